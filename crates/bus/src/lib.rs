@@ -1,0 +1,1 @@
+//! All NATS subjects and routing.

@@ -1,0 +1,3 @@
+//! The `turnlog` command.
+
+fn main() {}

@@ -1,0 +1,68 @@
+//! JSON as agents really write it.
+
+use std::borrow::Cow;
+use std::ops::RangeInclusive;
+
+const ESCAPE_BYTES: usize = r"\ud83d".len();
+const HIGH_SURROGATES: RangeInclusive<u16> = 0xD800..=0xDBFF;
+const LOW_SURROGATES: RangeInclusive<u16> = 0xDC00..=0xDFFF;
+
+/// Replaces each escape that is half a surrogate pair with U+FFFD.
+///
+/// JavaScript and Python write these when they cut a string inside an emoji, and serde refuses the whole
+/// text for one. No other byte changes or moves, so the positions in a later error still hold.
+pub fn mend_surrogates(json: &str) -> Cow<'_, str> {
+    let mut mended = Cow::Borrowed(json);
+    let mut position = 0;
+
+    while let Some(offset) = json.get(position..).and_then(|rest| rest.find('\\')) {
+        let start = position + offset;
+        let Some(unit) = escaped_unit(json, start) else {
+            position = start + r"\n".len();
+            continue;
+        };
+
+        position = start + ESCAPE_BYTES;
+        let is_high = HIGH_SURROGATES.contains(&unit);
+        if is_high && escaped_unit(json, position).is_some_and(|next| LOW_SURROGATES.contains(&next)) {
+            position += ESCAPE_BYTES;
+        } else if is_high || LOW_SURROGATES.contains(&unit) {
+            mended.to_mut().replace_range(start..position, r"\ufffd");
+        }
+    }
+    mended
+}
+
+fn escaped_unit(json: &str, start: usize) -> Option<u16> {
+    let digits = json.get(start..start + ESCAPE_BYTES)?.strip_prefix(r"\u")?;
+    u16::from_str_radix(digits, 16).ok()
+}
+
+/// Checks that `json` is one JSON value, however deep, without building it.
+pub fn check(json: &str) -> Result<(), serde_json::Error> {
+    serde_json::from_str::<serde::de::IgnoredAny>(json).map(drop)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_halves_are_replaced() {
+        let cases = [
+            (r#""a\ud83d""#, "a\u{fffd}"),
+            (r#""\ude00\ud83d\ud83d\ude00""#, "\u{fffd}\u{fffd}😀"),
+            (r#""\\ud83d \u0000 é""#, "\\ud83d \0 é"),
+        ];
+        for (json, text) in cases {
+            assert_eq!(serde_json::from_str::<String>(&mend_surrogates(json)).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn broken_escapes_are_left_for_the_parser_to_name() {
+        for json in ["\"\\é\"", "\\", r"\ud8", "\\uéééé"] {
+            assert_eq!(mend_surrogates(json), json);
+        }
+    }
+}

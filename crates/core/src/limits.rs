@@ -1,0 +1,69 @@
+//! The limits on what a session can hold. Each has a name, which its refusal gives.
+
+use crate::{Fault, Reason};
+
+const KIB: usize = 1_024;
+const MIB: usize = 1_024 * KIB;
+
+/// An upper bound on a size or a count.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// The name in refusals and in the docs.
+    pub name: &'static str,
+    /// The largest value allowed.
+    pub max: usize,
+}
+
+impl Limit {
+    /// Refuses an `actual` past the limit. `what` names the thing measured.
+    pub fn check(self, what: &str, actual: usize) -> Result<(), Fault> {
+        if actual <= self.max {
+            return Ok(());
+        }
+        Err(Reason::LimitExceeded.because(format!("{what} is {actual}, and {} is {}", self.name, self.max)))
+    }
+}
+
+/// Any id, and other short names.
+pub const ID_BYTES: Limit = Limit { name: "max_id_bytes", max: 256 };
+/// A session's title, a label's value, or the reason for a cancel or a verdict.
+pub const CAPTION_BYTES: Limit = Limit { name: "max_caption_bytes", max: 4 * KIB };
+/// The labels of a session.
+pub const LABELS: Limit = Limit { name: "max_labels", max: 64 };
+/// The payload of a part as one event gives it, or a blob.
+pub const PART_BYTES: Limit = Limit { name: "max_part_bytes", max: 32 * MIB };
+/// An event, once its large payloads have moved into blobs.
+pub const EVENT_BYTES: Limit = Limit { name: "max_event_bytes", max: MIB };
+/// The payloads of an item, with all that has been appended to them.
+pub const ITEM_BYTES: Limit = Limit { name: "max_item_bytes", max: 64 * MIB };
+/// The parts of an item.
+pub const PARTS: Limit = Limit { name: "max_parts", max: 4_096 };
+/// A request, or a line of an import.
+pub const REQUEST_BYTES: Limit = Limit { name: "max_request_bytes", max: 64 * MIB };
+/// The events in one append.
+pub const BATCH_EVENTS: Limit = Limit { name: "max_batch_events", max: 10_000 };
+/// The runs of a session that are running at once.
+pub const RUNNING_RUNS: Limit = Limit { name: "max_running_runs", max: 256 };
+/// The inputs that wait in a session.
+pub const QUEUED_INPUTS: Limit = Limit { name: "max_queued_inputs", max: 256 };
+/// How often a run may be taken from a holder who has not released it.
+pub const TAKEOVERS: Limit = Limit { name: "max_takeovers", max: 16 };
+/// The sessions that one append stream or import writes to.
+pub const STREAM_SESSIONS: Limit = Limit { name: "max_stream_sessions", max: 10_000 };
+
+/// All limits.
+pub const ALL: &[Limit] = &[
+    ID_BYTES,
+    CAPTION_BYTES,
+    LABELS,
+    PART_BYTES,
+    EVENT_BYTES,
+    ITEM_BYTES,
+    PARTS,
+    REQUEST_BYTES,
+    BATCH_EVENTS,
+    RUNNING_RUNS,
+    QUEUED_INPUTS,
+    TAKEOVERS,
+    STREAM_SESSIONS,
+];

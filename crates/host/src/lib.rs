@@ -1,0 +1,1 @@
+//! What each service starts with: settings, auth, telemetry and shutdown.

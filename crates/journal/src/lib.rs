@@ -1,0 +1,1 @@
+//! The command sender and the follower that the services share.

@@ -1,0 +1,87 @@
+//! Making events, and asking what they hold whatever their body.
+
+use std::slice;
+
+use crate::Timestamp;
+use crate::v1::event::Body;
+use crate::v1::item_updated::Change;
+use crate::v1::{Event, Part, RunStatus};
+
+impl Event {
+    /// An event in the root scope of a run, or of the session itself if `run_id` is empty.
+    pub fn new(event_id: impl Into<String>, run_id: impl Into<String>, body: Body) -> Event {
+        Event { event_id: event_id.into(), run_id: run_id.into(), body: Some(body), ..Event::default() }
+    }
+
+    /// When it happened: the producer's time, or else the commit's.
+    pub fn happened_at(&self) -> Option<Timestamp> {
+        self.time.or(self.commit_time)
+    }
+
+    /// Whether it only changes one part of an open item, as nearly all events do.
+    pub fn is_delta(&self) -> bool {
+        matches!(self.body, Some(Body::ItemUpdated(_)))
+    }
+
+    /// Whether it completes, fails or cancels its run.
+    pub fn ends_run(&self) -> bool {
+        matches!(self.body, Some(Body::RunCompleted(_) | Body::RunFailed(_) | Body::RunCanceled(_)))
+    }
+
+    /// The parts that it carries. Those of a failure are the offending event's.
+    pub fn parts(&self) -> &[Part] {
+        match &self.body {
+            Some(Body::ItemStarted(body)) => &body.parts,
+            Some(Body::ItemSnapshotReplaced(body)) => &body.parts,
+            Some(Body::InputQueued(body)) => &body.parts,
+            Some(Body::ItemCompleted(body)) => body.snapshot.as_ref().map_or(&[], |snapshot| &snapshot.parts),
+            Some(Body::RunFailed(body)) => body.offending_event.as_deref().map_or(&[], Event::parts),
+            Some(Body::ItemUpdated(body)) => match &body.change {
+                Some(Change::Append(part) | Change::Replace(part)) => slice::from_ref(part),
+                None => &[],
+            },
+            _ => &[],
+        }
+    }
+
+    /// The same parts as [`Event::parts`].
+    pub fn parts_mut(&mut self) -> &mut [Part] {
+        match &mut self.body {
+            Some(Body::ItemStarted(body)) => &mut body.parts,
+            Some(Body::ItemSnapshotReplaced(body)) => &mut body.parts,
+            Some(Body::InputQueued(body)) => &mut body.parts,
+            Some(Body::ItemCompleted(body)) => {
+                body.snapshot.as_mut().map_or(&mut [], |snapshot| &mut snapshot.parts)
+            }
+            Some(Body::RunFailed(body)) => {
+                body.offending_event.as_deref_mut().map_or(&mut [], Event::parts_mut)
+            }
+            Some(Body::ItemUpdated(body)) => match &mut body.change {
+                Some(Change::Append(part) | Change::Replace(part)) => slice::from_mut(part),
+                None => &mut [],
+            },
+            _ => &mut [],
+        }
+    }
+}
+
+impl Body {
+    /// Whether this body belongs to the session itself, and not to one of its runs.
+    pub fn is_of_session(&self) -> bool {
+        matches!(
+            self,
+            Body::SessionUpdated(_)
+                | Body::ContextCleared(_)
+                | Body::SessionEnded(_)
+                | Body::InputQueued(_)
+                | Body::InputWithdrawn(_)
+        )
+    }
+}
+
+impl RunStatus {
+    /// Whether a run with this status takes no more events.
+    pub fn is_terminal(self) -> bool {
+        matches!(self, RunStatus::Completed | RunStatus::Failed | RunStatus::Canceled)
+    }
+}

@@ -1,0 +1,29 @@
+//! Sums of usage.
+
+use std::ops::AddAssign;
+
+use crate::v1::Usage;
+
+impl Usage {
+    /// The sum of all buckets.
+    pub fn total_tokens(&self) -> u64 {
+        [self.cache_read_tokens, self.cache_write_tokens, self.output_tokens, self.reasoning_tokens]
+            .into_iter()
+            .fold(self.input_tokens, u64::saturating_add)
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Usage) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.cache_read_tokens = self.cache_read_tokens.saturating_add(other.cache_read_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
+
+        if let Some(cost) = other.cost_usd {
+            // JSON has no infinity.
+            self.cost_usd = Some((self.cost_usd.unwrap_or(0.0) + cost).min(f64::MAX));
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Foreign agent streams turned into events.

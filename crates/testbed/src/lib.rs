@@ -1,0 +1,1 @@
+//! Turnlog's services as separate processes, for tests and benchmarks.

@@ -1,0 +1,1 @@
+//! The log turned into the shapes that clients and models read.

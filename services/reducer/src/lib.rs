@@ -1,0 +1,1 @@
+//! Decides commands and commits their events.
