@@ -1,0 +1,126 @@
+//! Making a client, and reaching the generated ones.
+
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderValue};
+use tonic::{Response, Status};
+
+use crate::v1::admin_service_client::AdminServiceClient;
+use crate::v1::control_service_client::ControlServiceClient;
+use crate::v1::ingest_service_client::IngestServiceClient;
+use crate::v1::session_service_client::SessionServiceClient;
+use crate::{Error, Result, Transport};
+
+/// One key's access to one Turnlog. Clones are cheap, and share their connections.
+#[derive(Clone, Debug)]
+pub struct Client {
+    ingest: Transport,
+    pub(crate) projector: Transport,
+    retry_for: Duration,
+}
+
+/// The settings of a [`Client`].
+#[must_use]
+pub struct Builder {
+    url: String,
+    api_key: String,
+    projector_url: Option<String>,
+    traceparent: Option<String>,
+    retry_for: Duration,
+}
+
+impl Builder {
+    /// Where reads go, when no edge gives ingest and the projector one address.
+    pub fn projector_url(self, url: impl Into<String>) -> Builder {
+        Builder { projector_url: Some(url.into()), ..self }
+    }
+
+    /// A W3C `traceparent` that makes every call part of the caller's trace. A malformed one is ignored.
+    pub fn traceparent(self, traceparent: impl Into<String>) -> Builder {
+        Builder { traceparent: Some(traceparent.into()), ..self }
+    }
+
+    /// How long to wait in all, between attempts, for a server that is unavailable. The default is 30 seconds.
+    pub fn retry_for(self, retry_for: Duration) -> Builder {
+        Builder { retry_for, ..self }
+    }
+
+    /// Checks the settings. The client connects at its first call.
+    ///
+    /// # Panics
+    ///
+    /// Outside a Tokio runtime.
+    pub fn build(self) -> Result<Client> {
+        let mut bearer = HeaderValue::try_from(format!("Bearer {}", self.api_key.trim()))
+            .map_err(|_| Error::invalid("the key has a control character"))?;
+        bearer.set_sensitive(true);
+
+        let mut headers = HeaderMap::from_iter([(AUTHORIZATION, bearer)]);
+        if let Some(Ok(traceparent)) = self.traceparent.map(HeaderValue::try_from) {
+            headers.insert("traceparent", traceparent);
+        }
+
+        let ingest = Transport::new(&self.url, headers.clone())?;
+        let projector = match &self.projector_url {
+            Some(url) => Transport::new(url, headers)?,
+            None => ingest.clone(),
+        };
+        Ok(Client { ingest, projector, retry_for: self.retry_for })
+    }
+}
+
+impl Client {
+    /// Begins a client for the Turnlog at `url`, which is `http://` or `https://` and has no path.
+    pub fn builder(url: impl Into<String>, api_key: impl Into<String>) -> Builder {
+        Builder {
+            url: url.into(),
+            api_key: api_key.into(),
+            projector_url: None,
+            traceparent: None,
+            retry_for: Duration::from_secs(30),
+        }
+    }
+
+    /// Appends, leases and blobs.
+    pub fn ingest(&self) -> IngestServiceClient<Transport> {
+        IngestServiceClient::new(self.ingest.clone())
+    }
+
+    /// What a user does to a session.
+    pub fn control(&self) -> ControlServiceClient<Transport> {
+        ControlServiceClient::new(self.ingest.clone())
+    }
+
+    /// What an operator does. The client's key must be the operator's.
+    pub fn admin(&self) -> AdminServiceClient<Transport> {
+        AdminServiceClient::new(self.ingest.clone())
+    }
+
+    /// All reads.
+    pub fn sessions(&self) -> SessionServiceClient<Transport> {
+        SessionServiceClient::new(self.projector.clone())
+    }
+
+    /// Makes a call that is safe to repeat, again and again while the server is unavailable.
+    pub(crate) async fn retrying<T, Call>(&self, call: impl Fn() -> Call) -> Result<T>
+    where
+        Call: Future<Output = Result<Response<T>, Status>>,
+    {
+        let attempt = || {
+            let call = call();
+            async { Ok(call.await?.into_inner()) }
+        };
+        attempt.retry(backoff().with_total_delay(Some(self.retry_for))).when(Error::is_unavailable).await
+    }
+}
+
+/// The pauses between attempts. Jitter keeps the clients of a restarted server from returning all at once.
+pub(crate) fn backoff() -> ExponentialBuilder {
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(25))
+        .with_max_delay(Duration::from_secs(2))
+        .with_jitter()
+        .without_max_times()
+}
