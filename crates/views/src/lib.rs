@@ -1,1 +1,19 @@
-//! The log turned into the shapes that clients and models read.
+//! The log turned into the shapes that clients, people and models read.
+//!
+//! Everything here is a pure function of a session's events. They arrive in order, with their seq and commit
+//! time set and their large payloads resolved. Nothing is validated again, and nothing panics: an event that
+//! makes no sense where it stands changes nothing.
+//!
+//! [`History`] is the one fold from events to messages, and [`format()`] finds a view by its name.
+
+mod events;
+mod history;
+mod markdown;
+mod messages;
+mod printable;
+mod registry;
+mod transcript;
+
+pub use history::{Changes, History, is_discardable};
+pub use printable::printable;
+pub use registry::{FORMATS, Format, View, format};

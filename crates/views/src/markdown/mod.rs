@@ -1,0 +1,126 @@
+//! The `markdown` format: a session for people to read, turn by turn, with sub-agents as nested quotes.
+
+mod entry;
+mod page;
+
+use std::collections::BTreeMap;
+
+use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session};
+
+use self::entry::TurnWriter;
+use self::page::{Page, inline};
+use crate::registry::{Format, View};
+use crate::transcript::{Transcript, Turn};
+
+pub(crate) static FORMAT: Format = Format {
+    name: "markdown",
+    version: 1,
+    summary: "The history, for people",
+    media_type: "text/markdown; charset=utf-8",
+    live: false,
+    stateless: false,
+    inline_artifacts: false,
+    promises: &[],
+    new_view: |session_id| Box::new(Markdown(Transcript::new(session_id))),
+};
+
+/// The messages that show in each scope of each run. A sub-agent's own entry shows in its parent.
+type Scopes<'a> = BTreeMap<(&'a str, &'a str), Vec<&'a Message>>;
+
+struct Markdown(Transcript);
+
+impl View for Markdown {
+    fn push(&mut self, event: &Event, _: &mut Vec<String>) {
+        self.0.apply(event);
+    }
+
+    fn finish(&mut self, frames: &mut Vec<String>) {
+        frames.push(document(&self.0));
+    }
+}
+
+fn document(transcript: &Transcript) -> String {
+    let session = transcript.history.session();
+    let mut page = Page::default();
+    write_title(&mut page, &session);
+
+    let mut scopes = Scopes::new();
+    let mut sections: BTreeMap<u64, Option<(&String, &Turn)>> = BTreeMap::new();
+    sections.extend(transcript.turns.iter().map(|(run_id, turn)| (turn.first_seq, Some((run_id, turn)))));
+    for message in transcript.history.messages() {
+        if message.kind() == MessageKind::ContextCleared {
+            sections.insert(message.seq, None);
+        } else {
+            let scope_id = message.scope.as_ref().map_or(&message.scope_id, |scope| &scope.parent_scope_id);
+            scopes.entry((&message.run_id, scope_id)).or_default().push(message);
+        }
+    }
+
+    let mut turn_count = 0;
+    for section in sections.into_values() {
+        let Some((run_id, turn)) = section else {
+            page.block("---\n\n*The context was cleared.*");
+            continue;
+        };
+        turn_count += 1;
+        page.block(&format!("## Turn {turn_count}{}", mark(turn.status)));
+
+        let agent = if turn.agent.is_empty() { &session.agent } else { &turn.agent };
+        write_entries(TurnWriter::new(&mut page, agent), run_id, &mut scopes);
+        write_reason(&mut page, turn);
+    }
+    page.into_text()
+}
+
+fn write_title(page: &mut Page, session: &Session) {
+    let title = if session.title.trim().is_empty() { &session.session_id } else { &session.title };
+    page.block(&format!("# {}", inline(title)));
+
+    let facts = [("Agent", &session.agent), ("Framework", &session.framework)];
+    let known = facts.iter().filter(|(_, value)| !value.is_empty());
+    let lines: Vec<String> = known.map(|(name, value)| format!("- {name}: {}", inline(value))).collect();
+    if !lines.is_empty() {
+        page.block(&lines.join("\n"));
+    }
+}
+
+fn mark(status: RunStatus) -> &'static str {
+    match status {
+        RunStatus::Running => " (running)",
+        RunStatus::Interrupted | RunStatus::Canceled => " (interrupted)",
+        RunStatus::Failed => " (failed)",
+        RunStatus::Completed | RunStatus::Unspecified => "",
+    }
+}
+
+/// Walks a run's scopes depth first, with a stack of its own because input decides how deep they go.
+fn write_entries<'a>(mut writer: TurnWriter<'_, 'a>, run_id: &'a str, scopes: &mut Scopes<'a>) {
+    let mut take = |scope_id| scopes.remove(&(run_id, scope_id)).unwrap_or_default().into_iter();
+    let mut stack = vec![take("")];
+
+    while let Some(messages) = stack.last_mut() {
+        match messages.next() {
+            Some(message) if message.kind() == MessageKind::SubAgent => {
+                writer.enter(message);
+                stack.push(take(&message.scope_id));
+            }
+            Some(message) => writer.write(message),
+            None => {
+                stack.pop();
+                writer.leave();
+            }
+        }
+    }
+}
+
+fn write_reason(page: &mut Page, turn: &Turn) {
+    let verb = match turn.status {
+        RunStatus::Interrupted => "Interrupted",
+        RunStatus::Canceled => "Canceled",
+        _ => return,
+    };
+    match inline(&turn.reason).as_str() {
+        "" => page.block(&format!("*{verb}.*")),
+        reason => page.block(&format!("*{verb}: {reason}*")),
+    }
+}

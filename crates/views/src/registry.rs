@@ -1,0 +1,75 @@
+//! The one list of formats, and what each of them promises.
+
+use turnlog_core::{Fault, Reason};
+use turnlog_proto::v1::Event;
+
+use crate::{events, markdown, messages};
+
+/// Every format. The table in the docs, the golden files and the leak test follow from this list.
+pub static FORMATS: &[&Format] = &[
+    // One line for each, in the order of the docs.
+    &events::FORMAT,
+    &messages::FORMAT,
+    &markdown::FORMAT,
+];
+
+pub(crate) const JSON_LINES: &str = "application/x-ndjson";
+
+/// A shape in which a session can be read.
+#[derive(Debug)]
+pub struct Format {
+    /// The name that callers ask for.
+    pub name: &'static str,
+    /// Grows when a promised field changes its meaning or goes away.
+    pub version: u32,
+    /// What it is, in a line.
+    pub summary: &'static str,
+    /// The media type of an export.
+    pub media_type: &'static str,
+    /// Each frame is one line, and comes as soon as its event does, so it can be served as SSE.
+    pub live: bool,
+    /// It may start at any cursor, with no replay of the events before.
+    pub stateless: bool,
+    /// It wants the bytes of artifacts, so the caller sets `Artifact.content` in place of each `blob_id`.
+    pub inline_artifacts: bool,
+    /// The JSON fields that readers can rely on, as dotted paths that pass through lists.
+    pub promises: &'static [&'static str],
+    pub(crate) new_view: fn(session_id: &str) -> Box<dyn View>,
+}
+
+impl Format {
+    /// A view of a session, to be given its events in order.
+    pub fn start(&self, session_id: &str) -> Box<dyn View> {
+        (self.new_view)(session_id)
+    }
+
+    /// The export of a log that is already in memory.
+    pub fn export<'a>(&self, session_id: &str, events: impl IntoIterator<Item = &'a Event>) -> String {
+        let mut view = self.start(session_id);
+        let mut frames = Vec::new();
+        events.into_iter().for_each(|event| view.push(event, &mut frames));
+        view.finish(&mut frames);
+
+        frames.iter().flat_map(|frame| [frame, "\n"]).collect()
+    }
+}
+
+/// Turns one session's events into frames.
+///
+/// Frames have no trailing newline. An export writes each frame and a newline; SSE sends each as one `data:`.
+pub trait View: Send {
+    /// Takes the next event, and adds the frames that it makes.
+    fn push(&mut self, event: &Event, frames: &mut Vec<String>);
+
+    /// Adds the frames that waited for the end of the log.
+    fn finish(&mut self, frames: &mut Vec<String>);
+}
+
+/// The format with this name.
+pub fn format(name: &str) -> Result<&'static Format, Fault> {
+    FORMATS.iter().copied().find(|format| format.name == name).ok_or_else(|| {
+        let known: Vec<&str> = FORMATS.iter().map(|format| format.name).collect();
+        // The list comes first, because a status cuts a long message short.
+        Reason::UnknownFormat.because(format!("the formats are {}; there is no {name:?}", known.join(", ")))
+    })
+}
