@@ -1,1 +1,22 @@
-//! Foreign agent streams turned into events.
+//! Foreign agent streams turned into events. There is no I/O or clock here.
+//!
+//! A [`Reader`] decodes bytes, cuts them into JSON records, and hands each to the adapter of the source
+//! that recognises them. Every adapter keeps three promises, which make an import safe to repeat:
+//!
+//! - Its output for a prefix of the input is a prefix of its output for the whole.
+//! - Ids come from native ids and position, and one id always has the same content, time aside.
+//! - It forgets finished turns, so its memory does not grow with the input.
+
+mod fit;
+mod frame;
+mod ksadk;
+mod reader;
+mod record;
+mod registry;
+mod sink;
+mod turnlog;
+mod usage;
+
+pub use reader::Reader;
+pub use registry::names;
+pub use sink::Output;

@@ -1,0 +1,148 @@
+//! One input, from bytes to events.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use serde::de::IgnoredAny;
+use turnlog_core::json::mend_surrogates;
+use turnlog_core::{Fault, Reason};
+
+use crate::frame::{Framer, Record};
+use crate::record;
+use crate::registry::{self, Adapter, SOURCES, Source};
+use crate::sink::{Output, Sink};
+
+/// How much may come before the first record that a source recognises: warnings, headers, bookkeeping.
+const PREAMBLE_RECORDS: usize = 200;
+const PREAMBLE_BYTES: usize = 8 << 20;
+
+/// Reads one input, in pieces of any size, in memory that does not grow with its length.
+pub struct Reader {
+    framer: Framer,
+    source: Option<&'static Source>,
+    adapter: Option<Box<dyn Adapter>>,
+    /// The records that wait for a source to recognise the input.
+    preamble: Vec<Record>,
+    sink: Sink,
+}
+
+impl Reader {
+    /// A reader for the named source, or for whichever recognises the input.
+    pub fn new(source: Option<&str>) -> Result<Reader, Fault> {
+        Ok(Reader {
+            framer: Framer::new(),
+            source: source.map(registry::named).transpose()?,
+            adapter: None,
+            preamble: Vec::new(),
+            sink: Sink::default(),
+        })
+    }
+
+    /// Reads the next bytes, which may be cut anywhere.
+    ///
+    /// It fails only when nothing more can be read: no source recognises the input, or the named one does not.
+    pub fn push(&mut self, bytes: &[u8]) -> Result<Vec<Output>, Fault> {
+        for record in self.framer.push(bytes) {
+            self.accept(record)?;
+        }
+        Ok(self.sink.take())
+    }
+
+    /// Reads a last line that has no newline. The end of the input makes no event of its own.
+    pub fn finish(&mut self) -> Result<Vec<Output>, Fault> {
+        for record in self.framer.finish() {
+            self.accept(record)?;
+        }
+        if self.adapter.is_none() {
+            return Err(self.unrecognised());
+        }
+        Ok(self.sink.take())
+    }
+
+    /// The source's name, once it is known.
+    pub fn source(&self) -> Option<&'static str> {
+        self.source.map(|source| source.name)
+    }
+
+    /// Which of the source's forms this is. It is known before the first event.
+    ///
+    /// Inputs that give the same events under the same ids share a dialect. Two dialects of one session
+    /// would double its content.
+    pub fn dialect(&self) -> Option<&'static str> {
+        self.adapter.as_ref().map(|adapter| adapter.dialect())
+    }
+
+    /// How many records were passed over, by kind.
+    pub fn skipped(&self) -> &BTreeMap<String, u64> {
+        self.sink.skipped()
+    }
+
+    fn accept(&mut self, record: Record) -> Result<(), Fault> {
+        if self.adapter.is_some() {
+            self.read(record);
+            return Ok(());
+        }
+
+        if let Ok(json) = &record.json {
+            self.recognise(&mend_surrogates(json), record.line)?;
+        }
+        self.preamble.push(record);
+
+        if self.adapter.is_some() {
+            mem::take(&mut self.preamble).into_iter().for_each(|record| self.read(record));
+        } else if self.preamble_is_full() {
+            return Err(self.unrecognised());
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, record: Record) {
+        let Some(adapter) = &mut self.adapter else { return };
+        self.sink.line = record.line;
+
+        if let Err(fault) = record.json.and_then(|json| adapter.read(&mend_surrogates(&json), &mut self.sink))
+        {
+            self.sink.problem(fault);
+        }
+    }
+
+    fn recognise(&mut self, json: &str, line: u64) -> Result<(), Fault> {
+        let mut candidates = self.source.into_iter().chain(SOURCES);
+        let found = candidates.find_map(|source| Some((source, (source.recognise)(json)?)));
+        let Some((source, adapter)) = found else { return Ok(()) };
+
+        if let Some(named) = self.source().filter(|named| *named != source.name) {
+            let message = format!("line {line} is from the source {}, not {named}", source.name);
+            return Err(Reason::UnknownSource.because(message));
+        }
+        self.source = Some(source);
+        self.adapter = Some(adapter);
+        Ok(())
+    }
+
+    fn preamble_is_full(&self) -> bool {
+        let bytes: usize = self.preamble.iter().flat_map(|record| &record.json).map(String::len).sum();
+        self.preamble.len() >= PREAMBLE_RECORDS || bytes >= PREAMBLE_BYTES
+    }
+
+    /// Why the input cannot be read at all.
+    fn unrecognised(&self) -> Fault {
+        let Some(first) = self.preamble.first() else {
+            return Reason::InvalidRequest.because("the input is empty");
+        };
+
+        let damage = match &first.json {
+            Ok(json) if json.starts_with('{') => record::parse::<IgnoredAny>(json).err(),
+            Ok(_) => None,
+            Err(fault) => Some(fault.clone()),
+        };
+        if let Some(fault) = damage {
+            return fault.reason.because(format!("line {}: {}", first.line, fault.message));
+        }
+
+        Reason::UnknownSource.because(match self.source() {
+            Some(name) => format!("line {} is not from the source {name}, nor is what follows", first.line),
+            None => format!("no source recognises the input; the sources are {}", registry::listed()),
+        })
+    }
+}

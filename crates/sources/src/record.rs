@@ -1,0 +1,47 @@
+//! Parsing one JSON record.
+//!
+//! Wire types are flat structs that borrow `RawValue`s, so that payloads keep their bytes. Serde's tagged
+//! enums cannot do that, so an adapter reads a record's tag first, and then the struct for that tag.
+
+use serde::Deserialize;
+use serde_json::error::Category;
+use serde_json::value::RawValue;
+use turnlog_core::{Fault, Reason};
+
+use crate::fit;
+
+/// A serde error quotes the value that it did not expect, however long.
+const CAUSE_BYTES: usize = 512;
+
+/// Parses a record, or a value within one.
+pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Fault> {
+    serde_json::from_str(json).map_err(|error| {
+        // Serde counts lines within the record, which would contradict the line of the input.
+        let text = error.to_string();
+        let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
+        let cause = fit::text(cause, CAUSE_BYTES);
+
+        match error.classify() {
+            Category::Data => Reason::InvalidEvent.because(cause),
+            Category::Eof => Reason::InvalidJson.because(format!("the JSON is cut short: {cause}")),
+            Category::Syntax | Category::Io => {
+                Reason::InvalidJson.because(format!("{cause} at column {}", error.column()))
+            }
+        }
+    })
+}
+
+/// The value of a field that this kind of record must have.
+pub fn required<T>(value: Option<T>, field: &str) -> Result<T, Fault> {
+    value.ok_or_else(|| Reason::InvalidEvent.because(format!("missing field `{field}`")))
+}
+
+/// The text of a value that is a JSON string.
+pub fn string(value: &RawValue) -> Option<String> {
+    value.get().starts_with('"').then(|| serde_json::from_str(value.get()).ok())?
+}
+
+/// A value's JSON, or the empty string that stands for none in an event.
+pub fn json(value: Option<&RawValue>) -> String {
+    value.map_or("", RawValue::get).to_owned()
+}

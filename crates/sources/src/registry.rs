@@ -1,0 +1,43 @@
+//! The sources, and what each must provide.
+
+use turnlog_core::{Fault, Reason};
+
+use crate::sink::Sink;
+use crate::{ksadk, turnlog};
+
+/// All sources, in the order in which they are offered an input.
+pub const SOURCES: &[Source] = &[
+    Source { name: "turnlog", recognise: turnlog::recognise },
+    Source { name: "ksadk", recognise: ksadk::recognise },
+];
+
+/// A program whose output can be imported.
+pub struct Source {
+    pub name: &'static str,
+    /// Gives the adapter for an input that has this record, if the record is plainly this source's.
+    pub recognise: fn(record: &str) -> Option<Box<dyn Adapter>>,
+}
+
+/// Turns the records of one input into events.
+pub trait Adapter: Send {
+    /// Inputs share a dialect when they give the same events under the same ids.
+    fn dialect(&self) -> &'static str;
+
+    /// Reads one record. After a fault, the next record is read as if this one had not been there.
+    fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault>;
+}
+
+/// The names of all sources.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    SOURCES.iter().map(|source| source.name)
+}
+
+pub fn named(name: &str) -> Result<&'static Source, Fault> {
+    let unknown = || format!("there is no source {name:?}; the sources are {}", listed());
+    SOURCES.iter().find(|source| source.name == name).ok_or_else(|| Reason::UnknownSource.because(unknown()))
+}
+
+/// The names, for a message.
+pub fn listed() -> String {
+    names().collect::<Vec<_>>().join(", ")
+}

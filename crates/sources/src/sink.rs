@@ -1,0 +1,68 @@
+//! Where adapters put what they make of a record.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::Arc;
+
+use turnlog_core::Fault;
+use turnlog_proto::v1::Event;
+
+/// Kinds come from the input, so their number and length need a bound.
+const SKIPPED_KINDS: usize = 64;
+const KIND_BYTES: usize = 64;
+
+/// One thing that a [`Reader`](crate::Reader) found.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "nearly every output is an event")]
+pub enum Output {
+    /// An event to append.
+    Event {
+        /// The line, from 1, of the record that gave it.
+        line: u64,
+        /// The source's own id for the session.
+        session_id: Arc<str>,
+        /// The event.
+        event: Event,
+    },
+    /// A record that could not be read. Reading goes on after it.
+    Problem {
+        /// The line, from 1, on which the record begins.
+        line: u64,
+        /// What is wrong with it.
+        fault: Fault,
+    },
+}
+
+#[derive(Default)]
+pub struct Sink {
+    /// The line of the record being read.
+    pub line: u64,
+    outputs: Vec<Output>,
+    skipped: BTreeMap<String, u64>,
+}
+
+impl Sink {
+    /// Passes on an event as it is.
+    pub fn pass(&mut self, session_id: &Arc<str>, event: Event) {
+        self.outputs.push(Output::Event { line: self.line, session_id: session_id.clone(), event });
+    }
+
+    pub fn problem(&mut self, fault: Fault) {
+        self.outputs.push(Output::Problem { line: self.line, fault });
+    }
+
+    /// Counts a record, or a piece of one, that gives no event.
+    pub fn skip(&mut self, kind: &str) {
+        let kind = kind[..kind.floor_char_boundary(KIND_BYTES)].replace(char::is_control, "\u{fffd}");
+        let has_room = self.skipped.len() < SKIPPED_KINDS || self.skipped.contains_key(&kind);
+        *self.skipped.entry(if has_room { kind } else { "other".into() }).or_default() += 1;
+    }
+
+    pub fn skipped(&self) -> &BTreeMap<String, u64> {
+        &self.skipped
+    }
+
+    pub fn take(&mut self) -> Vec<Output> {
+        mem::take(&mut self.outputs)
+    }
+}

@@ -1,0 +1,49 @@
+//! Turnlog's own events in proto3 JSON, as the `events` format writes them.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use turnlog_core::Fault;
+use turnlog_proto::v1::Event;
+
+use crate::fit;
+use crate::record::parse;
+use crate::registry::Adapter;
+use crate::sink::Sink;
+
+/// Proto3 JSON may spell a field either way, and ksadk's events have an `event_id` too.
+#[derive(Deserialize)]
+struct Marks {
+    #[serde(rename = "eventId", alias = "event_id")]
+    _event_id: String,
+    event_type: Option<IgnoredAny>,
+}
+
+pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
+    let marks: Marks = parse(record).ok()?;
+    marks.event_type.is_none().then(|| Box::new(Turnlog { session_id: None }) as _)
+}
+
+struct Turnlog {
+    session_id: Option<Arc<str>>,
+}
+
+impl Adapter for Turnlog {
+    fn dialect(&self) -> &'static str {
+        "turnlog"
+    }
+
+    fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
+        let event = Event { seq: 0, commit_time: None, ..parse(record)? };
+        let session_id = self.session_id.get_or_insert_with(|| session_named_after("turnlog", &event));
+
+        sink.pass(session_id, event);
+        Ok(())
+    }
+}
+
+/// An id for a session whose events do not name it. Every input that begins with `first` gets the same.
+pub fn session_named_after(source: &str, first: &Event) -> Arc<str> {
+    format!("{source}-{}", fit::digest(serde_json::to_vec(first).unwrap_or_default())).into()
+}
