@@ -1,1 +1,5 @@
 //! What each service starts with: settings, auth, telemetry and shutdown.
+
+pub mod server;
+pub mod shutdown;
+pub mod telemetry;

@@ -1,0 +1,107 @@
+//! What a service offers on its port.
+
+use std::convert::Infallible;
+
+use anyhow::Context;
+use axum::Router;
+use axum::extract::Request;
+use axum::response::Response;
+use prost_reflect::DescriptorPool;
+use tonic::body::Body;
+use tonic::server::NamedService;
+use tower::Service;
+use tower::util::BoxCloneSyncService;
+use turnlog_core::limits;
+use turnlog_proto::v1;
+
+use super::method;
+
+/// A gRPC service of any type.
+pub(super) type Grpc = BoxCloneSyncService<Request, Response<Body>, Infallible>;
+
+/// A generated server of the contract.
+pub trait GrpcService:
+    NamedService
+    + Service<Request, Response = Response<Body>, Error = Infallible, Future: Send + 'static>
+    + Clone
+    + Send
+    + Sync
+    + 'static
+{
+    /// Replaces tonic's limit on a message, which generated servers offer through no common trait.
+    fn with_message_limit(self, bytes: usize) -> Self;
+}
+
+macro_rules! grpc_services {
+    ($($module:ident::{$service:ident, $server:ident},)+) => {$(
+        impl<T: v1::$module::$service> GrpcService for v1::$module::$server<T> {
+            fn with_message_limit(self, bytes: usize) -> Self {
+                self.max_decoding_message_size(bytes)
+            }
+        }
+    )+};
+}
+
+grpc_services! {
+    admin_service_server::{AdminService, AdminServiceServer},
+    control_service_server::{ControlService, ControlServiceServer},
+    ingest_service_server::{IngestService, IngestServiceServer},
+    session_service_server::{SessionService, SessionServiceServer},
+}
+
+/// gRPC services and plain HTTP routes, to be served on one port.
+#[derive(Default)]
+#[must_use]
+pub struct Api {
+    grpc: Vec<(&'static str, Grpc)>,
+    http: Router,
+}
+
+impl Api {
+    /// Adds a gRPC service, which takes messages up to [`limits::REQUEST_BYTES`].
+    pub fn grpc(self, service: impl GrpcService) -> Api {
+        self.grpc_as_is(service.with_message_limit(limits::REQUEST_BYTES.max))
+    }
+
+    pub(super) fn grpc_as_is<S>(mut self, service: S) -> Api
+    where
+        S: Service<Request, Response = Response<Body>, Error = Infallible, Future: Send + 'static>,
+        S: NamedService + Clone + Send + Sync + 'static,
+    {
+        self.grpc.push((S::NAME, BoxCloneSyncService::new(service)));
+        self
+    }
+
+    /// Adds plain HTTP routes.
+    pub fn http(mut self, routes: Router) -> Api {
+        self.http = self.http.merge(routes);
+        self
+    }
+
+    /// Adds all that `other` offers.
+    pub fn merge(mut self, other: Api) -> Api {
+        self.grpc.extend(other.grpc);
+        self.http(other.http)
+    }
+
+    pub(super) fn service_names(&self) -> Vec<&'static str> {
+        self.grpc.iter().map(|(name, _)| *name).collect()
+    }
+
+    /// Gives each method a route of its own, so that an unknown one is refused like any unknown path.
+    pub(super) fn into_router(self, descriptors: &DescriptorPool) -> anyhow::Result<Router> {
+        let mut router = self.http;
+
+        for (name, grpc) in self.grpc {
+            let service =
+                descriptors.get_service_by_name(name).with_context(|| format!("{name} has no descriptor"))?;
+            for method in service.methods() {
+                let path = format!("/{name}/{}", method.name());
+                let grpc = grpc.clone();
+                let call = move |request| method::call(method.clone(), grpc.clone(), request);
+                router = router.route_service(&path, tower::service_fn(call));
+            }
+        }
+        Ok(router)
+    }
+}

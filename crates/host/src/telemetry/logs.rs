@@ -1,0 +1,29 @@
+//! Log lines on standard error, as `RUST_LOG` and `TURNLOG_LOG_FORMAT` ask.
+
+use std::env;
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context, bail};
+use tracing_subscriber::filter::{FilterExt, LevelFilter, filter_fn};
+use tracing_subscriber::{EnvFilter, Layer, Registry};
+
+pub(super) fn layer() -> anyhow::Result<Box<dyn Layer<Registry> + Send + Sync>> {
+    let levels = EnvFilter::builder()
+        .with_default_directive(LevelFilter::INFO.into())
+        .from_env()
+        .context("RUST_LOG is not a filter such as `info` or `warn,turnlog=debug`")?;
+
+    // Our spans pass at any level, so that a lone warning still names its tenant and session.
+    let spans = filter_fn(|metadata| metadata.is_span() && super::is_traced(metadata));
+    let filter = levels.or(spans.with_max_level_hint(LevelFilter::INFO));
+
+    // A closed standard error must not turn a log line into a panic.
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+    let has_colour = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
+
+    Ok(match env::var("TURNLOG_LOG_FORMAT").unwrap_or_default().as_str() {
+        "" | "text" => lines.with_ansi(has_colour).with_filter(filter).boxed(),
+        "json" => lines.json().flatten_event(true).with_current_span(false).with_filter(filter).boxed(),
+        other => bail!("TURNLOG_LOG_FORMAT is {other:?}, and must be `text` or `json`"),
+    })
+}
