@@ -1,3 +1,77 @@
-//! The `turnlog` command.
+//! The `turnlog` command: the services, and a client for them.
 
-fn main() {}
+mod connection;
+mod display;
+mod export;
+mod import;
+mod output;
+mod sessions;
+mod tail;
+mod tenants;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog dev
+  opencode run --format json 'fix the build' | turnlog import -
+  turnlog sessions list
+  turnlog tail SESSION
+  turnlog export SESSION --format markdown
+
+Commands talk to TURNLOG_URL with TURNLOG_API_KEY, or else to the server of `turnlog dev`.";
+
+/// A self-hosted, multi-tenant backend for AI-agent sessions.
+#[derive(Parser)]
+#[command(name = "turnlog", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Import(import::Import),
+    Export(export::Export),
+    Tail(tail::Tail),
+    Sessions(sessions::Sessions),
+    Tenants(tenants::Tenants),
+}
+
+impl Command {
+    async fn run(self) -> Result<()> {
+        match self {
+            Command::Import(command) => command.run().await,
+            Command::Export(command) => command.run().await,
+            Command::Tail(command) => command.run().await,
+            Command::Sessions(command) => command.run().await,
+            Command::Tenants(command) => command.run().await,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format!("error: {}", output::explain(error)));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(command.run());
+
+    // A read of standard input cannot be canceled, and dropping the runtime would wait for it.
+    runtime.shutdown_background();
+    result
+}

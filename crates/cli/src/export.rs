@@ -1,0 +1,60 @@
+//! `turnlog export`: a session in one of the server's formats.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::Result;
+use bytes::Bytes;
+use clap::Args;
+use futures::TryStreamExt;
+use tokio::io::AsyncBufReadExt;
+use tokio_util::io::StreamReader;
+use turnlog_client::Stream;
+use turnlog_views::printable;
+
+use crate::connection::Connection;
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog export SESSION --format markdown > session.md
+  turnlog export SESSION --format messages | jq .parts
+  turnlog export SESSION --format events | turnlog import - --session COPY";
+
+/// Print a session in a format
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Export {
+    /// The session's id
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    session: String,
+
+    /// The format, such as events, messages or markdown. An unknown name lists them all
+    #[arg(long, short, value_name = "NAME")]
+    format: String,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Export {
+    pub async fn run(self) -> Result<()> {
+        let mut chunks = self.connection.client()?.export(&self.session, &self.format);
+        if io::stdout().is_terminal() {
+            return show(chunks).await;
+        }
+
+        while let Some(chunk) = chunks.try_next().await? {
+            output::write(chunk)?;
+        }
+        Ok(())
+    }
+}
+
+/// A file gets the exact bytes, but a terminal would obey the control sequences among them.
+async fn show(chunks: Stream<Bytes>) -> Result<()> {
+    let mut lines = StreamReader::new(chunks.map_err(io::Error::other)).lines();
+    while let Some(line) = lines.next_line().await? {
+        output::line(printable(&line))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! The two ways out: results on standard output, and all else on standard error.
+
+use std::io::{self, ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use tonic::Status;
+
+use crate::display::text::one_line;
+
+/// The reader of standard output has had enough, as `head` does. That is no failure.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
+pub struct Closed;
+
+/// Writes to standard output, unchanged and at once.
+pub fn write(bytes: impl AsRef<[u8]>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(Closed.into()),
+        other => other.context("cannot write to standard output"),
+    }
+}
+
+/// Writes a line to standard output.
+pub fn line(text: impl AsRef<str>) -> Result<()> {
+    write(format!("{}\n", text.as_ref()))
+}
+
+/// Writes a value to standard output as one line of JSON.
+pub fn json(value: &impl Serialize) -> Result<()> {
+    line(escape_controls(&serde_json::to_string(value)?))
+}
+
+/// Tells the person something in one line on standard error, which may quote stored text.
+pub fn note(text: impl AsRef<str>) {
+    // With standard error gone, there is nowhere left to complain.
+    let _ = writeln!(io::stderr(), "{}", one_line(text.as_ref()));
+}
+
+/// An error with its causes. A generated client's status reads like any other error of the client.
+pub fn explain(error: anyhow::Error) -> String {
+    match error.downcast::<Status>() {
+        Ok(status) => turnlog_client::Error::from(status).to_string(),
+        Err(error) => format!("{error:#}"),
+    }
+}
+
+/// JSON lets the controls from U+007F to U+009F stand bare, and terminals obey some of them.
+fn escape_controls(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character.is_control() {
+            escaped.push_str(&format!("\\u{:04x}", u32::from(character)));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}

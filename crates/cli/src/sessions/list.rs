@@ -1,0 +1,67 @@
+//! `turnlog sessions list`.
+
+use anyhow::Result;
+use clap::Args;
+use futures::{StreamExt, TryStreamExt};
+use turnlog_client::Client;
+use turnlog_client::v1::{ListSessionsRequest, Session};
+
+use crate::display::text::{clip, word};
+use crate::display::{table, time};
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog sessions list --limit 10
+  turnlog sessions list --all --json | jq -r .sessionId";
+
+const TITLE_COLUMNS: usize = 50;
+
+/// List sessions, newest first
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct List {
+    /// The most to list
+    #[arg(long, value_name = "COUNT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+
+    /// List them all
+    #[arg(long, conflicts_with = "limit")]
+    all: bool,
+}
+
+impl List {
+    pub async fn run(self, client: &Client, json: bool) -> Result<()> {
+        let limit = if self.all { u32::MAX } else { self.limit };
+        let request = ListSessionsRequest { page_size: limit.saturating_add(1), ..Default::default() };
+        let mut rest = client.list_sessions(request).fuse();
+        let sessions: Vec<Session> = rest.by_ref().take(limit as usize).try_collect().await?;
+
+        if sessions.is_empty() {
+            output::note("There are no sessions yet. `turnlog import FILE` makes one.");
+        } else if json {
+            sessions.iter().try_for_each(output::json)?;
+        } else {
+            let heading = ["SESSION", "STATUS", "LAST RUN", "RUNS", "TOKENS", "UPDATED", "TITLE"];
+            let rows = [heading.map(String::from)].into_iter().chain(sessions.iter().map(row));
+            output::write(table::align("", rows))?;
+        }
+
+        if rest.try_next().await?.is_some() {
+            output::note(format!("These are the newest {limit}. `--all` lists the rest too."));
+        }
+        Ok(())
+    }
+}
+
+fn row(session: &Session) -> [String; 7] {
+    [
+        session.session_id.clone(),
+        word(session.status().as_str_name()),
+        word(session.last_run_status().as_str_name()),
+        session.run_count.to_string(),
+        session.usage.unwrap_or_default().total_tokens().to_string(),
+        time::relative(session.update_time),
+        clip(&session.title, TITLE_COLUMNS),
+    ]
+}

@@ -1,0 +1,53 @@
+//! `turnlog sessions`: finding sessions, seeing where they stand, and unsticking them.
+
+mod answer;
+mod cancel;
+mod list;
+mod show;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+use crate::connection::Connection;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog sessions list
+  turnlog sessions show SESSION
+  turnlog sessions answer SESSION --approve
+  turnlog sessions cancel SESSION";
+
+/// List, inspect, answer and cancel sessions
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Sessions {
+    #[command(subcommand)]
+    action: Action,
+
+    /// Print proto3 JSON
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    List(list::List),
+    Show(show::Show),
+    Answer(answer::Answer),
+    Cancel(cancel::Cancel),
+}
+
+impl Sessions {
+    pub async fn run(self) -> Result<()> {
+        let client = self.connection.client()?;
+        match self.action {
+            Action::List(action) => action.run(&client, self.json).await,
+            Action::Show(action) => action.run(&client, self.json).await,
+            Action::Answer(action) => action.run(&client, self.json).await,
+            Action::Cancel(action) => action.run(&client, self.json).await,
+        }
+    }
+}
