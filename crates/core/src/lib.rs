@@ -1,10 +1,22 @@
-//! The rules of a session. There is no I/O, clock or randomness here.
+//! The rules of a session, as two functions: [`decide`] turns a command into events and a reply, and
+//! [`fold`] applies an event to the state.
+//!
+//! There is no I/O, clock or randomness here. Live handling and replay share the one fold, and the fold
+//! never validates, so a tighter rule cannot break an old log.
 
+mod decide;
 mod id;
 pub mod json;
 pub mod limits;
+mod needs;
 pub mod parts;
 mod reason;
+mod rules;
+mod shape;
+mod state;
 
+pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide};
 pub use id::{SessionKey, TenantId, check_id, check_optional_id};
+pub use needs::Needs;
 pub use reason::{ERROR_DOMAIN, Fault, Reason};
+pub use state::{RunState, SessionState, fold};

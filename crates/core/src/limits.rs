@@ -26,7 +26,7 @@ impl Limit {
 
 /// Any id, and other short names.
 pub const ID_BYTES: Limit = Limit { name: "max_id_bytes", max: 256 };
-/// A session's title, a label's value, or the reason for a cancel or a verdict.
+/// A session's title, a label's value, or the reason that a user gives for a cancel.
 pub const CAPTION_BYTES: Limit = Limit { name: "max_caption_bytes", max: 4 * KIB };
 /// The labels of a session.
 pub const LABELS: Limit = Limit { name: "max_labels", max: 64 };

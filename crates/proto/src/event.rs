@@ -5,7 +5,7 @@ use std::slice;
 use crate::Timestamp;
 use crate::v1::event::Body;
 use crate::v1::item_updated::Change;
-use crate::v1::{Event, Part, RunStatus};
+use crate::v1::{Event, ItemKind, Part, RunStatus};
 
 impl Event {
     /// An event in the root scope of a run, or of the session itself if `run_id` is empty.
@@ -66,6 +66,18 @@ impl Event {
 }
 
 impl Body {
+    /// The id of the item that this body is about, and the kind that it states.
+    pub fn item(&self) -> Option<(&str, ItemKind)> {
+        match self {
+            Body::ItemStarted(body) => Some((&body.item_id, body.kind())),
+            Body::ItemUpdated(body) => Some((&body.item_id, body.kind())),
+            Body::ItemSnapshotReplaced(body) => Some((&body.item_id, body.kind())),
+            Body::ItemCompleted(body) => Some((&body.item_id, body.kind())),
+            Body::ItemFailed(body) => Some((&body.item_id, body.kind())),
+            _ => None,
+        }
+    }
+
     /// Whether this body belongs to the session itself, and not to one of its runs.
     pub fn is_of_session(&self) -> bool {
         matches!(

@@ -1,7 +1,9 @@
 //! Types generated from the `turnlog.v1` contract, and the few accessors that they lack.
 
 mod event;
+mod log_row;
 mod part;
+mod receipt;
 pub mod time;
 mod usage;
 

@@ -1,0 +1,37 @@
+//! Failing a run from the outside, so that it leaves nothing open.
+
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Error, Event, ItemFailed, RunFailed};
+
+use super::Draft;
+use crate::Fault;
+
+impl Draft<'_> {
+    /// Fails each open item, and then the run. Gives the seq of the run's failure.
+    pub(super) fn fail_run(
+        &mut self,
+        run_id: &str,
+        error: Error,
+        offending: Option<Event>,
+    ) -> Result<u64, Fault> {
+        let open_items: Vec<(String, String)> = self
+            .run(run_id)?
+            .open_items()
+            .map(|(scope_id, item_id)| (scope_id.into(), item_id.into()))
+            .collect();
+
+        // The offending id is not in the log yet, and must not be given to one of the events below.
+        if let Some(offending) = &offending {
+            let failure_seq = self.state.head_seq + open_items.len() as u64 + 1;
+            self.change_run(run_id)?.seen.remember_violation(offending, failure_seq);
+        }
+
+        for (scope_id, item_id) in open_items {
+            let failed = ItemFailed { item_id, error: Some(error.clone()), ..ItemFailed::default() };
+            self.emit(run_id, &scope_id, Body::ItemFailed(failed))?;
+        }
+
+        let failed = RunFailed { error: Some(error), offending_event: offending.map(Box::new) };
+        self.emit(run_id, "", Body::RunFailed(failed.into()))
+    }
+}

@@ -1,0 +1,52 @@
+//! What must be read from the store before a command can be decided.
+
+use std::collections::BTreeSet;
+
+use turnlog_proto::internal::Command;
+use turnlog_proto::internal::command::Kind;
+
+/// The runs and the session's own events that some commands name.
+///
+/// [`crate::decide`] takes whatever its state lacks for unknown, so the caller first restores those of
+/// these that exist.
+#[derive(Debug, Default)]
+pub struct Needs {
+    /// The runs.
+    pub run_ids: BTreeSet<String>,
+    /// The ids of events that belong to no run.
+    pub event_ids: BTreeSet<String>,
+}
+
+impl Needs {
+    /// Adds what `command` names.
+    pub fn add(&mut self, command: &Command) {
+        match &command.kind {
+            Some(Kind::Append(append)) => {
+                for event in append.request.iter().flat_map(|request| &request.events) {
+                    match event.run_id.as_str() {
+                        "" => add_id(&mut self.event_ids, &event.event_id),
+                        run_id => add_id(&mut self.run_ids, run_id),
+                    }
+                }
+            }
+            Some(Kind::EndInput(end)) => {
+                end.run_ids.iter().for_each(|run_id| add_id(&mut self.run_ids, run_id))
+            }
+            Some(Kind::KeepAlive(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::AcquireLease(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::RenewLease(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::ReleaseLease(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::Cancel(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::Answer(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::CheckDeadline(check)) => add_id(&mut self.run_ids, &check.run_id),
+            None => {}
+        }
+    }
+}
+
+/// A malformed id was never stored, and a zero byte in one would fail the query.
+fn add_id(ids: &mut BTreeSet<String>, id: &str) {
+    if !ids.contains(id) && crate::check_id("id", id).is_ok() {
+        ids.insert(id.to_owned());
+    }
+}

@@ -1,0 +1,25 @@
+//! Rules for the session itself and its queue.
+
+use turnlog_proto::v1::event::Body;
+
+use crate::{Fault, Reason, SessionState, limits};
+
+pub(super) fn check(state: &SessionState, body: &Body) -> Result<(), Fault> {
+    if state.header.ended {
+        return Err(Reason::SessionEnded.because("the session has ended, and takes no more events"));
+    }
+
+    let queue = &state.header.queue;
+    let is_queued = |input_id: &str| queue.iter().any(|input| input.input_id == input_id);
+
+    match body {
+        Body::InputQueued(input) if is_queued(&input.input_id) => {
+            Err(Reason::InputAlreadyQueued.because(format!("input {:?} is already waiting", input.input_id)))
+        }
+        Body::InputQueued(_) => limits::QUEUED_INPUTS.check("the number of waiting inputs", queue.len() + 1),
+        Body::InputWithdrawn(input) if !is_queued(&input.input_id) => {
+            Err(Reason::InputNotQueued.because(format!("input {:?} is not waiting", input.input_id)))
+        }
+        _ => Ok(()),
+    }
+}

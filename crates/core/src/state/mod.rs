@@ -1,0 +1,107 @@
+//! What the rules need to know of a session, and the fold that builds it from the log.
+
+mod item;
+mod run;
+mod seen;
+mod wait;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use turnlog_proto::internal::{QueuedInput, SessionHeader};
+use turnlog_proto::v1::Event;
+use turnlog_proto::v1::event::Body;
+
+pub(crate) use item::{Item, ItemContent};
+pub use run::RunState;
+pub(crate) use run::Scope;
+pub(crate) use seen::{Recall, Seen};
+
+/// A session, as far as a decision needs it.
+///
+/// It always holds the runs that are running. It may lack the others, and the ids of the session's own
+/// events, so that its size does not grow with the session's age. [`crate::Needs`] says which of them a
+/// command needs.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SessionState {
+    pub(crate) head_seq: u64,
+    pub(crate) header: SessionHeader,
+    pub(crate) runs: BTreeMap<String, RunState>,
+    pub(crate) seen: Seen,
+}
+
+impl SessionState {
+    /// A stored session, to which the caller then restores its running runs.
+    pub fn stored(head_seq: u64, header: SessionHeader) -> SessionState {
+        SessionState { head_seq, header, ..SessionState::default() }
+    }
+
+    /// The seq of the newest event.
+    pub fn head_seq(&self) -> u64 {
+        self.head_seq
+    }
+
+    /// What is stored of the session beside its runs.
+    pub fn header(&self) -> &SessionHeader {
+        &self.header
+    }
+
+    /// The run, if it is at hand.
+    pub fn run(&self, run_id: &str) -> Option<&RunState> {
+        self.runs.get(run_id)
+    }
+
+    /// Brings back a run that was replayed from the log.
+    pub fn restore_run(&mut self, run: RunState) {
+        self.runs.insert(run.summary.run_id.clone(), run);
+    }
+
+    /// Brings back one of the session's own events, so that a retry of it is known.
+    pub fn restore_event(&mut self, event: &Event) {
+        self.seen.remember(event);
+    }
+
+    /// Forgets what can be restored on demand, except the runs in `keep`.
+    pub fn shrink(&mut self, keep: &BTreeSet<String>) {
+        self.runs.retain(|run_id, run| run.is_running() || keep.contains(run_id));
+        self.seen = Seen::default();
+    }
+
+    /// Roughly how much memory it holds.
+    pub fn size_bytes(&self) -> usize {
+        size_of::<SessionState>() + self.runs.values().map(RunState::size_bytes).sum::<usize>()
+    }
+
+    pub(crate) fn running_run_ids(&self) -> Vec<String> {
+        self.runs.iter().filter(|(_, run)| run.is_running()).map(|(run_id, _)| run_id.clone()).collect()
+    }
+}
+
+/// Applies a stored event, which has its seq and commit time. This never validates and never fails.
+pub fn fold(state: &mut SessionState, event: &Event) {
+    state.head_seq = event.seq;
+    fold_header(&mut state.header, event);
+
+    if event.run_id.is_empty() {
+        state.seen.remember(event);
+    } else if let Some(run) = state.runs.get_mut(&event.run_id) {
+        run.fold(event);
+    } else if matches!(event.body, Some(Body::RunStarted(_))) {
+        let mut run = RunState::default();
+        run.fold(event);
+        state.restore_run(run);
+    }
+}
+
+fn fold_header(header: &mut SessionHeader, event: &Event) {
+    let taken_input_id = match &event.body {
+        Some(Body::SessionEnded(_)) => return header.ended = true,
+        Some(Body::InputQueued(queued)) => {
+            return header.queue.push(QueuedInput { input_id: queued.input_id.clone(), seq: event.seq });
+        }
+        Some(Body::InputWithdrawn(withdrawn)) => &withdrawn.input_id,
+        Some(Body::RunStarted(started)) => &started.input_id,
+        Some(Body::ItemStarted(started)) => &started.input_id,
+        _ => return,
+    };
+    header.queue.retain(|input| input.input_id != *taken_input_id);
+}

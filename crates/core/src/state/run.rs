@@ -1,0 +1,219 @@
+//! One run: the fold of its events, beside the lease and signs of life that the log does not hold.
+
+use std::collections::BTreeMap;
+
+use turnlog_proto::internal::{RunControl, RunRecord};
+use turnlog_proto::time::{from_micros, to_micros};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{ContinuationKind, Event, InteractionKind, Run, RunStatus, Wait, WaitKind};
+
+use super::wait::{Timer, Waits};
+use super::{Item, ItemContent, Seen};
+
+/// Roughly what an entry in one of a scope's maps costs, its content aside.
+const ENTRY_BYTES: usize = 160;
+
+/// A run, as far as the rules need it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunState {
+    /// The fields of the description that follow from the log.
+    pub(crate) summary: Run,
+    pub(crate) control: RunControl,
+    /// The root scope is the one with the empty id.
+    pub(crate) scopes: BTreeMap<String, Scope>,
+    pub(crate) seen: Seen,
+    /// The framework that started the run.
+    pub(crate) framework: String,
+    /// It was interrupted because its input stopped, so any new event resumes it.
+    pub(crate) awaits_input: bool,
+    waits: Waits,
+    idle_timeout_ms: u32,
+    last_event_us: i64,
+    scope_bytes: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Scope {
+    pub ended: bool,
+    pub items: BTreeMap<String, Item>,
+    pub interactions: BTreeMap<String, Interaction>,
+    pub continuations: BTreeMap<String, ContinuationKind>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Interaction {
+    pub kind: InteractionKind,
+    pub resolved: bool,
+}
+
+impl RunState {
+    /// A stored run, to which the caller then folds its events.
+    pub fn stored(control: RunControl) -> RunState {
+        RunState { control, ..RunState::default() }
+    }
+
+    /// Whether it is neither interrupted nor over.
+    pub fn is_running(&self) -> bool {
+        self.summary.status() == RunStatus::Running
+    }
+
+    /// When to look at the run again, in microseconds since 1970. Only a running run has a deadline.
+    pub fn deadline_us(&self) -> Option<i64> {
+        self.timer().map(|timer| timer.deadline_us())
+    }
+
+    /// The run as readers see it.
+    pub fn describe(&self) -> Run {
+        let lease = self.control.lease.as_ref().filter(|lease| !lease.released && self.is_running());
+        let wait = self.timer().map(|timer| Wait {
+            kind: timer.kind.into(),
+            since_time: Some(from_micros(timer.since_us)),
+            deadline_time: Some(from_micros(timer.deadline_us())),
+        });
+
+        Run {
+            wait,
+            pending_interactions: self.waits.oldest_interactions(),
+            lease_holder: lease.map(|lease| lease.holder.clone()).unwrap_or_default(),
+            lease_expire_time: lease.map(|lease| from_micros(lease.expire_time_us)),
+            trace_id: self.control.trace_parent.split('-').nth(1).unwrap_or_default().to_owned(),
+            ..self.summary.clone()
+        }
+    }
+
+    /// What is stored of the run beside its events.
+    pub fn record(&self) -> RunRecord {
+        RunRecord { run: Some(self.describe()), control: Some(self.control.clone()) }
+    }
+
+    /// Applies one of this run's stored events. This never validates and never fails.
+    pub fn fold(&mut self, event: &Event) {
+        let now_us = event.commit_time.map_or(0, to_micros);
+        self.summary.last_seq = event.seq;
+        self.last_event_us = now_us;
+        self.seen.remember(event);
+        self.waits.fold(event, now_us);
+
+        if let Some(body) = &event.body {
+            self.fold_lifecycle(event, body, now_us);
+            self.fold_scope(&event.scope_id, body);
+        }
+    }
+
+    /// The wait that limits the run now. The idle limit rests while there is any other.
+    pub(crate) fn timer(&self) -> Option<Timer> {
+        let last_heard_us = self.last_event_us.max(self.control.alive_time_us);
+        let idle = Timer::new(WaitKind::Producer, last_heard_us, self.idle_timeout_ms);
+        self.is_running().then(|| self.waits.earliest().unwrap_or(idle))
+    }
+
+    /// The scope and id of each open item, ordered by scope and then by id.
+    pub(crate) fn open_items(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.scopes.iter().flat_map(|(scope_id, scope)| {
+            let open = scope.items.iter().filter(|(_, item)| item.open_parts().is_some());
+            open.map(|(item_id, _)| (scope_id.as_str(), item_id.as_str()))
+        })
+    }
+
+    pub(crate) fn item(&self, scope_id: &str, item_id: &str) -> Option<&Item> {
+        self.scopes.get(scope_id)?.items.get(item_id)
+    }
+
+    pub(crate) fn size_bytes(&self) -> usize {
+        size_of::<RunState>() + self.seen.size_bytes() + self.scope_bytes
+    }
+
+    fn fold_lifecycle(&mut self, event: &Event, body: &Body, now_us: i64) {
+        let summary = &mut self.summary;
+
+        let status = match body {
+            Body::RunStarted(started) => {
+                summary.run_id.clone_from(&event.run_id);
+                summary.agent.clone_from(&started.agent);
+                summary.first_seq = event.seq;
+                summary.start_time = event.happened_at();
+                self.idle_timeout_ms = started.idle_timeout_ms;
+                self.framework =
+                    event.source.as_ref().map(|source| source.framework.clone()).unwrap_or_default();
+                self.scopes.entry(String::new()).or_default();
+                RunStatus::Running
+            }
+            Body::RunProgress(_) if summary.status() == RunStatus::Interrupted => {
+                self.waits.restart(now_us);
+                RunStatus::Running
+            }
+            Body::RunInterrupted(_) => RunStatus::Interrupted,
+            Body::RunCompleted(completed) => {
+                summary.task_status = completed.task_status;
+                RunStatus::Completed
+            }
+            Body::RunFailed(failed) => {
+                summary.error.clone_from(&failed.error);
+                if let Some(offending) = &failed.offending_event {
+                    self.seen.remember_violation(offending, event.seq);
+                }
+                RunStatus::Failed
+            }
+            Body::RunCanceled(canceled) => {
+                summary.discarded = canceled.discard;
+                RunStatus::Canceled
+            }
+            Body::UsageReported(report) => {
+                return *summary.usage.get_or_insert_default() += report.usage.unwrap_or_default();
+            }
+            _ => return,
+        };
+
+        summary.set_status(status);
+        summary.reason = reason(body).to_owned();
+        summary.end_time = event.happened_at().filter(|_| status.is_terminal());
+        self.awaits_input = matches!(body, Body::RunInterrupted(interrupted) if interrupted.input_ended);
+    }
+
+    fn fold_scope(&mut self, scope_id: &str, body: &Body) {
+        if matches!(body, Body::ScopeStarted(_)) {
+            self.scopes.entry(scope_id.to_owned()).or_default();
+        }
+        let Some(scope) = self.scopes.get_mut(scope_id) else { return };
+
+        match body {
+            Body::ItemStarted(started) => {
+                let item = Item { kind: started.kind(), content: ItemContent::Open(started.parts.clone()) };
+                self.scope_bytes += ENTRY_BYTES + item.size_bytes();
+                scope.items.insert(started.item_id.clone(), item);
+            }
+            Body::InteractionRequested(request) => {
+                let interaction = Interaction { kind: request.kind(), resolved: false };
+                self.scope_bytes += ENTRY_BYTES;
+                scope.interactions.insert(request.interaction_id.clone(), interaction);
+            }
+            Body::InteractionResolved(resolved) => {
+                if let Some(interaction) = scope.interactions.get_mut(&resolved.interaction_id) {
+                    interaction.resolved = true;
+                }
+            }
+            Body::ContinuationCreated(created) => {
+                self.scope_bytes += ENTRY_BYTES;
+                scope.continuations.insert(created.continuation_id.clone(), created.kind());
+            }
+            Body::ScopeStarted(_) => self.scope_bytes += ENTRY_BYTES,
+            Body::ScopeEnded(_) => scope.ended = true,
+            _ => {
+                if let Some(item) = body.item().and_then(|(item_id, _)| scope.items.get_mut(item_id)) {
+                    self.scope_bytes -= item.size_bytes();
+                    item.fold(body);
+                    self.scope_bytes += item.size_bytes();
+                }
+            }
+        }
+    }
+}
+
+fn reason(body: &Body) -> &str {
+    match body {
+        Body::RunInterrupted(interrupted) => &interrupted.reason,
+        Body::RunCompleted(completed) => &completed.reason,
+        Body::RunCanceled(canceled) => &canceled.reason,
+        _ => "",
+    }
+}

@@ -1,0 +1,89 @@
+//! The events that have been stored, kept as hashes, by which a retry is known.
+//!
+//! The hashes live only in memory and are rebuilt by replay, so the log needs no index entry per event.
+//! Two ids must agree in 128 bits to be confused, and only within one run.
+
+use std::collections::BTreeMap;
+
+use prost::Message;
+use turnlog_proto::v1::Event;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+/// What one event costs here, with its share of the tree.
+const ENTRY_BYTES: usize = 72;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Seen(BTreeMap<u128, Entry>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Entry {
+    fingerprint: u64,
+    seq: u64,
+    violated: bool,
+}
+
+/// What is known of an event's id.
+pub(crate) enum Recall {
+    New,
+    /// The same event is stored at this seq.
+    Stored(u64),
+    /// The same event broke a rule, and the run's failure is at this seq.
+    Violated(u64),
+    /// The id was used at this seq, for other content.
+    Conflict(u64),
+}
+
+impl Seen {
+    pub fn recall(&self, event: &Event) -> Recall {
+        match self.0.get(&key(&event.event_id)) {
+            None => Recall::New,
+            Some(entry) if entry.fingerprint != fingerprint(event) => Recall::Conflict(entry.seq),
+            Some(entry) if entry.violated => Recall::Violated(entry.seq),
+            Some(entry) => Recall::Stored(entry.seq),
+        }
+    }
+
+    pub fn contains(&self, event_id: &str) -> bool {
+        self.0.contains_key(&key(event_id))
+    }
+
+    pub fn remember(&mut self, event: &Event) {
+        self.insert(event, event.seq, false);
+    }
+
+    pub fn remember_violation(&mut self, offending: &Event, failure_seq: u64) {
+        self.insert(offending, failure_seq, true);
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.0.len() * ENTRY_BYTES
+    }
+
+    fn insert(&mut self, event: &Event, seq: u64, violated: bool) {
+        self.0.entry(key(&event.event_id)).or_insert_with(|| Entry {
+            fingerprint: fingerprint(event),
+            seq,
+            violated,
+        });
+    }
+}
+
+fn key(event_id: &str) -> u128 {
+    xxh3_128(event_id.as_bytes())
+}
+
+/// A hash of all that a retry must repeat, which leaves out the times and the seq.
+fn fingerprint(event: &Event) -> u64 {
+    let mut bytes = Vec::with_capacity(256);
+    if let Some(body) = &event.body {
+        body.encode(&mut bytes);
+    }
+    // Ids hold no control characters, so these zeros cannot be mistaken for part of one.
+    bytes.push(0);
+    bytes.extend_from_slice(event.scope_id.as_bytes());
+    bytes.push(0);
+    if let Some(source) = &event.source {
+        bytes.extend(source.encode_to_vec());
+    }
+    xxh3_64(&bytes)
+}

@@ -1,0 +1,107 @@
+//! What a run waits for besides its producer, each with a limit of its own.
+
+use std::collections::BTreeMap;
+
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{Event, InteractionRequested, PendingInteraction, WaitKind};
+
+const DEFAULT_IDLE_TIMEOUT_MS: u32 = 10 * 60 * 1_000;
+const DEFAULT_INTERACTION_TIMEOUT_MS: u32 = 24 * 60 * 60 * 1_000;
+const DEFAULT_TOOL_TIMEOUT_MS: u32 = 60 * 60 * 1_000;
+
+/// How many interactions a run's description lists, and how much of each prompt.
+const LISTED_INTERACTIONS: usize = 16;
+const LISTED_PROMPT_BYTES: usize = 1_024;
+
+/// One wait and its limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Timer {
+    pub kind: WaitKind,
+    pub since_us: i64,
+    pub limit_ms: u32,
+}
+
+impl Timer {
+    /// A `limit_ms` of zero means the default for this kind of wait.
+    pub fn new(kind: WaitKind, since_us: i64, limit_ms: u32) -> Timer {
+        let default_ms = match kind {
+            WaitKind::Interaction => DEFAULT_INTERACTION_TIMEOUT_MS,
+            WaitKind::Tool => DEFAULT_TOOL_TIMEOUT_MS,
+            WaitKind::Producer | WaitKind::Unspecified => DEFAULT_IDLE_TIMEOUT_MS,
+        };
+        Timer { kind, since_us, limit_ms: if limit_ms == 0 { default_ms } else { limit_ms } }
+    }
+
+    pub fn deadline_us(&self) -> i64 {
+        self.since_us + i64::from(self.limit_ms) * 1_000
+    }
+}
+
+/// The unresolved interactions and the running tools of a run, by scope and id.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Waits {
+    interactions: BTreeMap<(String, String), (Timer, PendingInteraction)>,
+    tools: BTreeMap<(String, String), Timer>,
+}
+
+impl Waits {
+    /// The wait whose limit comes first.
+    pub fn earliest(&self) -> Option<Timer> {
+        let interactions = self.interactions.values().map(|(timer, _)| timer);
+        interactions.chain(self.tools.values()).copied().min_by_key(Timer::deadline_us)
+    }
+
+    pub fn oldest_interactions(&self) -> Vec<PendingInteraction> {
+        let mut pending: Vec<_> = self.interactions.values().collect();
+        pending.sort_by_key(|(timer, _)| timer.since_us);
+        pending.into_iter().take(LISTED_INTERACTIONS).map(|(_, interaction)| interaction.clone()).collect()
+    }
+
+    /// Starts every limit again, for a run that resumes: the time it lay interrupted was not spent waiting.
+    pub fn restart(&mut self, now_us: i64) {
+        let interactions = self.interactions.values_mut().map(|(timer, _)| timer);
+        interactions.chain(self.tools.values_mut()).for_each(|timer| timer.since_us = now_us);
+    }
+
+    pub fn fold(&mut self, event: &Event, now_us: i64) {
+        let key = |id: &str| (event.scope_id.clone(), id.to_owned());
+
+        match &event.body {
+            Some(Body::InteractionRequested(request)) => {
+                let timer = Timer::new(WaitKind::Interaction, now_us, request.timeout_ms);
+                self.interactions.insert(key(&request.interaction_id), (timer, describe(event, request)));
+            }
+            Some(Body::InteractionResolved(resolved)) => {
+                drop(self.interactions.remove(&key(&resolved.interaction_id)))
+            }
+            Some(Body::ToolStarting(tool)) => {
+                self.tools.insert(key(&tool.call_id), Timer::new(WaitKind::Tool, now_us, tool.timeout_ms));
+            }
+            Some(Body::ScopeEnded(_)) => {
+                self.interactions.retain(|(scope_id, _), _| *scope_id != event.scope_id);
+                self.tools.retain(|(scope_id, _), _| *scope_id != event.scope_id);
+            }
+            _ if event.ends_run() => *self = Waits::default(),
+            _ => {
+                for part in event.parts() {
+                    if let Some(Content::ToolResult(result)) = &part.content {
+                        self.tools.remove(&key(&result.call_id));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn describe(event: &Event, request: &InteractionRequested) -> PendingInteraction {
+    let prompt = if request.prompt.is_empty() { &request.subject } else { &request.prompt };
+
+    PendingInteraction {
+        scope_id: event.scope_id.clone(),
+        interaction_id: request.interaction_id.clone(),
+        kind: request.kind,
+        call_id: request.call_id.clone(),
+        prompt: prompt[..prompt.floor_char_boundary(LISTED_PROMPT_BYTES)].to_owned(),
+    }
+}

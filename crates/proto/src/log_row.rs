@@ -1,0 +1,48 @@
+//! Packing events into rows of the log, and unpacking them.
+
+use prost::{DecodeError, Message, encoding};
+
+use crate::internal::{EventBatch, LogRow};
+use crate::time::{from_micros, to_micros};
+use crate::v1::Event;
+
+/// A row is read whole, so it is closed once it has reached this size.
+const FULL_ROW_BYTES: usize = 256 * 1_024;
+/// The field number of `EventBatch.events`.
+const EVENTS_FIELD: u32 = 1;
+
+impl LogRow {
+    /// Packs consecutive events of one commit. A row holds their seq and commit time once for all.
+    pub fn pack(events: Vec<Event>) -> Vec<LogRow> {
+        let mut rows = Vec::new();
+        let mut events = events.into_iter().peekable();
+
+        while let Some(first) = events.peek() {
+            let commit_time_us = first.commit_time.map_or(0, to_micros);
+            let mut row = LogRow { first_seq: first.seq, commit_time_us, ..LogRow::default() };
+            let mut bytes = Vec::new();
+
+            while let Some(event) = events.next_if(|_| bytes.len() < FULL_ROW_BYTES) {
+                row.last_seq = event.seq;
+                encoding::message::encode(
+                    EVENTS_FIELD,
+                    &Event { seq: 0, commit_time: None, ..event },
+                    &mut bytes,
+                );
+            }
+            rows.push(LogRow { events: bytes.into(), ..row });
+        }
+        rows
+    }
+
+    /// The events, each with its seq and commit time.
+    pub fn unpack(&self) -> Result<Vec<Event>, DecodeError> {
+        let mut events = EventBatch::decode(&self.events[..])?.events;
+
+        for (event, seq) in events.iter_mut().zip(self.first_seq..) {
+            event.seq = seq;
+            event.commit_time = Some(from_micros(self.commit_time_us));
+        }
+        Ok(events)
+    }
+}
