@@ -1,1 +1,85 @@
-//! All SQL and migrations.
+//! All SQL and migrations. Postgres is the only truth in Turnlog, and this is the only way to it.
+//!
+//! Whatever reaches a tenant's data takes a [`TenantId`], alone or inside a session's key. The sweeps that
+//! look across tenants give back such keys and nothing else.
+
+mod blobs;
+mod commit;
+mod error;
+mod log;
+mod page;
+mod read_models;
+mod runs;
+mod sessions;
+mod tenants;
+
+use std::time::Duration;
+
+use sqlx::PgPool;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+#[cfg(doc)]
+use turnlog_core::TenantId;
+
+pub use commit::{RunRow, SessionCommit};
+pub use error::{Error, Result};
+pub use page::{Page, SeqPage};
+pub use read_models::{MessageRow, Projection, SessionPosition};
+pub use sessions::{SessionRef, StoredSession};
+
+/// The version of the stored encodings that this release writes, and the newest that it reads.
+const FORMAT: i16 = 1;
+
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// The commit's statement is the same each time and must only use indexes, however small the tables were
+/// when it was planned. A commit is also never acknowledged before it is on disk, whatever the server's default.
+const COMMIT_SETTINGS: &str = "
+    SET plan_cache_mode = force_generic_plan;
+    SET enable_seqscan = off;
+    SET jit = off;
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
+/// A handle on the database. Clones share their connections.
+#[derive(Clone, Debug)]
+pub struct Store {
+    pool: PgPool,
+    /// Commits have connections of their own, so that no number of readers can hold them up.
+    commit_pool: PgPool,
+}
+
+impl Store {
+    /// A handle that connects when it is first used.
+    pub fn new(database_url: &str, max_connections: u32) -> Result<Store> {
+        let options: PgConnectOptions = database_url.parse()?;
+        let options = options.application_name("turnlog");
+        let pools = PgPoolOptions::new().acquire_timeout(ACQUIRE_TIMEOUT);
+
+        let commit_pools =
+            pools.clone().max_connections(2).test_before_acquire(false).after_connect(|connection, _| {
+                Box::pin(async move { sqlx::raw_sql(COMMIT_SETTINGS).execute(connection).await.map(drop) })
+            });
+
+        Ok(Store {
+            pool: pools.max_connections(max_connections).connect_lazy_with(options.clone()),
+            commit_pool: commit_pools.connect_lazy_with(options),
+        })
+    }
+
+    /// Brings the schema up to date. Any number of processes may do so at once.
+    pub async fn migrate(&self) -> Result<()> {
+        let mut migrator = sqlx::migrate!();
+        // In a rolling upgrade, a newer release may already have added its own.
+        migrator.set_ignore_missing(true);
+        Ok(migrator.run(&self.pool).await?)
+    }
+
+    /// The database's clock, in microseconds since 1970.
+    pub async fn now_us(&self) -> Result<i64> {
+        Ok(sqlx::query_scalar("SELECT now_us()").fetch_one(&self.pool).await?)
+    }
+}
+
+/// Postgres has no unsigned integers. No real seq or size is too large for it, though a caller's may be.
+fn to_sql(number: u64) -> i64 {
+    i64::try_from(number).unwrap_or(i64::MAX)
+}

@@ -1,0 +1,107 @@
+//! The group commit: any number of sessions in one statement, each under its own compare-and-set.
+
+use prost::Message;
+use turnlog_core::SessionKey;
+use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
+use uuid::Uuid;
+
+use crate::{FORMAT, Result, Store, to_sql};
+
+/// All that one commit does to one session. With no rows and no runs, it only confirms the version.
+#[derive(Debug)]
+pub struct SessionCommit {
+    /// The session's name.
+    pub key: SessionKey,
+    /// Its UUID, which for a new session is a new one.
+    pub uuid: Uuid,
+    /// The version on which all this was decided. Zero means that the session did not exist.
+    pub version: i64,
+    /// The seq of its newest event, these included.
+    pub head_seq: u64,
+    /// Its header as it now stands.
+    pub header: SessionHeader,
+    /// The new events.
+    pub rows: Vec<LogRow>,
+    /// The runs whose record has changed.
+    pub runs: Vec<RunRow>,
+    /// The id and seq of each new event that belongs to no run.
+    pub session_events: Vec<(String, u64)>,
+    /// Some new event is more than a delta, so the read models must follow.
+    pub notable: bool,
+}
+
+/// A run's record, and what it is found by.
+#[derive(Debug)]
+pub struct RunRow {
+    /// The run.
+    pub run_id: String,
+    /// The seq of its start.
+    pub first_seq: u64,
+    /// When to look at it again, if it is running.
+    pub deadline_us: Option<i64>,
+    /// The record.
+    pub record: RunRecord,
+}
+
+impl SessionCommit {
+    /// Whether it changes the session, and so raises its version.
+    pub fn writes(&self) -> bool {
+        !self.rows.is_empty() || !self.runs.is_empty()
+    }
+}
+
+impl Store {
+    /// Commits these sessions, which must be distinct, and tells for each whether its version held.
+    ///
+    /// After an error, the commit may or may not have happened.
+    pub async fn commit(&self, sessions: &[SessionCommit]) -> Result<Vec<bool>> {
+        let placed = || (1_i32..).zip(sessions);
+        let rows: Vec<_> =
+            placed().flat_map(|(place, session)| session.rows.iter().map(move |row| (place, row))).collect();
+        let runs: Vec<_> = placed()
+            .flat_map(|(place, session)| session.runs.iter().map(move |run| (place, session.key.id(), run)))
+            .collect();
+        let events: Vec<_> = placed()
+            .flat_map(|(place, session)| {
+                session.session_events.iter().map(move |(id, seq)| (place, id.as_str(), *seq))
+            })
+            .collect();
+
+        let lost_places: Vec<i64> = sqlx::query_scalar(include_str!("commit.sql"))
+            .bind(column(sessions, |session| session.key.tenant().0))
+            .bind(column(sessions, |session| session.uuid))
+            .bind(column(sessions, |session| session.key.id()))
+            .bind(column(sessions, |session| session.version))
+            .bind(column(sessions, |session| to_sql(session.head_seq)))
+            .bind(column(sessions, |session| session.header.encode_to_vec()))
+            .bind(column(sessions, SessionCommit::writes))
+            .bind(column(sessions, |session| session.notable))
+            .bind(FORMAT)
+            .bind(column(&rows, |(place, _)| *place))
+            .bind(column(&rows, |(_, row)| to_sql(row.first_seq)))
+            .bind(column(&rows, |(_, row)| to_sql(row.last_seq)))
+            .bind(column(&rows, |(_, row)| row.commit_time_us))
+            .bind(column(&rows, |(_, row)| &row.events[..]))
+            .bind(column(&runs, |(place, ..)| *place))
+            .bind(column(&runs, |(_, session_id, _)| *session_id))
+            .bind(column(&runs, |(.., run)| run.run_id.as_str()))
+            .bind(column(&runs, |(.., run)| to_sql(run.first_seq)))
+            .bind(column(&runs, |(.., run)| run.deadline_us))
+            .bind(column(&runs, |(.., run)| run.record.encode_to_vec()))
+            .bind(column(&events, |(place, ..)| *place))
+            .bind(column(&events, |(_, event_id, _)| *event_id))
+            .bind(column(&events, |(.., seq)| to_sql(*seq)))
+            .fetch_one(&self.commit_pool)
+            .await?;
+
+        let mut held = vec![true; sessions.len()];
+        for place in lost_places {
+            held[place as usize - 1] = false;
+        }
+        Ok(held)
+    }
+}
+
+pub(crate) fn column<'a, Row, Value>(rows: &'a [Row], value: impl Fn(&'a Row) -> Value) -> Vec<Value> {
+    rows.iter().map(value).collect()
+}

@@ -1,0 +1,78 @@
+-- Commits many sessions at once, and gives the places (from 1) of those whose version no longer held.
+-- Nothing is written for those, and they neither fail nor delay the others.
+WITH given AS (
+    SELECT *
+    FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::bigint[], $5::bigint[], $6::bytea[], $7::bool[], $8::bool[])
+        WITH ORDINALITY
+        AS given (tenant_id, session_uuid, session_id, version, head_seq, header, writes, notable, place)
+),
+updated AS (
+    UPDATE sessions
+    SET version = given.version + 1, head_seq = given.head_seq, header = given.header
+    FROM given, LATERAL (
+        SELECT ctid
+        FROM sessions AS held
+        WHERE (held.tenant_id, held.session_id, held.session_uuid, held.version)
+            = (given.tenant_id, given.session_id, given.session_uuid, given.version)
+        FOR NO KEY UPDATE SKIP LOCKED
+    ) AS locked
+    WHERE given.writes AND given.version > 0 AND sessions.ctid = locked.ctid
+    RETURNING given.place
+),
+-- In order, so that two reducers that create the same sessions cannot deadlock.
+created AS (
+    INSERT INTO sessions (tenant_id, session_uuid, session_id, version, head_seq, header, format)
+    SELECT tenant_id, session_uuid, session_id, 1, head_seq, header, $9
+    FROM given
+    WHERE writes AND version = 0
+    ORDER BY tenant_id, session_id
+    ON CONFLICT DO NOTHING
+    RETURNING session_uuid
+),
+-- A decision that writes nothing, such as a refusal, must still have been made on the newest version.
+confirmed AS (
+    SELECT place
+    FROM given
+    WHERE NOT writes AND version = coalesce((
+        SELECT held.version
+        FROM sessions AS held
+        WHERE (held.tenant_id, held.session_id) = (given.tenant_id, given.session_id)
+    ), 0)
+),
+-- As an array, since it is nearly always empty, and a join would be planned for ten rows and get thousands.
+lost AS (
+    SELECT array(
+        SELECT place FROM given WHERE session_uuid NOT IN (SELECT session_uuid FROM created)
+        EXCEPT SELECT place FROM updated
+        EXCEPT SELECT place FROM confirmed
+    ) AS places
+),
+new_log AS (
+    INSERT INTO log (tenant_id, session_uuid, first_seq, last_seq, commit_time_us, events, format)
+    SELECT ($1::uuid[])[place], ($2::uuid[])[place], first_seq, last_seq, commit_time_us, events, $9
+    FROM lost, unnest($10::integer[], $11::bigint[], $12::bigint[], $13::bigint[], $14::bytea[])
+        AS row (place, first_seq, last_seq, commit_time_us, events)
+    WHERE place <> ALL (lost.places)
+),
+new_runs AS (
+    INSERT INTO runs (tenant_id, session_uuid, session_id, run_id, first_seq, deadline_us, record)
+    SELECT ($1::uuid[])[place], ($2::uuid[])[place], session_id, run_id, first_seq, deadline_us, record
+    FROM lost, unnest($15::integer[], $16::text[], $17::text[], $18::bigint[], $19::bigint[], $20::bytea[])
+        AS run (place, session_id, run_id, first_seq, deadline_us, record)
+    WHERE place <> ALL (lost.places)
+    ON CONFLICT (tenant_id, session_uuid, run_id)
+        DO UPDATE SET deadline_us = excluded.deadline_us, record = excluded.record
+),
+new_session_events AS (
+    INSERT INTO session_events (tenant_id, session_uuid, event_id, seq)
+    SELECT ($1::uuid[])[place], ($2::uuid[])[place], event_id, seq
+    FROM lost, unnest($21::integer[], $22::text[], $23::bigint[]) AS event (place, event_id, seq)
+    WHERE place <> ALL (lost.places)
+),
+new_unprojected AS (
+    INSERT INTO unprojected (tenant_id, session_uuid, session_id, seq)
+    SELECT tenant_id, session_uuid, session_id, head_seq
+    FROM lost, given
+    WHERE notable AND place <> ALL (lost.places)
+)
+SELECT places FROM lost

@@ -1,0 +1,80 @@
+//! How the store fails, and what a caller is told of it.
+
+use turnlog_core::{Fault, Reason};
+
+use crate::FORMAT;
+
+/// The result of a call to the store.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a call to the store failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Postgres was out of reach, or refused the statement.
+    #[error("Postgres: {0}")]
+    Database(#[from] sqlx::Error),
+    /// The schema could not be brought up to date.
+    #[error("migrating the schema: {0}")]
+    Migration(#[from] sqlx::migrate::MigrateError),
+    /// A newer release wrote the data.
+    #[error("it is stored in format {0}, and this release reads format {FORMAT} at most")]
+    NewerFormat(i16),
+    /// Stored bytes are not what they should be.
+    #[error("its stored bytes are damaged: {0}")]
+    Undecodable(#[from] prost::DecodeError),
+    /// The log lacks an event that it should have.
+    #[error("its log lacks seq {0}")]
+    Hole(u64),
+}
+
+impl Error {
+    /// Whether the same call may succeed later.
+    pub fn is_transient(&self) -> bool {
+        let cause = match self {
+            Error::Database(cause) | Error::Migration(sqlx::migrate::MigrateError::Execute(cause)) => cause,
+            _ => return false,
+        };
+
+        match cause {
+            // The classes for connections, rollbacks, resources, shutdowns and I/O, and a read-only standby.
+            sqlx::Error::Database(error) => error.code().is_some_and(|code| {
+                ["08", "40", "53", "57", "58", "25006"].iter().any(|class| code.starts_with(class))
+            }),
+            sqlx::Error::Io(_)
+            | sqlx::Error::Tls(_)
+            | sqlx::Error::Protocol(_)
+            | sqlx::Error::PoolTimedOut => true,
+            _ => false,
+        }
+    }
+}
+
+impl From<Error> for Fault {
+    /// What Postgres said goes to the operator's log, and not to a tenant.
+    fn from(error: Error) -> Fault {
+        if error.is_transient() {
+            tracing::warn!(%error, "the database is unavailable");
+            return Reason::Unavailable.because("the database is unavailable");
+        }
+
+        tracing::error!(%error, "a call to the store failed");
+        match error {
+            Error::Database(_) | Error::Migration(_) => {
+                Reason::Internal.because("the database refused a statement")
+            }
+            unreadable => {
+                Reason::UnreadableSession.because(format!("the session cannot be read: {unreadable}"))
+            }
+        }
+    }
+}
+
+impl From<Error> for tonic::Status {
+    fn from(error: Error) -> tonic::Status {
+        Fault::from(error).into()
+    }
+}
+
+pub(crate) fn check_format(format: i16) -> Result<()> {
+    if format > FORMAT { Err(Error::NewerFormat(format)) } else { Ok(()) }
+}

@@ -1,0 +1,75 @@
+//! Pages of a session's rows, ordered by seq and bounded in bytes.
+
+use prost::Message;
+use sqlx::{AssertSqlSafe, PgExecutor};
+
+use crate::{Result, SessionRef, to_sql};
+
+/// A page takes no further row once it has this much.
+const PAGE_BYTES: i64 = 1_024 * 1_024;
+
+/// Which page to read.
+#[derive(Clone, Copy, Debug)]
+pub struct SeqPage {
+    /// The seq of the last row of the page before.
+    pub beyond_seq: Option<u64>,
+    /// Go from the newest to the oldest.
+    pub descending: bool,
+    /// The most rows to give.
+    pub max_rows: usize,
+}
+
+/// The rows of a page.
+#[derive(Debug)]
+pub struct Page<T> {
+    /// The rows.
+    pub rows: Vec<T>,
+    /// Whether more follow.
+    pub has_more: bool,
+}
+
+/// A table with a row per seq of a session, and an encoded message in each.
+pub(crate) struct Listing {
+    pub table: &'static str,
+    pub seq_column: &'static str,
+    pub body_column: &'static str,
+}
+
+impl Listing {
+    pub async fn read<T: Message + Default>(
+        self,
+        executor: impl PgExecutor<'_>,
+        session: SessionRef,
+        page: SeqPage,
+    ) -> Result<Page<T>> {
+        let Listing { table, seq_column, body_column } = self;
+        let (beyond, order, start) = if page.descending { ("<", "DESC", i64::MAX) } else { (">", "ASC", 0) };
+
+        // Rows past the page come back empty, which tells that there are more without reading them.
+        let query = format!(
+            "SELECT CASE WHEN row_number() OVER so_far <= $4
+                          AND sum(octet_length({body_column})) OVER so_far - octet_length({body_column}) < $5
+                         THEN {body_column} END
+             FROM {table}
+             WHERE tenant_id = $1 AND session_uuid = $2 AND {seq_column} {beyond} $3
+             WINDOW so_far AS (ORDER BY {seq_column} {order} ROWS UNBOUNDED PRECEDING)
+             ORDER BY {seq_column} {order}
+             LIMIT $4 + 1"
+        );
+        let bodies: Vec<Option<Vec<u8>>> = sqlx::query_scalar(AssertSqlSafe(query))
+            .bind(session.tenant.0)
+            .bind(session.uuid)
+            .bind(page.beyond_seq.map_or(start, to_sql))
+            .bind(page.max_rows as i64)
+            .bind(PAGE_BYTES)
+            .fetch_all(executor)
+            .await?;
+
+        let has_more = bodies.last().is_some_and(Option::is_none);
+        Ok(Page { rows: decode_all(bodies.into_iter().flatten())?, has_more })
+    }
+}
+
+pub(crate) fn decode_all<T: Message + Default>(bodies: impl IntoIterator<Item = Vec<u8>>) -> Result<Vec<T>> {
+    bodies.into_iter().map(|body| Ok(T::decode(&*body)?)).collect()
+}

@@ -1,0 +1,181 @@
+//! Moving a session's read models forward, and finding the sessions that are behind.
+
+use prost::Message as _;
+use sqlx::PgConnection;
+use turnlog_core::SessionKey;
+use turnlog_proto::internal::HistoryCheckpoint;
+use turnlog_proto::time::to_micros;
+use turnlog_proto::v1::{Message, Session};
+use uuid::Uuid;
+
+use crate::commit::column;
+use crate::sessions::stored_key;
+use crate::{Result, SessionRef, Store, to_sql};
+
+/// What a stretch of a session's log did to its read models.
+#[derive(Debug)]
+pub struct Projection {
+    /// The cursor from which the stretch began.
+    pub after_seq: u64,
+    /// The session at the end of the stretch. Its `head_seq` is the new cursor.
+    pub summary: Session,
+    /// What the next stretch goes on from.
+    pub checkpoint: HistoryCheckpoint,
+    /// The messages that are new or changed.
+    pub upserted: Vec<MessageRow>,
+    /// The seqs of the messages that are gone.
+    pub removed: Vec<u64>,
+    /// The runs whose discardable messages are gone.
+    pub discarded_runs: Vec<String>,
+}
+
+/// A message, and what it is found by.
+#[derive(Debug)]
+pub struct MessageRow {
+    /// The message.
+    pub message: Message,
+    /// It goes if its run is canceled with discard.
+    pub discardable: bool,
+}
+
+impl Store {
+    /// Where the session's read models stand, if it has any.
+    pub async fn checkpoint(&self, session: SessionRef) -> Result<Option<HistoryCheckpoint>> {
+        let bytes: Option<Vec<u8>> = sqlx::query_scalar(
+            "SELECT checkpoint FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2",
+        )
+        .bind(session.tenant.0)
+        .bind(session.uuid)
+        .fetch_optional(&self.pool)
+        .await?;
+
+        Ok(bytes.map(|bytes| HistoryCheckpoint::decode(&*bytes)).transpose()?)
+    }
+
+    /// Stores a projection, unless another projector has moved the cursor first. Tells whether it did.
+    pub async fn save_projection(&self, session: SessionRef, projection: &Projection) -> Result<bool> {
+        // A crash may undo this, but then it also undoes the deletion from `unprojected`.
+        let mut transaction = self.pool.begin_with("BEGIN; SET LOCAL synchronous_commit = off").await?;
+
+        if !move_cursor(&mut transaction, session, projection).await? {
+            return Ok(false);
+        }
+        write_messages(&mut transaction, session, projection).await?;
+        mark_projected(&mut transaction, session, projection.summary.head_seq).await?;
+
+        transaction.commit().await?;
+        Ok(true)
+    }
+
+    /// Notes that the read models already reflect the log through `seq`.
+    pub async fn mark_projected(&self, session: SessionRef, seq: u64) -> Result<()> {
+        mark_projected(&mut *self.pool.acquire().await?, session, seq).await
+    }
+
+    /// Sessions of any tenant whose read models are behind, from after `beyond` on, in a fixed order.
+    pub async fn unprojected_sessions(
+        &self,
+        beyond: Option<SessionRef>,
+        max_rows: i64,
+    ) -> Result<Vec<(SessionKey, Uuid)>> {
+        let rows: Vec<(Uuid, Uuid, String)> = sqlx::query_as(
+            "SELECT DISTINCT ON (tenant_id, session_uuid) tenant_id, session_uuid, session_id
+             FROM unprojected
+             WHERE (tenant_id, session_uuid) > ($1, $2)
+             ORDER BY tenant_id, session_uuid
+             LIMIT $3",
+        )
+        .bind(beyond.map_or(Uuid::nil(), |session| session.tenant.0))
+        .bind(beyond.map_or(Uuid::nil(), |session| session.uuid))
+        .bind(max_rows)
+        .fetch_all(&self.pool)
+        .await?;
+
+        Ok(rows
+            .iter()
+            .filter_map(|(tenant_id, uuid, session_id)| Some((stored_key(*tenant_id, session_id)?, *uuid)))
+            .collect())
+    }
+}
+
+async fn move_cursor(
+    connection: &mut PgConnection,
+    session: SessionRef,
+    projection: &Projection,
+) -> Result<bool> {
+    let query = if projection.after_seq == 0 {
+        "INSERT INTO session_summaries (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint)
+         SELECT $1, $2, $4, $5, $6, $7 WHERE $3 = 0
+         ON CONFLICT DO NOTHING"
+    } else {
+        "UPDATE session_summaries
+         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7
+         WHERE tenant_id = $1 AND session_uuid = $2 AND cursor_seq = $3"
+    };
+
+    let moved = sqlx::query(query)
+        .bind(session.tenant.0)
+        .bind(session.uuid)
+        .bind(to_sql(projection.after_seq))
+        .bind(to_sql(projection.summary.head_seq))
+        .bind(projection.summary.create_time.map_or(0, to_micros))
+        .bind(projection.summary.encode_to_vec())
+        .bind(projection.checkpoint.encode_to_vec())
+        .execute(connection)
+        .await?;
+    Ok(moved.rows_affected() == 1)
+}
+
+async fn write_messages(
+    connection: &mut PgConnection,
+    session: SessionRef,
+    projection: &Projection,
+) -> Result<()> {
+    let Projection { upserted, removed, discarded_runs, .. } = projection;
+
+    if !upserted.is_empty() {
+        sqlx::query(
+            "INSERT INTO messages (tenant_id, session_uuid, seq, run_id, discardable, message)
+             SELECT $1, $2, * FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[])
+             ON CONFLICT (tenant_id, session_uuid, seq)
+                 DO UPDATE SET discardable = excluded.discardable, message = excluded.message",
+        )
+        .bind(session.tenant.0)
+        .bind(session.uuid)
+        .bind(column(upserted, |row| to_sql(row.message.seq)))
+        .bind(column(upserted, |row| row.message.run_id.as_str()))
+        .bind(column(upserted, |row| row.discardable))
+        .bind(column(upserted, |row| row.message.encode_to_vec()))
+        .execute(&mut *connection)
+        .await?;
+    }
+
+    if !removed.is_empty() {
+        sqlx::query("DELETE FROM messages WHERE tenant_id = $1 AND session_uuid = $2 AND seq = ANY($3)")
+            .bind(session.tenant.0)
+            .bind(session.uuid)
+            .bind(column(removed, |seq| to_sql(*seq)))
+            .execute(&mut *connection)
+            .await?;
+    }
+
+    if !discarded_runs.is_empty() {
+        sqlx::query("DELETE FROM messages WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = ANY($3) AND discardable")
+            .bind(session.tenant.0)
+            .bind(session.uuid)
+            .bind(discarded_runs)
+            .execute(connection)
+            .await?;
+    }
+    Ok(())
+}
+
+async fn mark_projected(connection: &mut PgConnection, session: SessionRef, seq: u64) -> Result<()> {
+    sqlx::query("DELETE FROM unprojected WHERE tenant_id = $1 AND session_uuid = $2 AND seq <= $3")
+        .bind(session.tenant.0)
+        .bind(session.uuid)
+        .bind(to_sql(seq))
+        .execute(connection)
+        .await?;
+    Ok(())
+}
