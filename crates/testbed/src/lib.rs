@@ -1,1 +1,28 @@
 //! Turnlog's services as separate processes, for tests and benchmarks.
+//!
+//! ```no_run
+//! # async fn example() -> anyhow::Result<()> {
+//! use turnlog_testbed::{Cluster, Service};
+//!
+//! let mut cluster = Cluster::builder("target/debug/turnlog").reducers(2).start().await?;
+//! let tenant = cluster.tenant("acme").await?;
+//!
+//! cluster.replica(Service::Reducer, 0).kill().await;
+//! cluster.restart(Service::Reducer, 0).await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Files go under `TMPDIR`, which a benchmark should point at a real disk.
+
+mod builder;
+mod cluster;
+mod database;
+mod replica;
+mod service;
+
+pub use builder::Builder;
+pub use cluster::{Cluster, Tenant};
+pub use database::Database;
+pub use replica::Replica;
+pub use service::Service;

@@ -1,0 +1,78 @@
+//! The shape of a cluster, and its start.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+use turnlog_local::{Nats, NatsOptions};
+use uuid::Uuid;
+
+use crate::replica::Launcher;
+use crate::{Cluster, Database, Replica, Service};
+
+/// A cluster to start. It has one replica of each service unless told otherwise.
+#[must_use]
+pub struct Builder {
+    binary: PathBuf,
+    replica_counts: BTreeMap<Service, usize>,
+    environment: BTreeMap<String, String>,
+    nats: NatsOptions,
+}
+
+impl Builder {
+    pub(crate) fn new(binary: PathBuf) -> Builder {
+        Builder {
+            binary,
+            replica_counts: Service::ALL.iter().map(|service| (*service, 1)).collect(),
+            environment: BTreeMap::new(),
+            nats: NatsOptions::default(),
+        }
+    }
+
+    /// Runs `count` replicas of `service`.
+    pub fn replicas(mut self, service: Service, count: usize) -> Builder {
+        self.replica_counts.insert(service, count);
+        self
+    }
+
+    /// Runs `count` reducers.
+    pub fn reducers(self, count: usize) -> Builder {
+        self.replicas(Service::Reducer, count)
+    }
+
+    /// Sets a variable for every service. They inherit none from this process.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Builder {
+        self.environment.insert(name.into(), value.into());
+        self
+    }
+
+    /// Sets the largest message that NATS carries, in bytes.
+    pub fn nats_max_payload(mut self, bytes: usize) -> Builder {
+        self.nats.max_payload = Some(bytes);
+        self
+    }
+
+    /// Starts everything, and waits until every replica is ready.
+    pub async fn start(self) -> anyhow::Result<Cluster> {
+        let folder = TempDir::with_prefix("turnlog-cluster-")?;
+        let database = Database::create().await?;
+        let nats = Nats::start(folder.path().join("nats"), self.nats).await?;
+
+        let mut environment = self.environment;
+        let mut given_or =
+            |name: &str, value: String| environment.entry(name.to_owned()).or_insert(value).clone();
+        given_or("DATABASE_URL", database.url().to_owned());
+        given_or("NATS_URL", nats.url().to_owned());
+        let admin_key = given_or("TURNLOG_ADMIN_KEY", format!("admin-{}", Uuid::new_v4().simple()));
+        let launcher = Launcher { binary: std::path::absolute(self.binary)?, environment, folder };
+
+        // They start all at once, as in a deployment, so they also race to migrate.
+        let starts = self.replica_counts.into_iter().flat_map(|(service, count)| {
+            let launcher = &launcher;
+            (0..count).map(move |index| Replica::start(launcher, service, index, "127.0.0.1:0"))
+        });
+        let replicas = futures::future::try_join_all(starts.collect::<Vec<_>>()).await?;
+
+        Ok(Cluster { replicas, nats, database, launcher, admin_key })
+    }
+}
