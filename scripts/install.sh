@@ -1,0 +1,156 @@
+# shellcheck shell=bash
+# The install step of the other scripts, which source it. `provide NAME...` makes programs available: from
+# the PATH, else by apt, else from conda-forge into target/tools. Where it cannot, it says what to install.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+tools=$root/target/tools
+oldest_postgres=15
+export PATH="$PATH:$tools/bin:${CARGO_HOME:-${HOME:-}/.cargo}/bin"
+
+say() {
+    printf '%s\n' "$*" >&2
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+# Debian and Homebrew keep Postgres off the PATH, and Debian keeps NATS off a plain user's.
+is_installed() {
+    case $1 in
+        postgres) has_postgres ;;
+        nats-server) has nats-server || has /usr/sbin/nats-server ;;
+        *) has "$1" ;;
+    esac
+}
+
+has_postgres() {
+    local program major
+    for program in "$(command -v postgres)" "$tools/bin/postgres" /usr/lib/postgresql/*/bin/postgres \
+        /usr/pgsql-*/bin/postgres {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin/postgres; do
+        [[ -x $program ]] || continue
+        major=$("$program" --version | grep -Eo '[0-9]+' | head -n 1)
+        if ((major >= oldest_postgres)); then return 0; fi
+    done
+    return 1
+}
+
+# Prints those of the named programs that are not installed.
+lacking() {
+    local program
+    for program; do
+        is_installed "$program" || echo "$program"
+    done
+}
+
+# Prints the name that a package manager has for a program.
+package() {
+    case $1:$2 in
+        brew:postgres) echo postgresql@17 ;;
+        *:postgres) echo postgresql ;;
+        apt:cc) echo build-essential ;;
+        *:cc) echo c-compiler ;;
+        conda:ps) echo procps-ng ;;
+        *:ps) echo procps ;;
+        *) echo "$2" ;;
+    esac
+}
+
+# Whether this release has the program, in a version that is new enough.
+apt_offers() {
+    local major
+    major=$(LC_ALL=C apt-cache policy "$(package apt "$1")" | sed -n 's/^ *Candidate: \([0-9][0-9]*\).*/\1/p')
+    [[ -n $major ]] && [[ $1 != postgres || $major -ge $oldest_postgres ]]
+}
+
+# With no package lists yet, apt knows of nothing, but recent releases have all except these two.
+apt_may_offer() {
+    apt_offers "$1" || { [[ $1 != buf && $1 != grpcurl ]] && ! apt_offers hello; }
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_by_apt() {
+    local program packages=() services=()
+    has apt-get && { ((EUID == 0)) || has sudo; } || return 0
+
+    say "Looking for $* among this system's packages."
+    as_root apt-get update -qq >&2 || say "The package lists were not updated."
+    for program; do
+        apt_offers "$program" || continue
+        packages+=("$(package apt "$program")")
+
+        # A service that was here before is its owner's, and is left alone.
+        if [[ $program == nats-server ]]; then services+=(nats-server); fi
+        if [[ $program == postgres && ! -e /etc/init.d/postgresql ]]; then services+=(postgresql); fi
+    done
+    ((${#packages[@]} > 0)) || return 0
+
+    say "Installing ${packages[*]} with apt-get."
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >&2 ||
+        return 0
+    for program in "${services[@]}"; do
+        turn_off "$program"
+    done
+}
+
+# Debian starts what it installs, but Turnlog runs private copies.
+turn_off() {
+    say "Turning off the system-wide $1 service that came with the package: Turnlog does not use it."
+    if [[ -d /run/systemd/system ]]; then
+        as_root systemctl disable --now "$1" >&2 || true
+    elif [[ -x /etc/init.d/$1 ]]; then
+        as_root "/etc/init.d/$1" stop >&2 || true
+    fi
+}
+
+install_by_conda() {
+    local program action
+    has micromamba || return 0
+
+    for program; do
+        action=create
+        if [[ -d $tools/conda-meta ]]; then action=install; fi
+
+        say "Installing $(package conda "$program") from conda-forge into $tools."
+        micromamba "$action" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
+            "$(package conda "$program")" >&2 || true
+    done
+}
+
+advise() {
+    local program
+    say "Not installed: $*."
+
+    for program; do
+        if has apt-get && apt_may_offer "$program"; then
+            say "  sudo apt-get update && sudo apt-get install -y $(package apt "$program")"
+        elif [[ $program == cc && $OSTYPE == darwin* ]]; then
+            say "  xcode-select --install"
+        elif has brew; then
+            say "  brew install $(package brew "$program")"
+        elif [[ $program == postgres ]]; then
+            say "  Put Postgres $oldest_postgres or later on the PATH, or install micromamba and run this again."
+        else
+            say "  Put $program on the PATH, or install micromamba and run this again."
+        fi
+    done
+}
+
+provide() {
+    local step missing
+    for step in install_by_apt install_by_conda advise; do
+        missing=$(lacking "$@")
+        [[ -n $missing ]] || return 0
+        # shellcheck disable=SC2086 # Each word is a program.
+        "$step" $missing
+    done
+    return 1
+}
+
+if ! has cargo; then
+    say "Rust is not installed. Install it with rustup, and run this again."
+    exit 1
+fi
