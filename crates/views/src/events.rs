@@ -22,16 +22,16 @@ struct Events;
 
 impl View for Events {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
-        frames.push(proto_json(event));
+        frames.push(to_json(event));
     }
 
     fn finish(&mut self, _: &mut Vec<String>) {}
 }
 
-/// A message as one line of proto3 JSON.
+/// A value as JSON, which for a message of the contract is one line of proto3 JSON.
 ///
 /// An enum value from a newer release cannot be printed. The line then says so, and the stream goes on.
-pub(crate) fn proto_json(message: &impl Serialize) -> String {
+pub(crate) fn to_json(message: &impl Serialize) -> String {
     serde_json::to_string(message)
         .unwrap_or_else(|error| json!({ "unprintable": error.to_string() }).to_string())
 }

@@ -4,12 +4,14 @@
 //! time set and their large payloads resolved. Nothing is validated again, and nothing panics: an event that
 //! makes no sense where it stands changes nothing.
 //!
-//! [`History`] is the one fold from events to messages, and [`format()`] finds a view by its name.
+//! [`History`] is the one fold from events to messages, [`model`] makes the next model request from it, and
+//! [`format()`] finds a view by its name.
 
 mod events;
 mod history;
 mod markdown;
 mod messages;
+pub mod model;
 mod printable;
 mod registry;
 mod transcript;

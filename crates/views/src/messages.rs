@@ -5,7 +5,7 @@
 
 use turnlog_proto::v1::{Event, Message};
 
-use crate::events::proto_json;
+use crate::events::to_json;
 use crate::registry::{Format, JSON_LINES, View};
 use crate::transcript::Transcript;
 
@@ -43,7 +43,7 @@ impl View for Messages {
 
     fn finish(&mut self, frames: &mut Vec<String>) {
         let messages = self.0.history.take_changes().upserted;
-        frames.extend(messages.into_iter().map(|message| proto_json(&portable(message))));
+        frames.extend(messages.into_iter().map(|message| to_json(&portable(message))));
     }
 }
 

@@ -3,16 +3,18 @@
 use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::Event;
 
-use crate::{events, markdown, messages};
-
 /// Every format. The table in the docs, the golden files and the leak test follow from this list.
 pub static FORMATS: &[&Format] = &[
     // One line for each, in the order of the docs.
-    &events::FORMAT,
-    &messages::FORMAT,
-    &markdown::FORMAT,
+    &crate::events::FORMAT,
+    &crate::messages::FORMAT,
+    &crate::markdown::FORMAT,
+    &crate::model::openai_chat::FORMAT,
+    &crate::model::openai_responses::FORMAT,
+    &crate::model::anthropic::FORMAT,
 ];
 
+pub(crate) const JSON: &str = "application/json";
 pub(crate) const JSON_LINES: &str = "application/x-ndjson";
 
 /// A shape in which a session can be read.

@@ -67,8 +67,8 @@ impl Entries {
         self.messages.get(&seq)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Message> {
-        self.messages.values()
+    pub fn since(&self, seq: u64) -> impl Iterator<Item = &Message> {
+        self.messages.range(seq..).map(|(_, message)| message)
     }
 
     pub fn insert(&mut self, message: Message) -> u64 {

@@ -74,7 +74,12 @@ impl History {
 
     /// The messages that are held, in order: the whole history, if changes were never taken.
     pub fn messages(&self) -> impl Iterator<Item = &Message> {
-        self.entries.iter()
+        self.messages_since(0)
+    }
+
+    /// The messages that began at `seq` or later.
+    pub(crate) fn messages_since(&self, seq: u64) -> impl Iterator<Item = &Message> {
+        self.entries.since(seq)
     }
 
     /// Like [`History::apply`], with `time` as the time that the event gives to messages.

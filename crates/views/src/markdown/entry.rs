@@ -28,6 +28,7 @@ impl<'p, 'm> TurnWriter<'p, 'm> {
 
     /// Opens a sub-agent's quote.
     pub fn enter(&mut self, sub_agent: &'m Message) {
+        self.introduce(Role::Assistant);
         let name = sub_agent.scope.as_ref().map_or("", |scope| &scope.name);
         self.page.block(&format!("{}{}", label("Sub-agent", name), mark(sub_agent)));
         self.error(sub_agent.error.as_ref());
@@ -45,6 +46,11 @@ impl<'p, 'm> TurnWriter<'p, 'm> {
     }
 
     pub fn write(&mut self, message: &'m Message) {
+        // What is no item would otherwise stand under the last heading, which may be the user's.
+        if message.item_id.is_empty() {
+            self.introduce(Role::Assistant);
+        }
+
         match message.kind() {
             MessageKind::Error => self.error(Some(&message.error.clone().unwrap_or_default())),
             MessageKind::Interaction => self.interaction(message),

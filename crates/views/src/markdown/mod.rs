@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session};
 
 use self::entry::TurnWriter;
+pub(crate) use self::page::fence;
 use self::page::{Page, inline};
 use crate::registry::{Format, View};
 use crate::transcript::{Transcript, Turn};

@@ -43,14 +43,11 @@ impl Page {
         }
     }
 
-    /// Adds text in a fence that is longer than any run of backticks in it.
+    /// Adds text as it is, unless it is blank.
     pub fn fenced(&mut self, language: &str, text: &str) {
         let text = printable(text);
-        let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-        let fence = "`".repeat(longest_run.max(2) + 1);
-
         if !text.trim().is_empty() {
-            self.block(&format!("{fence}{language}\n{}\n{fence}", text.trim_end_matches('\n')));
+            self.block(&fence(language, text.trim_end_matches('\n')));
         }
     }
 
@@ -58,6 +55,13 @@ impl Page {
         let quotes = "> ".repeat(depth);
         self.text.extend([if line.is_empty() { quotes.trim_end() } else { &quotes }, line, "\n"]);
     }
+}
+
+/// Text in a fence that is longer than any run of backticks in it.
+pub(crate) fn fence(language: &str, text: &str) -> String {
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{text}\n{fence}")
 }
 
 /// A name or a caption as one line of plain words.

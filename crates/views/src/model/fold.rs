@@ -1,0 +1,109 @@
+//! The history, and the few things beside it that decide what a model is sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{Event, Message, MessageKind, ProviderData, Role};
+
+use super::conversation::{Conversation, is_blank};
+use super::{assemble, select};
+use crate::transcript::Transcript;
+
+/// Folds a session's events, and gives the conversation as it then stands, as often as it is asked.
+#[derive(Clone, Debug)]
+pub struct ModelHistory {
+    pub(super) transcript: Transcript,
+    pub(super) runs: BTreeMap<String, RunFacts>,
+}
+
+/// What the agent itself did in a run, as far as its messages do not tell.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RunFacts {
+    /// The provider data of its items, by item id.
+    pub provider_data: BTreeMap<String, ProviderData>,
+    /// The seqs of its model requests.
+    pub requests: BTreeSet<u64>,
+    /// The calls whose tool was about to run.
+    pub started_calls: BTreeSet<String>,
+    /// It had begun to answer, and a discard hid the answer.
+    pub answer_discarded: bool,
+}
+
+impl Default for ModelHistory {
+    fn default() -> ModelHistory {
+        ModelHistory { transcript: Transcript::new(""), runs: BTreeMap::new() }
+    }
+}
+
+impl ModelHistory {
+    /// Folds in the session's next event.
+    pub fn apply(&mut self, event: &Event) {
+        if event.scope_id.is_empty() {
+            self.note(event);
+        }
+        self.transcript.apply(event);
+    }
+
+    /// What a model should know after the events so far. The same events always give the same conversation.
+    pub fn conversation(&self) -> Conversation {
+        let context = select::context(self);
+        let mut entries = assemble::entries(self, &context);
+        select::drop_void_turns(self, &mut entries);
+
+        // An entry goes only if the summary covers all of it, so a cut between a call and its result keeps both.
+        entries.retain(|entry| entry.last_seq > context.covers_seq);
+        Conversation { instructions: context.instructions, summary: context.summary, entries }
+    }
+
+    pub(super) fn provider_data(&self, message: &Message) -> Option<&ProviderData> {
+        self.runs.get(&message.run_id)?.provider_data.get(&message.item_id)
+    }
+
+    pub(super) fn has_started(&self, run_id: &str, call_id: &str) -> bool {
+        self.runs.get(run_id).is_some_and(|run| run.started_calls.contains(call_id))
+    }
+
+    fn note(&mut self, event: &Event) {
+        match &event.body {
+            Some(Body::ItemStarted(item)) => {
+                self.keep_data(event, &item.item_id, item.provider_data.as_ref())
+            }
+            Some(Body::ItemCompleted(item)) => {
+                self.keep_data(event, &item.item_id, item.provider_data.as_ref())
+            }
+            Some(Body::ModelRequested(_)) => {
+                self.facts(event).requests.insert(event.seq);
+            }
+            Some(Body::ToolStarting(starting)) => {
+                self.facts(event).started_calls.insert(starting.call_id.clone());
+            }
+            Some(Body::RunCanceled(canceled)) if canceled.discard => {
+                self.facts(event).answer_discarded = self.has_answered(&event.run_id);
+            }
+            _ => {}
+        }
+    }
+
+    fn keep_data(&mut self, event: &Event, item_id: &str, data: Option<&ProviderData>) {
+        if let Some(data) = data {
+            self.facts(event).provider_data.insert(item_id.to_owned(), data.clone());
+        }
+    }
+
+    fn facts(&mut self, event: &Event) -> &mut RunFacts {
+        self.runs.entry(event.run_id.clone()).or_default()
+    }
+
+    fn has_answered(&self, run_id: &str) -> bool {
+        let Some(turn) = self.transcript.turns.get(run_id) else { return false };
+
+        self.transcript
+            .history
+            .messages_since(turn.first_seq)
+            .filter(|message| message.run_id == run_id && message.scope_id.is_empty())
+            .filter(|message| message.role() == Role::Assistant && message.kind() == MessageKind::Message)
+            .flat_map(|message| &message.parts)
+            .any(|part| matches!(&part.content, Some(Content::Text(text) | Content::Json(text)) if !is_blank(text)))
+    }
+}

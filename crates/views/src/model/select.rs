@@ -1,0 +1,147 @@
+//! Which of a session's messages a model is sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{Message, MessageKind, MessageStatus, Part, Role, RunStatus};
+
+use super::conversation::{Entry, EntryBody, is_blank};
+use super::fold::ModelHistory;
+
+/// What the agent itself has seen since its context was last cleared.
+#[derive(Default)]
+pub(super) struct Context<'a> {
+    pub instructions: Vec<String>,
+    /// The items after the instructions, those that the summary covers included.
+    pub items: Vec<&'a Message>,
+    pub summary: Option<String>,
+    /// The last seq that the summary covers, or zero.
+    pub covers_seq: u64,
+    /// The `covers_seq` of each summary, by the seq at which it was ready.
+    pub compactions: BTreeMap<u64, u64>,
+}
+
+pub(super) fn context(history: &ModelHistory) -> Context<'_> {
+    let messages = &history.transcript.history;
+    let clears = messages.messages().filter(|message| message.kind() == MessageKind::ContextCleared);
+    let cleared_seq = clears.last().map_or(0, |clear| clear.seq);
+
+    let mut context = Context::default();
+    for message in messages.messages_since(cleared_seq).filter(|message| message.scope_id.is_empty()) {
+        match (message.kind(), message.role()) {
+            (MessageKind::Compaction, _) => context.take_summary(message, cleared_seq),
+            _ if message.item_id.is_empty() => {}
+            (MessageKind::Message, Role::System) if context.items.is_empty() => {
+                context.instructions.push(words(message));
+            }
+            _ => context.items.push(message),
+        }
+    }
+
+    drop_retried_attempts(history, &mut context.items);
+    context
+}
+
+impl Context<'_> {
+    fn take_summary(&mut self, message: &Message, cleared_seq: u64) {
+        let Some(compaction) = message.compaction.as_ref().filter(|done| !is_blank(&done.summary)) else {
+            return;
+        };
+        let covers_seq = match compaction.covers_seq {
+            0 => message.last_seq,
+            stated => stated.min(message.last_seq),
+        };
+
+        // A summary of what was cleared would bring it back.
+        if covers_seq <= cleared_seq {
+            return;
+        }
+        if self.compactions.range(message.last_seq..).next().is_none() {
+            self.summary = Some(compaction.summary.clone());
+            self.covers_seq = covers_seq;
+        }
+        self.compactions.insert(message.last_seq, covers_seq);
+    }
+}
+
+/// The text of a message's parts, as paragraphs.
+pub(super) fn words(message: &Message) -> String {
+    message.parts.iter().filter_map(text).collect::<Vec<_>>().join("\n\n")
+}
+
+/// What a part says, if it is words or an answer in JSON.
+pub(super) fn text(part: &Part) -> Option<&str> {
+    match &part.content {
+        Some(Content::Text(text) | Content::Json(text)) => Some(text),
+        _ => None,
+    }
+}
+
+/// Drops a response that broke off and was asked for again, or the model would find its words there twice.
+///
+/// Where the log has the requests, all that came of the broken one goes. Elsewhere the failed words do.
+fn drop_retried_attempts(history: &ModelHistory, items: &mut Vec<&Message>) {
+    let mut acted = BTreeSet::new();
+    let mut broken = BTreeSet::new();
+    let mut last_outputs = BTreeMap::new();
+
+    for &item in items.iter() {
+        if item.parts.iter().any(|part| shows_a_tool_ran(history, item, part)) {
+            acted.extend(finished_request(history, item));
+        } else if item.role() == Role::Assistant && item.status() == MessageStatus::Failed {
+            broken.extend(finished_request(history, item));
+        }
+        if item.role() == Role::Assistant {
+            last_outputs.insert(&item.run_id, item.seq);
+        }
+    }
+
+    items.retain(|item| {
+        let request = finished_request(history, item);
+        let was_retried = request.is_some_and(|seq| broken.contains(&seq) && !acted.contains(&seq));
+        let was_replaced = item.status() == MessageStatus::Failed
+            && item.parts.iter().all(|part| text(part).is_some())
+            && last_outputs.get(&item.run_id).is_some_and(|&seq| seq > item.last_seq);
+
+        item.role() != Role::Assistant || !(was_retried || was_replaced)
+    });
+}
+
+/// The seq of the request that an item came of, if its run has made another since.
+fn finished_request(history: &ModelHistory, item: &Message) -> Option<u64> {
+    let requests = &history.runs.get(&item.run_id)?.requests;
+    requests.range(item.seq..).next()?;
+    requests.range(..item.seq).next_back().copied()
+}
+
+fn shows_a_tool_ran(history: &ModelHistory, message: &Message, part: &Part) -> bool {
+    match &part.content {
+        Some(Content::ToolResult(_)) => true,
+        Some(Content::ToolCall(call)) => history.has_started(&message.run_id, &call.call_id),
+        _ => false,
+    }
+}
+
+/// Drops the turns that came to nothing, questions included. If it was the question that made the request
+/// fail, it would make every later one fail too.
+pub(super) fn drop_void_turns(history: &ModelHistory, entries: &mut Vec<Entry>) {
+    let has_acted = |message: &&Message| {
+        message.kind() == MessageKind::SubAgent
+            || message.parts.iter().any(|part| shows_a_tool_ran(history, message, part))
+    };
+    let messages = history.transcript.history.messages();
+    let acted: BTreeSet<&String> = messages.filter(has_acted).map(|message| &message.run_id).collect();
+
+    let responses = entries.iter().filter(|entry| matches!(entry.body, EntryBody::Assistant(_)));
+    let answered: BTreeSet<String> = responses.map(|entry| entry.run_id.clone()).collect();
+
+    entries.retain(|Entry { run_id, .. }| {
+        match history.transcript.turns.get(run_id).map(|turn| turn.status) {
+            Some(RunStatus::Failed) => acted.contains(run_id),
+            Some(RunStatus::Canceled) => {
+                answered.contains(run_id) || history.runs.get(run_id).is_some_and(|run| run.answer_discarded)
+            }
+            _ => true,
+        }
+    });
+}

@@ -1,0 +1,174 @@
+//! What a model is told of a session, whichever provider it has.
+
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::*;
+use turnlog_views::model::{EntryBody, Output, Piece};
+
+use crate::support::{Log, parts};
+
+/// The conversation, an entry a line. A call reads `id=result`, and a stand-in is `?`.
+fn told(log: &Log) -> Vec<String> {
+    let pieces = |pieces: &[Piece]| {
+        let texts = pieces.iter().map(|piece| match piece {
+            Piece::Text(text) => text.as_str(),
+            Piece::File(file) => &file.name,
+        });
+        texts.collect::<Vec<_>>().join("+")
+    };
+    let output = |output: &Output| match output {
+        Output::Reasoning { text, .. } => format!("({text})"),
+        Output::Text { text, .. } => text.clone(),
+        Output::Call(call) if call.result.is_stand_in => format!("{}=?", call.id),
+        Output::Call(call) => format!("{}={}", call.id, pieces(&call.result.pieces)),
+    };
+
+    let conversation = log.conversation();
+    let entries = conversation.entries.iter().map(|entry| match &entry.body {
+        EntryBody::User(content) => format!("user: {}", pieces(content)),
+        EntryBody::Note(text) => format!("note: {text}"),
+        EntryBody::Assistant(outputs) => outputs.iter().map(output).collect::<Vec<_>>().join(" "),
+    });
+    let instructions = conversation.instructions.iter().map(|text| format!("system: {text}"));
+    instructions
+        .chain(conversation.summary.iter().map(|text| format!("summary: {text}")))
+        .chain(entries)
+        .collect()
+}
+
+#[test]
+fn after_a_crash_the_finished_call_is_kept_and_the_other_is_closed_once() {
+    let mut log = Log::asking("Go");
+    log.call("c1", "read", "{}").call("c2", "read", "{}").result("c1", "one").fail_run("crash").ask("Again");
+
+    assert_eq!(told(&log), ["user: Go", "c1=one c2=?", "user: Again"]);
+}
+
+#[test]
+fn a_cut_between_a_call_and_its_result_keeps_both() {
+    let mut log = Log::asking("Go");
+    let cut = log.call("c1", "read", "{}").head_seq();
+    log.result("c1", "one").say("Done").compact("So far", cut);
+
+    assert_eq!(told(&log), ["summary: So far", "c1=one", "Done"]);
+}
+
+#[test]
+fn the_latest_summary_replaces_what_it_covers_and_a_marker_cuts_nothing() {
+    let mut log = Log::default();
+    log.start_run().message(Role::System, "Be brief").message(Role::User, "One").compact("First", 0);
+    log.say("Two").compact("Second", 0).say("Three").compact("", 0);
+
+    assert_eq!(told(&log), ["system: Be brief", "summary: Second", "Three"]);
+}
+
+#[test]
+fn a_cleared_context_starts_afresh_and_no_summary_brings_it_back() {
+    let mut log = Log::asking("Old");
+    let old = log.compact("Older", 1).call("c1", "read", "{}").head_seq();
+    log.clear_context().result("c1", "late").compact("Stale", old).complete_run().ask("New");
+
+    assert_eq!(told(&log), ["user: New"]);
+}
+
+#[test]
+fn a_sub_agent_shows_only_through_its_result() {
+    let mut log = Log::asking("Go");
+    log.call("c1", "task", "{}").enter("explorer", "c1").message(Role::User, "Look").result("c1", "inner");
+    log.compact("Its own", 0).scope("").result("c1", "found");
+
+    assert_eq!(told(&log), ["user: Go", "c1=found"]);
+}
+
+#[test]
+fn a_kept_partial_answer_stays_and_a_discarded_one_goes() {
+    assert_eq!(told(Log::asking("Hi").stream("Hel").cancel()), ["user: Hi", "Hel"]);
+    assert_eq!(told(Log::asking("Hi").stream("Hel").discard()), ["user: Hi"]);
+}
+
+#[test]
+fn a_turn_canceled_before_any_output_leaves_nothing() {
+    assert_eq!(told(Log::asking("Oops").cancel().ask("Hi")), ["user: Hi"]);
+    assert_eq!(told(Log::asking("Oops").stream("").discard().ask("Hi")), ["user: Hi"]);
+    assert_eq!(
+        told(Log::asking("Oops").item(ItemKind::Reasoning, vec![parts::signed("Hm")]).cancel()),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_failed_turn_stays_only_if_a_tool_ran() {
+    let mut log = Log::asking("Go");
+    log.say("Sure").call("c1", "read", "{}");
+
+    assert_eq!(told(log.clone().fail_run("gone")), [""; 0]);
+    assert_eq!(told(log.start_tool("c1").fail_run("gone")), ["user: Go", "Sure c1=?"]);
+}
+
+#[test]
+fn a_response_that_broke_off_and_was_retried_is_told_once() {
+    let mut log = Log::asking("Go");
+    log.request_model().item(ItemKind::Reasoning, vec![parts::signed("Hm")]).say("Reading");
+    log.open(ItemKind::ToolCall, Role::Unspecified, vec![parts::call("c1", "read", "{}")]).fail_item("cut");
+    assert_eq!(told(log.request_model().say("Reading it")), ["user: Go", "Reading it"]);
+
+    assert_eq!(told(Log::asking("Hi").stream("Hel").fail_item("cut").say("Hello")), ["user: Hi", "Hello"]);
+}
+
+#[test]
+fn a_call_that_was_cut_off_is_left_out_unless_it_was_answered() {
+    let mut log = Log::asking("Go");
+    log.say("Writing").open(
+        ItemKind::ToolCall,
+        Role::Unspecified,
+        vec![parts::call("c1", "write", r#"{"a":"#)],
+    );
+    assert_eq!(told(log.clone().cancel()), ["user: Go", "Writing"]);
+
+    let item_id = log.item_id.clone();
+    log.add(Body::ItemCompleted(ItemCompleted { item_id, truncated: true, ..Default::default() }));
+    assert_eq!(told(log.result("c1", "not run")), ["user: Go", "Writing c1=not run"]);
+}
+
+#[test]
+fn a_result_goes_to_its_call_wherever_it_is_in_the_log() {
+    let mut log = Log::asking("Go");
+    log.item(ItemKind::ToolCall, vec![parts::call("c1", "read", "{}"), parts::result("c1", "inline")]);
+    log.call("c2", "shot", "{}").call("c3", "ask", "{}").message(Role::User, "Hurry");
+    log.item(ItemKind::ToolResult, vec![parts::result("c2", "taken"), parts::image()]).result("c2", "repeat");
+    log.result("c9", "orphan").complete_run().start_run().result("c3", "later").say("Done");
+
+    assert_eq!(told(&log), ["user: Go", "c1=inline", "c2=taken+shot.png c3=later", "user: Hurry", "Done"]);
+}
+
+#[test]
+fn calls_that_share_an_id_each_get_their_own_result() {
+    let mut log = Log::asking("Go");
+    log.call("c", "read", "{}").call("c", "read", "{}").result("c", "one").result("c", "two");
+    log.call("c", "read", "{}").cancel().ask("More").call("c", "read", "{}").result("c", "four");
+
+    assert_eq!(told(&log), ["user: Go", "c=one c=two", "c=?", "user: More", "c=four"]);
+}
+
+#[test]
+fn output_that_was_still_coming_is_marked() {
+    let mut log = Log::asking("Go");
+    log.call("c1", "shell", "{}").open(
+        ItemKind::ToolResult,
+        Role::Unspecified,
+        vec![parts::result("c1", "50%")],
+    );
+
+    assert_eq!(
+        told(log.cancel())[1],
+        "c1=50%+[The tool had not finished, so this output may be incomplete.]"
+    );
+}
+
+#[test]
+fn errors_and_control_events_stay_out_and_framework_text_is_a_note() {
+    let mut log = Log::asking("Go");
+    log.request_approval("a1", "").approve("a1").item(ItemKind::Status, vec![parts::text("Planning")]);
+    log.message(Role::System, "A file changed").say("Done").note_error("late").complete_run();
+
+    assert_eq!(told(&log), ["user: Go", "note: A file changed", "Done"]);
+}
