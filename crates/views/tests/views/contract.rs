@@ -16,15 +16,17 @@ fn formats() -> impl Iterator<Item = &'static Format> {
 #[test]
 fn each_format_matches_the_golden_file_of_its_version() {
     let log = sample();
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path("golden");
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
 
     for format in formats() {
         let mut export = log.export(format.name);
         if format.media_type == "application/json" {
             export = format!("{:#}", values(&export)[0]);
         }
-        insta::with_settings!({ snapshot_path => "golden", prepend_module_to_snapshot => false, omit_expression => true }, {
-            insta::assert_snapshot!(format!("{}-v{}", format.name, format.version), export);
-        });
+        settings.bind(|| insta::assert_snapshot!(format!("{}-v{}", format.name, format.version), export));
     }
 }
 

@@ -57,7 +57,8 @@ fn check_image_url(value: &Value) -> Verdict {
 fn the_checkers_refuse_what_the_providers_refuse() {
     let user = json!({ "role": "user", "content": "hi" });
     let function = json!({ "name": "f", "arguments": "{}" });
-    let calling = json!({ "role": "assistant", "tool_calls": [{ "id": "c", "type": "function", "function": function }] });
+    let tool_call = json!({ "id": "c", "type": "function", "function": function });
+    let calling = json!({ "role": "assistant", "tool_calls": [tool_call] });
     let tool = json!({ "role": "tool", "tool_call_id": "c", "content": "" });
     assert_eq!(check("openai-chat", &json!([user, calling, tool])), Ok(()));
     assert_eq!(check("openai-chat", &json!([calling, user, tool])), Err("a call has no result"));
