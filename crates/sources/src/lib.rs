@@ -7,12 +7,15 @@
 //! - Ids come from native ids and position, and one id always has the same content, time aside.
 //! - It forgets finished turns, so its memory does not grow with the input.
 
+mod content;
 mod fit;
 mod frame;
 mod ksadk;
+mod opencode;
 mod reader;
 mod record;
 mod registry;
+mod run;
 mod sink;
 mod turnlog;
 mod usage;

@@ -117,6 +117,7 @@ impl Reader {
         }
         self.source = Some(source);
         self.adapter = Some(adapter);
+        self.sink.framework = source.name;
         Ok(())
     }
 

@@ -3,12 +3,13 @@
 use turnlog_core::{Fault, Reason};
 
 use crate::sink::Sink;
-use crate::{ksadk, turnlog};
+use crate::{ksadk, opencode, turnlog};
 
 /// All sources, in the order in which they are offered an input.
 pub const SOURCES: &[Source] = &[
     Source { name: "turnlog", recognise: turnlog::recognise },
     Source { name: "ksadk", recognise: ksadk::recognise },
+    Source { name: "opencode", recognise: opencode::recognise },
 ];
 
 /// A program whose output can be imported.

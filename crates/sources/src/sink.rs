@@ -5,11 +5,17 @@ use std::mem;
 use std::sync::Arc;
 
 use turnlog_core::Fault;
-use turnlog_proto::v1::Event;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, SessionUpdated, Source};
+use turnlog_proto::{Timestamp, time};
+
+use crate::fit;
 
 /// Kinds come from the input, so their number and length need a bound.
 const SKIPPED_KINDS: usize = 64;
 const KIND_BYTES: usize = 64;
+/// The last millisecond of the year 9999, past which a time cannot be written.
+const LATEST_MS: i64 = 253_402_300_799_999;
 
 /// One thing that a [`Reader`](crate::Reader) found.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +43,10 @@ pub enum Output {
 pub struct Sink {
     /// The line of the record being read.
     pub line: u64,
+    /// The name of the source.
+    pub framework: &'static str,
+    /// The latest time that the input gave, which stands for records that give none.
+    time: Option<Timestamp>,
     outputs: Vec<Output>,
     skipped: BTreeMap<String, u64>,
 }
@@ -45,6 +55,34 @@ impl Sink {
     /// Passes on an event as it is.
     pub fn pass(&mut self, session_id: &Arc<str>, event: Event) {
         self.outputs.push(Output::Event { line: self.line, session_id: session_id.clone(), event });
+    }
+
+    /// Adds an event that an adapter has made, with the source and the time.
+    pub fn emit(&mut self, session_id: &Arc<str>, mut event: Event) {
+        event.body.iter_mut().for_each(fit::details);
+        event.time = self.time;
+        if !event.is_delta() {
+            event.source = Some(Box::new(Source { framework: self.framework.into(), ..Source::default() }));
+        }
+        self.pass(session_id, event);
+    }
+
+    /// Gives the session a title. The id comes from the title, so an older capture cannot bring an old one back.
+    pub fn title(&mut self, session_id: &Arc<str>, title: &str) {
+        let update = SessionUpdated { title: Some(title.to_owned()), ..SessionUpdated::default() };
+        let event_id = format!("title:{}", fit::digest(title));
+        self.emit(session_id, Event::new(event_id, "", Body::SessionUpdated(update)));
+    }
+
+    /// Sets the time of the next events, in milliseconds since 1970.
+    pub fn set_time_ms(&mut self, time_ms: Option<i64>) {
+        if let Some(time_ms @ 1..=LATEST_MS) = time_ms {
+            self.time = Some(time::from_micros(time_ms * 1_000));
+        }
+    }
+
+    pub fn time_ms(&self) -> Option<i64> {
+        self.time.map(|time| time::to_micros(time) / 1_000)
     }
 
     pub fn problem(&mut self, fault: Fault) {

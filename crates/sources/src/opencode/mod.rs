@@ -1,0 +1,21 @@
+//! opencode: its event bus, `opencode run --format json`, and `opencode export`.
+//!
+//! All three carry the same messages and parts, and feed one [`sessions::Sessions`]. A user message and
+//! the assistant messages that name it as their parent are a run, and each part is an item. A child session
+//! is a scope of the run whose `task` call began it.
+
+mod bus;
+mod command;
+mod export;
+mod interaction;
+mod part;
+mod session;
+mod sessions;
+mod turn;
+mod wire;
+
+use crate::registry::Adapter;
+
+pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
+    bus::recognise(record).or_else(|| command::recognise(record)).or_else(|| export::recognise(record))
+}

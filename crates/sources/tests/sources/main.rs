@@ -1,0 +1,9 @@
+//! Every source against recordings of the real program, through the real rules and the real history.
+#![allow(clippy::unwrap_used, clippy::panic, reason = "these are tests, and so are their helpers")]
+
+mod harness;
+mod input;
+mod ksadk;
+mod opencode;
+mod opencode_cases;
+mod promises;
