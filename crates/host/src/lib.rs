@@ -1,5 +1,12 @@
 //! What each service starts with: settings, auth, telemetry and shutdown.
 
+mod auth;
+mod host;
 pub mod server;
+mod settings;
 pub mod shutdown;
 pub mod telemetry;
+
+pub use auth::Caller;
+pub use host::Host;
+pub use settings::{Settings, Sizes};

@@ -1,7 +1,7 @@
 //! Finding sessions by name.
 
 use prost::Message;
-use turnlog_core::{SessionKey, TenantId};
+use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::internal::SessionHeader;
 use uuid::Uuid;
 
@@ -28,6 +28,17 @@ pub struct StoredSession {
     pub head_seq: u64,
     /// What the rules keep of it.
     pub header: SessionHeader,
+}
+
+impl StoredSession {
+    /// Refuses a cursor that this session's log has not reached.
+    pub fn check_cursor(&self, seq: u64) -> std::result::Result<(), Fault> {
+        if seq <= self.head_seq {
+            return Ok(());
+        }
+        Err(Reason::CursorPastHead
+            .because(format!("the cursor is {seq}, and the newest event is {}", self.head_seq)))
+    }
 }
 
 impl Store {

@@ -17,8 +17,7 @@ impl Store {
     /// Makes a tenant and its first key, or gives `None` if the name is taken.
     pub async fn create_tenant(&self, name: &str) -> Result<Option<CreateTenantResponse>> {
         let tenant_id = Uuid::new_v4();
-        let api_key =
-            format!("{KEY_PREFIX}{}_{}", tenant_id.simple(), hex::encode(rand::random::<[u8; 32]>()));
+        let api_key = new_key(tenant_id);
 
         let create_time_us: Option<i64> = sqlx::query_scalar(
             "WITH tenant AS (
@@ -47,6 +46,20 @@ impl Store {
         }))
     }
 
+    /// Makes a further key for the tenant with this name, or gives `None` if there is no such tenant.
+    pub async fn create_key(&self, tenant_name: &str) -> Result<Option<String>> {
+        let tenant_id = sqlx::query_scalar("SELECT tenant_id FROM tenants WHERE name = $1").bind(tenant_name);
+        let Some(tenant_id) = tenant_id.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let api_key = new_key(tenant_id);
+
+        sqlx::query("INSERT INTO api_keys (tenant_id, key_sha256, create_time_us) VALUES ($1, $2, now_us())")
+            .bind(tenant_id)
+            .bind(&Sha256::digest(&api_key)[..])
+            .execute(&self.pool)
+            .await?;
+        Ok(Some(api_key))
+    }
+
     /// The tenant whose key this is.
     pub async fn authenticate(&self, api_key: &str) -> Result<Option<TenantId>> {
         let Some(tenant_id) = tenant_of(api_key) else { return Ok(None) };
@@ -58,6 +71,10 @@ impl Store {
             .await?;
         Ok(found.map(|_| TenantId(tenant_id)))
     }
+}
+
+fn new_key(tenant_id: Uuid) -> String {
+    format!("{KEY_PREFIX}{}_{}", tenant_id.simple(), hex::encode(rand::random::<[u8; 32]>()))
 }
 
 fn tenant_of(api_key: &str) -> Option<Uuid> {

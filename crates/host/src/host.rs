@@ -1,0 +1,129 @@
+//! One process's connections and background work, from start to drained.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::middleware;
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use turnlog_bus::Bus;
+use turnlog_store::Store;
+
+use crate::Settings;
+use crate::auth::{self, Keys};
+use crate::server::{self, Api};
+
+const PROBE_INTERVAL: Duration = Duration::from_millis(500);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long background work may take to finish once the calls have.
+const FINISH_LIMIT: Duration = Duration::from_secs(10);
+
+/// What the services in a process share.
+///
+/// It shuts down in two steps. While `draining`, streams end and calls finish. Only then is it `stopped`,
+/// since those calls may need the background work.
+#[derive(Clone)]
+pub struct Host {
+    /// The settings that it started with.
+    pub settings: Settings,
+    /// Postgres.
+    pub store: Store,
+    /// NATS.
+    pub bus: Bus,
+    /// Canceled when the process takes no new work.
+    pub draining: CancellationToken,
+    /// Canceled when its calls have finished.
+    pub stopped: CancellationToken,
+    tasks: TaskTracker,
+    ready: watch::Receiver<bool>,
+}
+
+impl Host {
+    /// Connects, waiting for a database that is still starting, and brings the schema up to date.
+    pub async fn start(settings: Settings, draining: CancellationToken) -> anyhow::Result<Host> {
+        let store = Store::new(&settings.database_url, settings.sizes.database_connections)
+            .context("DATABASE_URL is not valid")?;
+        let bus = Bus::connect(&settings.nats_url).await?;
+        draining
+            .run_until_cancelled(migrate(&store))
+            .await
+            .context("stopped while waiting for Postgres")??;
+
+        let (readiness, ready) = watch::channel(false);
+        let (stopped, tasks) = (CancellationToken::new(), TaskTracker::new());
+        let host = Host { settings, store, bus, draining, stopped, tasks, ready };
+        host.spawn(probe(host.store.clone(), host.bus.clone(), readiness));
+        Ok(host)
+    }
+
+    /// Whether Postgres and NATS both answer.
+    pub fn ready(&self) -> watch::Receiver<bool> {
+        self.ready.clone()
+    }
+
+    /// Runs background work, which is dropped where it stands when the host is `stopped`.
+    pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stopped.clone().run_until_cancelled_owned(work));
+    }
+
+    /// Runs work that the process is no use without: if it ends early, the process drains and exits.
+    ///
+    /// It watches `stopped` itself, and is then given time to finish.
+    pub fn spawn_vital(&self, work: impl Future<Output = ()> + Send + 'static) {
+        let drain_at_end = self.draining.clone().drop_guard();
+        self.tasks.spawn(async move {
+            work.await;
+            drop(drain_at_end);
+        });
+    }
+
+    /// Serves `api` behind auth until the host has drained and stopped.
+    pub async fn serve(self, listener: TcpListener, api: Api) -> anyhow::Result<()> {
+        let keys = Keys::new(self.store.clone(), self.settings.admin_key.as_deref());
+        let guard =
+            |router: axum::Router| router.route_layer(middleware::from_fn_with_state(keys, auth::guard));
+        let served = server::serve(listener, api, guard, self.ready(), self.draining.clone()).await;
+
+        self.stopped.cancel();
+        self.tasks.close();
+        let finish = async {
+            self.tasks.wait().await;
+            self.bus.flush().await;
+        };
+        if timeout(FINISH_LIMIT, finish).await.is_err() {
+            tracing::warn!("gave up on the background work still running after {FINISH_LIMIT:?}");
+        }
+        served
+    }
+}
+
+async fn migrate(store: &Store) -> turnlog_store::Result<()> {
+    loop {
+        match store.migrate().await {
+            Err(error) if error.is_transient() => {
+                tracing::warn!(%error, "waiting for Postgres at DATABASE_URL")
+            }
+            done => return done,
+        }
+        sleep(PROBE_INTERVAL).await;
+    }
+}
+
+async fn probe(store: Store, bus: Bus, readiness: watch::Sender<bool>) {
+    let mut reported = (true, true);
+
+    // The first round gives NATS no warning, since its connection is usually a moment away.
+    for round in 0_u64.. {
+        let postgres = timeout(PROBE_TIMEOUT, store.now_us()).await.is_ok_and(|answer| answer.is_ok());
+        let nats = bus.is_connected();
+        readiness.send_if_modified(|ready| std::mem::replace(ready, postgres && nats) != (postgres && nats));
+
+        if round > 0 && std::mem::replace(&mut reported, (postgres, nats)) != (postgres, nats) {
+            tracing::warn!(postgres, nats, "which servers answer has changed");
+        }
+        sleep(PROBE_INTERVAL).await;
+    }
+}
