@@ -1,1 +1,43 @@
-//! The command sender and the follower that the services share.
+//! The one way to write to a session and the one way to follow it, shared by the services.
+
+mod append;
+mod follower;
+mod overflow;
+mod sender;
+mod watch;
+
+use turnlog_core::{Fault, SessionKey};
+use turnlog_host::Host;
+use turnlog_store::{Store, StoredSession};
+
+pub use follower::Follower;
+pub use overflow::Artifacts;
+pub use sender::unexpected_reply;
+pub use turnlog_bus::Topic;
+pub use watch::{News, Watch};
+
+/// A process's handle on the logs of all sessions. Clones share it.
+#[derive(Clone)]
+pub struct Journal {
+    store: Store,
+    sender: sender::Sender,
+    watches: watch::Watches,
+}
+
+impl Journal {
+    /// Starts the background work that sends commands and watches sessions.
+    pub async fn start(host: &Host) -> Result<Journal, turnlog_bus::Error> {
+        let sender = sender::Sender::start(host).await?;
+        Ok(Journal { store: host.store.clone(), sender, watches: watch::Watches::start(host) })
+    }
+
+    /// The store, for reads.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The session as it stands now, which must exist.
+    pub async fn session(&self, key: &SessionKey) -> Result<StoredSession, Fault> {
+        self.store.session(key).await?.ok_or_else(|| key.not_found())
+    }
+}

@@ -1,0 +1,84 @@
+//! Appending a batch of any size.
+
+use prost::Message;
+use turnlog_core::{Fault, SessionKey};
+use turnlog_proto::internal::{Append, command, reply};
+use turnlog_proto::v1::{AppendRequest, AppendResponse, Event, Receipt};
+
+use crate::{Journal, unexpected_reply};
+
+/// A larger batch goes as several commands, so that no one of them holds up a commit for long.
+const COMMAND_BYTES: usize = 2 * 1_024 * 1_024;
+
+impl Journal {
+    /// Appends events in order, up to the first that fails, and gives a receipt for each.
+    ///
+    /// `dialect` names what an import read them from, and is otherwise empty.
+    pub async fn append(
+        &self,
+        key: &SessionKey,
+        mut request: AppendRequest,
+        dialect: &str,
+    ) -> Result<AppendResponse, Fault> {
+        let event_count = request.events.len();
+        let (batches, refusal) = self.prepare(key, std::mem::take(&mut request.events)).await?;
+        let mut response = AppendResponse::default();
+
+        for events in batches {
+            let append = Append {
+                request: Some(AppendRequest { events, ..request.clone() }),
+                dialect: dialect.into(),
+            };
+            let Some(reply::Kind::Appended(done)) = self.send(key, command::Kind::Append(append)).await?
+            else {
+                return Err(unexpected_reply());
+            };
+
+            // The next batch expects the log as this one left it.
+            let last_seq = done.receipts.last().map_or(0, |receipt| receipt.seq);
+            request.expected_seq = request.expected_seq.map(|expected_seq| expected_seq.max(last_seq));
+
+            let has_failed = done.receipts.iter().any(Receipt::is_failure);
+            response.head_seq = done.head_seq;
+            response.receipts.extend(done.receipts);
+            if has_failed {
+                response.receipts.resize(event_count, Receipt::not_attempted());
+                return Ok(response);
+            }
+        }
+
+        response.receipts.extend(refusal.map(Receipt::from));
+        response.receipts.resize(event_count, Receipt::not_attempted());
+        Ok(response)
+    }
+
+    /// Makes events fit for the bus, up to the first that cannot be, and splits them into one or more batches.
+    async fn prepare(
+        &self,
+        key: &SessionKey,
+        mut events: Vec<Event>,
+    ) -> Result<(Vec<Vec<Event>>, Option<Fault>), Fault> {
+        let mut starts = Vec::new();
+        let mut batch_bytes = 0;
+        let mut refusal = None;
+
+        for index in 0..events.len() {
+            if let Err(fault) = self.move_to_blobs(key.tenant(), &mut events[index]).await? {
+                events.truncate(index);
+                refusal = Some(fault);
+                break;
+            }
+            if batch_bytes >= COMMAND_BYTES {
+                starts.push(index);
+                batch_bytes = 0;
+            }
+            batch_bytes += events[index].encoded_len();
+        }
+
+        let mut batches: Vec<Vec<Event>> =
+            starts.into_iter().rev().map(|start| events.split_off(start)).collect();
+        batches.push(events);
+        batches.reverse();
+        Ok((batches, refusal))
+    }
+}

@@ -1,0 +1,83 @@
+//! Sending a command until a reducer has decided it.
+
+mod dispatch;
+
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use bytes::Bytes;
+use prost::Message;
+use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, sleep};
+use tracing::Span;
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_host::{Host, telemetry};
+use turnlog_proto::internal::{Command, Reply, command, reply};
+
+use crate::Journal;
+
+/// Long enough for a reducer, NATS or Postgres to restart with no error that a caller sees.
+const PATIENCE: Duration = Duration::from_secs(20);
+const QUEUED_ATTEMPTS: usize = 4_096;
+
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(2))
+    .with_max_delay(Duration::from_millis(200))
+    .with_jitter()
+    .without_max_times();
+
+/// One try at a command. Dropping `reply` tells the caller to try again.
+struct Attempt {
+    key: SessionKey,
+    command: Bytes,
+    reply: oneshot::Sender<Reply>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Sender(mpsc::Sender<Attempt>);
+
+impl Sender {
+    pub async fn start(host: &Host) -> Result<Sender, turnlog_bus::Error> {
+        let (attempts, queue) = mpsc::channel(QUEUED_ATTEMPTS);
+        host.spawn(dispatch::start(host.bus.clone(), queue).await?);
+        Ok(Sender(attempts))
+    }
+
+    async fn attempt(&self, key: &SessionKey, command: &Bytes) -> Option<Reply> {
+        let (reply, replied) = oneshot::channel();
+        self.0.send(Attempt { key: key.clone(), command: command.clone(), reply }).await.ok()?;
+        replied.await.ok()
+    }
+}
+
+impl Journal {
+    /// Has a command decided and committed, in the trace of the current span. A refusal is an error.
+    ///
+    /// After [`Reason::Unavailable`], the command may or may not have been committed.
+    pub async fn send(&self, key: &SessionKey, kind: command::Kind) -> Result<Option<reply::Kind>, Fault> {
+        let trace_parent = telemetry::trace_parent(&Span::current());
+        let command: Bytes = Command { kind: Some(kind), trace_parent }.encode_to_vec().into();
+
+        let give_up_at = Instant::now() + PATIENCE;
+        let mut delays = None;
+
+        loop {
+            match self.sender.attempt(key, &command).await.map(|reply| reply.kind) {
+                Some(Some(reply::Kind::Refusal(no))) => {
+                    return Err(Fault::from_wire(&no.reason, &no.message));
+                }
+                Some(kind) => return Ok(kind),
+                None if Instant::now() >= give_up_at => break,
+                None => sleep(delays.get_or_insert_with(|| BACKOFF.build()).next().unwrap_or_default()).await,
+            }
+        }
+        Err(Reason::Unavailable.because(format!(
+            "no reducer committed the command within {PATIENCE:?}: NATS, Postgres or every reducer is out of reach"
+        )))
+    }
+}
+
+/// The fault for a reply that is not of its command's kind.
+pub fn unexpected_reply() -> Fault {
+    Reason::Internal.because("the reducer's reply does not fit the command")
+}

@@ -1,0 +1,173 @@
+//! Hearing that sessions have grown.
+//!
+//! All who watch one session in a process share one subscription. Since the last message may be the one that
+//! NATS lost, the heads of all watched sessions are also read from Postgres now and then, in one query.
+
+use std::collections::HashMap;
+use std::pin::pin;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
+
+use futures::StreamExt;
+use tokio::sync::broadcast;
+use tokio::sync::broadcast::error::RecvError;
+use tokio::task::AbortHandle;
+use turnlog_bus::{Bus, Topic};
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_host::Host;
+use turnlog_proto::v1::Event;
+use turnlog_store::Store;
+use uuid::Uuid;
+
+use crate::Journal;
+
+const HEAD_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// The most sessions in one query for heads.
+const HEADS_PER_QUERY: usize = 2_000;
+/// How far a watcher may fall behind before it skips ahead. A slow one holds no more than this.
+const BACKLOG: usize = 16;
+
+/// A session has grown.
+#[derive(Debug)]
+pub struct News {
+    /// The session's UUID.
+    pub uuid: Uuid,
+    /// The seq of its newest event.
+    pub head_seq: u64,
+    /// Some of its newest events, or none.
+    pub events: Vec<Event>,
+}
+
+/// Hears of one session's commits. It may miss any but the latest.
+pub struct Watch {
+    news: broadcast::Receiver<Arc<News>>,
+    _subscription: Arc<Subscription>,
+}
+
+impl Watch {
+    /// The next news. This is safe to cancel.
+    pub async fn next(&mut self) -> Arc<News> {
+        loop {
+            match self.news.recv().await {
+                Ok(news) => return news,
+                Err(RecvError::Lagged(_)) => {}
+                // The subscription holds a sender for as long as this watch lives.
+                Err(RecvError::Closed) => std::future::pending().await,
+            }
+        }
+    }
+}
+
+impl Journal {
+    /// Starts to watch a session, which need not exist. Read its head afterwards, and nothing is missed.
+    pub async fn watch(&self, topic: Topic, key: &SessionKey) -> Result<Watch, Fault> {
+        let name = (topic, key.clone());
+        let existing = self.watches.subscriptions().get(&name).and_then(Weak::upgrade);
+
+        let subscription = match existing {
+            Some(subscription) => subscription,
+            None => {
+                let new = Subscription::open(&self.watches.bus, topic, key).await?;
+                let mut subscriptions = self.watches.subscriptions();
+                let entry = subscriptions.entry(name).or_default();
+
+                // Another watcher may have come first meanwhile.
+                entry.upgrade().unwrap_or_else(|| {
+                    *entry = Arc::downgrade(&new);
+                    new
+                })
+            }
+        };
+        Ok(Watch { news: subscription.channel.news.subscribe(), _subscription: subscription })
+    }
+}
+
+struct Channel {
+    news: broadcast::Sender<Arc<News>>,
+    told_seq: AtomicU64,
+}
+
+impl Channel {
+    fn tell(&self, news: News) {
+        if self.told_seq.fetch_max(news.head_seq, Ordering::Relaxed) < news.head_seq {
+            // With no receiver yet, the watcher that is coming will read the head itself.
+            self.news.send(Arc::new(news)).ok();
+        }
+    }
+}
+
+/// Lives for as long as somebody watches.
+struct Subscription {
+    channel: Arc<Channel>,
+    relay: AbortHandle,
+}
+
+impl Subscription {
+    async fn open(bus: &Bus, topic: Topic, key: &SessionKey) -> Result<Arc<Subscription>, Fault> {
+        let notices =
+            bus.commits(topic, key).await.map_err(|error| Reason::Unavailable.because(error.to_string()))?;
+        let channel =
+            Arc::new(Channel { news: broadcast::Sender::new(BACKLOG), told_seq: AtomicU64::new(0) });
+
+        let relayed = Arc::clone(&channel);
+        let relay = tokio::spawn(async move {
+            let mut notices = pin!(notices);
+            while let Some(notice) = notices.next().await {
+                let events = notice.row.and_then(|row| row.unpack().ok()).unwrap_or_default();
+                relayed.tell(News { uuid: notice.uuid, head_seq: notice.head_seq, events });
+            }
+        });
+        Ok(Arc::new(Subscription { channel, relay: relay.abort_handle() }))
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        self.relay.abort();
+    }
+}
+
+type Subscriptions = HashMap<(Topic, SessionKey), Weak<Subscription>>;
+
+#[derive(Clone)]
+pub(crate) struct Watches {
+    bus: Bus,
+    subscriptions: Arc<Mutex<Subscriptions>>,
+}
+
+impl Watches {
+    pub fn start(host: &Host) -> Watches {
+        let watches = Watches { bus: host.bus.clone(), subscriptions: Arc::default() };
+        host.spawn(watches.clone().check_heads(host.store.clone()));
+        watches
+    }
+
+    fn subscriptions(&self) -> MutexGuard<'_, Subscriptions> {
+        self.subscriptions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn check_heads(self, store: Store) {
+        loop {
+            tokio::time::sleep(HEAD_CHECK_INTERVAL).await;
+            let (keys, channels) = self.watched();
+
+            for (keys, channels) in keys.chunks(HEADS_PER_QUERY).zip(channels.chunks(HEADS_PER_QUERY)) {
+                // The host reports an outage, and the next round tries again.
+                for (place, uuid, head_seq) in store.heads(keys).await.unwrap_or_default() {
+                    channels[place].tell(News { uuid, head_seq, events: Vec::new() });
+                }
+            }
+        }
+    }
+
+    /// The sessions that are still watched. The others are forgotten.
+    fn watched(&self) -> (Vec<SessionKey>, Vec<Arc<Channel>>) {
+        let mut subscriptions = self.subscriptions();
+        subscriptions.retain(|_, subscription| subscription.strong_count() > 0);
+
+        let live =
+            subscriptions.iter().filter_map(|((_, key), subscription)| Some((key, subscription.upgrade()?)));
+        live.map(|(key, subscription)| (key.clone(), Arc::clone(&subscription.channel))).unzip()
+    }
+}
