@@ -1,1 +1,54 @@
-//! Decides commands and commits their events.
+//! The reducer: the only writer of the log. It decides commands, commits their events, and only then tells
+//! anyone.
+//!
+//! Any number may run at once. Each keeps recent sessions in memory, and a compare-and-set in the commit
+//! catches any that another has changed meanwhile.
+
+mod cache;
+mod clock;
+mod commit;
+mod deadlines;
+mod job;
+mod load;
+mod metrics;
+mod scheduler;
+
+use std::pin::pin;
+
+use futures::{Stream, StreamExt};
+use tokio::time::timeout;
+use turnlog_bus::{Presence, ReducerId, Roster};
+use turnlog_host::Host;
+use turnlog_host::server::Api;
+use turnlog_journal::Journal;
+use uuid::Uuid;
+
+use crate::clock::Clock;
+use crate::scheduler::Scheduler;
+
+/// Starts a reducer. It has no API of its own: its commands come over NATS.
+pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
+    let id = ReducerId(Uuid::new_v4());
+    let clock = Clock::start(host).await?;
+    let commands = host.bus.commands(id).await?;
+    let roll_calls = host.bus.roll_calls().await?;
+
+    host.spawn_vital(Scheduler::new(host, clock).run(commands, host.stopped.clone()));
+    host.spawn_vital(announce(host.clone(), id, roll_calls));
+    host.spawn(deadlines::sweep(host.store.clone(), journal.clone()));
+    Ok(Api::default())
+}
+
+/// Keeps this reducer on the senders' rosters until it stops.
+async fn announce(host: Host, id: ReducerId, roll_calls: impl Stream<Item = ()>) {
+    let heartbeats = async {
+        let mut roll_calls = pin!(roll_calls.chain(futures::stream::pending()));
+        loop {
+            host.bus.announce(Presence::Here(id)).await;
+            timeout(Roster::HEARTBEAT, roll_calls.next()).await.ok();
+        }
+    };
+
+    host.stopped.run_until_cancelled(heartbeats).await;
+    host.bus.announce(Presence::Leaving(id)).await;
+}

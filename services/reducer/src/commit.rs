@@ -1,0 +1,166 @@
+//! One round: decide the commands of many sessions, commit them together, and then tell everyone.
+
+use std::collections::BTreeSet;
+use std::slice;
+use std::time::Duration;
+
+use tracing::{Span, field};
+use turnlog_bus::{Bus, Notice, Topic};
+use turnlog_core::{Anomaly, Fault, Moment, Reason, SessionKey, SessionState, decide};
+use turnlog_host::telemetry;
+use turnlog_proto::internal::{LogRow, Reply};
+use turnlog_store::{RunRow, SessionCommit, Store};
+
+use crate::cache::Session;
+use crate::job::{Job, Outbox, Ticket, Work, reply_to_fault};
+use crate::metrics::Metrics;
+
+/// A connection that died in silence must not hold its sessions for ever.
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Decisions that nobody has been told of.
+#[derive(Default)]
+pub(crate) struct Round {
+    commits: Vec<SessionCommit>,
+    decided: Vec<Decided>,
+    pub size_bytes: usize,
+}
+
+struct Decided {
+    session: Box<Session>,
+    replies: Vec<(Ticket, Reply)>,
+    anomalies: Vec<Anomaly>,
+    /// One for each traced command, open until it has been answered.
+    spans: Vec<Span>,
+}
+
+/// A session is free for its next commands. It comes with its state, if that is known to be the stored one.
+pub(crate) type Released = (SessionKey, Option<Box<Session>>);
+
+impl Round {
+    pub fn session_count(&self) -> usize {
+        self.commits.len()
+    }
+
+    pub fn decide(&mut self, work: Work, session: Box<Session>, moment: Moment) {
+        self.size_bytes += work.size_bytes();
+        let mut decided = Decided { session, replies: Vec::new(), anomalies: Vec::new(), spans: Vec::new() };
+        let state = &mut decided.session.state;
+        let (mut events, mut changed_runs) = (Vec::new(), BTreeSet::new());
+
+        for Job { command, ticket } in work.jobs {
+            decided.spans.extend(span(&work.key, &command.trace_parent));
+
+            let mut decision = decide(state, command, moment);
+            events.append(&mut decision.events);
+            changed_runs.append(&mut decision.changed_runs);
+            decided.anomalies.append(&mut decision.anomalies);
+            decided.replies.push((ticket, decision.reply));
+        }
+
+        let of_session = events.iter().filter(|event| event.run_id.is_empty());
+        self.commits.push(SessionCommit {
+            key: work.key,
+            uuid: decided.session.uuid,
+            version: decided.session.version,
+            head_seq: state.head_seq(),
+            header: state.header().clone(),
+            runs: changed_runs.into_iter().filter_map(|run_id| run_row(state, run_id)).collect(),
+            session_events: of_session.map(|event| (event.event_id.clone(), event.seq)).collect(),
+            notable: events.iter().any(|event| !event.is_delta()),
+            rows: LogRow::pack(events),
+        });
+
+        // The runs just named stay, as the next batch of a long retry will name them again.
+        state.shrink(&work.needs.run_ids);
+        self.decided.push(decided);
+    }
+
+    pub async fn commit(self, store: Store, bus: Bus, metrics: Metrics) -> Vec<Released> {
+        let results = commit(&store, &self.commits).await;
+        let mut outbox = Outbox::default();
+        let mut released = Vec::with_capacity(results.len());
+
+        for ((mut commit, mut decided), result) in self.commits.into_iter().zip(self.decided).zip(results) {
+            for (ticket, reply) in decided.replies {
+                outbox.add(
+                    ticket.address,
+                    ticket.id,
+                    result.as_ref().map_or_else(reply_to_fault, |()| Some(reply)),
+                );
+            }
+
+            if result.is_ok() {
+                decided.session.version += i64::from(commit.writes());
+                decided.anomalies.iter().for_each(|anomaly| metrics.count(anomaly));
+                publish(&bus, &mut commit, decided.spans.last()).await;
+            }
+
+            let is_stored = result.is_ok() && decided.session.version > 0;
+            released.push((commit.key, is_stored.then_some(decided.session)));
+        }
+
+        outbox.send(&bus).await;
+        released
+    }
+}
+
+/// For each session, whether its decisions now stand.
+async fn commit(store: &Store, commits: &[SessionCommit]) -> Vec<Result<(), Fault>> {
+    let stale = || Reason::Unavailable.because("another reducer changed the session");
+
+    let fault = match tokio::time::timeout(COMMIT_TIMEOUT, store.commit(commits)).await {
+        Ok(Ok(held)) => {
+            return held.into_iter().map(|held| if held { Ok(()) } else { Err(stale()) }).collect();
+        }
+        // Postgres refused the statement. Alone, the session that is to blame fails no other.
+        Ok(Err(error)) if !error.is_transient() && commits.len() > 1 => {
+            let mut results = Vec::new();
+            for alone in commits {
+                results.extend(Box::pin(commit(store, slice::from_ref(alone))).await);
+            }
+            return results;
+        }
+        Ok(Err(error)) => error.into(),
+        Err(_) => {
+            tracing::warn!("a commit got no answer within {COMMIT_TIMEOUT:?}");
+            Reason::Unavailable.because("the commit timed out")
+        }
+    };
+    vec![Err(fault); commits.len()]
+}
+
+async fn publish(bus: &Bus, commit: &mut SessionCommit, span: Option<&Span>) {
+    let Some(last_row) = commit.rows.pop() else { return };
+
+    let notice = Notice {
+        key: commit.key.clone(),
+        uuid: commit.uuid,
+        head_seq: commit.head_seq,
+        row: Some(last_row),
+        trace_parent: span.map(telemetry::trace_parent).unwrap_or_default(),
+    };
+    bus.publish_commit(Topic::All, &notice).await;
+    if commit.notable {
+        bus.publish_commit(Topic::Notable, &notice).await;
+    }
+}
+
+fn run_row(state: &SessionState, run_id: String) -> Option<RunRow> {
+    let run = state.run(&run_id)?;
+    let record = run.record();
+    Some(RunRow { run_id, first_seq: record.run.as_ref()?.first_seq, deadline_us: run.deadline_us(), record })
+}
+
+/// Senders trace no stream of deltas, so that there is no span per token.
+fn span(key: &SessionKey, trace_parent: &str) -> Option<Span> {
+    if trace_parent.is_empty() {
+        return None;
+    }
+
+    let tenant = field::display(key.tenant());
+    let span =
+        tracing::info_span!(parent: None, "commit", otel.kind = "consumer", tenant, session = key.id());
+    telemetry::set_parent(&span, trace_parent);
+    Some(span)
+}

@@ -1,0 +1,74 @@
+//! Commands as the reducer holds them, and the answers that it owes.
+
+use std::collections::HashMap;
+
+use prost::Message;
+use tokio::sync::OwnedSemaphorePermit;
+use turnlog_bus::{Bus, ReplyAddress};
+use turnlog_core::{Fault, Needs, Reason, SessionKey, TenantId};
+use turnlog_proto::internal::{Command, Envelope, Outcome, Reply, reply};
+use uuid::Uuid;
+
+/// A command that waits to be decided.
+pub(crate) struct Job {
+    pub command: Command,
+    pub ticket: Ticket,
+}
+
+/// Who is owed the outcome of a command.
+pub(crate) struct Ticket {
+    pub address: ReplyAddress,
+    pub id: u64,
+    /// The command's share of the memory for commands.
+    pub room: OwnedSemaphorePermit,
+}
+
+/// The commands of one session that are decided and committed together.
+pub(crate) struct Work {
+    pub key: SessionKey,
+    pub jobs: Vec<Job>,
+    pub needs: Needs,
+}
+
+impl Work {
+    pub fn new(key: SessionKey, jobs: Vec<Job>) -> Work {
+        let mut needs = Needs::default();
+        jobs.iter().for_each(|job| needs.add(&job.command));
+        Work { key, jobs, needs }
+    }
+
+    pub fn size_bytes(&self) -> usize {
+        self.jobs.iter().map(|job| job.ticket.room.num_permits()).sum()
+    }
+}
+
+pub(crate) fn open(envelope: &Envelope) -> Result<(SessionKey, Command), Fault> {
+    let malformed =
+        |error: &dyn std::fmt::Display| Reason::Internal.because(format!("a command is malformed: {error}"));
+
+    let tenant = TenantId(Uuid::from_slice(&envelope.tenant_id).map_err(|error| malformed(&error))?);
+    let command = Command::decode(&envelope.command[..]).map_err(|error| malformed(&error))?;
+    Ok((SessionKey::new(tenant, &envelope.session_id)?, command))
+}
+
+/// The reply for a command that could not be decided. With none, its sender tries again.
+pub(crate) fn reply_to_fault(fault: &Fault) -> Option<Reply> {
+    (fault.reason != Reason::Unavailable)
+        .then(|| Reply { kind: Some(reply::Kind::Refusal(fault.clone().into())) })
+}
+
+/// Outcomes, gathered into one message for each sender.
+#[derive(Default)]
+pub(crate) struct Outbox(HashMap<ReplyAddress, Vec<Outcome>>);
+
+impl Outbox {
+    pub fn add(&mut self, address: ReplyAddress, id: u64, reply: Option<Reply>) {
+        self.0.entry(address).or_default().push(Outcome { id, reply });
+    }
+
+    pub async fn send(self, bus: &Bus) {
+        for (address, outcomes) in self.0 {
+            bus.send_outcomes(&address, outcomes).await;
+        }
+    }
+}
