@@ -1,1 +1,43 @@
-//! The door for writes.
+//! Ingest, the door for writes. It authenticates, applies limits, adapts foreign streams, and forwards
+//! commands to the reducer. It decides nothing about a session itself.
+
+mod admin;
+mod append;
+mod control;
+mod http;
+mod import;
+mod service;
+mod stream;
+
+use turnlog_host::Host;
+use turnlog_host::server::Api;
+use turnlog_journal::Journal;
+use turnlog_proto::v1::admin_service_server::AdminServiceServer;
+use turnlog_proto::v1::control_service_server::ControlServiceServer;
+use turnlog_proto::v1::ingest_service_server::IngestServiceServer;
+use uuid::Uuid;
+
+/// What every handler has.
+#[derive(Clone)]
+struct Ingest {
+    host: Host,
+    journal: Journal,
+}
+
+/// Gives the services and routes of ingest.
+pub fn start(host: &Host, journal: &Journal) -> Api {
+    let ingest = Ingest { host: host.clone(), journal: journal.clone() };
+
+    Api::default()
+        .grpc(IngestServiceServer::new(ingest.clone()))
+        .grpc(ControlServiceServer::new(ingest.clone()))
+        .grpc(AdminServiceServer::new(ingest.clone()))
+        .http(http::routes(ingest))
+}
+
+/// Gives a command a retry key if its caller gave none, since we may have to send it twice ourselves.
+fn ensure_key(key: &mut String) {
+    if key.is_empty() {
+        *key = Uuid::new_v4().to_string();
+    }
+}

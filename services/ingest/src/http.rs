@@ -1,0 +1,67 @@
+//! The routes that take a raw body: imports and blobs.
+
+use std::pin::pin;
+
+use axum::body::{Body, Bytes};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use axum::routing::post;
+use axum::{Extension, Json, Router};
+use futures::{Stream, TryStreamExt};
+use tonic::Status;
+use turnlog_core::{Fault, Reason, limits};
+use turnlog_host::Caller;
+use turnlog_host::server::HttpError;
+use turnlog_proto::v1::import_response::News;
+use turnlog_proto::v1::{ImportSummary, PutBlobResponse};
+
+use crate::Ingest;
+use crate::import::Options;
+
+pub(crate) fn routes(ingest: Ingest) -> Router {
+    Router::new().route("/v1/import", post(import)).route("/v1/blobs", post(put_blob)).with_state(ingest)
+}
+
+/// Answers with the summary. If there was a problem, the first is the error, and the summary comes with it.
+async fn import(
+    State(ingest): State<Ingest>,
+    Extension(caller): Extension<Caller>,
+    options: Result<Query<Options>, QueryRejection>,
+    body: Body,
+) -> Result<Json<ImportSummary>, HttpError> {
+    let Query(options) =
+        options.map_err(|rejection| Reason::InvalidRequest.because(rejection.body_text()))?;
+    let mut news = pin!(ingest.start_import(caller.tenant()?, options, chunks(body))?);
+
+    let mut summary = ImportSummary::default();
+    while let Some(next) = news.try_next().await? {
+        if let News::Summary(last) = next {
+            summary = last;
+        }
+    }
+
+    let Some(problem) = summary.problems.first() else { return Ok(Json(summary)) };
+    let fault = Fault::from_wire(&problem.reason, &format!("line {}: {}", problem.line, problem.message));
+    Err(HttpError::from(fault).with("summary", serde_json::json!(summary)))
+}
+
+async fn put_blob(
+    State(ingest): State<Ingest>,
+    Extension(caller): Extension<Caller>,
+    body: Body,
+) -> Result<Json<PutBlobResponse>, HttpError> {
+    let tenant = caller.tenant()?;
+    let mut chunks = pin!(chunks(body));
+
+    let mut content = Vec::new();
+    while let Some(chunk) = chunks.try_next().await? {
+        content.extend_from_slice(&chunk);
+        limits::PART_BYTES.check("the size of the blob so far", content.len())?;
+    }
+    Ok(Json(ingest.store_blob(tenant, &content).await?))
+}
+
+fn chunks(body: Body) -> impl Stream<Item = Result<Bytes, Status>> {
+    body.into_data_stream()
+        .map_err(|error| Reason::InvalidRequest.because(format!("the body broke off: {error}")).into())
+}

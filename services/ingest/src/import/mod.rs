@@ -1,0 +1,198 @@
+//! Importing a foreign stream, the same way for gRPC and for HTTP.
+//!
+//! What has arrived is read and stored before more is taken, so memory does not grow with the input, and a
+//! slow producer's events show as they come.
+
+mod pace;
+mod report;
+mod target;
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{Stream, StreamExt, stream};
+use hashlink::LinkedHashMap;
+use serde::Deserialize;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
+use tracing::Instrument;
+use turnlog_core::{Fault, Reason, SessionKey, TenantId, check_optional_id, limits};
+use turnlog_journal::Journal;
+use turnlog_proto::v1::Event;
+use turnlog_proto::v1::import_response::News;
+use turnlog_sources::{Output, Reader};
+
+use self::pace::Pace;
+use self::report::Report;
+use self::target::Target;
+use crate::Ingest;
+
+/// How many chunks that have already arrived are stored together.
+const GATHERED_CHUNKS: usize = 64;
+/// Input is read in slices of this size, and what it made is stored once there is [`BATCH_BYTES`] of it.
+const SLICE_BYTES: usize = 64 * 1_024;
+const BATCH_BYTES: usize = 1_024 * 1_024;
+const SESSIONS_AT_ONCE: usize = 32;
+const QUEUED_NEWS: usize = 64;
+
+/// The query of `POST /v1/import`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Options {
+    pub source: String,
+    pub session: String,
+    pub pace: bool,
+}
+
+struct Import {
+    journal: Journal,
+    tenant: TenantId,
+    /// The id that the caller gave for the session, if any.
+    session: String,
+    reader: Reader,
+    pace: Option<Pace>,
+    /// By the id that the input has for each.
+    targets: LinkedHashMap<Arc<str>, Target>,
+    report: Report,
+}
+
+impl Ingest {
+    /// Starts an import. It runs apart from its call, so that it can tidy up after a caller who has gone.
+    pub(crate) fn start_import<Input: Stream<Item = Result<Bytes, Status>> + Send + 'static>(
+        &self,
+        tenant: TenantId,
+        options: Options,
+        input: Input,
+    ) -> Result<impl Stream<Item = Result<News, Status>> + use<Input>, Fault> {
+        check_optional_id("session", &options.session)?;
+        let (news, stream) = mpsc::channel(QUEUED_NEWS);
+
+        let import = Import {
+            journal: self.journal.clone(),
+            tenant,
+            session: options.session,
+            reader: Reader::new(Some(options.source.as_str()).filter(|source| !source.is_empty()))?,
+            pace: options.pace.then(Pace::default),
+            targets: LinkedHashMap::new(),
+            report: Report::new(news),
+        };
+
+        let draining = self.host.draining.clone();
+        let interrupted = async move { draining.cancelled().await };
+        self.host.spawn(import.run(input, interrupted).in_current_span());
+        Ok(ReceiverStream::new(stream))
+    }
+}
+
+impl Import {
+    async fn run(
+        mut self,
+        input: impl Stream<Item = Result<Bytes, Status>>,
+        restart: impl Future<Output = ()>,
+    ) {
+        let caller_gone = self.report.caller_gone();
+        let read = tokio::select! {
+            read = self.read(input) => read,
+            () = restart => Err(Reason::Unavailable.because("the server is restarting; import again").into()),
+            () = caller_gone => Err(Reason::Unavailable.because("the caller has gone").into()),
+        };
+
+        let mut ended = Ok(());
+        for target in self.targets.values_mut() {
+            ended = target.end_input(&self.journal).await;
+            if ended.is_err() {
+                break;
+            }
+        }
+        self.report.finish(self.reader, read.and(ended.map_err(Status::from))).await;
+    }
+
+    async fn read(&mut self, input: impl Stream<Item = Result<Bytes, Status>>) -> Result<(), Status> {
+        let mut arrivals = pin!(input.ready_chunks(GATHERED_CHUNKS));
+
+        while let Some(chunks) = arrivals.next().await {
+            // What came before a failure is stored all the same.
+            let taken = self.take_chunks(chunks).await;
+            self.store().await?;
+            taken?;
+        }
+
+        let outputs = self.reader.finish()?;
+        self.take(outputs).await?;
+        Ok(self.store().await?)
+    }
+
+    async fn take_chunks(&mut self, chunks: Vec<Result<Bytes, Status>>) -> Result<(), Status> {
+        let mut unstored_bytes = 0;
+
+        for chunk in chunks {
+            for slice in chunk?.chunks(SLICE_BYTES) {
+                let outputs = self.reader.push(slice)?;
+                self.take(outputs).await?;
+
+                unstored_bytes += slice.len();
+                if unstored_bytes >= BATCH_BYTES {
+                    self.store().await?;
+                    unstored_bytes = 0;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn take(&mut self, outputs: Vec<Output>) -> Result<(), Fault> {
+        for output in outputs {
+            match output {
+                Output::Event { line, session_id, event } => {
+                    if let Some(due) = self.pace.as_mut().and_then(|pace| pace.due(&event)) {
+                        self.store().await?;
+                        tokio::time::sleep_until(due).await;
+                    }
+                    self.queue(line, session_id, event).await?;
+                }
+                Output::Problem { line, fault } => self.report.problem(line, "", fault).await,
+            }
+        }
+        Ok(())
+    }
+
+    async fn queue(&mut self, line: u64, native_id: Arc<str>, event: Event) -> Result<(), Fault> {
+        if !self.targets.contains_key(&native_id) {
+            limits::STREAM_SESSIONS.check("the number of sessions", self.targets.len() + 1)?;
+
+            // Input with several sessions holds several conversations, which must not run into one.
+            let session_id = match self.session.as_str() {
+                "" => native_id.to_string(),
+                given if self.targets.is_empty() => given.to_owned(),
+                given => format!("{given}-{native_id}"),
+            };
+            match SessionKey::new(self.tenant, &session_id) {
+                Ok(key) => drop(self.targets.insert(Arc::clone(&native_id), Target::new(key))),
+                Err(fault) => self.report.problem(line, "", fault).await,
+            }
+        }
+
+        if let Some(target) = self.targets.get_mut(&native_id) {
+            target.queue(line, event);
+        }
+        Ok(())
+    }
+
+    async fn store(&mut self) -> Result<(), Fault> {
+        let (journal, dialect) = (&self.journal, self.reader.dialect().unwrap_or_default());
+        let storing: Vec<_> = self
+            .targets
+            .values_mut()
+            .filter(|target| target.has_queued())
+            .map(|target| target.store(journal, dialect))
+            .collect();
+
+        let mut tallies = stream::iter(storing).buffered(SESSIONS_AT_ONCE);
+        while let Some(tally) = tallies.next().await {
+            self.report.add(tally?).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! One session within an import.
+
+use std::collections::BTreeSet;
+
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_journal::Journal;
+use turnlog_proto::internal::{EndInput, command};
+use turnlog_proto::v1::{AppendRequest, Event, Receipt, ReceiptStatus};
+
+use super::report::Tally;
+
+/// The most events in one append. After a failure in one run, the others' events are sent again.
+const BATCH_EVENTS: usize = 2_000;
+
+pub(super) struct Target {
+    key: SessionKey,
+    /// Events that wait to be stored, each with its line.
+    queued: Vec<(u64, Event)>,
+    /// The runs that have had events, and no ending.
+    open_runs: BTreeSet<String>,
+    /// The runs that can take no more. The rest of the session can still be stored in order.
+    dead_runs: BTreeSet<String>,
+    /// An event was refused, so whatever followed would be out of order.
+    is_stopped: bool,
+    has_events: bool,
+}
+
+impl Target {
+    pub fn new(key: SessionKey) -> Target {
+        let (open_runs, dead_runs) = Default::default();
+        Target { key, queued: Vec::new(), open_runs, dead_runs, is_stopped: false, has_events: false }
+    }
+
+    pub fn queue(&mut self, line: u64, event: Event) {
+        self.queued.push((line, event));
+    }
+
+    pub fn has_queued(&self) -> bool {
+        !self.queued.is_empty()
+    }
+
+    pub async fn store(&mut self, journal: &Journal, dialect: &str) -> Result<Tally, Fault> {
+        let mut tally = Tally { session_id: self.key.id().to_owned(), ..Tally::default() };
+        let mut queued = std::mem::take(&mut self.queued);
+
+        loop {
+            let count_before = queued.len();
+            queued.retain(|(_, event)| !self.is_stopped && !self.dead_runs.contains(&event.run_id));
+            tally.dropped += (count_before - queued.len()) as u64;
+            if queued.is_empty() {
+                break;
+            }
+
+            let events = queued.iter().take(BATCH_EVENTS).map(|(_, event)| event.clone()).collect();
+            let receipts = match journal
+                .append(&self.key, AppendRequest { events, ..Default::default() }, dialect)
+                .await
+            {
+                Ok(response) => response.receipts,
+                Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
+                Err(fault) => vec![fault.into()],
+            };
+
+            let attempted =
+                receipts.iter().take_while(|receipt| receipt.status() != ReceiptStatus::NotAttempted);
+            for ((line, event), receipt) in queued.drain(..attempted.count()).zip(&receipts) {
+                self.note(line, event, receipt, &mut tally);
+            }
+        }
+
+        tally.is_first = !self.has_events && tally.stored + tally.duplicates > 0;
+        self.has_events |= tally.is_first;
+        Ok(tally)
+    }
+
+    /// Interrupts the runs that the input left running. Later input resumes them.
+    pub async fn end_input(&mut self, journal: &Journal) -> Result<(), Fault> {
+        if !self.open_runs.is_empty() {
+            let run_ids = std::mem::take(&mut self.open_runs).into_iter().collect();
+            journal.send(&self.key, command::Kind::EndInput(EndInput { run_ids })).await?;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, line: u64, event: Event, receipt: &Receipt, tally: &mut Tally) {
+        if receipt.is_failure() {
+            let mut fault = Fault::from_wire(&receipt.reason, &receipt.message);
+
+            if receipt.status() == ReceiptStatus::Violated || fault.reason == Reason::RunAlreadyTerminal {
+                fault.message += "; the rest of this run was left out";
+                self.dead_runs.insert(event.run_id);
+            } else {
+                fault.message += "; the session's events from this line on were left out";
+                self.is_stopped = true;
+            }
+            return tally.problems.push((line, fault));
+        }
+
+        match receipt.status() {
+            ReceiptStatus::Stored => tally.stored += 1,
+            _ => tally.duplicates += 1,
+        }
+        if event.ends_run() {
+            self.open_runs.remove(&event.run_id);
+        } else if !event.run_id.is_empty() {
+            self.open_runs.insert(event.run_id);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! One session within an append stream: one batch in flight, and what queues behind it gathered into the next.
+
+use std::collections::VecDeque;
+
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tracing::{Instrument, Span, field};
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_journal::{Journal, Topic};
+use turnlog_proto::v1::append_stream_response::News;
+use turnlog_proto::v1::{
+    Acknowledgement, AppendRequest, AppendResponse, AppendStreamRequest, AppendStreamResponse, Event, Receipt,
+};
+
+use super::Responses;
+use super::notices::Notices;
+use crate::append::{check_batch, quotable_id};
+
+/// No further request joins a batch that has this many events.
+const GATHERED_EVENTS: usize = 1_024;
+
+/// A request that has been read.
+pub(super) struct Queued {
+    request_id: u64,
+    resume: bool,
+    append: AppendRequest,
+    event_ids: Vec<String>,
+    _room: OwnedSemaphorePermit,
+}
+
+impl Queued {
+    pub fn new(request: AppendStreamRequest, room: OwnedSemaphorePermit) -> Queued {
+        let append = request.append.unwrap_or_default();
+        let event_ids = append.events.iter().map(quotable_id).collect();
+        Queued { request_id: request.request_id, resume: request.resume, append, event_ids, _room: room }
+    }
+
+    /// Whether it means the same when its events are added to those of `batch`.
+    fn can_join(&self, batch: &AppendRequest) -> bool {
+        let terms = |append: &AppendRequest| (append.lease_token, append.refuse_violations, append.recorded);
+
+        !self.resume
+            && self.append.expected_seq.is_none()
+            && terms(&self.append) == terms(batch)
+            && batch.events.len() + self.event_ids.len() <= GATHERED_EVENTS
+    }
+}
+
+pub(super) struct Lane {
+    journal: Journal,
+    key: SessionKey,
+    responses: Responses,
+    stream_span: Span,
+    head_seq: u64,
+    /// The event that failed. Nothing more is applied until the producer resumes, as it would be out of order.
+    stopped_at: Option<String>,
+}
+
+impl Lane {
+    pub fn new(journal: Journal, key: SessionKey, responses: Responses, stream_span: Span) -> Lane {
+        Lane { journal, key, responses, stream_span, head_seq: 0, stopped_at: None }
+    }
+
+    pub async fn run(mut self, queue: mpsc::UnboundedReceiver<Queued>, notices_after_seq: Option<u64>) {
+        if let Err(fault) = self.serve(queue, Notices::after(notices_after_seq)).await {
+            self.responses.send(Err(fault.into())).await.ok();
+        }
+    }
+
+    async fn serve(
+        &mut self,
+        mut queue: mpsc::UnboundedReceiver<Queued>,
+        mut notices: Notices,
+    ) -> Result<(), Fault> {
+        let mut watch = self.journal.watch(Topic::Notable, &self.key).await?;
+        let mut waiting = VecDeque::new();
+
+        loop {
+            while let Ok(queued) = queue.try_recv() {
+                waiting.push_back(queued);
+            }
+
+            if let Some(first) = waiting.pop_front() {
+                self.append_gathered(first, &mut waiting, &mut notices).await?;
+            } else {
+                tokio::select! {
+                    biased;
+                    queued = queue.recv() => match queued {
+                        Some(queued) => waiting.push_back(queued),
+                        None => return Ok(()),
+                    },
+                    news = watch.next() => self.head_seq = self.head_seq.max(news.head_seq),
+                }
+            }
+
+            while notices.is_behind(self.head_seq) {
+                for event in Box::pin(notices.read(&self.journal, &self.key, self.head_seq)).await? {
+                    self.tell(News::Notice(event)).await?;
+                }
+            }
+        }
+    }
+
+    async fn append_gathered(
+        &mut self,
+        mut first: Queued,
+        waiting: &mut VecDeque<Queued>,
+        notices: &mut Notices,
+    ) -> Result<(), Fault> {
+        if first.resume {
+            self.stopped_at = None;
+        }
+
+        let mut batch = std::mem::take(&mut first.append);
+        let mut gathered = vec![first];
+        while let Some(mut next) = waiting.pop_front_if(|next| next.can_join(&batch)) {
+            batch.events.append(&mut next.append.events);
+            gathered.push(next);
+        }
+
+        let receipts = match self.stopped_at {
+            Some(_) => Vec::new(),
+            None => match self.append(batch).await {
+                Ok(response) => {
+                    notices.note_own(&response);
+                    self.head_seq = self.head_seq.max(response.head_seq);
+                    response.receipts
+                }
+                // Nobody knows whether it was stored, so no receipt would be true.
+                Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
+                Err(fault) => vec![fault.into()],
+            },
+        };
+
+        let mut receipts = receipts.into_iter().chain(std::iter::repeat_with(Receipt::not_attempted));
+        for request in gathered {
+            let receipts = receipts.by_ref().take(request.event_ids.len()).collect();
+            self.acknowledge(request, receipts).await?;
+        }
+        Ok(())
+    }
+
+    async fn append(&self, batch: AppendRequest) -> Result<AppendResponse, Fault> {
+        check_batch(&batch)?;
+
+        // Deltas are not traced, so that there is no span per token.
+        let span = if batch.events.iter().all(Event::is_delta) {
+            Span::none()
+        } else {
+            let (tenant, session) = (field::display(self.key.tenant()), self.key.id());
+            tracing::info_span!(parent: &self.stream_span, "append", tenant, session, events = batch.events.len())
+        };
+        self.journal.append(&self.key, batch, "").instrument(span).await
+    }
+
+    async fn acknowledge(&mut self, mut request: Queued, receipts: Vec<Receipt>) -> Result<(), Fault> {
+        if let Some(index) = receipts.iter().position(Receipt::is_failure) {
+            self.stopped_at = Some(request.event_ids.swap_remove(index));
+        }
+
+        self.tell(News::Acknowledgement(Acknowledgement {
+            request_id: request.request_id,
+            receipts,
+            head_seq: self.head_seq,
+            resend_from_event_id: self.stopped_at.clone().unwrap_or_default(),
+        }))
+        .await
+    }
+
+    async fn tell(&self, news: News) -> Result<(), Fault> {
+        let response = AppendStreamResponse { session_id: self.key.id().to_owned(), news: Some(news) };
+        self.responses
+            .send(Ok(response))
+            .await
+            .map_err(|_| Reason::Unavailable.because("the caller has gone"))
+    }
+}
