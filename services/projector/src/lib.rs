@@ -1,1 +1,29 @@
-//! The door for reads.
+//! The projector, the door for reads. It keeps the read models, answers queries, and serves live streams.
+
+mod cursor;
+mod http;
+mod projection;
+mod query;
+mod service;
+mod subscription;
+mod worker;
+
+use turnlog_host::Host;
+use turnlog_host::server::Api;
+use turnlog_journal::Journal;
+use turnlog_proto::v1::session_service_server::SessionServiceServer;
+
+/// What every handler has.
+#[derive(Clone)]
+struct Projector {
+    host: Host,
+    journal: Journal,
+}
+
+/// Starts to keep the read models up to date, and gives the projector's service and routes.
+pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
+    let projector = Projector { host: host.clone(), journal: journal.clone() };
+    host.spawn(worker::run(projector.clone(), host.bus.commits_to_project().await?));
+
+    Ok(Api::default().grpc(SessionServiceServer::new(projector.clone())).http(http::routes(projector)))
+}

@@ -1,0 +1,52 @@
+//! The plain HTTP routes: live streams, exports and blobs.
+
+mod blob;
+mod export;
+mod stream;
+
+use axum::Router;
+use axum::extract::{FromRequestParts, Path, Query};
+use axum::http::request::Parts;
+use axum::routing::get;
+use serde::de::DeserializeOwned;
+use turnlog_core::Reason;
+use turnlog_host::Caller;
+use turnlog_host::server::HttpError;
+use turnlog_journal::Artifacts;
+use turnlog_views::Format;
+
+use crate::Projector;
+
+const DEFAULT_FORMAT: &str = "events";
+
+pub(crate) fn routes(projector: Projector) -> Router {
+    Router::new()
+        .route("/v1/sessions/{id}/stream", get(stream::stream))
+        .route("/v1/sessions/{id}/export", get(export::export))
+        .route("/v1/blobs/{id}", get(blob::blob))
+        .with_state(projector)
+}
+
+/// What every route here is called with. A malformed one is refused in the same shape as any other error.
+struct Call<Options> {
+    caller: Caller,
+    id: String,
+    options: Options,
+}
+
+impl<Options: DeserializeOwned + Send, State: Sync + Send> FromRequestParts<State> for Call<Options> {
+    type Rejection = HttpError;
+
+    async fn from_request_parts(parts: &mut Parts, state: &State) -> Result<Self, HttpError> {
+        let invalid = |problem: String| Reason::InvalidRequest.because(problem);
+
+        let Path(id) =
+            Path::from_request_parts(parts, state).await.map_err(|error| invalid(error.body_text()))?;
+        let Query(options) = Query::try_from_uri(&parts.uri).map_err(|error| invalid(error.body_text()))?;
+        Ok(Call { caller: Caller::among(&parts.extensions)?, id, options })
+    }
+}
+
+fn artifacts(format: &Format) -> Artifacts {
+    if format.inline_artifacts { Artifacts::Inline } else { Artifacts::Referenced }
+}

@@ -1,0 +1,36 @@
+//! A session's log, as it is stored.
+
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_proto::v1::{Event, ListEventsRequest, ListEventsResponse};
+
+use super::Paging;
+use crate::Projector;
+
+impl Projector {
+    pub(crate) async fn event(&self, key: &SessionKey, seq: u64) -> Result<Event, Fault> {
+        let stored = self.journal.session(key).await?;
+        if !(1..=stored.head_seq).contains(&seq) {
+            return Err(Reason::NotFound
+                .because(format!("there is no seq {seq}: the log has 1 to {}", stored.head_seq)));
+        }
+        Ok(self.host.store.read_event(stored.session, seq).await?)
+    }
+
+    pub(crate) async fn events(
+        &self,
+        key: &SessionKey,
+        request: &ListEventsRequest,
+    ) -> Result<ListEventsResponse, Fault> {
+        let paging = Paging::new("events", request.page_size, &request.page_token, false)?;
+        let after_seq = paging.page.beyond_seq.unwrap_or(request.after_seq);
+
+        let stored = self.journal.session(key).await?;
+        stored.check_cursor(after_seq)?;
+
+        let through_seq = stored.head_seq.min(after_seq + paging.page.max_rows as u64);
+        let events = self.host.store.read_log(stored.session, after_seq, through_seq).await?;
+        let next_page_token =
+            paging.next_token(events.last().map(|event| event.seq).filter(|seq| *seq < stored.head_seq));
+        Ok(ListEventsResponse { events, next_page_token, head_seq: stored.head_seq })
+    }
+}

@@ -1,0 +1,120 @@
+//! A session's history: the stored messages, with the newest deltas laid over them.
+
+use prost::Message as _;
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_proto::v1::{
+    ListMessagesRequest, ListMessagesResponse, Message, Overflow, Part, ReadPartRequest, ReadPartResponse,
+};
+use turnlog_store::SeqPage;
+
+use super::{Paging, trim_to_fit};
+use crate::Projector;
+
+/// How much of its parts a message gives, and how much of a payload one read gives.
+const CONTENT_BYTES: usize = 1_024 * 1_024;
+
+struct Current {
+    messages: Vec<Message>,
+    /// The seq at which the next page begins, if there is one.
+    more_beyond_seq: Option<u64>,
+    head_seq: u64,
+}
+
+impl Projector {
+    pub(crate) async fn messages(
+        &self,
+        key: &SessionKey,
+        request: &ListMessagesRequest,
+    ) -> Result<ListMessagesResponse, Fault> {
+        let paging = Paging::new("messages", request.page_size, &request.page_token, request.newest_first)?;
+        let current = self.current_messages(key, paging.page).await?;
+
+        let mut messages: Vec<Message> = current.messages.into_iter().map(abridge).collect();
+        let was_trimmed = trim_to_fit(&mut messages);
+        let last_seq =
+            if was_trimmed { messages.last().map(|last| last.seq) } else { current.more_beyond_seq };
+        Ok(ListMessagesResponse {
+            messages,
+            next_page_token: paging.next_token(last_seq),
+            head_seq: current.head_seq,
+        })
+    }
+
+    pub(crate) async fn message(&self, key: &SessionKey, seq: u64) -> Result<Message, Fault> {
+        self.whole_message(key, seq).await.map(abridge)
+    }
+
+    pub(crate) async fn part(
+        &self,
+        key: &SessionKey,
+        request: &ReadPartRequest,
+    ) -> Result<ReadPartResponse, Fault> {
+        let message = self.whole_message(key, request.seq).await?;
+        let part = message.parts.iter().find(|part| part.part_id == request.part_id);
+        let missing =
+            || Reason::NotFound.because(format!("message {} has no part {:?}", request.seq, request.part_id));
+        let payload = part.ok_or_else(missing)?.payload();
+
+        let rest = usize::try_from(request.offset_bytes).ok().and_then(|offset| payload.get(offset..));
+        let rest = rest.ok_or_else(|| {
+            Reason::InvalidRequest
+                .because("offset_bytes is past the end of the payload, or inside a character")
+        })?;
+        let text = rest[..rest.floor_char_boundary(CONTENT_BYTES)].to_owned();
+        Ok(ReadPartResponse { text, size_bytes: payload.len() as u64 })
+    }
+
+    async fn whole_message(&self, key: &SessionKey, seq: u64) -> Result<Message, Fault> {
+        let page = SeqPage { beyond_seq: Some(seq.saturating_sub(1)), descending: false, max_rows: 1 };
+        let message =
+            self.current_messages(key, page).await?.messages.pop().filter(|message| message.seq == seq);
+        message.ok_or_else(|| Reason::NotFound.because(format!("no message begins at seq {seq}")))
+    }
+
+    async fn current_messages(&self, key: &SessionKey, page: SeqPage) -> Result<Current, Fault> {
+        let mut projected = self.project(key).await?;
+        let (page, saved_seq) = self.host.store.list_messages(projected.session, page).await?;
+
+        let more_beyond_seq = page.rows.last().filter(|_| page.has_more).map(|last| last.seq);
+        let mut messages = page.rows;
+        let folded_seq = projected.history.session().head_seq;
+
+        // Deltas begin no message, so they can only change or remove those that the page has.
+        if saved_seq < folded_seq {
+            let changes = projected.history.take_changes();
+            messages.retain(|message| !changes.removed.contains(&message.seq));
+
+            for changed in changes.upserted {
+                if let Some(stale) = messages.iter_mut().find(|message| message.seq == changed.seq) {
+                    *stale = changed;
+                }
+            }
+        }
+        Ok(Current { messages, more_beyond_seq, head_seq: folded_seq.max(saved_seq) })
+    }
+}
+
+/// Makes a message fit in a response, whatever its deltas have built. Provider data is for providers only.
+fn abridge(mut message: Message) -> Message {
+    let mut room_bytes = CONTENT_BYTES;
+
+    for part in &mut message.parts {
+        part.provider_data = None;
+        if part.encoded_len() > room_bytes {
+            cut(part, room_bytes);
+        }
+        room_bytes = room_bytes.saturating_sub(part.encoded_len());
+    }
+    message
+}
+
+fn cut(part: &mut Part, room_bytes: usize) {
+    let size_bytes = part.payload().len();
+    let other_bytes = part.encoded_len() - size_bytes;
+
+    match (room_bytes.checked_sub(other_bytes), part.payload_mut()) {
+        (Some(payload_bytes), Some(payload)) => payload.truncate(payload.floor_char_boundary(payload_bytes)),
+        _ => part.content = None,
+    }
+    part.overflow = Some(Overflow { size_bytes: size_bytes as u64, ..Overflow::default() });
+}

@@ -1,0 +1,86 @@
+//! `SessionService`: who may ask, and which query answers.
+
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
+use tonic::{Request, Response, Status};
+use turnlog_host::Caller;
+use turnlog_proto::v1::session_service_server::SessionService;
+use turnlog_proto::v1::{
+    GetBlobRequest, GetBlobResponse, GetEventRequest, GetEventResponse, GetMessageRequest,
+    GetMessageResponse, GetRunRequest, GetRunResponse, GetSessionRequest, GetSessionResponse,
+    ListEventsRequest, ListEventsResponse, ListMessagesRequest, ListMessagesResponse, ListRunsRequest,
+    ListRunsResponse, ListSessionsRequest, ListSessionsResponse, ReadPartRequest, ReadPartResponse,
+    SubscribeRequest, SubscribeResponse,
+};
+
+use crate::Projector;
+
+type Answer<T> = Result<Response<T>, Status>;
+
+#[tonic::async_trait]
+impl SessionService for Projector {
+    type SubscribeStream = BoxStream<'static, Result<SubscribeResponse, Status>>;
+
+    async fn get_session(&self, request: Request<GetSessionRequest>) -> Answer<GetSessionResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let session = self.project(&key).await?.history.session();
+        Ok(Response::new(GetSessionResponse { session: Some(session) }))
+    }
+
+    async fn list_sessions(&self, request: Request<ListSessionsRequest>) -> Answer<ListSessionsResponse> {
+        let tenant = Caller::of(&request)?.tenant()?;
+        Ok(Response::new(self.sessions(tenant, request.get_ref()).await?))
+    }
+
+    async fn get_run(&self, request: Request<GetRunRequest>) -> Answer<GetRunResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let run = self.run(&key, &request.get_ref().run_id).await?;
+        Ok(Response::new(GetRunResponse { run: Some(run) }))
+    }
+
+    async fn list_runs(&self, request: Request<ListRunsRequest>) -> Answer<ListRunsResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.runs(&key, request.get_ref()).await?))
+    }
+
+    async fn get_event(&self, request: Request<GetEventRequest>) -> Answer<GetEventResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let event = self.event(&key, request.get_ref().seq).await?;
+        Ok(Response::new(GetEventResponse { event: Some(event) }))
+    }
+
+    async fn list_events(&self, request: Request<ListEventsRequest>) -> Answer<ListEventsResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.events(&key, request.get_ref()).await?))
+    }
+
+    async fn get_message(&self, request: Request<GetMessageRequest>) -> Answer<GetMessageResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let message = self.message(&key, request.get_ref().seq).await?;
+        Ok(Response::new(GetMessageResponse { message: Some(message) }))
+    }
+
+    async fn list_messages(&self, request: Request<ListMessagesRequest>) -> Answer<ListMessagesResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.messages(&key, request.get_ref()).await?))
+    }
+
+    async fn read_part(&self, request: Request<ReadPartRequest>) -> Answer<ReadPartResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.part(&key, request.get_ref()).await?))
+    }
+
+    async fn get_blob(&self, request: Request<GetBlobRequest>) -> Answer<GetBlobResponse> {
+        let tenant = Caller::of(&request)?.tenant()?;
+        let GetBlobRequest { blob_id, offset_bytes } = request.get_ref();
+        Ok(Response::new(self.blob(tenant, blob_id, *offset_bytes).await?))
+    }
+
+    async fn subscribe(&self, request: Request<SubscribeRequest>) -> Answer<Self::SubscribeStream> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let follower = self.journal.follow(&key, request.get_ref().after_seq).await?;
+        Ok(Response::new(
+            self.relay(follower).map_ok(|events| SubscribeResponse { events }).err_into().boxed(),
+        ))
+    }
+}
