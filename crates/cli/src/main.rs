@@ -1,10 +1,12 @@
 //! The `turnlog` command: the services, and a client for them.
 
 mod connection;
+mod dev;
 mod display;
 mod export;
 mod import;
 mod output;
+mod serve;
 mod sessions;
 mod tail;
 mod tenants;
@@ -37,6 +39,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Dev(dev::Dev),
+    Serve(serve::Serve),
     Import(import::Import),
     Export(export::Export),
     Tail(tail::Tail),
@@ -47,6 +51,8 @@ enum Command {
 impl Command {
     async fn run(self) -> Result<()> {
         match self {
+            Command::Dev(command) => command.run().await,
+            Command::Serve(command) => command.run().await,
             Command::Import(command) => command.run().await,
             Command::Export(command) => command.run().await,
             Command::Tail(command) => command.run().await,

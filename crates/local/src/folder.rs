@@ -20,6 +20,7 @@ const OWNER_WAIT: Duration = Duration::from_secs(2);
 /// Longer than the tether lets a server take to stop.
 const SERVER_WAIT: Duration = Duration::from_secs(60);
 
+/// A folder of private files, which one process at a time may hold.
 #[derive(Debug)]
 pub struct Folder {
     path: PathBuf,
@@ -42,6 +43,7 @@ impl Folder {
         Ok(Folder { path, _lock: lock })
     }
 
+    /// The path of a file in it.
     pub fn join(&self, name: &str) -> PathBuf {
         self.path.join(name)
     }
@@ -78,7 +80,7 @@ impl Folder {
     }
 
     /// Waits until the folder's last server has gone, and begins a new log. The old one becomes `log.old`.
-    pub async fn new_log(&self) -> Result<Log, Error> {
+    pub(crate) async fn new_log(&self) -> Result<Log, Error> {
         let path = self.join(LOG);
         let Some(log) = lock(&path, SERVER_WAIT).await.map_err(at(&path))? else {
             return Err(self.failure("the server that last ran here has not stopped"));
@@ -87,12 +89,12 @@ impl Folder {
         Ok(Log(log))
     }
 
-    pub fn log_text(&self) -> String {
+    pub(crate) fn log_text(&self) -> String {
         self.read(LOG).ok().flatten().unwrap_or_default()
     }
 
     /// An error that quotes the end of the log.
-    pub fn failure(&self, what: impl Into<String>) -> Error {
+    pub(crate) fn failure(&self, what: impl Into<String>) -> Error {
         let text = self.log_text();
         let lines: Vec<_> = text.lines().map(|line| format!("    {line}")).collect();
         let quote = lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n");

@@ -12,6 +12,7 @@ mod programs;
 mod server;
 
 pub use error::Error;
+pub use folder::Folder;
 pub use nats::{Nats, NatsOptions};
 pub use postgres::Postgres;
 pub use process::{Process, Signal, tethered};

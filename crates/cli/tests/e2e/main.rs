@@ -1,0 +1,8 @@
+//! End-to-end tests: the real services as separate processes, over real Postgres and NATS.
+//!
+//! They are one binary because each binary costs a link and a Postgres of its own.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking, as the test does")]
+
+mod append;
+mod harness;
