@@ -2,6 +2,8 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde_json::value::RawValue;
+use turnlog_core::{Fault, limits};
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::tool_result::Output;
@@ -10,6 +12,7 @@ use turnlog_proto::v1::{
 };
 
 use crate::fit;
+use crate::record::{self, Blocks};
 
 /// A URI that is longer holds its content, in a form that could not be decoded.
 const URI_BYTES: usize = 8 * 1_024;
@@ -24,7 +27,11 @@ pub fn message(item_id: &str, role: Role, parts: Vec<Part>) -> ItemStarted {
 
 /// An item that holds one JSON value.
 pub fn data_item(item_id: &str, kind: ItemKind, json: &str) -> ItemStarted {
-    item(item_id, kind, vec![Part::new("", Content::Data(json.to_owned()))])
+    item(item_id, kind, vec![data("", json)])
+}
+
+pub fn data(part_id: &str, json: &str) -> Part {
+    Part::new(part_id, Content::Data(json.to_owned()))
 }
 
 /// The text of an item that has one part.
@@ -51,6 +58,34 @@ pub fn result(call_item_id: &str, result: ToolResult, files: Vec<Part>) -> ItemS
 
 pub fn output(call_id: &str, output: Output, is_error: bool) -> ToolResult {
     ToolResult { call_id: fit::id(call_id), output: Some(output), is_error }
+}
+
+/// The result of a call whose item has the call's id, from its text and files in any order.
+pub fn result_of_parts(call_id: &str, parts: Vec<Part>, is_error: bool) -> ItemStarted {
+    let (files, texts): (Vec<_>, Vec<_>) =
+        parts.into_iter().partition(|part| matches!(part.content, Some(Content::Artifact(_))));
+    result(call_id, output(call_id, Output::Text(joined(&texts)), is_error), files)
+}
+
+/// The parts of content that is a string, or a list of blocks that `part` can read.
+pub fn parts(
+    json: Option<&RawValue>,
+    part: impl Fn(&RawValue) -> Result<Part, Fault>,
+) -> Result<Vec<Part>, Fault> {
+    match record::blocks(json)? {
+        Blocks::Text(words) => Ok(vec![text(words)]),
+        Blocks::List(blocks) => blocks.into_iter().map(part).collect(),
+    }
+}
+
+/// The payloads of `parts`, a line apart.
+pub fn joined(parts: &[Part]) -> String {
+    parts.iter().map(Part::payload).collect::<Vec<_>>().join("\n")
+}
+
+/// An item for a call, under the call's own id.
+pub fn call_item(call_id: &str, name: &str, arguments: &str) -> ItemStarted {
+    item(call_id, ItemKind::ToolCall, vec![call(call_id, name, arguments)])
 }
 
 /// Gives each part after the first an id of its own.
@@ -93,7 +128,14 @@ pub fn error(code: &str, message: &str) -> Error {
 
 /// The `signature` of a block of thinking, or the data of one that is `redacted`.
 pub fn anthropic(field: &str, value: &str) -> ProviderData {
-    let mut json = serde_json::json!({ field: value }).to_string();
+    provider_data("anthropic", serde_json::json!({ field: value }).to_string())
+}
+
+/// A part of it would be of no use to the provider, so data that no event could hold is not replayed to any.
+pub fn provider_data(provider: &str, mut json: String) -> ProviderData {
+    if json.len() <= limits::EVENT_BYTES.max / 2 {
+        return ProviderData { provider: provider.to_owned(), json };
+    }
     fit::json(&mut json);
-    ProviderData { provider: "anthropic".into(), json }
+    ProviderData { provider: "omitted".to_owned(), json }
 }

@@ -53,8 +53,9 @@ impl Reader {
         for record in self.framer.finish() {
             self.accept(record)?;
         }
-        if self.adapter.is_none() {
-            return Err(self.unrecognised());
+        let Some(adapter) = &self.adapter else { return Err(self.unrecognised()) };
+        if let Some(fault) = adapter.unfinished() {
+            self.sink.problem(fault);
         }
         Ok(self.sink.take())
     }

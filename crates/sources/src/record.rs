@@ -13,6 +13,13 @@ use crate::fit;
 /// A serde error quotes the value that it did not expect, however long.
 const CAUSE_BYTES: usize = 512;
 
+/// The kind of a record, in most sources.
+#[derive(Deserialize)]
+pub struct Tag {
+    #[serde(rename = "type")]
+    pub kind: String,
+}
+
 /// Parses a record, or a value within one.
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Fault> {
     serde_json::from_str(json).map_err(|error| {
@@ -39,6 +46,17 @@ pub fn required<T>(value: Option<T>, field: &str) -> Result<T, Fault> {
 /// The text of a value that is a JSON string.
 pub fn string(value: &RawValue) -> Option<String> {
     value.get().starts_with('"').then(|| serde_json::from_str(value.get()).ok())?
+}
+
+/// Content that is either a string or a list of blocks.
+pub enum Blocks<'a> {
+    Text(String),
+    List(Vec<&'a RawValue>),
+}
+
+pub fn blocks(content: Option<&RawValue>) -> Result<Blocks<'_>, Fault> {
+    let Some(content) = content else { return Ok(Blocks::List(Vec::new())) };
+    string(content).map_or_else(|| parse(content.get()).map(Blocks::List), |text| Ok(Blocks::Text(text)))
 }
 
 /// A value's JSON, or the empty string that stands for none in an event.

@@ -3,13 +3,16 @@
 use turnlog_core::{Fault, Reason};
 
 use crate::sink::Sink;
-use crate::{ksadk, opencode, turnlog};
+use crate::{ag_ui, claude_code, codex, ksadk, opencode, turnlog};
 
 /// All sources, in the order in which they are offered an input.
 pub const SOURCES: &[Source] = &[
     Source { name: "turnlog", recognise: turnlog::recognise },
     Source { name: "ksadk", recognise: ksadk::recognise },
     Source { name: "opencode", recognise: opencode::recognise },
+    Source { name: "claude-code", recognise: claude_code::recognise },
+    Source { name: "codex", recognise: codex::recognise },
+    Source { name: "ag-ui", recognise: ag_ui::recognise },
 ];
 
 /// A program whose output can be imported.
@@ -26,6 +29,11 @@ pub trait Adapter: Send {
 
     /// Reads one record. After a fault, the next record is read as if this one had not been there.
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault>;
+
+    /// What is lost if the input ends here, for an adapter that holds content back.
+    fn unfinished(&self) -> Option<Fault> {
+        None
+    }
 }
 
 /// The names of all sources.

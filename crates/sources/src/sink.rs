@@ -81,6 +81,11 @@ impl Sink {
         }
     }
 
+    /// Sets the time of the next events from RFC 3339.
+    pub fn set_time(&mut self, time: Option<&str>) {
+        self.set_time_ms(time.and_then(|time| time.parse().ok()).map(jiff::Timestamp::as_millisecond));
+    }
+
     pub fn time_ms(&self) -> Option<i64> {
         self.time.map(|time| time::to_micros(time) / 1_000)
     }

@@ -60,6 +60,13 @@ impl Writer<'_> {
         self.write(native_id.unwrap_or(&place), Body::ItemUpdated(update));
     }
 
+    /// Replaces all parts of an open item.
+    pub fn replace(&mut self, item_id: &str, parts: Vec<Part>) {
+        if let Some(place) = self.next_change(item_id) {
+            self.write(&place, replaced(item_id, parts));
+        }
+    }
+
     /// Gives an open item the content that it had when it was cut short. It stays open, to show as such.
     pub fn cut_short(&mut self, item_id: &str, parts: Vec<Part>) {
         if self.item_is_open(item_id) {

@@ -3,7 +3,7 @@
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     CompactionCompleted, CompactionStarted, Decision, Error, ErrorNoted, Event, InteractionRequested,
-    InteractionResolved, ScopeEnded, ScopeStarted, Usage, UsageReported,
+    InteractionResolved, RunProgress, ScopeEnded, ScopeStarted, Usage, UsageReported,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -20,7 +20,12 @@ pub struct Writer<'a> {
 impl Writer<'_> {
     /// Writes an event unless this scope has one of that name, and says whether it did.
     pub fn once(&mut self, name: &str, body: Body) -> bool {
-        let is_new = self.is_open() && self.run.written.insert(self.hash(name));
+        if !self.is_open() {
+            self.sink.skip("event outside a scope");
+            return false;
+        }
+
+        let is_new = self.run.written.insert(self.hash(name));
         if is_new {
             self.write(name, body);
         }
@@ -46,7 +51,7 @@ impl Writer<'_> {
 
     /// Ends this scope. Its open items end with it, since nothing could close them later.
     pub fn end_scope(&mut self, error: Option<Error>) {
-        if self.scope_id.is_empty() {
+        if self.scope_id.is_empty() || !self.is_open() {
             return;
         }
         self.complete_open_items(|item| error.is_none() || item.is_whole());
@@ -98,6 +103,10 @@ impl Writer<'_> {
 
     pub fn note_error(&mut self, name: &str, error: Error) {
         self.once(name, Body::ErrorNoted(ErrorNoted { error: Some(error) }));
+    }
+
+    pub fn report_progress(&mut self, name: &str, message: &str) {
+        self.once(name, Body::RunProgress(RunProgress { progress: None, message: message.to_owned() }));
     }
 
     pub(super) fn has_written(&self, name: &str) -> bool {

@@ -98,7 +98,7 @@ impl Backend {
 
         for output in outputs {
             match output {
-                Output::Problem { fault, .. } => reasons.push(fault.reason.name().to_owned()),
+                Output::Problem { line, fault } => reasons.push(format!("line {line}: {}", fault.reason)),
                 Output::Event { session_id, event, .. } => {
                     let session = self.sessions.entry(session_id.to_string()).or_default();
                     reasons.extend(session.append(event, reader.dialect().unwrap()));

@@ -1,9 +1,13 @@
 //! Every source against recordings of the real program, through the real rules and the real history.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "these are tests, and so are their helpers")]
 
+mod ag_ui;
+mod claude_code;
+mod codex;
 mod harness;
 mod input;
 mod ksadk;
 mod opencode;
 mod opencode_cases;
 mod promises;
+mod script;

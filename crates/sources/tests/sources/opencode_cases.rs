@@ -43,7 +43,8 @@ impl Bus {
     }
 
     fn part(self, message_id: &str, part: Value) -> Bus {
-        let base = json!({"id": format!("p{}", self.events.len()), "sessionID": self.session_id, "messageID": message_id});
+        let id = format!("p{}", self.events.len());
+        let base = json!({"id": id, "sessionID": self.session_id, "messageID": message_id});
         self.event("message.part.updated", json!({"part": merged(base, part)}))
     }
 

@@ -1,0 +1,176 @@
+//! AG-UI events, as LangGraph, CrewAI, Mastra and others stream them. A thread is a session.
+//!
+//! AG-UI ends a run to ask the user something, and the next run carries the answers. Here the first is
+//! interrupted, and is completed when the next one resolves its interactions.
+
+mod message;
+mod turn;
+mod wire;
+
+use std::sync::Arc;
+
+use turnlog_core::Fault;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Decision, Error, InteractionKind, InteractionRequested, ItemKind, RunInterrupted};
+
+use crate::record::{self, Tag, parse, required};
+use crate::registry::Adapter;
+use crate::run::{Ending, ROOT, Run, Writer};
+use crate::sink::Sink;
+use crate::{content, fit};
+use turn::Turn;
+use wire::{Event, Interrupt, Resume};
+
+/// The types of event that are read. The others mark spans, or repeat these.
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "RUN_STARTED", "RUN_FINISHED", "RUN_ERROR", "STEP_STARTED",
+    "TEXT_MESSAGE_START", "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_END", "TEXT_MESSAGE_CHUNK",
+    "TOOL_CALL_START", "TOOL_CALL_ARGS", "TOOL_CALL_END", "TOOL_CALL_CHUNK", "TOOL_CALL_RESULT",
+    "REASONING_MESSAGE_START", "REASONING_MESSAGE_CONTENT", "REASONING_MESSAGE_END", "REASONING_MESSAGE_CHUNK",
+    "THINKING_TEXT_MESSAGE_START", "THINKING_TEXT_MESSAGE_CONTENT", "THINKING_TEXT_MESSAGE_END",
+    "STATE_SNAPSHOT", "STATE_DELTA", "ACTIVITY_SNAPSHOT", "ACTIVITY_DELTA", "MESSAGES_SNAPSHOT",
+    "SUBAGENT_STARTED", "SUBAGENT_FINISHED", "SUBAGENT_ERROR", "CUSTOM",
+];
+
+/// A stream begins with one of these two events.
+pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
+    let Tag { kind } = parse(record).ok()?;
+    matches!(kind.as_str(), "RUN_STARTED" | "RUN_ERROR").then(|| Box::new(AgUi::default()) as _)
+}
+
+#[derive(Default)]
+struct AgUi {
+    session_id: Option<Arc<str>>,
+    turn: Option<Turn>,
+    /// The last run, if it ended to ask something.
+    interrupted: Option<Turn>,
+}
+
+impl Adapter for AgUi {
+    fn dialect(&self) -> &'static str {
+        "ag-ui"
+    }
+
+    fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
+        let Tag { kind } = parse(record)?;
+        if !KINDS.contains(&kind.as_str()) {
+            sink.skip(&kind);
+            return Ok(());
+        }
+
+        let event: Event = parse(record)?;
+        sink.set_time_ms(event.timestamp.map(|time_ms| time_ms as i64));
+        if let Some(turn) = &mut self.turn {
+            turn.event_count += 1;
+        }
+
+        match (kind.as_str(), &mut self.turn) {
+            ("RUN_STARTED", _) => self.start(event, sink)?,
+            ("RUN_ERROR", None) => {
+                // A run can fail before it has started, and then nothing names it or its thread.
+                let name = fit::digest(record);
+                let session_id = self.session_id.get_or_insert_with(|| format!("ag-ui-{name}").into());
+                Run::start(session_id, &format!("error-{name}"), sink)
+                    .end(Ending::Failed(error(&event)), sink);
+            }
+            ("RUN_ERROR" | "RUN_FINISHED", Some(_)) => self.end(&kind, event, sink),
+            (_, Some(turn)) => turn.read(&kind, event, sink)?,
+            (_, None) => sink.skip("event outside a run"),
+        }
+        Ok(())
+    }
+}
+
+impl AgUi {
+    fn start(&mut self, event: Event, sink: &mut Sink) -> Result<(), Fault> {
+        let session_id: Arc<str> = fit::id(&required(event.thread_id, "threadId")?).into();
+        let run_id = required(event.run_id, "runId")?;
+        let input = event.input.unwrap_or_default();
+
+        let is_same_thread = self.session_id.replace(session_id.clone()).as_ref() == Some(&session_id);
+        let mut resumed = self.interrupted.take().filter(|_| is_same_thread);
+        if let Some(turn) = &mut resumed {
+            resume(turn, input.resume.as_deref().unwrap_or_default(), sink);
+        }
+        if let Some(turn) = resumed.take_if(|turn| turn.id != run_id) {
+            turn.run.end(Ending::Completed, sink);
+        }
+
+        let turn = resumed.unwrap_or_else(|| Turn::new(&run_id, Run::start(&session_id, &run_id, sink)));
+        self.turn.insert(turn).add_messages(message::new_input(&input.messages), sink)
+    }
+
+    fn end(&mut self, kind: &str, event: Event, sink: &mut Sink) {
+        let Some(mut turn) = self.turn.take() else { return };
+        let name = format!("event:{}", turn.event_count);
+        let mut writer = turn.run.writer(ROOT, sink);
+
+        for (index, usage) in event.usage.iter().flatten().enumerate() {
+            let model = usage.model.as_deref().unwrap_or_default();
+            writer.report_usage(&format!("{name}:{index}"), model, "", usage.disjoint());
+        }
+        if let Some(result) = event.result {
+            writer.add_item(content::data_item("result", ItemKind::Data, result.get()));
+        }
+
+        match event.outcome.as_ref().map(|outcome| (outcome.kind.as_str(), &outcome.interrupts)) {
+            _ if kind == "RUN_ERROR" => turn.run.end(Ending::Failed(error(&event)), sink),
+            Some(("cancelled", _)) => turn.run.end(Ending::Canceled("cancelled".into()), sink),
+            Some(("interrupt", interrupts)) => {
+                turn.close_chunked(sink);
+                interrupt(&mut turn.run.writer(ROOT, sink), &name, interrupts);
+                self.interrupted = Some(turn);
+            }
+            _ => turn.run.end(Ending::Completed, sink),
+        }
+    }
+}
+
+fn interrupt(writer: &mut Writer, name: &str, interrupts: &[Interrupt]) {
+    for native in interrupts {
+        let kind =
+            if native.tool_call_id.is_some() { InteractionKind::Approval } else { InteractionKind::Question };
+        writer.request(InteractionRequested {
+            interaction_id: native.id.clone(),
+            kind: kind.into(),
+            call_id: native.tool_call_id.clone().unwrap_or_default(),
+            subject: native.reason.clone().unwrap_or_default(),
+            prompt: native.message.clone().unwrap_or_default(),
+            detail: record::json(native.metadata),
+            schema: record::json(native.response_schema),
+            timeout_ms: 0,
+        });
+    }
+
+    let interrupted = RunInterrupted {
+        reason: "it waits for an answer".into(),
+        interaction_id: interrupts.first().map(|first| fit::id(&first.id)).unwrap_or_default(),
+        ..RunInterrupted::default()
+    };
+    writer.once(name, Body::RunInterrupted(interrupted));
+}
+
+fn resume(turn: &mut Turn, answers: &[Resume], sink: &mut Sink) {
+    let mut writer = turn.run.writer(ROOT, sink);
+    writer.report_progress(&format!("event:{}:resumption", turn.event_count), "");
+
+    for answer in answers {
+        let payload: serde_json::Value =
+            answer.payload.and_then(|json| parse(json.get()).ok()).unwrap_or_default();
+        let decision = match (answer.status.as_str(), payload["approved"].as_bool()) {
+            ("cancelled", _) => Decision::Canceled,
+            (_, Some(true)) => Decision::Approved,
+            (_, Some(false)) => Decision::Rejected,
+            (_, None) => Decision::Answered,
+        };
+        writer.resolve(&answer.interrupt_id, decision, &record::json(answer.payload));
+    }
+}
+
+fn error(event: &Event) -> Error {
+    content::error(
+        event.code.as_deref().unwrap_or("agent_error"),
+        event.message.as_deref().unwrap_or_default(),
+    )
+}

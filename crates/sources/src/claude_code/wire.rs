@@ -1,0 +1,150 @@
+//! Claude Code's rows. Standard output spells their fields in snake case, and transcripts in camel case.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use turnlog_proto::v1;
+
+use crate::content;
+
+/// What any row may have.
+#[derive(Deserialize)]
+pub struct Head {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub subtype: Option<String>,
+    pub uuid: Option<String>,
+    pub session_id: Option<String>,
+    #[serde(rename = "sessionId")]
+    pub transcript_id: Option<String>,
+    pub timestamp: Option<String>,
+    pub written_at: Option<String>,
+    /// On standard output, the call that began the sub-agent that this row is from.
+    pub parent_tool_use_id: Option<String>,
+    #[serde(default, rename = "isSidechain")]
+    pub is_sidechain: bool,
+    #[serde(rename = "agentId")]
+    pub agent_id: Option<String>,
+}
+
+impl Head {
+    /// The name under which the row is counted when it is skipped.
+    pub fn label(&self) -> String {
+        self.subtype.as_ref().map_or(self.kind.clone(), |subtype| format!("{}/{subtype}", self.kind))
+    }
+}
+
+/// A `user` or `assistant` row.
+#[derive(Deserialize)]
+pub struct Row<'a> {
+    #[serde(borrow)]
+    pub message: Message<'a>,
+    #[serde(default, alias = "isAbortedMidStream")]
+    pub aborted: bool,
+    #[serde(default, alias = "isApiErrorMessage")]
+    pub is_api_error_message: bool,
+    #[serde(alias = "apiErrorType")]
+    pub api_error_type: Option<String>,
+    #[serde(default, rename = "isMeta")]
+    pub is_meta: bool,
+    #[serde(default, rename = "isSynthetic")]
+    pub is_synthetic: bool,
+    #[serde(default, rename = "isCompactSummary")]
+    pub is_compact_summary: bool,
+    pub origin: Option<Origin>,
+    pub subagent_type: Option<String>,
+    /// Each tool has its own shape here.
+    pub tool_use_result: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+pub struct Origin {
+    pub kind: String,
+}
+
+#[derive(Deserialize)]
+pub struct Message<'a> {
+    pub id: Option<String>,
+    pub model: Option<String>,
+    #[serde(borrow)]
+    pub content: Option<&'a RawValue>,
+    pub stop_reason: Option<String>,
+    pub usage: Option<Usage>,
+}
+
+#[derive(Deserialize)]
+pub struct Block<'a> {
+    #[serde(rename = "type")]
+    pub kind: String,
+    #[serde(alias = "thinking", alias = "partial_json")]
+    pub text: Option<String>,
+    #[serde(alias = "data")]
+    pub signature: Option<String>,
+    #[serde(alias = "tool_use_id")]
+    pub id: Option<String>,
+    #[serde(alias = "title")]
+    pub name: Option<String>,
+    #[serde(borrow)]
+    pub input: Option<&'a RawValue>,
+    pub content: Option<&'a RawValue>,
+    pub source: Option<&'a RawValue>,
+    pub is_error: Option<bool>,
+}
+
+#[derive(Deserialize)]
+pub struct FileSource {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub media_type: Option<String>,
+    #[serde(alias = "url")]
+    pub data: Option<String>,
+}
+
+/// Input leaves out the cache, and output includes the thinking.
+#[derive(Deserialize)]
+pub struct Usage {
+    #[serde(alias = "inputTokens")]
+    input_tokens: Option<u64>,
+    #[serde(alias = "cacheReadInputTokens")]
+    cache_read_input_tokens: Option<u64>,
+    #[serde(alias = "cacheCreationInputTokens")]
+    cache_creation_input_tokens: Option<u64>,
+    #[serde(alias = "outputTokens")]
+    output_tokens: Option<u64>,
+    #[serde(alias = "thinkingTokens")]
+    thinking_tokens: Option<u64>,
+    output_tokens_details: Option<Box<Usage>>,
+    #[serde(rename = "costUSD")]
+    cost_usd: Option<f64>,
+}
+
+impl Usage {
+    pub fn disjoint(&self) -> v1::Usage {
+        let details = self.output_tokens_details.as_deref().unwrap_or(self);
+        let reasoning_tokens = details.thinking_tokens.unwrap_or_default();
+        v1::Usage {
+            input_tokens: self.input_tokens.unwrap_or_default(),
+            cache_read_tokens: self.cache_read_input_tokens.unwrap_or_default(),
+            cache_write_tokens: self.cache_creation_input_tokens.unwrap_or_default(),
+            output_tokens: self.output_tokens.unwrap_or_default().saturating_sub(reasoning_tokens),
+            reasoning_tokens,
+            cost_usd: self.cost_usd,
+        }
+    }
+}
+
+/// A `system` row of the subtype `compact_boundary`.
+#[derive(Deserialize)]
+pub struct Boundary {
+    #[serde(default, alias = "compactMetadata")]
+    pub compact_metadata: CompactMetadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CompactMetadata {
+    pub trigger: String,
+}
+
+pub fn api_error(error_type: Option<&str>, message: &str) -> v1::Error {
+    content::error(error_type.unwrap_or("api_error"), message)
+}

@@ -1,0 +1,69 @@
+//! Codex: `codex exec --json`, and the rollouts under `~/.codex/sessions`.
+
+mod exec;
+mod response;
+mod rollout;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use turnlog_proto::v1::{self, Error};
+
+use crate::record::parse;
+use crate::registry::Adapter;
+use crate::{content, usage};
+
+#[derive(Deserialize)]
+struct Marks {
+    #[serde(rename = "type")]
+    kind: String,
+    payload: Option<IgnoredAny>,
+}
+
+/// Only the first record of either form names the thread.
+pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
+    let Marks { kind, payload } = parse(record).ok()?;
+    match (kind.as_str(), payload) {
+        ("thread.started", _) => Some(Box::new(exec::Exec::default())),
+        ("session_meta", Some(_)) => Some(Box::new(rollout::Rollout::default())),
+        _ => None,
+    }
+}
+
+/// Input includes the cache, and output includes the reasoning.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    cache_write_input_tokens: u64,
+    output_tokens: u64,
+    reasoning_output_tokens: u64,
+}
+
+impl Usage {
+    fn disjoint(&self) -> v1::Usage {
+        usage::disjoint(v1::Usage {
+            input_tokens: self.input_tokens,
+            cache_read_tokens: self.cached_input_tokens,
+            cache_write_tokens: self.cache_write_input_tokens,
+            output_tokens: self.output_tokens,
+            reasoning_tokens: self.reasoning_output_tokens,
+            cost_usd: None,
+        })
+    }
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    message: String,
+}
+
+/// Codex's message is often the provider's whole body, with the words for people inside.
+fn error(message: &str) -> Error {
+    let body: serde_json::Value = parse(message).unwrap_or_default();
+    let field = |name: &str| body["error"][name].as_str();
+    content::error(
+        field("code").or(field("type")).unwrap_or("codex_error"),
+        field("message").unwrap_or(message),
+    )
+}

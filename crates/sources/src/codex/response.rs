@@ -1,0 +1,113 @@
+//! A rollout's `response_item` rows, which are items of OpenAI's Responses API.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+use turnlog_core::Fault;
+use turnlog_proto::v1::{ItemKind, ItemStarted, Part, Phase, Role};
+
+use crate::content;
+use crate::record::{Tag, parse, required};
+
+/// Codex's own notes on an item, which it does not send to the provider.
+const NOTES: &str = "internal_chat_message_metadata_passthrough";
+/// How injected context begins, in releases whose items have no notes.
+const INJECTED_MARKS: [&str; 4] =
+    ["<environment_context>", "<user_instructions>", "<turn_aborted>", "# AGENTS.md"];
+
+#[derive(Deserialize)]
+struct Item<'a> {
+    id: Option<String>,
+    role: Option<String>,
+    phase: Option<String>,
+    #[serde(borrow, alias = "output")]
+    content: Option<&'a RawValue>,
+    summary: Option<&'a RawValue>,
+    call_id: Option<String>,
+    name: Option<String>,
+    arguments: Option<String>,
+    input: Option<String>,
+    #[serde(rename = "internal_chat_message_metadata_passthrough")]
+    notes: Option<Notes>,
+}
+
+#[derive(Deserialize)]
+struct Notes {
+    content_item_kinds: Option<Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct Block {
+    #[serde(alias = "refusal")]
+    text: Option<String>,
+    image_url: Option<String>,
+}
+
+/// The item for a row's payload. `row_id` stands in where it has no id.
+pub fn item(row_id: &str, json: &str, failed_calls: &mut BTreeSet<String>) -> Result<ItemStarted, Fault> {
+    match parse::<Tag>(json)?.kind.as_str() {
+        "message" => message(row_id, parse(json)?),
+        "reasoning" => reasoning(row_id, parse(json)?, json),
+        "function_call" | "custom_tool_call" => {
+            let item: Item = parse(json)?;
+            // A custom tool takes free text, and providers want arguments to be an object.
+            let arguments = item.arguments.unwrap_or_else(|| json!({ "input": item.input }).to_string());
+            Ok(content::call_item(
+                &required(item.call_id, "call_id")?,
+                &required(item.name, "name")?,
+                &arguments,
+            ))
+        }
+        "function_call_output" | "custom_tool_call_output" => {
+            let item: Item = parse(json)?;
+            let call_id = required(item.call_id, "call_id")?;
+            Ok(content::result_of_parts(&call_id, parts(item.content)?, failed_calls.remove(&call_id)))
+        }
+        _ => Ok(content::data_item(row_id, ItemKind::Data, json)),
+    }
+}
+
+fn message(row_id: &str, item: Item) -> Result<ItemStarted, Fault> {
+    let parts = parts(item.content)?;
+    let is_from_person = match item.notes.and_then(|notes| notes.content_item_kinds) {
+        Some(kinds) => kinds.iter().any(|kind| kind.starts_with("user.")),
+        None => !parts.iter().any(|part| INJECTED_MARKS.iter().any(|mark| part.payload().starts_with(mark))),
+    };
+
+    let role = match required(item.role.as_deref(), "role")? {
+        "assistant" => Role::Assistant,
+        "user" if is_from_person => Role::User,
+        _ => Role::System,
+    };
+    let phase = match item.phase.as_deref() {
+        Some("commentary") => Phase::Commentary,
+        Some("final_answer") => Phase::FinalAnswer,
+        _ => Phase::Unspecified,
+    };
+    let message = content::message(item.id.as_deref().unwrap_or(row_id), role, content::numbered(parts));
+    Ok(ItemStarted { phase: phase.into(), ..message })
+}
+
+fn reasoning(row_id: &str, item: Item, json: &str) -> Result<ItemStarted, Fault> {
+    let mut native: Map<String, Value> = parse(json)?;
+    native.shift_remove(NOTES);
+    let provider_data = Some(content::provider_data("openai-responses", Value::Object(native).to_string()));
+
+    let parts = content::numbered([parts(item.summary)?, parts(item.content)?].concat());
+    Ok(ItemStarted {
+        provider_data,
+        ..content::item(item.id.as_deref().unwrap_or(row_id), ItemKind::Reasoning, parts)
+    })
+}
+
+fn parts(json: Option<&RawValue>) -> Result<Vec<Part>, Fault> {
+    content::parts(json, |json| {
+        Ok(match parse(json.get())? {
+            Block { text: Some(text), .. } => content::text(text),
+            Block { image_url: Some(url), .. } => content::file("", "", &url),
+            _ => content::data("", json.get()),
+        })
+    })
+}

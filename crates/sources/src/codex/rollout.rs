@@ -1,0 +1,192 @@
+//! The rollouts on disk. Content is in them twice, and is taken from the rows that the model was sent.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use turnlog_core::Fault;
+use turnlog_proto::v1::{self, Role};
+
+use super::{Failure, Usage, error, response};
+use crate::record::{Tag, parse, required};
+use crate::registry::Adapter;
+use crate::run::{Ending, ROOT, Run, Writer};
+use crate::sink::Sink;
+use crate::{fit, usage};
+
+#[derive(Deserialize)]
+struct Row<'a> {
+    timestamp: Option<String>,
+    #[serde(rename = "type")]
+    kind: String,
+    #[serde(borrow)]
+    payload: Option<&'a RawValue>,
+}
+
+/// The payloads of all the rows that are read, but for `response_item`.
+#[derive(Deserialize)]
+struct Payload {
+    id: Option<String>,
+    forked_from_id: Option<String>,
+    turn_id: Option<String>,
+    model: Option<String>,
+    response_id: Option<String>,
+    usage: Option<Usage>,
+    info: Option<TokenInfo>,
+    item: Option<ItemStatus>,
+    error: Option<Failure>,
+    reason: Option<String>,
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct TokenInfo {
+    total_token_usage: Usage,
+}
+
+#[derive(Deserialize)]
+struct ItemStatus {
+    id: Option<String>,
+    status: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Rollout {
+    session_id: Arc<str>,
+    /// A fork begins with a copy of its parent's rows, the first of which names the parent.
+    parent_id: Option<String>,
+    model: String,
+    run: Option<Run>,
+    /// Older releases mark neither end of a turn, so there a prompt after an answer begins one.
+    marks_turns: bool,
+    has_reply: bool,
+    /// Older releases have only the thread's running total.
+    has_usage_records: bool,
+    counted: v1::Usage,
+    /// Whether a call failed is not in its output's row, but in one before it.
+    failed_calls: BTreeSet<String>,
+}
+
+impl Adapter for Rollout {
+    fn dialect(&self) -> &'static str {
+        "codex-rollout"
+    }
+
+    fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
+        let row: Row = parse(record)?;
+        sink.set_time(row.timestamp.as_deref());
+        let json = row.payload.map_or("{}", RawValue::get);
+        // The row's time makes it unlike any other.
+        let row_id = fit::digest(record);
+
+        match row.kind.as_str() {
+            "session_meta" => self.start_session(parse(json)?)?,
+            "turn_context" => self.model = parse::<Payload>(json)?.model.unwrap_or_default(),
+            "response_item" => self.item(&row_id, json, sink)?,
+            "event_msg" => self.event(&row_id, json, sink)?,
+            "token_usage_record" => {
+                let Payload { model, response_id, usage, .. } = parse(json)?;
+                self.has_usage_records = true;
+                self.report(&row_id, model, response_id, required(usage, "usage")?.disjoint(), sink);
+            }
+            "compacted" => {
+                let summary = parse::<Payload>(json)?.message.unwrap_or_default();
+                self.writer(&row_id, sink).complete_compaction(&row_id, summary);
+            }
+            other => sink.skip(other),
+        }
+        Ok(())
+    }
+}
+
+impl Rollout {
+    fn start_session(&mut self, meta: Payload) -> Result<(), Fault> {
+        let id = required(meta.id, "id")?;
+        if self.parent_id.as_ref() == Some(&id) {
+            self.parent_id = meta.forked_from_id;
+        } else {
+            *self = Rollout {
+                session_id: fit::id(&id).into(),
+                parent_id: meta.forked_from_id,
+                ..Rollout::default()
+            };
+        }
+        Ok(())
+    }
+
+    fn item(&mut self, row_id: &str, json: &str, sink: &mut Sink) -> Result<(), Fault> {
+        let item = response::item(row_id, json, &mut self.failed_calls)?;
+        let is_reply = !matches!(item.role(), Role::User | Role::System);
+
+        if item.role() == Role::User && self.has_reply && !self.marks_turns {
+            self.end(Ending::Completed, sink);
+        }
+        self.has_reply |= is_reply;
+        self.writer(row_id, sink).add_item(item);
+        Ok(())
+    }
+
+    fn event(&mut self, row_id: &str, json: &str, sink: &mut Sink) -> Result<(), Fault> {
+        let payload = || parse::<Payload>(json);
+
+        match parse::<Tag>(json)?.kind.as_str() {
+            "task_started" | "turn_started" => {
+                // Context that came before the first mark is no turn that was cut short.
+                if !self.has_reply && !self.marks_turns {
+                    self.end(Ending::Completed, sink);
+                }
+                let run_id = payload()?.turn_id.unwrap_or_else(|| row_id.to_owned());
+                (self.run, self.marks_turns) = (Some(Run::start(&self.session_id, &run_id, sink)), true);
+            }
+            "task_complete" | "turn_complete" => {
+                let failure = payload()?.error.map(|failure| error(&failure.message));
+                self.end(failure.map_or(Ending::Completed, Ending::Failed), sink);
+            }
+            "turn_aborted" => self.end(Ending::Canceled(payload()?.reason.unwrap_or_default()), sink),
+            "error" | "stream_error" if self.run.is_some() => {
+                self.writer(row_id, sink).note_error(row_id, error(&payload()?.message.unwrap_or_default()));
+            }
+            "item_completed" => {
+                let item = required(payload()?.item, "item")?;
+                let has_failed = matches!(item.status.as_deref(), Some("failed" | "declined"));
+                self.failed_calls.extend(item.id.filter(|_| has_failed));
+            }
+            "token_count" if !self.has_usage_records && self.run.is_some() => {
+                let total = payload()?.info.map(|info| info.total_token_usage.disjoint());
+                if let Some(total) = total {
+                    let increment = usage::since(self.counted, total);
+                    self.counted = total;
+                    self.report(row_id, None, None, increment, sink);
+                }
+            }
+            other => sink.skip(&format!("event_msg/{other}")),
+        }
+        Ok(())
+    }
+
+    fn report(
+        &mut self,
+        row_id: &str,
+        model: Option<String>,
+        request: Option<String>,
+        usage: v1::Usage,
+        sink: &mut Sink,
+    ) {
+        let model = model.unwrap_or_else(|| self.model.clone());
+        self.writer(row_id, sink).report_usage(row_id, &model, &request.unwrap_or_default(), usage);
+    }
+
+    /// A writer for the open run, or for a new one that is named after this row.
+    fn writer<'a>(&'a mut self, row_id: &str, sink: &'a mut Sink) -> Writer<'a> {
+        self.run.get_or_insert_with(|| Run::start(&self.session_id, row_id, sink)).writer(ROOT, sink)
+    }
+
+    fn end(&mut self, ending: Ending, sink: &mut Sink) {
+        self.has_reply = false;
+        self.failed_calls.clear();
+        if let Some(run) = self.run.take() {
+            run.end(ending, sink);
+        }
+    }
+}

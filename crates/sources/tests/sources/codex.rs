@@ -1,0 +1,152 @@
+//! Codex's recordings against the scripts of its model.
+
+use serde_json::{Value, json};
+use turnlog_proto::v1::RunStatus::{Completed, Interrupted};
+
+use crate::harness::{Backend, json_lines, recording, recordings, text, truth};
+use crate::script::{answered_requests, expected_lines, expected_outcome, scripted_lines};
+
+/// Each request of the script spends 120 tokens, 20 of them cached, and makes 30.
+fn assert_usage([input, cached, _, output, reasoning]: [u64; 5], request_count: u64, name: &str) {
+    assert_eq!(
+        [input, cached, output + reasoning],
+        [100, 20, 30].map(|tokens| tokens * request_count),
+        "{name}"
+    );
+}
+
+fn single_turns() -> impl Iterator<Item = (String, Value)> {
+    let names = recordings("codex", ".truth.json").into_iter().filter(|name| !name.ends_with("resume-2"));
+    names.map(|name| (name.clone(), truth(&format!("{name}.truth.json"))))
+}
+
+#[test]
+fn each_rollout_gives_its_truth_file() {
+    for (name, truth) in single_turns() {
+        let backend = Backend::of(&[&recording(&format!("{name}.rollout.jsonl"))]);
+        let session = &backend.sessions[text(&truth["session_id"])];
+
+        assert_eq!(scripted_lines(session).0, expected_lines(&truth), "{name}");
+        assert_eq!(session.outcomes(), [expected_outcome(&truth)], "{name}");
+        assert_usage(
+            session.tokens(),
+            if truth["outcome"] == "aborted" { 0 } else { answered_requests(&truth) },
+            &name,
+        );
+    }
+}
+
+#[test]
+fn standard_output_gives_its_truth_file_but_for_the_prompt_and_the_models_own_calls() {
+    let is_kept = |line: &String| !line.starts_with("Tool") && !line.starts_with("User");
+
+    for (name, truth) in single_turns().filter(|(_, truth)| truth["outcome"] != "aborted") {
+        let backend = Backend::of(&[&recording(&format!("{name}.jsonl"))]);
+        let session = &backend.sessions[text(&truth["session_id"])];
+
+        let [lines, expected] = [session.lines(), expected_lines(&truth)]
+            .map(|lines| Vec::from_iter(lines.into_iter().filter(is_kept)));
+        assert_eq!(lines, expected, "{name}");
+        assert_eq!(session.outcomes(), [expected_outcome(&truth)], "{name}");
+        assert_usage(session.tokens(), answered_requests(&truth), &name);
+    }
+}
+
+#[test]
+fn a_command_is_a_call_and_a_result_that_can_fail() {
+    let failed = |path: &str| {
+        let input = recording(path).replace(r#""status":"completed""#, r#""status":"failed""#);
+        scripted_lines(Backend::of(&[&input]).session()).0
+    };
+
+    assert_eq!(
+        failed("codex/command.jsonl")[1..3],
+        [
+            r#"ToolCall: item_2 command_execution {"command":"/bin/bash -lc 'cat notes.txt'"}"#,
+            "ToolResult: item_2 failed: Tide table for Port Fennel\nhigh 06:12\nlow 12:40",
+        ]
+    );
+    assert!(failed("codex/command.rollout.jsonl")[3].starts_with("ToolResult: call_mock003a failed: "));
+}
+
+#[test]
+fn two_turns_on_standard_output_do_not_collide_even_with_the_same_answer() {
+    let [first, second] = [1, 2].map(|turn| recording(&format!("codex/resume-{turn}.jsonl")));
+    let second = second.replace("Your boat is called Marigold.", "Noted: Marigold.");
+
+    assert_eq!(Backend::of(&[&first, &second, &first]).session().lines(), ["Assistant: Noted: Marigold."; 2]);
+    assert_usage(Backend::of(&[&(first + &second)]).session().tokens(), 2, "in one input");
+}
+
+#[test]
+fn a_turn_that_is_cut_off_is_interrupted_or_else_reported() {
+    let input = recording("codex/command.jsonl");
+    let prefix = |count| input.split_inclusive('\n').take(count).collect::<String>();
+
+    assert_eq!(Backend::of(&[&prefix(5)]).session().outcomes(), [Interrupted]);
+    assert_eq!(Backend::default().import(&prefix(4)), ["line 4: invalid_event"]);
+    assert_eq!(Backend::of(&[&recording("codex/abort.jsonl")]).session().outcomes(), []);
+}
+
+#[test]
+fn a_resumed_rollout_counts_each_turn_once_in_older_forms_too() {
+    let [first, second] = [1, 2].map(|turn| recording(&format!("codex/resume-{turn}.rollout.jsonl")));
+    let without = |words: &[&str]| -> String {
+        second.split_inclusive('\n').filter(|line| !words.iter().any(|word| line.contains(word))).collect()
+    };
+    let cases = [
+        (Backend::of(&[&first, &second]), [Completed, Completed]),
+        (Backend::of(&[&without(&["token_usage_record"])]), [Completed, Completed]),
+        (
+            Backend::of(&[&without(&["token_usage_record", "task_started", "task_complete"])]),
+            [Completed, Interrupted],
+        ),
+    ];
+
+    for (backend, outcomes) in cases {
+        let turns = [1, 2].map(|turn| expected_lines(&truth(&format!("codex/resume-{turn}.truth.json"))));
+        assert_eq!(scripted_lines(backend.session()).0, turns.concat());
+        assert_eq!(backend.session().outcomes(), outcomes);
+        assert_usage(backend.session().tokens(), 2, "resumed");
+    }
+}
+
+#[test]
+fn reasoning_is_replayed_to_openai_whole() {
+    let backend = Backend::of(&[&recording("codex/reasoning.rollout.jsonl")]);
+    let export = turnlog_views::format("openai-responses").unwrap().export("session", &backend.session().log);
+    let items: Vec<Value> = serde_json::from_str(&export).unwrap();
+
+    let summary = [json!({"type": "summary_text", "text": "Ten threes are 30, seven threes are 21, so 51."})];
+    let encrypted = "bW9jay1lbmNyeXB0ZWQ=";
+    assert_eq!(
+        items[items.len() - 2],
+        json!({
+            "type": "reasoning", "id": "rs_mock002", "summary": summary, "content": null,
+            "encrypted_content": encrypted,
+        })
+    );
+}
+
+#[test]
+fn other_tools_on_standard_output_are_calls_too() {
+    let completed = |item: Value| json!({"type": "item.completed", "item": item});
+    let input = json_lines([
+        json!({"type": "thread.started", "thread_id": "thread"}),
+        json!({"type": "turn.started"}),
+        completed(json!({"id": "i1", "type": "file_change", "changes": [], "status": "completed"})),
+        completed(
+            json!({"id": "i2", "type": "mcp_tool_call", "server": "soil", "tool": "probe", "result": {"ph": 6}}),
+        ),
+    ]);
+
+    assert_eq!(
+        Backend::of(&[&input]).session().lines(),
+        [
+            r#"ToolCall: i1 file_change {"changes":[]}"#,
+            "ToolResult: i1 completed",
+            "ToolCall: i2 mcp__soil__probe {}",
+            r#"ToolResult: i2 {"ph":6}"#,
+        ]
+    );
+}
