@@ -2,6 +2,13 @@
 # Becomes the program in "$@", beside a watcher that ends this process group when standard input closes.
 # The kernel closes that pipe however the parent dies, SIGKILL included.
 
+# An orphan that has exited stays a zombie until init reaps it, which in a container may be never.
+program_runs() {
+    read -r stat <"/proc/$$/stat" || stat=
+    case $stat in *") Z "*) return 1 ;; esac
+    kill -s 0 "$$"
+}
+
 watch() {
     trap '' HUP INT TERM
     read -r _ <&3
@@ -11,7 +18,7 @@ watch() {
     kill -s CONT 0
 
     tenths=0
-    while [ "$tenths" -lt 150 ] && kill -s 0 "$$"; do
+    while [ "$tenths" -lt 150 ] && program_runs; do
         sleep 0.1
         tenths=$((tenths + 1))
     done
