@@ -7,10 +7,12 @@ use anyhow::{Context, bail};
 use tracing_subscriber::filter::{FilterExt, LevelFilter, filter_fn};
 use tracing_subscriber::{EnvFilter, Layer, Registry};
 
+/// The two targets that are turned down say nothing new, and say it at every start.
+const DEFAULT_LEVELS: &str = "info,async_nats::connector=warn,sqlx::postgres::notice=warn";
+
 pub(super) fn layer() -> anyhow::Result<Box<dyn Layer<Registry> + Send + Sync>> {
-    let levels = EnvFilter::builder()
-        .with_default_directive(LevelFilter::INFO.into())
-        .from_env()
+    let levels = env::var("RUST_LOG").ok().filter(|levels| !levels.is_empty());
+    let levels = EnvFilter::try_new(levels.as_deref().unwrap_or(DEFAULT_LEVELS))
         .context("RUST_LOG is not a filter such as `info` or `warn,turnlog=debug`")?;
 
     // Our spans pass at any level, so that a lone warning still names its tenant and session.
