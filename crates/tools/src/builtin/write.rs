@@ -1,0 +1,44 @@
+//! `write`: make or replace a file.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::files::cannot;
+use crate::tool::{Action, object};
+use crate::{Effect, Tool, Workspace, parse_arguments};
+
+pub(super) const TOOL: Tool = Tool {
+    name: "write",
+    effect: Effect::Write,
+    // A second write could undo what someone did after the first.
+    safe_to_repeat: false,
+    description: "Create a file, or replace all of its content. Missing folders are created.",
+    parameters: || {
+        let properties = json!({
+            "path": {"type": "string", "description": "Relative to the workspace."},
+            "content": {"type": "string", "description": "The whole content of the file."},
+        });
+        object(&["path", "content"], properties)
+    },
+    action: Action::Files(run),
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Arguments {
+    path: String,
+    content: String,
+}
+
+fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
+    let Arguments { path, content } = parse_arguments(arguments)?;
+    let files = &workspace.files;
+    let file = files.relative(&path);
+
+    if files.read(file).is_ok_and(|old| old == content.as_bytes()) {
+        return Ok(format!("`{path}` already has this content."));
+    }
+
+    let backup = files.write(file, content.as_bytes()).map_err(cannot("write", &path))?;
+    Ok(format!("Wrote {} bytes to `{path}`.{backup}", content.len()))
+}

@@ -1,0 +1,23 @@
+//! File and command tools for agents, and the policy that says when they may run.
+//!
+//! A [`Workspace`] runs the tools in one folder. The runner and the CLI both use it, and differ only in
+//! where commands run. Nothing here knows of sessions or of the log.
+
+mod builtin;
+mod files;
+pub mod output;
+mod policy;
+mod process;
+mod sandbox;
+mod tool;
+mod walk;
+mod workspace;
+
+pub use builtin::ask_user::AskUser;
+pub use builtin::remember::Remember;
+pub use builtin::{TOOLS, find};
+pub use output::Output;
+pub use policy::{Decision, Policy, Rule};
+pub use sandbox::{NoSandbox, Sandbox, SandboxLimits};
+pub use tool::{Declaration, Effect, Tool, parse_arguments};
+pub use workspace::{Commands, Limits, Workspace};

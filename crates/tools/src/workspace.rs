@@ -1,0 +1,95 @@
+//! A folder in which tools run.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::files::Files;
+use crate::output::cut;
+use crate::tool::Action;
+use crate::{Output, Sandbox, process, sandbox};
+
+/// Where commands run.
+#[derive(Clone, Debug)]
+pub enum Commands {
+    /// As the current user, with all of that user's rights.
+    Direct,
+    /// In a sandbox that can write only to the workspace.
+    Sandboxed(Sandbox),
+}
+
+/// The bounds on one call.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The output that is kept, not counting the notes on what is missing.
+    pub max_output_bytes: usize,
+    /// The largest file that is read, edited or searched.
+    pub max_file_bytes: u64,
+    /// How long a command may take when its call names no timeout.
+    pub default_timeout: Duration,
+    /// The longest timeout that a call may name.
+    pub max_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_output_bytes: 32 << 10,
+            max_file_bytes: 16 << 20,
+            default_timeout: Duration::from_secs(120),
+            max_timeout: Duration::from_secs(1_800),
+        }
+    }
+}
+
+/// A folder that file tools cannot leave, and in which commands start. Clones are cheap.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub(crate) root: PathBuf,
+    pub(crate) files: Arc<Files>,
+    pub(crate) commands: Commands,
+    pub(crate) limits: Limits,
+}
+
+impl Workspace {
+    /// Opens the existing folder `root`. Old versions of files go into `backups`, which is made when first
+    /// needed. Keep it outside `root`, where no tool can change it.
+    pub fn open(root: &Path, backups: &Path, commands: Commands, limits: Limits) -> io::Result<Self> {
+        let with_path = |error: io::Error| {
+            io::Error::new(error.kind(), format!("cannot open the workspace {}: {error}", root.display()))
+        };
+
+        let root = root.canonicalize().map_err(with_path)?;
+        let known_as = match commands {
+            Commands::Direct => root.clone(),
+            Commands::Sandboxed(_) => sandbox::WORKSPACE.into(),
+        };
+        let files = Files::open(&root, known_as, backups.to_owned(), limits.max_file_bytes);
+
+        Ok(Self { files: Arc::new(files.map_err(with_path)?), root, commands, limits })
+    }
+
+    /// Runs a call, with no regard to policy. Every failure is an error result for the model.
+    ///
+    /// Dropping the future kills a command and its children. A file tool that has begun runs to its end.
+    pub async fn run(&self, name: &str, arguments: &str) -> Output {
+        let outcome = match crate::find(name).map(|tool| tool.action) {
+            Some(Action::Files(work)) => {
+                let (workspace, arguments) = (self.clone(), arguments.to_owned());
+                match tokio::task::spawn_blocking(move || work(&workspace, &arguments)).await {
+                    Ok(outcome) => outcome.map(Output::success),
+                    Err(error) => Err(format!("The tool was stopped: {error}.")),
+                }
+            }
+            Some(Action::Command(parse)) => match parse(arguments) {
+                Ok(invocation) => process::run(self, invocation).await,
+                Err(error) => Err(error),
+            },
+            Some(Action::Loop) | None => Err(format!("The workspace has no tool named `{name}`.")),
+        };
+
+        // An error may quote an argument of any length.
+        outcome.unwrap_or_else(|error| Output::error(cut(&error, self.limits.max_output_bytes)))
+    }
+}
