@@ -1,0 +1,208 @@
+//! The tools of an MCP server, over streamable HTTP.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ProtocolVersion, Tool};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use serde_json::{Value, json};
+use turnlog_proto::v1::Artifact;
+use turnlog_proto::v1::artifact::Location;
+use turnlog_tools::output::cut;
+use turnlog_tools::{Declaration, Effect, Output, parse_arguments};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::provider::one_line;
+
+const MAX_LIST_PAGES: usize = 64;
+/// What every provider accepts as a tool's name.
+const MAX_NAME_BYTES: usize = 64;
+
+/// Where an MCP server is, and how to treat it.
+#[derive(Clone, Copy)]
+pub struct Server<'a> {
+    /// The agent's name for it, which begins the names of its tools.
+    pub name: &'a str,
+    /// Its address.
+    pub url: &'a str,
+    /// A bearer token. Empty means that none is sent.
+    pub token: &'a str,
+    /// How long connecting, listing or one call may take.
+    pub timeout: Duration,
+    /// The text that is kept of a result.
+    pub max_output_bytes: usize,
+}
+
+/// A failure to connect or to list, on one line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the MCP server `{server}` failed: {cause}")]
+pub struct Error {
+    server: String,
+    cause: String,
+}
+
+/// A tool of a server.
+#[derive(Clone, Debug, PartialEq)]
+pub struct McpTool {
+    /// The tool as a model sees it, under the name `SERVER__TOOL`.
+    pub declaration: Declaration,
+    /// The server's own name for it.
+    pub remote_name: String,
+    /// `Read` if the server says so, and otherwise `Command`.
+    pub effect: Effect,
+    /// The server says that it only reads, or that it is idempotent.
+    pub safe_to_repeat: bool,
+}
+
+/// The result of a call.
+#[derive(Clone, Debug, PartialEq)]
+pub struct McpResult {
+    /// Its text.
+    pub output: Output,
+    /// Its images, by value.
+    pub images: Vec<Artifact>,
+}
+
+/// A connection to one server. Dropping it ends the connection.
+pub struct Connection {
+    service: RunningService<RoleClient, ()>,
+    name: String,
+    timeout: Duration,
+    max_output_bytes: usize,
+}
+
+impl Connection {
+    /// Connects through `http`, which should come from [`crate::provider::http_client`].
+    pub async fn open(http: reqwest::Client, server: Server<'_>) -> Result<Self, Error> {
+        let mut config = StreamableHttpClientTransportConfig::with_uri(server.url);
+        if !server.token.is_empty() {
+            config = config.auth_header(server.token);
+        }
+
+        let lifecycle = ClientLifecycleMode::Auto {
+            preferred_versions: vec![ProtocolVersion::LATEST],
+            legacy_version: None,
+        };
+        let opening =
+            ().serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle);
+
+        let Server { name, timeout, max_output_bytes, .. } = server;
+        Ok(Self {
+            service: within(timeout, name, opening).await?,
+            name: name.to_owned(),
+            timeout,
+            max_output_bytes,
+        })
+    }
+
+    /// The server's tools in name order, so that requests do not depend on the server's order.
+    pub async fn tools(&self) -> Result<Vec<McpTool>, Error> {
+        let listing = self.service.list_all_tools_with_max_pages(MAX_LIST_PAGES);
+        let mut tools = within(self.timeout, &self.name, listing).await?.items;
+
+        tools.sort_by(|first, second| first.name.cmp(&second.name));
+        tools.dedup_by(|first, second| first.name == second.name);
+        Ok(tools.into_iter().map(|tool| describe(&self.name, tool)).collect())
+    }
+
+    /// Calls a tool. Every failure is an error result for the model.
+    pub async fn call(&self, remote_name: &str, arguments: &str) -> McpResult {
+        let failure = |text: String| McpResult { output: Output::error(text), images: Vec::new() };
+        let request = match parse_arguments(arguments) {
+            Ok(arguments) => CallToolRequestParams::new(remote_name.to_owned()).with_arguments(arguments),
+            Err(error) => return failure(error),
+        };
+
+        match within(self.timeout, &self.name, self.service.call_tool(request)).await {
+            Ok(result) => read(result, self.max_output_bytes),
+            Err(error) => failure(format!("The call may or may not have taken effect, as {error}")),
+        }
+    }
+}
+
+async fn within<T, E: ToString>(
+    timeout: Duration,
+    server: &str,
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, Error> {
+    let cause = match tokio::time::timeout(timeout, work).await {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(error)) => {
+            // rmcp begins a transport's error with the transport's Rust type.
+            let message = error.to_string();
+            one_line(message.split_once("] error: ").map_or(&message, |(_, cause)| cause))
+        }
+        Err(_) => format!("no answer in {timeout:?}"),
+    };
+    Err(Error { server: server.to_owned(), cause })
+}
+
+fn describe(server: &str, tool: Tool) -> McpTool {
+    let hints = tool.annotations.unwrap_or_default();
+    let only_reads = hints.read_only_hint == Some(true);
+
+    McpTool {
+        declaration: Declaration {
+            name: model_name(server, &tool.name),
+            description: tool.description.unwrap_or_default().into_owned(),
+            parameters: Value::Object((*tool.input_schema).clone()),
+        },
+        remote_name: tool.name.into_owned(),
+        effect: if only_reads { Effect::Read } else { Effect::Command },
+        safe_to_repeat: only_reads || hints.idempotent_hint == Some(true),
+    }
+}
+
+/// A name that providers accept. One that had to change ends in a hash, so that no two become the same.
+fn model_name(server: &str, tool: &str) -> String {
+    let name = format!("{server}__{tool}");
+    let mut plain =
+        name.replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_");
+    if plain == name && name.len() <= MAX_NAME_BYTES {
+        return name;
+    }
+
+    let suffix = format!("_{:08x}", xxh3_64(name.as_bytes()) as u32);
+    plain.truncate(MAX_NAME_BYTES - suffix.len());
+    plain + &suffix
+}
+
+fn read(result: CallToolResult, max_output_bytes: usize) -> McpResult {
+    let (mut texts, mut images) = (Vec::new(), Vec::new());
+    for content in result.content {
+        match content {
+            ContentBlock::Text(content) => texts.push(content.text),
+            ContentBlock::Image(image) => match BASE64_STANDARD.decode(&image.data) {
+                Ok(bytes) => images.push(Artifact {
+                    media_type: image.mime_type,
+                    location: Some(Location::Content(bytes.into())),
+                    ..Artifact::default()
+                }),
+                Err(_) => texts.push("[an image that is not valid base64]".to_owned()),
+            },
+            other => texts.push(other_as_text(&json!(other))),
+        }
+    }
+
+    // A server should repeat its structured content as text, and not all do.
+    if texts.is_empty() {
+        texts.extend(result.structured_content.map(|value| value.to_string()));
+    }
+    let output =
+        Output { text: cut(&texts.join("\n"), max_output_bytes), is_error: result.is_error == Some(true) };
+    McpResult { output, images }
+}
+
+/// A resource's text, or else a note of what was left out.
+fn other_as_text(content: &Value) -> String {
+    let resource = content.get("resource").unwrap_or(content);
+    match resource["text"].as_str() {
+        Some(text) => text.to_owned(),
+        None => {
+            let labels = [&content["type"], &resource["mimeType"], &resource["uri"]].map(Value::as_str);
+            format!("[{}]", labels.into_iter().flatten().collect::<Vec<_>>().join(" "))
+        }
+    }
+}

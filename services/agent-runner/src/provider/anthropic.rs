@@ -1,0 +1,173 @@
+//! Anthropic's Messages.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use turnlog_proto::v1::Usage;
+
+use super::assembly::Assembly;
+use super::protocol::{Decoder, list, text};
+use super::request::{Fields, entries};
+use super::{Finish, Kind, Protocol, Request, one_line};
+
+pub(super) const PROTOCOL: Protocol = Protocol {
+    name: "anthropic",
+    default_base_url: "https://api.anthropic.com",
+    key_variable: "ANTHROPIC_API_KEY",
+    // Anthropic's own clients take a base URL without the version, and most others one with it.
+    path: |base_path| format!("{}/v1/messages", base_path.trim_end_matches("/v1")),
+    key_header: ("x-api-key", ""),
+    headers: &[("anthropic-version", "2023-06-01")],
+    fields,
+    decoder: || Box::<Blocks>::default(),
+};
+
+/// The API has no default of its own.
+const DEFAULT_MAX_TOKENS: u64 = 8_192;
+
+#[derive(Deserialize)]
+struct History<'a> {
+    #[serde(default)]
+    system: String,
+    #[serde(borrow)]
+    messages: &'a RawValue,
+}
+
+fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
+    let history: History = serde_json::from_str(request.history)?;
+    let system: Vec<_> =
+        [request.system, &history.system].into_iter().filter(|text| !text.is_empty()).collect();
+
+    let mut fields = Fields::new(request, "messages", entries(history.messages.get())?);
+    fields.set("system", (!system.is_empty()).then(|| system.join("\n\n")));
+    fields.set("max_tokens", request.options.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS));
+    // Each step resends the one before, and Anthropic caches only when asked.
+    fields.set("cache_control", json!({"type": "ephemeral"}));
+
+    if let Some(effort) = &request.options.reasoning_effort {
+        fields.set("thinking", json!({"type": "adaptive", "display": "summarized"}));
+        fields.set("output_config", json!({"effort": effort}));
+    }
+    fields.set_tools(
+        request,
+        |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),
+        json!({"type": "none"}),
+    );
+    Ok(fields)
+}
+
+/// The open blocks, by the server's index.
+#[derive(Default)]
+struct Blocks(BTreeMap<Option<u64>, Open>);
+
+struct Open {
+    block: usize,
+    signature: String,
+}
+
+impl Decoder for Blocks {
+    fn frame(&mut self, frame: &Value, assembly: &mut Assembly) {
+        let index = frame["index"].as_u64();
+
+        match frame["type"].as_str().unwrap_or_default() {
+            "message_start" => add_usage(&frame["message"]["usage"], assembly),
+            "content_block_start" => {
+                self.0.extend(Open::start(&frame["content_block"], assembly).map(|open| (index, open)));
+            }
+            "content_block_delta" => {
+                if let Some(open) = self.0.get_mut(&index) {
+                    open.add(&frame["delta"], assembly);
+                }
+            }
+            "content_block_stop" => self.0.remove(&index).into_iter().for_each(|open| open.stop(assembly)),
+            "message_delta" => end(&frame["delta"], &frame["usage"], assembly),
+            "message_stop" => {
+                assembly.finish.get_or_insert(Finish::Stop);
+                assembly.is_over = true;
+            }
+            "message" => {
+                for content in list(&frame["content"]) {
+                    Open::start(content, assembly).into_iter().for_each(|open| open.stop(assembly));
+                }
+                end(frame, &frame["usage"], assembly);
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Open {
+    /// Starts a block, unless it is of a kind that only the provider's own tools make.
+    fn start(content: &Value, assembly: &mut Assembly) -> Option<Self> {
+        let block = match content["type"].as_str()? {
+            "text" => assembly.start(Kind::Text),
+            "thinking" | "redacted_thinking" => assembly.start(Kind::Reasoning),
+            "tool_use" => assembly.start_call(text(&content["id"]), text(&content["name"])),
+            _ => return None,
+        };
+
+        if let Some(data) = text(&content["data"]) {
+            assembly.set_part_data(block, &json!({"redacted": data}));
+        }
+        // A streamed call starts with an empty input, which only holds a place.
+        if content["input"].as_object().is_some_and(|input| !input.is_empty()) {
+            assembly.append(block, &content["input"].to_string());
+        }
+
+        let mut open = Self { block, signature: String::new() };
+        open.add(content, assembly);
+        Some(open)
+    }
+
+    fn add(&mut self, delta: &Value, assembly: &mut Assembly) {
+        if let Some(more) =
+            ["text", "thinking", "partial_json"].into_iter().find_map(|name| text(&delta[name]))
+        {
+            assembly.append(self.block, more);
+        }
+        self.signature += text(&delta["signature"]).unwrap_or_default();
+    }
+
+    fn stop(self, assembly: &mut Assembly) {
+        if !self.signature.is_empty() {
+            assembly.set_part_data(self.block, &json!({"signature": self.signature}));
+        }
+        assembly.close(self.block);
+    }
+}
+
+fn end(message: &Value, usage: &Value, assembly: &mut Assembly) {
+    add_usage(usage, assembly);
+    if let Some(reason) = text(&message["stop_reason"]) {
+        assembly.finish = Some(match reason {
+            "end_turn" | "tool_use" | "stop_sequence" => Finish::Stop,
+            "max_tokens" | "model_context_window_exceeded" => Finish::Length,
+            "refusal" => Finish::Refused,
+            other => Finish::Other(one_line(other)),
+        });
+    }
+}
+
+/// Each count is a running total, and a report may leave out those that have not changed.
+fn add_usage(report: &Value, assembly: &mut Assembly) {
+    if !report.is_object() {
+        return;
+    }
+
+    let usage = assembly.usage.get_or_insert_with(Usage::default);
+    for (name, bucket) in [
+        ("input_tokens", &mut usage.input_tokens),
+        ("cache_read_input_tokens", &mut usage.cache_read_tokens),
+        ("cache_creation_input_tokens", &mut usage.cache_write_tokens),
+    ] {
+        *bucket = report[name].as_u64().unwrap_or(0).max(*bucket);
+    }
+
+    if let Some(generated) = report["output_tokens"].as_u64() {
+        let thinking = report["output_tokens_details"]["thinking_tokens"].as_u64();
+        usage.reasoning_tokens = thinking.unwrap_or(0).min(generated);
+        usage.output_tokens = generated - usage.reasoning_tokens;
+    }
+}

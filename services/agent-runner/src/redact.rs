@@ -1,0 +1,198 @@
+//! Takes known secrets out of text, also when one spans two deltas or was cut in two.
+
+use std::mem;
+use std::ops::Range;
+use std::sync::Arc;
+
+use turnlog_tools::output::{CUT_CLOSE, CUT_OPEN};
+
+/// What stands in a secret's place. It is safe inside a JSON string.
+pub const MASK: &str = "[redacted]";
+
+/// A shorter value, such as the `none` or `ollama` that people give a local server, would mask common words.
+const MIN_SECRET_BYTES: usize = 8;
+/// A shorter piece beside a cut tells nothing, and matches by chance.
+const MIN_PIECE_BYTES: usize = 4;
+/// The long lines of a key file count alone, since a search or a page may show just one.
+const MIN_LINE_BYTES: usize = 32;
+
+/// A set of secrets. Clones are cheap.
+#[derive(Clone, Default)]
+pub struct Redactor {
+    spellings: Arc<[String]>,
+}
+
+impl Redactor {
+    /// Knows each secret as it is, and as it is spelled in a JSON string.
+    pub fn new(secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut spellings = Vec::new();
+        for secret in secrets {
+            let secret = secret.as_ref().trim();
+            let long_lines = secret.lines().map(str::trim).filter(|line| line.len() >= MIN_LINE_BYTES);
+
+            for text in long_lines.chain([secret]).filter(|text| text.len() >= MIN_SECRET_BYTES) {
+                let quoted = serde_json::Value::from(text).to_string();
+                spellings.extend([text.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
+            }
+        }
+
+        spellings.sort();
+        spellings.dedup();
+        Self { spellings: spellings.into() }
+    }
+
+    /// Masks each secret in a whole text, and each piece of one that touches the mark of a cut.
+    pub fn redact(&self, text: &str) -> String {
+        let before_cuts = text.match_indices(CUT_OPEN).map(|(end, _)| end - self.begun(&text[..end])..end);
+        let after_cuts = text.match_indices(CUT_CLOSE).map(|(mark, _)| {
+            let start = mark + CUT_CLOSE.len();
+            start..start + self.ended(&text[start..])
+        });
+
+        let pieces = before_cuts.chain(after_cuts).filter(|piece| piece.len() >= MIN_PIECE_BYTES);
+        mask(text, self.occurrences(text).into_iter().chain(pieces).collect())
+    }
+
+    /// Redacts a text that comes in deltas.
+    pub fn stream(&self) -> RedactedStream {
+        RedactedStream { redactor: self.clone(), held: String::new() }
+    }
+
+    /// Every occurrence, overlapping ones included.
+    fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        for secret in self.spellings.iter() {
+            let mut from = 0;
+            while let Some(start) = text[from..].find(secret).map(|offset| from + offset) {
+                found.push(start..start + secret.len());
+                from = text.ceil_char_boundary(start + 1);
+            }
+        }
+        found
+    }
+
+    /// The length of the longest end of `text` that is the beginning of a secret.
+    fn begun(&self, text: &str) -> usize {
+        self.splits().filter(|(head, _)| text.ends_with(head)).map(|(head, _)| head.len()).max().unwrap_or(0)
+    }
+
+    /// The length of the longest beginning of `text` that is the end of a secret.
+    fn ended(&self, text: &str) -> usize {
+        self.splits()
+            .filter(|(_, tail)| text.starts_with(tail))
+            .map(|(_, tail)| tail.len())
+            .max()
+            .unwrap_or(0)
+    }
+
+    fn splits(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.spellings
+            .iter()
+            .flat_map(|secret| secret.char_indices().map(|(middle, _)| secret.split_at(middle)))
+    }
+}
+
+/// Replaces the ranges, with one mask for those that overlap.
+fn mask(text: &str, mut ranges: Vec<Range<usize>>) -> String {
+    ranges.sort_by_key(|range| range.start);
+
+    let (mut masked, mut position) = (String::with_capacity(text.len()), 0);
+    for range in ranges {
+        if range.start >= position {
+            masked.extend([&text[position..range.start], MASK]);
+        }
+        position = position.max(range.end);
+    }
+    masked + &text[position..]
+}
+
+/// Redacts one text delta by delta. It holds back only what might turn out to be a secret.
+pub struct RedactedStream {
+    redactor: Redactor,
+    held: String,
+}
+
+impl RedactedStream {
+    /// Takes a delta, and returns what is now safe to show, which may be nothing.
+    pub fn push(&mut self, delta: &str) -> String {
+        self.held += delta;
+
+        let mut found = self.redactor.occurrences(&self.held);
+        found.sort_by_key(|range| range.start);
+        let mut safe_bytes = self.held.len() - self.redactor.begun(&self.held);
+
+        // A whole secret waits too, if it overlaps what may become another.
+        while let Some(first) = found.iter().position(|range| range.end > safe_bytes) {
+            safe_bytes = safe_bytes.min(found[first].start);
+            found.truncate(first);
+        }
+
+        let rest = self.held.split_off(safe_bytes);
+        mask(&mem::replace(&mut self.held, rest), found)
+    }
+
+    /// What was held back, once the text has come to its proper end.
+    pub fn finish(self) -> String {
+        mask(&self.held, self.redactor.occurrences(&self.held))
+    }
+
+    /// What was held back, when the text was cut short and so may end in half a secret.
+    pub fn cut_short(self) -> String {
+        if self.held.len() < MIN_PIECE_BYTES { self.held } else { MASK.to_owned() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use turnlog_tools::output::cut;
+
+    use super::*;
+
+    const KEY: &str = "sk-0123456789é";
+
+    #[test]
+    fn secrets_are_masked_as_they_are_and_inside_json() {
+        let redactor = Redactor::new([KEY, "pass\"word\\", "none", ""]);
+        assert_eq!(redactor.redact(&format!("{KEY}, none, {KEY}")), "[redacted], none, [redacted]");
+        assert_eq!(redactor.redact(r#"{"a":"pass\"word\\"}"#), r#"{"a":"[redacted]"}"#);
+    }
+
+    #[test]
+    fn both_halves_of_a_cut_secret_are_masked() {
+        let redactor = Redactor::new([KEY]);
+        assert_eq!(redactor.redact(&cut(&format!("key={KEY}"), 12)), "key=[redacted][… 7 bytes cut …]");
+        assert_eq!(redactor.redact("s[… 9 bytes cut …]56789é end"), "s[… 9 bytes cut …][redacted] end");
+    }
+
+    #[test]
+    fn one_line_of_a_key_file_is_masked() {
+        let line = "A1".repeat(32);
+        let redactor = Redactor::new([format!("BEGIN\n{line}\nEND\n")]);
+        assert_eq!(redactor.redact(&format!("key.pem:2:{line}")), "key.pem:2:[redacted]");
+    }
+
+    #[test]
+    fn a_stream_holds_back_only_what_may_be_a_secret() {
+        let mut stream = Redactor::new([KEY]).stream();
+        let shown = ["It is sk-01", "23456789é, or sk", "y. sk-0123"].map(|delta| stream.push(delta));
+
+        assert_eq!(shown, ["It is ", "[redacted], or ", "sky. "]);
+        assert_eq!(stream.cut_short(), MASK);
+    }
+
+    proptest! {
+        #[test]
+        fn deltas_give_the_same_text_as_the_whole(
+            secrets in prop::collection::vec("(aaaa|aaé|éa){2,4}", 1..4),
+            deltas in prop::collection::vec("(a|aaaa|aaé|éa){0,3}", 0..16),
+        ) {
+            let redactor = Redactor::new(&secrets);
+            let mut stream = redactor.stream();
+            let shown = deltas.iter().map(|delta| stream.push(delta)).collect::<String>() + &stream.finish();
+
+            prop_assert_eq!(&shown, &redactor.redact(&deltas.concat()));
+            prop_assert!(secrets.iter().all(|secret| secret.len() < MIN_SECRET_BYTES || !shown.contains(secret)));
+        }
+    }
+}

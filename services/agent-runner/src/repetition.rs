@@ -1,0 +1,117 @@
+//! Notices an agent that is going in circles.
+//!
+//! A repetition is the same tool, arguments and output, anywhere in one turn. The counts can be rebuilt from
+//! the turn's logged calls and results, warnings and all, so they survive a takeover.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+use xxhash_rust::xxh3::Xxh3;
+
+/// What to add to the end of a result that earned [`Verdict::Warn`].
+pub const WARNING: &str = "\n\n[Warning: you have made this call with this result several times. \
+                           Try something else, or say what blocks you. If it goes on, the run will be stopped.]";
+
+const WARN_AT: u32 = 3;
+const STOP_AT: u32 = 5;
+
+/// What differs between two runs of one command, though nothing has changed.
+const NOISE: [&str; 4] = [
+    // Durations: 12ms, 0.52 s, 1m3.2s, 3 seconds.
+    r"\b(\d+h ?)?(\d+m ?)?\d+(\.\d+)? ?(ns|us|µs|ms|s|secs?|seconds?|milliseconds?)\b",
+    // The first name under a temporary folder.
+    r"(/var/folders/[\w+-]+/[\w+-]+/T|/tmp)/[\w.-]+",
+    // What mktemp and its kin make elsewhere.
+    r"(\btmp\.|\.tmp)[A-Za-z0-9]{6,}\b",
+    // The backups of the file tools.
+    r"\bbackup [0-9a-f-]{36}",
+];
+
+static NOISE_PATTERN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&NOISE.join("|")).expect("the pattern is a constant"));
+
+/// What to do about a call that has just given its result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Carry on.
+    Fine,
+    /// It is the third or fourth time: add [`WARNING`] to the result.
+    Warn,
+    /// It is the fifth time: end the run as blocked.
+    Stop,
+}
+
+/// The counts of one turn.
+#[derive(Clone, Debug, Default)]
+pub struct Repetitions {
+    counts: HashMap<u128, u32>,
+}
+
+impl Repetitions {
+    /// Counts a call and its result.
+    pub fn record(&mut self, tool: &str, arguments: &str, output: &str) -> Verdict {
+        let count = self.counts.entry(fingerprint(tool, arguments, output)).or_default();
+        *count += 1;
+
+        match *count {
+            STOP_AT.. => Verdict::Stop,
+            WARN_AT.. => Verdict::Warn,
+            _ => Verdict::Fine,
+        }
+    }
+}
+
+/// Equal for calls that differ only in spacing, key order, durations, temporary names or a warning.
+pub fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
+    let arguments = match serde_json::from_str::<Value>(arguments) {
+        Ok(mut value) => {
+            value.sort_all_objects();
+            value.to_string()
+        }
+        Err(_) => arguments.split_whitespace().collect(),
+    };
+    let output = NOISE_PATTERN.replace_all(output.strip_suffix(WARNING).unwrap_or(output), "_");
+
+    let mut hasher = Xxh3::new();
+    for field in [tool, &arguments, &output] {
+        hasher.update(&field.len().to_le_bytes());
+        hasher.update(field.as_bytes());
+    }
+    hasher.digest128()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::{Fine, Stop, Warn};
+    use super::*;
+
+    #[test]
+    fn a_cycle_of_calls_is_warned_and_then_stopped() {
+        let mut repetitions = Repetitions::default();
+        for verdict in [Fine, Fine, Warn, Warn, Stop] {
+            assert_eq!(["a", "b", "c"].map(|tool| repetitions.record(tool, "{}", "same")), [verdict; 3]);
+        }
+    }
+
+    #[test]
+    fn noise_and_warnings_do_not_hide_a_repetition() {
+        let first = "failed in 0.52s (real 0m1.204s), see /tmp/pytest-17/log and ./.tmpA8bc9Z";
+        let second =
+            format!("failed in 980 ms (real 0m0.9s), see /tmp/pytest-18/log and ./.tmpQ1w2e3{WARNING}");
+        assert_eq!(
+            fingerprint("shell", r#"{"a":1,"b":{"y":2,"x":3}}"#, first),
+            fingerprint("shell", r#"{ "b": {"x": 3, "y": 2}, "a": 1 }"#, &second),
+        );
+    }
+
+    #[test]
+    fn progress_is_no_loop() {
+        let mut repetitions = Repetitions::default();
+        for step in 0..10 {
+            assert_eq!(repetitions.record("poll", "{}", &format!("{step} steps done in 3s")), Fine);
+            assert_eq!(repetitions.record("read", &format!(r#"{{"path": "/tmp/{step}"}}"#), "same"), Fine);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The providers and the MCP client, against servers on loopback.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod errors;
+mod mcp;
+mod recordings;
+mod requests;
+mod streams;
+
+use std::time::Duration;
+
+use futures::TryStreamExt;
+use serde_json::Value;
+use turnlog_agent_runner::provider::{
+    Answer, Block, CallIds, Endpoint, Error, Event, EventStream, Kind, Options, Protocol, Provider, Request,
+    http_client,
+};
+use turnlog_scripted_model::{Reply, ScriptedModel};
+
+const KEY: &str = "sk-test-0123456789";
+const PATIENCE: Duration = Duration::from_secs(60);
+
+fn protocol(name: &str) -> &'static Protocol {
+    Protocol::named(name).unwrap()
+}
+
+fn http() -> reqwest::Client {
+    static CLIENT: std::sync::OnceLock<reqwest::Client> = std::sync::OnceLock::new();
+
+    // Each test has its own runtime, so none may reuse another's connection.
+    CLIENT.get_or_init(|| http_client().no_proxy().pool_max_idle_per_host(0).build().unwrap()).clone()
+}
+
+fn provider(protocol: &'static Protocol, base_url: &str, stall_timeout: Duration) -> Provider {
+    Provider::new(http(), protocol, Endpoint { base_url, api_key: KEY, stall_timeout }).unwrap()
+}
+
+fn send(protocol: &'static Protocol, base_url: &str, options: &Options, patience: Duration) -> EventStream {
+    let history = if protocol.name == "anthropic" { r#"{"messages":[]}"# } else { "[]" };
+    let body = protocol.body(&Request { model: "m", system: "", tools: &[], options, history }).unwrap();
+    provider(protocol, base_url, patience).send(body, CallIds::new("request-1", ["used".to_owned()]))
+}
+
+async fn ask(protocol: &'static Protocol, reply: Reply) -> Result<Answer, Error> {
+    let model = ScriptedModel::replying([reply]).await.unwrap();
+    answer(send(protocol, &model.base_url(), &Options::default(), PATIENCE)).await
+}
+
+/// Reads a stream to its end, and checks that its events add up to its answer.
+async fn answer(stream: EventStream) -> Result<Answer, Error> {
+    let mut events: Vec<_> = stream.try_collect().await?;
+    let Some(Event::Finished(answer)) = events.pop() else { panic!("the stream did not finish") };
+
+    let mut seen: Vec<(Kind, String, Option<Block>)> = Vec::new();
+    for event in events {
+        match event {
+            Event::Started { index, kind } if index == seen.len() => seen.push((kind, String::new(), None)),
+            Event::Delta { index, text } if seen[index].2.is_none() => seen[index].1 += &text,
+            Event::Ended { index, block } if seen[index].2.is_none() => seen[index].2 = Some(block),
+            event => panic!("out of order: {event:?}"),
+        }
+    }
+
+    let whole =
+        answer.blocks.iter().map(|block| (block.kind.clone(), block.text.clone(), Some(block.clone())));
+    assert_eq!(seen, whole.collect::<Vec<_>>());
+    Ok(answer)
+}
+
+/// A stream of these frames and no others.
+fn frames(frames: impl IntoIterator<Item = Value>) -> Reply {
+    frames.into_iter().fold(Reply::verbatim(200), |reply, frame| reply.raw(format!("data: {frame}\n\n")))
+}
+
+/// Adds a body to a reply, in HTTP chunks of one size.
+fn in_chunks(reply: Reply, body: &[u8], chunk_bytes: usize) -> Reply {
+    body.chunks(chunk_bytes).fold(reply, Reply::raw)
+}

@@ -1,0 +1,185 @@
+//! Answers, as servers really stream them.
+
+use futures::StreamExt;
+use serde_json::{Value, json};
+use turnlog_agent_runner::provider::{Answer, Block, Event, Finish, Kind, Options, PROTOCOLS};
+use turnlog_proto::v1::{ProviderData, Usage};
+use turnlog_scripted_model::{Gate, Reply, ScriptedModel};
+
+use crate::{PATIENCE, ask, frames, in_chunks, protocol, send};
+
+fn data(data: &Option<ProviderData>) -> Value {
+    data.as_ref().map_or(Value::Null, |data| serde_json::from_str(&data.json).unwrap())
+}
+
+/// Each call as `ID NAME ARGUMENTS`, with a derived id shortened to its number.
+fn calls(answer: &Answer) -> Vec<String> {
+    let describe = |block: &Block| match &block.kind {
+        Kind::Call { id, name } => Some(format!("{} {name} {}", id.rsplit('_').next()?, block.text)),
+        _ => None,
+    };
+    answer.blocks.iter().filter_map(describe).collect()
+}
+
+async fn chat(deltas: impl IntoIterator<Item = Value>) -> Answer {
+    let reply = frames(deltas.into_iter().map(|delta| json!({"choices": [{"delta": delta}]})));
+    ask(protocol("openai-chat"), reply.raw("data: [DONE]")).await.unwrap()
+}
+
+#[tokio::test]
+async fn one_script_gives_one_answer_in_every_protocol() {
+    let usage = Usage {
+        input_tokens: 20,
+        cache_read_tokens: 80,
+        cache_write_tokens: 5,
+        output_tokens: 7,
+        reasoning_tokens: 3,
+        cost_usd: None,
+    };
+    let words = Reply::new().reasoning("Hm").reasoning("m.").text("Hel").text("lo");
+    let reply = words.call("a", "read", r#"{"z":2.0, "#).call("a", "read", r#""a":1}"#).call("b", "list", "");
+
+    for protocol in PROTOCOLS {
+        let answer = ask(protocol, reply.clone().usage(usage)).await.unwrap();
+        let [reasoning, text, ..] = &answer.blocks[..] else { panic!("{answer:?}") };
+
+        assert_eq!((&reasoning.kind, &*reasoning.text), (&Kind::Reasoning, "Hmm."));
+        assert_eq!((&text.kind, &*text.text), (&Kind::Text, "Hello"));
+        assert_eq!(calls(&answer), [r#"a read {"z":2.0, "a":1}"#, "b list {}"]);
+        assert_eq!((answer.usage, &answer.finish), (Some(usage), &Finish::Stop));
+        assert!(answer.blocks.iter().all(|block| !block.cut_off));
+
+        let item = json!({
+            "id": "item_0", "type": "reasoning", "summary": [{"type": "summary_text", "text": "Hmm."}],
+            "encrypted_content": Reply::SIGNATURE,
+        });
+        let expected = match protocol.name {
+            "openai-chat" => [json!({"reasoning_content": "Hmm."}), Value::Null],
+            "openai-responses" => [item, Value::Null],
+            _ => [Value::Null, json!({"signature": Reply::SIGNATURE})],
+        };
+        assert_eq!([data(&reasoning.item_data), data(&reasoning.part_data)], expected);
+    }
+}
+
+#[tokio::test]
+async fn text_arrives_while_the_answer_is_still_being_written() {
+    for protocol in PROTOCOLS {
+        let gate = Gate::new();
+        let model = ScriptedModel::replying([Reply::new().text("He").gate(&gate).text("llo")]).await.unwrap();
+        let mut stream = send(protocol, &model.base_url(), &Options::default(), PATIENCE).map(Result::unwrap);
+        let delta = |text: &str| Some(Event::Delta { index: 0, text: text.to_owned() });
+
+        assert_eq!(stream.next().await, Some(Event::Started { index: 0, kind: Kind::Text }));
+        assert_eq!(stream.next().await, delta("He"));
+        gate.reached(1).await;
+        gate.open();
+        assert_eq!(stream.next().await, delta("llo"));
+    }
+}
+
+#[tokio::test]
+async fn split_characters_line_endings_and_comments_leave_the_exact_text() {
+    let body = [
+        ": keep-alive\r\n\r\ndata:{\"choices\":[{\"delta\":\r\ndata: {\"content\":\"é😀\\u0000\"}}]}\r\n\r\n"
+            .as_bytes(),
+        b"data: {\"choices\":[{\"delta\":{\"content\":\"\xff\\ud83d\"},\"finish_reason\":\"stop\"}]}\r\r",
+    ]
+    .concat();
+
+    for chunk_bytes in 1..=8 {
+        let answer = ask(protocol("openai-chat"), in_chunks(Reply::verbatim(200), &body, chunk_bytes)).await;
+        assert_eq!(answer.unwrap().blocks[0].text, "é😀\0\u{fffd}\u{fffd}");
+    }
+}
+
+#[tokio::test]
+async fn each_streamed_call_is_its_own_however_it_is_labelled() {
+    // A fragment is `INDEX ID NAME ARGUMENTS`, with `-` for what is left out.
+    let cases: [(&[&str], &[&str]); 11] = [
+        (&["0 a f {", "1 b g {", "0 - - }", "1 - - }"], &["a f {}", "b g {}"]),
+        (&["0 a f {", "0 - - }", "0 b f {", "0 - - }"], &["a f {}", "b f {}"]),
+        (&["- a f {", "- b g {", "- a - }", "- b - }"], &["a f {}", "b g {}"]),
+        (&["0 - f {}", "1 - f {}"], &["0 f {}", "1 f {}"]),
+        (&["- - f {}", "- - f {}", "- - g {", "- - - }"], &["0 f {}", "1 f {}", "2 g {}"]),
+        (&["0 a f {}", "0 a f -", "0 - - {}"], &["a f {}", "0 f {}"]),
+        (&["0 a f {}", "1 a f {}", "2 used f {}"], &["a f {}", "0 f {}", "1 f {}"]),
+        (&[r#"0 a f {"k":"#, "0 a f {}", "0 a f }", "0 a f -"], &[r#"a f {"k":{}}"#]),
+        (&["0 a f {", "0 b - }"], &["a f {}"]),
+        (&["0 a - {", "0 - f }"], &["a f {}"]),
+        (&["0 a - {}"], &["a invalid_tool_name {}"]),
+    ];
+
+    for (fragments, expected) in cases {
+        let deltas = fragments.iter().map(|fragment| {
+            let field = |position| fragment.split(' ').nth(position).filter(|field| *field != "-");
+            let index = field(0).map(|index| index.parse::<u64>().unwrap());
+            let function = json!({"name": field(2), "arguments": field(3)});
+            json!({"tool_calls": [{"index": index, "id": field(1), "function": function}]})
+        });
+
+        let answer = chat(deltas.clone()).await;
+        assert_eq!(calls(&answer), expected, "{fragments:?}");
+        assert_eq!(chat(deltas).await, answer);
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_was_cut_off_is_marked() {
+    let first = Reply::new().call("a", "list", "{}");
+    for protocol in PROTOCOLS {
+        for reply in [
+            first.clone().call("b", "write", r#"{"path": "a"#).length(),
+            first.clone().call("b", "write", r#"{"path": "a"}"#).length(),
+            first.clone().call("b", "write", "").length(),
+            first.clone().call("b", "write", r#"{"path": "a"#),
+        ] {
+            let answer = ask(protocol, reply).await.unwrap();
+            assert_eq!(answer.blocks.iter().map(|block| block.cut_off).collect::<Vec<_>>(), [false, true]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn chat_extras_are_kept_for_the_server_that_made_them() {
+    let detail =
+        |text, signature| json!({"type": "reasoning.text", "index": 0, "text": text, "signature": signature});
+    let extra = json!({"google": {"thought_signature": "c2ln"}});
+    let function = json!({"name": "f", "arguments": {"k": 1}});
+
+    let answer = chat([
+        json!({"reasoning": "a", "reasoning_details": [detail("a", "")]}),
+        json!({"reasoning": "b", "reasoning_details": [detail("b", "c2ln")]}),
+        json!({"tool_calls": [{"id": "c", "function": function, "extra_content": extra}]}),
+    ])
+    .await;
+
+    let reasoning = json!({"reasoning": "ab", "reasoning_details": [detail("ab", "c2ln")]});
+    assert_eq!(data(&answer.blocks[0].item_data), reasoning);
+    assert_eq!(data(&answer.blocks[1].item_data), json!({"extra_content": extra}));
+    assert_eq!(calls(&answer), [r#"c f {"k":1}"#]);
+}
+
+#[tokio::test]
+async fn hidden_reasoning_is_kept_also_from_a_response_that_is_not_streamed() {
+    let document =
+        |body: Value| Reply::verbatim(200).header("content-type", "application/json").raw(body.to_string());
+
+    let content = json!([{"type": "redacted_thinking", "data": "b3BhcXVl"}, {"type": "text", "text": "Hi"}]);
+    let message = json!({"type": "message", "content": content, "stop_reason": "refusal"});
+    let answer = ask(protocol("anthropic"), document(message)).await.unwrap();
+    assert_eq!(data(&answer.blocks[0].part_data), json!({"redacted": "b3BhcXVl"}));
+    assert_eq!(
+        (&*answer.blocks[0].text, &*answer.blocks[1].text, answer.finish),
+        ("", "Hi", Finish::Refused)
+    );
+
+    let reasoning =
+        json!({"id": "rs_1", "type": "reasoning", "summary": [], "encrypted_content": "b3BhcXVl"});
+    let message =
+        json!({"id": "msg_1", "type": "message", "phase": "commentary", "content": [{"text": "Hi"}]});
+    let response = json!({"object": "response", "status": "completed", "output": [reasoning, message]});
+    let answer = ask(protocol("openai-responses"), document(response)).await.unwrap();
+    assert_eq!(answer.blocks[0].item_data.as_ref().unwrap().json, reasoning.to_string());
+    assert_eq!(data(&answer.blocks[1].item_data), json!({"id": "msg_1", "phase": "commentary"}));
+}
