@@ -6,6 +6,7 @@ mod errors;
 mod mcp;
 mod recordings;
 mod requests;
+mod round_trip;
 mod streams;
 
 use std::time::Duration;

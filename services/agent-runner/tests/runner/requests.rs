@@ -52,7 +52,9 @@ async fn a_chat_request_has_one_system_message() {
 #[tokio::test]
 async fn a_responses_request_stores_nothing_at_the_provider() {
     let history = r#"[{"type":"function_call_output","call_id":"c","output":"ok"}]"#;
-    let tool = json!({"type": "function", "name": "f", "description": "d", "parameters": {"type": "object"}, "strict": false});
+    let tool = json!({
+        "type": "function", "name": "f", "description": "d", "parameters": {"type": "object"}, "strict": false,
+    });
     let expected = json!({
         "model": "m", "instructions": "Be brief.", "input": parse(history),
         "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
