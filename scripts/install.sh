@@ -52,6 +52,7 @@ package() {
         *:cc) echo c-compiler ;;
         conda:ps) echo procps-ng ;;
         *:ps) echo procps ;;
+        *:bwrap) echo bubblewrap ;;
         *) echo "$2" ;;
     esac
 }
@@ -148,6 +149,11 @@ provide() {
         "$step" $missing
     done
     return 1
+}
+
+# The sandbox exists only on Linux.
+provide_sandbox() {
+    [[ $OSTYPE == linux* ]] && provide bwrap
 }
 
 if ! has cargo; then
