@@ -5,17 +5,28 @@
 //! makes no sense where it stands changes nothing.
 //!
 //! [`History`] is the one fold from events to messages, [`model`] makes the next model request from it, and
-//! [`format()`] finds a view by its name.
+//! [`format()`] finds a view by its name. [`live`] serves a view to a reader who follows it.
 
+mod a2ui;
+mod ag_ui;
+mod ai_sdk;
+mod checkpoints;
 mod events;
+mod front_end;
+mod hindsight;
 mod history;
+mod items;
+mod ksadk;
+pub mod live;
 mod markdown;
 mod messages;
 pub mod model;
 mod printable;
 mod registry;
 mod transcript;
+mod value;
 
+pub use checkpoints::{Checkpoint, Obstacle, checkpoints};
 pub use history::{Changes, History, is_discardable};
 pub use printable::printable;
 pub use registry::{FORMATS, Format, View, format};

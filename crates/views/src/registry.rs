@@ -3,6 +3,8 @@
 use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::Event;
 
+use crate::live::{Bracket, Watch};
+
 /// Every format. The table in the docs, the golden files and the leak test follow from this list.
 pub static FORMATS: &[&Format] = &[
     // One line for each, in the order of the docs.
@@ -12,6 +14,14 @@ pub static FORMATS: &[&Format] = &[
     &crate::model::openai_chat::FORMAT,
     &crate::model::openai_responses::FORMAT,
     &crate::model::anthropic::FORMAT,
+    &crate::ag_ui::FORMAT,
+    &crate::ai_sdk::FORMAT,
+    &crate::a2ui::FORMAT,
+    &crate::checkpoints::FORMAT,
+    &crate::ksadk::v1::FORMAT,
+    &crate::ksadk::studio::FORMAT,
+    &crate::ksadk::messages::FORMAT,
+    &crate::ksadk::actions::FORMAT,
 ];
 
 pub(crate) const JSON: &str = "application/json";
@@ -65,6 +75,21 @@ pub trait View: Send {
 
     /// Adds the frames that waited for the end of the log.
     fn finish(&mut self, frames: &mut Vec<String>);
+
+    /// Says, before the first event, that frames are wanted at once. An export may hold them back instead, to
+    /// leave out what is later replaced or discarded.
+    fn go_live(&mut self, _watch: &Watch) {}
+
+    /// What one of its frames opens or closes, so that a reader who resumes can have it reopened.
+    fn bracket(&self, _frame: &str) -> Bracket {
+        Bracket::None
+    }
+
+    /// Whether frames to come may depend on the events so far even once their runs have ended, so that a
+    /// replay cannot skip them. Once this is true it stays so.
+    fn depends_on_ended_runs(&self) -> bool {
+        true
+    }
 }
 
 /// The format with this name.

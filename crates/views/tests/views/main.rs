@@ -2,12 +2,18 @@
 
 #![allow(clippy::panic, clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
+mod agreement;
 mod checkers;
+mod clients;
 mod contract;
+mod front_ends;
 mod history;
+mod ksadk;
+mod live;
 mod markdown;
 mod model_history;
 mod model_providers;
 mod model_reshape;
 mod properties;
 mod support;
+mod surfaces;

@@ -1,5 +1,6 @@
 //! A log that is written through the real rules, so that no test rests on one that could not be stored.
 
+use serde_json::Value;
 use turnlog_core::{Moment, SessionState, decide};
 use turnlog_proto::Timestamp;
 use turnlog_proto::internal::command::Kind;
@@ -202,6 +203,18 @@ impl Log {
 
 /// Items.
 impl Log {
+    /// Starts an A2UI surface, and leaves it open.
+    pub fn open_surface(&mut self, metadata: Value, data: Value) -> &mut Log {
+        self.open(
+            ItemKind::Data,
+            Role::Unspecified,
+            vec![Part::new("", part::Content::Data(data.to_string()))],
+        );
+        let source = self.events.last_mut().unwrap().source.as_mut().unwrap();
+        (source.protocol, source.metadata) = ("a2ui".into(), metadata.to_string());
+        self
+    }
+
     /// Starts an item, and leaves it open.
     pub fn open(&mut self, kind: ItemKind, role: Role, parts: Vec<Part>) -> &mut Log {
         self.item_id = format!("item-{}", self.head_seq() + 1);
@@ -212,6 +225,11 @@ impl Log {
     pub fn append(&mut self, part: Part) -> &mut Log {
         let (item_id, change) = (self.item_id.clone(), Some(Change::Append(part)));
         self.add(Body::ItemUpdated(ItemUpdated { item_id, change, ..Default::default() }))
+    }
+
+    pub fn snapshot(&mut self, parts: Vec<Part>) -> &mut Log {
+        let item_id = self.item_id.clone();
+        self.add(Body::ItemSnapshotReplaced(ItemSnapshotReplaced { item_id, parts, kind: 0 }))
     }
 
     pub fn close(&mut self) -> &mut Log {

@@ -1,6 +1,6 @@
 //! The log behind the golden files.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::*;
 
@@ -20,7 +20,8 @@ pub fn sample() -> Log {
 
     log.ask("Deploy it.").note_error("overloaded").fail_run("overloaded");
     log.ask("Write a poem.").stream("Roses").discard();
-    log.ask("Explain the fix.").stream("The imp").append(parts::text("ort was")).cancel();
+    log.ask("Explain the fix.").open_surface(json!({}), card()).close();
+    log.stream("The imp").append(parts::text("ort was")).cancel();
     log
 }
 
@@ -60,4 +61,9 @@ fn work(log: &mut Log) {
     }));
     log.message(Role::System, "main.c changed on disk.").request_model();
     log.say("An import was missing.").complete_run();
+}
+
+fn card() -> Value {
+    let text = json!({ "id": "root", "type": "Text", "props": { "text": "main.c" } });
+    json!({ "surface_id": "card", "components": [text], "data_model": { "lines": 1 } })
 }

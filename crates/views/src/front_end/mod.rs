@@ -1,0 +1,179 @@
+//! What AG-UI and the AI SDK have in common: one run at a time, text that only grows, and a run that stops
+//! when it needs a person.
+//!
+//! A log promises none of that. So events are folded into blocks, each of which knows how much of it the
+//! client has, and a [`Protocol`] sends the difference. One run has the stage until it ends or waits. The
+//! others go on folding, and catch up when their turn comes.
+
+mod block;
+mod blocks;
+mod run;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::mem;
+
+use serde_json::Value;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, Usage};
+
+pub(crate) use self::block::{Answer, Block, Call, Kind, Shown};
+use self::blocks::CallIds;
+pub(crate) use self::blocks::SURFACE;
+pub(crate) use self::run::{Run, Stop, describe};
+use crate::hindsight::{Hindsight, Whole};
+use crate::items::OpenItems;
+use crate::live::{Bracket, Watch};
+use crate::registry::View;
+
+/// A front end's wire format. The methods are in the order in which they are called.
+pub(crate) trait Protocol: Send + 'static {
+    fn go_live(&mut self, _watch: &Watch) {}
+
+    /// A run comes on stage.
+    fn begin(&mut self, run: &mut Run, frames: &mut Vec<String>);
+
+    /// Takes back the run's retracted blocks, which have been closed.
+    fn retract(&mut self, run: &mut Run, frames: &mut Vec<String>);
+
+    /// Sends what the client lacks of a block.
+    fn show(&mut self, block: &mut Block, frames: &mut Vec<String>);
+
+    /// Ends a block that the client has open. If it is not closed, it may open again.
+    fn close(&mut self, block: &Block, frames: &mut Vec<String>);
+
+    /// A run leaves the stage, with nothing open.
+    fn stop(&mut self, run: &mut Run, stop: &Stop, frames: &mut Vec<String>);
+
+    fn bracket(frame: &Value) -> Bracket;
+}
+
+pub(crate) fn view(protocol: impl Protocol) -> Box<dyn View> {
+    let (items, call_ids, runs, queue) = Default::default();
+    Hindsight::over(Stage { protocol, items, call_ids, runs, queue, is_taken: false }, Whole::Always)
+}
+
+struct Stage<P> {
+    protocol: P,
+    items: OpenItems,
+    call_ids: CallIds,
+    runs: BTreeMap<String, Run>,
+    /// The runs that have something to tell.
+    queue: VecDeque<String>,
+    /// The first of them has begun.
+    is_taken: bool,
+}
+
+impl<P: Protocol> Stage<P> {
+    /// Tells what can be told. At the end of the log no run may keep the stage from another.
+    fn play(&mut self, is_last_chance: bool, frames: &mut Vec<String>) {
+        while let Some(run) = self.queue.front().and_then(|run_id| self.runs.get_mut(run_id)) {
+            if !mem::replace(&mut self.is_taken, true) {
+                run.come_on_stage();
+                self.protocol.begin(run, frames);
+            }
+            catch_up(&mut self.protocol, run, frames);
+
+            let pauses = match is_last_chance {
+                true => run.is_waiting() || self.queue.len() > 1,
+                false => run.is_waiting() && !run.is_streaming,
+            };
+            let Some(stop) = run.ending.clone().or(pauses.then_some(Stop::Paused)) else { return };
+
+            for block in run.blocks.all.iter_mut().rev() {
+                close(&mut self.protocol, block, frames);
+            }
+            self.protocol.stop(run, &stop, frames);
+
+            self.is_taken = false;
+            if let Some(run_id) = self.queue.pop_front().filter(|_| stop != Stop::Paused) {
+                self.runs.remove(&run_id);
+            }
+        }
+    }
+}
+
+fn catch_up(protocol: &mut impl Protocol, run: &mut Run, frames: &mut Vec<String>) {
+    if !run.blocks.retracted.is_empty() {
+        for &index in &run.blocks.retracted {
+            close(protocol, &mut run.blocks.all[index], frames);
+        }
+        protocol.retract(run, frames);
+    }
+
+    let changed = mem::take(&mut run.blocks.changed);
+    for &index in &changed {
+        let block = &mut run.blocks.all[index];
+        if !block.is_withdrawn {
+            protocol.show(block, frames);
+        }
+        match block.kind {
+            Kind::NotedError(_) => block.is_withdrawn = true,
+            Kind::SubAgent { .. } => {}
+            _ if block.is_whole() => close(protocol, block, frames),
+            _ => {}
+        }
+    }
+
+    // A sub-agent ends after its content and its own sub-agents, which all began after it.
+    for &index in changed.iter().rev() {
+        let block = &mut run.blocks.all[index];
+        if block.is_closed {
+            close(protocol, block, frames);
+        }
+    }
+}
+
+fn close(protocol: &mut impl Protocol, block: &mut Block, frames: &mut Vec<String>) {
+    if mem::take(&mut block.shown.is_open) {
+        protocol.close(block, frames);
+    }
+}
+
+impl<P: Protocol> View for Stage<P> {
+    fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
+        let Some(body) = &event.body else { return };
+        if let Body::RunStarted(_) = body {
+            self.runs.entry(event.run_id.clone()).or_insert_with(|| Run::new(&event.run_id));
+        }
+        let Some(run) = self.runs.get_mut(&event.run_id).filter(|run| run.ending.is_none()) else { return };
+
+        let has_news = run.apply(event, body, self.items.apply(event), &mut self.call_ids);
+        if has_news && !self.queue.contains(&event.run_id) {
+            self.queue.push_back(event.run_id.clone());
+        }
+        self.play(false, frames);
+    }
+
+    fn finish(&mut self, frames: &mut Vec<String>) {
+        self.play(true, frames);
+    }
+
+    fn go_live(&mut self, watch: &Watch) {
+        self.protocol.go_live(watch);
+    }
+
+    fn bracket(&self, frame: &str) -> Bracket {
+        // A frame that is too deep to parse holds a tool's arguments or output, and the call is then kept open.
+        serde_json::from_str(frame).map_or(Bracket::None, |frame| P::bracket(&frame))
+    }
+
+    fn depends_on_ended_runs(&self) -> bool {
+        self.call_ids.may_repeat
+    }
+}
+
+/// Tokens as both protocols count them: input includes the cache, and output includes reasoning.
+pub(crate) fn tokens(usage: &Usage) -> Value {
+    // A client refuses a count that JavaScript cannot hold exactly.
+    let count = |tokens: u64| tokens.min((1 << 53) - 1);
+    let (input, output) = crate::value::inclusive_tokens(usage);
+
+    serde_json::json!({
+        "inputTokens": count(input),
+        "outputTokens": count(output),
+        "totalTokens": count(usage.total_tokens()),
+        "reasoningTokens": count(usage.reasoning_tokens),
+        "cachedInputTokens": count(usage.cache_read_tokens),
+        "cacheWriteInputTokens": count(usage.cache_write_tokens),
+    })
+}

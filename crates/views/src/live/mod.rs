@@ -1,0 +1,141 @@
+//! A format as one reader follows it: numbered frames, from any cursor, of a session or of one run.
+//!
+//! This is all of a live stream but its I/O, so every route that streams a format behaves alike.
+
+mod brackets;
+mod cursor;
+
+use std::collections::BTreeSet;
+
+use turnlog_proto::v1::Event;
+use turnlog_proto::v1::event::Body;
+
+pub use self::brackets::Bracket;
+use self::brackets::Brackets;
+pub use self::cursor::Cursor;
+use crate::ai_sdk;
+use crate::registry::{Format, View};
+
+/// What a reader asks of a live stream.
+#[derive(Clone, Debug, Default)]
+pub struct Watch {
+    /// Only this run, up to its end.
+    pub run_id: Option<String>,
+    /// What the reader already has.
+    pub cursor: Cursor,
+    /// The reader's parser outlived the last connection, as under `EventSource`, so nothing is reopened.
+    pub continues: bool,
+    /// The reader knows the `reset-step` chunk, which came with version 7 of the AI SDK.
+    pub knows_reset_step: bool,
+}
+
+/// One SSE message.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    /// Where a reader stands once it has this frame. One that only reopens something moves it nowhere.
+    pub id: Option<String>,
+    /// One line of JSON.
+    pub data: String,
+}
+
+/// Turns a session's events into one reader's frames.
+pub struct Feed {
+    format: &'static Format,
+    view: Box<dyn View>,
+    watch: Watch,
+    brackets: Brackets,
+    open_runs: BTreeSet<String>,
+    /// The last seq at which no run was open, and the view needed nothing of those that had ended.
+    quiet_seq: u64,
+    is_over: bool,
+}
+
+impl Feed {
+    /// A feed of a format that is live.
+    pub fn new(format: &'static Format, session_id: &str, watch: Watch) -> Feed {
+        let mut view = format.start(session_id);
+        view.go_live(&watch);
+
+        let (brackets, open_runs) = Default::default();
+        Feed {
+            format,
+            view,
+            quiet_seq: watch.cursor.replay_after,
+            watch,
+            brackets,
+            open_runs,
+            is_over: false,
+        }
+    }
+
+    /// The feed wants the events after this seq. A feed of one run wants all from that run's start instead.
+    pub fn replay_after(&self) -> u64 {
+        let cursor = self.watch.cursor;
+        if self.format.stateless { cursor.seq.saturating_sub(1) } else { cursor.replay_after }
+    }
+
+    /// Takes the next event, and gives those of its frames that the reader lacks.
+    pub fn push(&mut self, event: &Event) -> Vec<Frame> {
+        let cursor = self.watch.cursor;
+        let made = self.make(event);
+        let replay_after = self.quiet_seq;
+
+        let mut unsent = Vec::new();
+        for (frame, data) in made.into_iter().enumerate() {
+            if (event.seq, frame) > (cursor.seq, cursor.frame) {
+                let id = Cursor { seq: event.seq, frame, replay_after }.to_id(self.format);
+                unsent.push(Frame { id: Some(id), data });
+            } else if !self.watch.continues {
+                self.brackets.note(self.view.bracket(&data), data);
+            }
+        }
+
+        let unnumbered = |data| Frame { id: None, data };
+        if self.is_over && unsent.is_empty() {
+            self.brackets.conclude().map(unnumbered).collect()
+        } else if event.seq >= cursor.seq {
+            self.brackets.reopen().map(unnumbered).chain(unsent).collect()
+        } else {
+            unsent
+        }
+    }
+
+    /// Whether the run that is watched has ended, so that nothing more will come.
+    pub fn is_over(&self) -> bool {
+        self.is_over
+    }
+
+    /// The response headers that the format's stock client expects, beyond those of SSE.
+    pub fn headers(&self) -> &'static [(&'static str, &'static str)] {
+        if self.is_ai_sdk() { ai_sdk::HEADERS } else { &[] }
+    }
+
+    /// The frame that comes last when the stream closes because it is complete.
+    pub fn trailer(&self) -> Option<Frame> {
+        self.is_ai_sdk().then(|| Frame { id: None, data: ai_sdk::TRAILER.to_owned() })
+    }
+
+    fn is_ai_sdk(&self) -> bool {
+        self.format.name == ai_sdk::FORMAT.name
+    }
+
+    fn make(&mut self, event: &Event) -> Vec<String> {
+        let mut frames = Vec::new();
+        if self.watch.run_id.as_ref().is_some_and(|run_id| *run_id != event.run_id) {
+            return frames;
+        }
+
+        if self.open_runs.is_empty() && !self.view.depends_on_ended_runs() {
+            self.quiet_seq = event.seq.saturating_sub(1);
+        }
+        if let Some(Body::RunStarted(_)) = event.body {
+            self.open_runs.insert(event.run_id.clone());
+        } else if event.ends_run() {
+            self.open_runs.remove(&event.run_id);
+            self.is_over = self.watch.run_id.is_some();
+        }
+
+        self.view.push(event, &mut frames);
+        frames
+    }
+}
