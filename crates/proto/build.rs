@@ -28,6 +28,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .bytes(".")
         // Most events have no source, and every event would pay for its size.
         .boxed(".turnlog.v1.Event.source")
+        .boxed(".turnlog.v1.RunStarted.assignment")
+        .boxed(".turnlog.v1.InputQueued.assignment")
         .compile_fds(compiler.file_descriptor_set())?;
 
     Ok(())

@@ -11,6 +11,7 @@ use crate::v1::admin_service_client::AdminServiceClient;
 use crate::v1::control_service_client::ControlServiceClient;
 use crate::v1::ingest_service_client::IngestServiceClient;
 use crate::v1::session_service_client::SessionServiceClient;
+use crate::v1::worker_service_client::WorkerServiceClient;
 use crate::{Error, Result, Transport};
 
 /// One key's access to one Turnlog. Clones are cheap, and share their connections.
@@ -93,7 +94,12 @@ impl Client {
         ControlServiceClient::new(self.ingest.clone())
     }
 
-    /// What an operator does. The client's key must be the operator's.
+    /// What an outside worker does.
+    pub fn workers(&self) -> WorkerServiceClient<Transport> {
+        WorkerServiceClient::new(self.ingest.clone())
+    }
+
+    /// Tenants, with the operator's key, and a tenant's agents and secrets, with its own.
     pub fn admin(&self) -> AdminServiceClient<Transport> {
         AdminServiceClient::new(self.ingest.clone())
     }

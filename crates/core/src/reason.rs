@@ -98,6 +98,14 @@ reasons! {
     InputAlreadyQueued = "input_already_queued", FailedPrecondition;
     /// No input with that id is waiting.
     InputNotQueued = "input_not_queued", FailedPrecondition;
+    /// A run is running, and the request is not one that waits.
+    SessionBusy = "session_busy", FailedPrecondition;
+    /// The tenant has no agent with that name, or it has no such version.
+    AgentNotFound = "agent_not_found", NotFound;
+    /// Another client has claimed the call, and may have run it.
+    CallAlreadyClaimed = "call_already_claimed", FailedPrecondition;
+    /// The server has no `TURNLOG_SECRET_KEY`, or not the one that the secret was stored with.
+    SecretsUnavailable = "secrets_unavailable", FailedPrecondition;
 
     /// A run was started twice, or interrupted while interrupted.
     InvalidRunTransition = "invalid_run_transition", FailedPrecondition;

@@ -153,6 +153,7 @@ fn describe_wait(wait: &Wait) -> String {
         WaitKind::Producer => "its producer's next event",
         WaitKind::Interaction => "an answer (`turnlog sessions answer`)",
         WaitKind::Tool => "a tool's result",
+        WaitKind::Worker => "a worker to claim it",
         WaitKind::Unspecified => "something",
     };
     format!("{awaited}, since {}", time::moment(wait.since_time))

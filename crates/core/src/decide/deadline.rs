@@ -38,6 +38,7 @@ impl Draft<'_> {
         let (code, awaited) = match timer.kind {
             WaitKind::Interaction => ("interaction_timeout", "no answer came"),
             WaitKind::Tool => ("tool_timeout", "a tool gave no result"),
+            WaitKind::Worker => ("worker_timeout", "no worker claimed the run"),
             WaitKind::Producer | WaitKind::Unspecified => ("idle_timeout", "the producer was silent"),
         };
         let message = format!("{awaited} for {} s", f64::from(timer.limit_ms) / 1_000.0);

@@ -9,6 +9,7 @@ use turnlog_proto::v1::{Event, InteractionRequested, PendingInteraction, WaitKin
 const DEFAULT_IDLE_TIMEOUT_MS: u32 = 10 * 60 * 1_000;
 const DEFAULT_INTERACTION_TIMEOUT_MS: u32 = 24 * 60 * 60 * 1_000;
 const DEFAULT_TOOL_TIMEOUT_MS: u32 = 60 * 60 * 1_000;
+const DEFAULT_WORKER_TIMEOUT_MS: u32 = 10 * 60 * 1_000;
 
 /// How many interactions a run's description lists, and how much of each prompt.
 const LISTED_INTERACTIONS: usize = 16;
@@ -28,6 +29,7 @@ impl Timer {
         let default_ms = match kind {
             WaitKind::Interaction => DEFAULT_INTERACTION_TIMEOUT_MS,
             WaitKind::Tool => DEFAULT_TOOL_TIMEOUT_MS,
+            WaitKind::Worker => DEFAULT_WORKER_TIMEOUT_MS,
             WaitKind::Producer | WaitKind::Unspecified => DEFAULT_IDLE_TIMEOUT_MS,
         };
         Timer { kind, since_us, limit_ms: if limit_ms == 0 { default_ms } else { limit_ms } }
@@ -103,5 +105,6 @@ fn describe(event: &Event, request: &InteractionRequested) -> PendingInteraction
         kind: request.kind,
         call_id: request.call_id.clone(),
         prompt: prompt[..prompt.floor_char_boundary(LISTED_PROMPT_BYTES)].to_owned(),
+        claimed: false,
     }
 }

@@ -47,6 +47,7 @@ grpc_services! {
     control_service_server::{ControlService, ControlServiceServer},
     ingest_service_server::{IngestService, IngestServiceServer},
     session_service_server::{SessionService, SessionServiceServer},
+    worker_service_server::{WorkerService, WorkerServiceServer},
 }
 
 /// gRPC services and plain HTTP routes, to be served on one port.

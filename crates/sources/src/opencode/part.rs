@@ -145,7 +145,7 @@ impl StepWriter<'_> {
         writer.complete_item(&part.id, Some(vec![content::call(&call_id, &tool, arguments)]));
 
         if state.status == ToolStatus::Running {
-            let starting = ToolStarting { call_id: fit::id(&call_id), timeout_ms: 0 };
+            let starting = ToolStarting { call_id: fit::id(&call_id), ..ToolStarting::default() };
             writer.once(&format!("{}:running", part.id), Body::ToolStarting(starting));
             return;
         }

@@ -148,7 +148,10 @@ impl Walk {
         self.item(kind, Role::Unspecified, content, data);
 
         if self.one_in(3) {
-            self.attempt(Body::ToolStarting(ToolStarting { call_id: call_id.clone(), timeout_ms: 0 }));
+            self.attempt(Body::ToolStarting(ToolStarting {
+                call_id: call_id.clone(),
+                ..ToolStarting::default()
+            }));
         }
         self.calls.push(call_id);
     }

@@ -153,7 +153,7 @@ impl Log {
     }
 
     pub fn start_tool(&mut self, call_id: &str) -> &mut Log {
-        self.add(Body::ToolStarting(ToolStarting { call_id: call_id.into(), timeout_ms: 0 }))
+        self.add(Body::ToolStarting(ToolStarting { call_id: call_id.into(), ..ToolStarting::default() }))
     }
 
     pub fn compact(&mut self, summary: &str, covers_seq: u64) -> &mut Log {
