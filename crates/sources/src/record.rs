@@ -3,7 +3,10 @@
 //! Wire types are flat structs that borrow `RawValue`s, so that payloads keep their bytes. Serde's tagged
 //! enums cannot do that, so an adapter reads a record's tag first, and then the struct for that tag.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 use turnlog_core::{Fault, Reason};
@@ -26,16 +29,31 @@ pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Fault> {
         // Serde counts lines within the record, which would contradict the line of the input.
         let text = error.to_string();
         let cause = text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause);
-        let cause = fit::text(cause, CAUSE_BYTES);
 
         match error.classify() {
-            Category::Data => Reason::InvalidEvent.because(cause),
+            Category::Data => {
+                let field = misread_field::<T>(json).map(|field| format!("{field}: ")).unwrap_or_default();
+                Reason::InvalidEvent.because(fit::text(&(field + cause), CAUSE_BYTES))
+            }
             Category::Eof => Reason::InvalidJson.because(format!("the JSON is cut short: {cause}")),
             Category::Syntax | Category::Io => {
                 Reason::InvalidJson.because(format!("{cause} at column {}", error.column()))
             }
         }
     })
+}
+
+/// Where a record is not what it should be. Following the path is slow, so it is done only after a failure.
+fn misread_field<'a, T: Deserialize<'a>>(json: &'a str) -> Option<String> {
+    let error =
+        serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json)).err()?;
+    error.path().iter().next().map(|_| error.path().to_string())
+}
+
+/// Whether a record is an object that has all these fields, whatever their values.
+pub fn has_fields(record: &str, fields: &[&str]) -> bool {
+    let object = serde_json::from_str::<BTreeMap<String, IgnoredAny>>(record);
+    object.is_ok_and(|object| fields.iter().all(|field| object.contains_key(*field)))
 }
 
 /// The value of a field that this kind of record must have.

@@ -2,27 +2,19 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
 use turnlog_core::Fault;
 use turnlog_proto::v1::Event;
 
 use crate::fit;
-use crate::record::parse;
+use crate::record::{has_fields, parse};
 use crate::registry::Adapter;
 use crate::sink::Sink;
 
-/// Proto3 JSON may spell a field either way, and ksadk's events have an `event_id` too.
-#[derive(Deserialize)]
-struct Marks {
-    #[serde(rename = "eventId", alias = "event_id")]
-    _event_id: String,
-    event_type: Option<IgnoredAny>,
-}
-
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
-    let marks: Marks = parse(record).ok()?;
-    marks.event_type.is_none().then(|| Box::new(Turnlog { session_id: None }) as _)
+    // Proto3 JSON may spell a field either way, and ksadk's events have an `event_id` too.
+    let has = |field| has_fields(record, &[field]);
+    (has("eventId") || (has("event_id") && !has("event_type")))
+        .then(|| Box::new(Turnlog { session_id: None }) as _)
 }
 
 struct Turnlog {

@@ -10,31 +10,15 @@ mod task;
 mod transcript;
 mod wire;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
-
-use crate::record::parse;
+use crate::record::has_fields;
 use crate::registry::Adapter;
 
-#[derive(Deserialize)]
-struct Marks {
-    #[serde(rename = "type")]
-    kind: String,
-    #[serde(rename = "session_id")]
-    in_stream: Option<IgnoredAny>,
-    #[serde(rename = "sessionId")]
-    in_transcript: Option<IgnoredAny>,
-    /// A transcript's rows of bookkeeping may name a row, and not their session.
-    #[serde(rename = "leafUuid", alias = "snapshot")]
-    in_bookkeeping: Option<IgnoredAny>,
-}
-
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
-    let marks: Marks = parse(record).ok()?;
-    let is_bookkeeping = matches!(marks.kind.as_str(), "summary" | "file-history-snapshot");
+    let has = |field| has_fields(record, &["type", field]);
 
-    if marks.in_transcript.is_some() || (is_bookkeeping && marks.in_bookkeeping.is_some()) {
+    // A transcript's rows of bookkeeping may name another row, and not their session.
+    if has("sessionId") || has("leafUuid") || has("isSnapshotUpdate") {
         return Some(Box::new(transcript::Transcript::new()));
     }
-    marks.in_stream.map(|_| Box::new(stream::Stream::new()) as _)
+    has("session_id").then(|| Box::new(stream::Stream::new()) as _)
 }

@@ -59,8 +59,8 @@ struct Turn {
     partials: BTreeMap<String, Partial>,
     /// How many `init` rows have no `result` yet.
     open_inits: u32,
-    /// A task has ended, so another `init` is the agent waking, and not a new process.
-    may_wake: bool,
+    /// Each task that has ended allows one more `init` that is the agent waking, and not a new process.
+    wake_count: u32,
     has_answer: bool,
     is_compacting: bool,
     is_interrupted: bool,
@@ -92,7 +92,7 @@ impl Adapter for Stream {
 
         let session_id = required(head.session_id.clone(), "session_id")?;
         let row_id = head.uuid.clone().unwrap_or_else(|| fit::digest(record));
-        if label == "system/init" && self.turns.get(&session_id).is_some_and(|turn| !turn.may_wake) {
+        if label == "system/init" && self.turns.get(&session_id).is_some_and(|turn| turn.wake_count == 0) {
             self.turns.remove(&session_id);
         }
 
@@ -115,7 +115,7 @@ impl Turn {
             tasks: Tasks::default(),
             partials: BTreeMap::new(),
             open_inits: 0,
-            may_wake: false,
+            wake_count: 0,
             has_answer: false,
             is_compacting: false,
             is_interrupted: false,
@@ -143,11 +143,12 @@ impl Turn {
             }
             ("system", "init") => {
                 self.model = parse::<Init>(record)?.model.unwrap_or_default();
-                (self.open_inits, self.may_wake) = (self.open_inits + 1, false);
+                self.open_inits += 1;
+                self.wake_count = self.wake_count.saturating_sub(1);
             }
             ("system", "task_started") => self.tasks.started(record, &mut self.run, sink)?,
             ("system", "task_notification") => {
-                self.may_wake = true;
+                self.wake_count += 1;
                 self.tasks.notified(record, &mut self.run, sink)?;
             }
             ("system", "api_retry") => {

@@ -5,26 +5,17 @@ mod response;
 mod rollout;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use turnlog_proto::v1::{self, Error};
 
-use crate::record::parse;
+use crate::record::{Tag, parse};
 use crate::registry::Adapter;
 use crate::{content, usage};
 
-#[derive(Deserialize)]
-struct Marks {
-    #[serde(rename = "type")]
-    kind: String,
-    payload: Option<IgnoredAny>,
-}
-
 /// Only the first record of either form names the thread.
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
-    let Marks { kind, payload } = parse(record).ok()?;
-    match (kind.as_str(), payload) {
-        ("thread.started", _) => Some(Box::new(exec::Exec::default())),
-        ("session_meta", Some(_)) => Some(Box::new(rollout::Rollout::default())),
+    match parse::<Tag>(record).ok()?.kind.as_str() {
+        "thread.started" => Some(Box::new(exec::Exec::default())),
+        "session_meta" => Some(Box::new(rollout::Rollout::default())),
         _ => None,
     }
 }

@@ -47,7 +47,7 @@ impl Document {
                 continue;
             }
             match byte {
-                b' ' | b'\t' | b'\r' | b'\n' => {
+                b' ' | b'\t' | b'\n' => {
                     self.keep(&text[kept_from..index]);
                     kept_from = index + 1;
                     self.line += u64::from(byte == b'\n');

@@ -1,5 +1,7 @@
 //! Records that come a line each: JSON Lines, or the `data:` lines of server-sent events.
 
+use turnlog_core::json;
+
 use super::{Gathered, Record};
 
 /// The lines of server-sent events that hold no data. The first is a comment.
@@ -8,11 +10,13 @@ const OTHER_FIELDS: [&str; 4] = [":", "event:", "id:", "retry:"];
 pub struct Lines {
     number: u64,
     gathered: Gathered,
+    /// A server-sent event whose data may go on in the next line, and the line on which it began.
+    unfinished: Option<(u64, Gathered)>,
 }
 
 impl Lines {
     pub fn new() -> Lines {
-        Lines { number: 1, gathered: Gathered::default() }
+        Lines { number: 1, gathered: Gathered::default(), unfinished: None }
     }
 
     /// The number of the line being gathered.
@@ -25,24 +29,46 @@ impl Lines {
             self.gathered.push(piece);
 
             if piece.ends_with('\n') {
-                let json = self.gathered.take().map(json_of).transpose();
-                records.extend(json.map(|json| Record { line: self.number, json }));
+                match self.gathered.take() {
+                    Ok(line) => self.read(&line, records),
+                    Err(fault) => records.push(Record { line: self.number, json: Err(fault) }),
+                }
                 self.number += 1;
             }
         }
     }
-}
 
-fn json_of(mut line: String) -> Option<String> {
-    line.truncate(line.trim_end().len());
-
-    // Files that were joined have a byte-order mark where each began.
-    let content = line.trim_start_matches('\u{feff}').trim_start();
-    let json = content.strip_prefix("data:").map_or(content, str::trim_start);
-    if json.is_empty() || json == "[DONE]" || OTHER_FIELDS.iter().any(|field| content.starts_with(field)) {
-        return None;
+    pub fn finish(&mut self, records: &mut Vec<Record>) {
+        self.push("\n", records);
+        self.flush(records);
     }
 
-    line.drain(..line.len() - json.len());
-    Some(line)
+    fn read(&mut self, line: &str, records: &mut Vec<Record>) {
+        // Files that were joined have a byte-order mark where each began.
+        let line = line.trim_start_matches('\u{feff}').trim();
+        let data = line.strip_prefix("data:").map(str::trim_start);
+        if OTHER_FIELDS.iter().any(|field| line.starts_with(field)) {
+            return;
+        }
+
+        // Blank lines may have been stripped, so a line that is a record by itself continues nothing.
+        if let Some(((_, unfinished), data)) = self.unfinished.as_mut().zip(data)
+            && !(data.starts_with('{') && json::check(data).is_ok())
+        {
+            return unfinished.push(data);
+        }
+        self.flush(records);
+
+        match data.unwrap_or(line) {
+            "" | "[DONE]" => {}
+            opening if data.is_some() && !opening.ends_with('}') => {
+                self.unfinished.insert((self.number, Gathered::default())).1.push(opening);
+            }
+            json => records.push(Record { line: self.number, json: Ok(json.to_owned()) }),
+        }
+    }
+
+    fn flush(&mut self, records: &mut Vec<Record>) {
+        records.extend(self.unfinished.take().map(|(line, mut data)| Record { line, json: data.take() }));
+    }
 }

@@ -24,6 +24,8 @@ pub struct Record {
 pub struct Framer {
     /// UTF-8, unless a byte-order mark says otherwise. It is gone once the input has ended.
     decoder: Option<Decoder>,
+    /// The text so far ends in a carriage return, whose line feed may be yet to come.
+    ends_in_return: bool,
     shape: Shape,
     lines: Lines,
 }
@@ -39,6 +41,7 @@ impl Framer {
     pub fn new() -> Framer {
         Framer {
             decoder: Some(UTF_8.new_decoder()),
+            ends_in_return: false,
             shape: Shape::Unknown(String::new()),
             lines: Lines::new(),
         }
@@ -58,19 +61,28 @@ impl Framer {
         self.cut(&text, &mut records);
 
         match mem::replace(&mut self.shape, Shape::Lines) {
-            Shape::Unknown(opening) => self.lines.push(&(opening + "\n"), &mut records),
-            Shape::Lines => self.lines.push("\n", &mut records),
+            Shape::Unknown(opening) => self.lines.push(&opening, &mut records),
+            Shape::Lines => {}
             Shape::Document(document) => records.extend(document.finish()),
         }
+        self.lines.finish(&mut records);
         records
     }
 
+    /// The next text, in which every line ends in a line feed alone.
     fn decode(&mut self, bytes: &[u8], is_last: bool) -> String {
         let Some(decoder) = &mut self.decoder else { return String::new() };
         let mut text = String::with_capacity(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
         // With that capacity, one call takes all the bytes.
         let _ = decoder.decode_to_string(bytes, &mut text, is_last);
-        text
+        if text.is_empty() {
+            return text;
+        }
+
+        if mem::replace(&mut self.ends_in_return, text.ends_with('\r')) && text.starts_with('\n') {
+            text.remove(0);
+        }
+        if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text }
     }
 
     fn cut(&mut self, text: &str, records: &mut Vec<Record>) {

@@ -28,14 +28,14 @@ const SCHEMA_VERSION: u32 = 2;
 const REMEMBERED_RUNS: usize = 1_024;
 
 #[derive(Deserialize)]
-struct Marks {
+struct Header {
     schema_version: u32,
     event_type: String,
 }
 
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
-    parse::<Marks>(record).ok()?;
-    Some(Box::new(Ksadk { session_id: None, runs: LruCache::new(REMEMBERED_RUNS) }))
+    let is_ksadk = record::has_fields(record, &["schema_version", "event_type"]);
+    is_ksadk.then(|| Box::new(Ksadk { session_id: None, runs: LruCache::new(REMEMBERED_RUNS) }) as _)
 }
 
 struct Ksadk {
@@ -57,7 +57,7 @@ impl Adapter for Ksadk {
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let Marks { schema_version, event_type } = parse(record)?;
+        let Header { schema_version, event_type } = parse(record)?;
         if schema_version != SCHEMA_VERSION {
             let message =
                 format!("schema_version is {schema_version}, and only {SCHEMA_VERSION} can be read");

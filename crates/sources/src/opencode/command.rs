@@ -10,7 +10,7 @@ use super::part::StepWriter;
 use super::turn::Step;
 use super::wire::{self, Part, StepFinish};
 use crate::fit;
-use crate::record::{parse, required};
+use crate::record::{has_fields, parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run};
 use crate::sink::Sink;
@@ -28,7 +28,7 @@ struct Line<'a> {
 }
 
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
-    parse::<Line>(record).ok().map(|_| Box::new(Command::default()) as _)
+    has_fields(record, &["type", "timestamp", "sessionID"]).then(|| Box::new(Command::default()) as _)
 }
 
 #[derive(Default)]

@@ -1,13 +1,12 @@
 //! `opencode export`, and the list that `GET /session/:id/message` gives. Each message is a record.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use turnlog_core::Fault;
 
 use super::sessions::Sessions;
 use super::wire::{Message, Part, SessionInfo};
-use crate::record::parse;
+use crate::record::{has_fields, parse};
 use crate::registry::Adapter;
 use crate::sink::Sink;
 
@@ -18,17 +17,14 @@ struct Entry<'a> {
     parts: Vec<&'a RawValue>,
 }
 
-/// What tells the session's own record from a message.
-#[derive(Deserialize)]
-struct Marks {
-    #[serde(rename = "projectID")]
-    project_id: Option<IgnoredAny>,
+pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
+    let is_export = is_session(record) || has_fields(record, &["info", "parts"]);
+    is_export.then(|| Box::new(Export { sessions: Sessions::new() }) as _)
 }
 
-pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
-    let is_session = parse::<SessionInfo>(record).is_ok_and(|info| info.id.starts_with("ses_"));
-    (is_session || parse::<Entry>(record).is_ok())
-        .then(|| Box::new(Export { sessions: Sessions::new() }) as _)
+/// Whether this is the record of the session itself, and not one of its messages.
+fn is_session(record: &str) -> bool {
+    has_fields(record, &["id", "projectID"])
 }
 
 struct Export {
@@ -41,7 +37,7 @@ impl Adapter for Export {
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        if parse::<Marks>(record)?.project_id.is_some() {
+        if is_session(record) {
             let info: SessionInfo = parse(record)?;
             sink.set_time_ms(info.time.start);
             // A child session is exported without its parent, so it stands alone.

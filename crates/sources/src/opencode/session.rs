@@ -89,7 +89,7 @@ impl Session {
         // An error in preparing a prompt is sent before the prompt is. An older one is the last turn's echo.
         if self.turns.is_empty()
             && let Some(noted) = self.error.take_if(|_| !is_late)
-            && noted.time_ms >= created_ms
+            && (noted.time_ms.is_none() || noted.time_ms >= created_ms)
             && !noted.error.is_abort()
             && let Some(mut writer) = place.writer(runs, sink)
         {

@@ -38,7 +38,9 @@ fn marks_line_endings_blank_lines_and_utf_16_change_nothing() {
         let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
 
-        for variant in [windows.as_bytes(), input.trim_end().as_bytes(), &little, &big] {
+        let returns = input.replace('\n', "\r");
+
+        for variant in [windows.as_bytes(), returns.as_bytes(), input.trim_end().as_bytes(), &little, &big] {
             assert_eq!(events_of(variant), events_of(&input), "{path}");
         }
     }
@@ -50,7 +52,10 @@ fn records_may_be_indented_or_listed() {
     let records: Vec<Value> = input.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let indented: String = records.iter().map(|record| format!("{record:#}\n")).collect();
 
-    for variant in [indented, json!(records).to_string(), format!("{:#}", json!(records))] {
+    let data_lines = |record: &Value| format!("data: {}\n\n", record.to_string().replace(',', ",\ndata: "));
+    let server_sent: String = records.iter().map(data_lines).collect();
+
+    for variant in [indented, server_sent, json!(records).to_string(), format!("{:#}", json!(records))] {
         assert_eq!(events_of(variant), events_of(&input));
     }
 }
@@ -105,6 +110,26 @@ fn broken_lines_are_named_and_the_rest_is_read() {
     ];
     assert_eq!(problems(&outputs), expected);
     assert_eq!(events(&outputs), events(&read(&input).unwrap()));
+}
+
+#[test]
+fn a_server_sent_event_that_is_cut_short_spoils_no_other() {
+    let input = recording("ag-ui/tool.sse").replace("\n\n", "\r\n");
+    let damaged = input.replacen("\r\n", "\r\ndata: {\"type\":\r\n", 1) + "data: {";
+    let (_, outputs) = read_pieces(damaged.as_bytes().chunks(1)).unwrap();
+
+    let last = damaged.lines().count() as u64;
+    assert_eq!(problems(&outputs), [(2, Reason::InvalidJson), (last, Reason::InvalidJson)]);
+    assert_eq!(events(&outputs), events(&read(&input).unwrap()));
+}
+
+#[test]
+fn a_value_of_the_wrong_type_is_named_by_its_field() {
+    let input = recording("ksadk/text.jsonl").replace(r#""framework":"ksadk""#, r#""framework":7"#);
+    let fault =
+        Reason::InvalidEvent.because("source.framework: invalid type: integer `7`, expected a string");
+
+    assert_eq!(read(input).unwrap()[0], Output::Problem { line: 1, fault });
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use serde_json::Value;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::RunStatus;
+use turnlog_proto::v1::event::Body;
 
 use crate::harness::{Backend, Session, events, list, read, recording, recordings, text, truth};
 
@@ -152,6 +153,20 @@ fn an_error_with_no_assistant_message_fails_its_turn_and_no_other() {
         ["Error: Model not found: mock/absent.", "User: Recite the days."]
     );
     assert!(!format!("{:?}", backend.session().log).contains("ProviderModelNotFoundError"));
+}
+
+#[test]
+fn an_error_that_comes_before_its_prompt_is_noted_in_that_prompts_run() {
+    let input = recording("opencode/error-nonterminal.sse");
+    let from_the_error = &input[input[..input.find("session.error").unwrap()].rfind("data:").unwrap()..];
+
+    for input in [&input, from_the_error] {
+        let backend = Backend::of(&[input]);
+        let Some(Body::ErrorNoted(noted)) = &backend.session().log[1].body else {
+            panic!("no error was noted")
+        };
+        assert_eq!(noted.error.as_ref().unwrap().message, "File not found: /srv/demo-project/missing.txt");
+    }
 }
 
 #[test]

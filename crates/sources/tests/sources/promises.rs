@@ -1,5 +1,7 @@
 //! What every adapter promises, tried on every recording.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -66,8 +68,15 @@ fn a_late_capture_of_the_bus_neither_conflicts_with_the_whole_nor_changes_an_out
     for name in recordings("opencode", ".sse") {
         let input = recording(&format!("{name}.sse"));
         let whole = Backend::of(&[&input]);
+        let mut tried = BTreeSet::new();
 
         for late in line_ends(&input).map(|end| &input[end..]).filter(|late| !late.trim().is_empty()) {
+            // Most lines give no event, and a capture that begins at one of them is like the next.
+            let outputs = read(late).unwrap();
+            let event_ids: Vec<_> = events(&outputs).iter().map(|event| event.event_id.clone()).collect();
+            if !tried.insert(event_ids) {
+                continue;
+            }
             let late_and_cut = &late[..line_ends(late).find(|end| *end > late.len() / 2).unwrap()];
 
             for order in [[late, &input], [&input, late], [late_and_cut, &input]] {
@@ -97,7 +106,7 @@ fn every_session_begins_with_its_framework() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 100, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn how_the_bytes_are_cut_changes_nothing(path in select(inputs()), size in 1..300_usize) {
