@@ -61,7 +61,8 @@ impl Import {
             .session(self.session.unwrap_or_default())
             .pace(self.pace);
         let client = self.connection.client()?;
-        let mut importer = Importer { client, options, json: self.json, printed: HashSet::new() };
+        let mut importer =
+            Importer { client, options, pace: self.pace, json: self.json, printed: HashSet::new() };
 
         let mut problem_count = 0;
         for path in &self.files {
@@ -84,6 +85,7 @@ impl Import {
 struct Importer {
     client: Client,
     options: ImportOptions,
+    pace: bool,
     json: bool,
     /// Several files may write to one session.
     printed: HashSet<String>,
@@ -94,7 +96,8 @@ impl Importer {
         let name = name_of(path);
         let (input, size_bytes) = open(path).await?;
 
-        let bar = progress_bar(&name, size_bytes)?;
+        // Reading runs far ahead of a paced import, so a bar would only ever show full.
+        let bar = if self.pace { ProgressBar::hidden() } else { progress_bar(&name, size_bytes)? };
         let weak_bar = bar.downgrade();
         let input = InspectReader::new(input, move |bytes: &[u8]| {
             weak_bar.upgrade().inspect(|bar| bar.inc(bytes.len() as u64));
@@ -169,10 +172,6 @@ fn locate(name: &str, problem: &ImportProblem) -> String {
 
 fn summarise(summary: &ImportSummary) -> String {
     let skipped_count: u64 = summary.skipped.values().sum();
-    if summary.session_ids.is_empty() && skipped_count + summary.problem_count == 0 {
-        return "nothing to import".to_owned();
-    }
-
     let mut line = format!(
         "{}, {} known, {skipped_count} skipped",
         counted(summary.stored_count, "new event"),
