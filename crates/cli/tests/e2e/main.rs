@@ -5,4 +5,6 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking, as the test does")]
 
 mod append;
+mod cli;
 mod harness;
+mod import;
