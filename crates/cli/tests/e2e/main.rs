@@ -5,6 +5,13 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking, as the test does")]
 
 mod append;
+mod append_stream;
 mod cli;
+mod endings;
+mod failover;
+mod harness;
 mod harness;
 mod import;
+mod paging;
+mod storage;
+mod tenants;
