@@ -166,6 +166,7 @@ impl Draft<'_> {
                 }
             }
             _ if must_resume => {
+                self.reserved_id.clone_from(&event.event_id);
                 self.emit(&event.run_id, "", Body::RunProgress(RunProgress::default()))?;
             }
             _ => {}

@@ -64,8 +64,13 @@ pub enum AnomalyKind {
 ///
 /// The state is then ahead of the store. If the commit fails, the caller must throw it away.
 pub fn decide(state: &mut SessionState, command: Command, moment: Moment) -> Decision {
-    let mut draft =
-        Draft { state, moment, trace_parent: command.trace_parent, decision: Decision::default() };
+    let mut draft = Draft {
+        state,
+        moment,
+        trace_parent: command.trace_parent,
+        reserved_id: String::new(),
+        decision: Decision::default(),
+    };
 
     let result = match command.kind {
         Some(Kind::Append(append)) => draft.append(append).map(|done| Some(reply::Kind::Appended(done))),
@@ -95,6 +100,8 @@ struct Draft<'a> {
     state: &'a mut SessionState,
     moment: Moment,
     trace_parent: String,
+    /// The id of an event from outside that is not in the log yet, which none of our own may take.
+    reserved_id: String,
     decision: Decision,
 }
 
@@ -135,7 +142,7 @@ impl Draft<'_> {
         let mut event_id = format!("turnlog:{}", self.state.head_seq + 1);
 
         for attempt in 1.. {
-            if !seen.contains(&event_id) {
+            if !seen.contains(&event_id) && event_id != self.reserved_id {
                 break;
             }
             event_id = format!("turnlog:{}.{attempt}", self.state.head_seq + 1);

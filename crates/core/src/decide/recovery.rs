@@ -20,10 +20,8 @@ impl Draft<'_> {
             .map(|(scope_id, item_id)| (scope_id.into(), item_id.into()))
             .collect();
 
-        // The offending id is not in the log yet, and must not be given to one of the events below.
         if let Some(offending) = &offending {
-            let failure_seq = self.state.head_seq + open_items.len() as u64 + 1;
-            self.change_run(run_id)?.seen.remember_violation(offending, failure_seq);
+            self.reserved_id.clone_from(&offending.event_id);
         }
 
         for (scope_id, item_id) in open_items {
