@@ -1,3 +1,72 @@
-//! Benchmarks.
+//! Benchmarks of the services as separate processes, over real NATS and Postgres with fsync on.
+//!
+//! Everything goes through the public API, with auth, while the projector keeps up. Each case checks that
+//! what was acknowledged is stored, and gives the median of several runs.
 
-fn main() {}
+mod cases;
+mod figure;
+mod naive;
+mod workload;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use clap::Parser;
+use turnlog_testbed::{Builder, Cluster};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Measures Turnlog. The exit status is 1 if a target is missed.
+#[derive(Parser)]
+#[command(name = "scripts/bench")]
+struct Bench {
+    /// Run only the cases whose name holds one of these words
+    cases: Vec<String>,
+
+    /// Fewer and shorter runs
+    #[arg(long)]
+    quick: bool,
+
+    /// Print a line of {case, value, target, met} for each figure
+    #[arg(long)]
+    json: bool,
+
+    /// The release build of `turnlog`
+    #[arg(long, env = "TURNLOG_BINARY", hide = true)]
+    binary: PathBuf,
+}
+
+impl Bench {
+    fn cluster(&self) -> Builder {
+        Cluster::builder(&self.binary)
+    }
+
+    /// How many runs a median is taken of.
+    fn runs(&self) -> usize {
+        if self.quick { 3 } else { 5 }
+    }
+
+    fn wants(&self, name: &str) -> bool {
+        self.cases.is_empty() || self.cases.iter().any(|word| name.contains(word))
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<ExitCode> {
+    let bench = Bench::parse();
+    let names: Vec<&str> = cases::ALL.iter().map(|case| case.name).collect();
+    ensure!(names.iter().any(|name| bench.wants(name)), "the cases are {}", names.join(", "));
+
+    let mut all_met = true;
+    for case in cases::ALL.iter().filter(|case| bench.wants(case.name)) {
+        eprintln!("Measuring {}.", case.name);
+
+        for figure in (case.measure)(&bench).await? {
+            all_met &= figure.is_met();
+            println!("{}", if bench.json { figure.to_json().to_string() } else { figure.to_string() });
+        }
+    }
+    Ok(if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
