@@ -91,7 +91,7 @@ pub fn resume(id: &str, kind: ContinuationKind) -> Body {
 }
 
 pub fn run_tool(call_id: &str, timeout_ms: u32) -> Body {
-    Body::ToolStarting(ToolStarting { call_id: call_id.into(), timeout_ms })
+    Body::ToolStarting(ToolStarting { call_id: call_id.into(), timeout_ms, ..Default::default() })
 }
 
 pub fn queue(input_id: &str) -> Body {
