@@ -10,7 +10,6 @@ mod cli;
 mod endings;
 mod failover;
 mod harness;
-mod harness;
 mod import;
 mod paging;
 mod storage;
