@@ -3,7 +3,9 @@
 use bytes::Bytes;
 use tonic::Code;
 
-use crate::v1::{Event, GetBlobRequest, Message, ReadPartRequest};
+use crate::v1::{
+    Event, GetBlobRequest, GetModelRequestRequest, GetModelRequestResponse, Message, ReadPartRequest,
+};
 use crate::{Client, Error, Result};
 
 impl Client {
@@ -40,6 +42,22 @@ impl Client {
             }
         }
         Ok(message)
+    }
+
+    /// The whole body of the model request at `seq`, or with zero of the newest.
+    pub async fn model_request(&self, session_id: &str, seq: u64) -> Result<GetModelRequestResponse> {
+        let mut request = GetModelRequestRequest { session_id: session_id.into(), seq, offset_bytes: 0 };
+        let mut body = String::new();
+        loop {
+            let stretch =
+                self.retrying(|| async { self.sessions().get_model_request(request.clone()).await }).await?;
+            body.push_str(&stretch.body);
+
+            if is_whole(body.len(), stretch.body.len(), stretch.size_bytes)? {
+                return Ok(GetModelRequestResponse { body, ..stretch });
+            }
+            (request.seq, request.offset_bytes) = (stretch.seq, body.len() as u64);
+        }
     }
 
     async fn read_part(&self, session_id: &str, seq: u64, part_id: String) -> Result<String> {

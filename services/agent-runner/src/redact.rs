@@ -4,10 +4,8 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
+use turnlog_prompt::mask::{self, MASK};
 use turnlog_tools::output::{CUT_CLOSE, CUT_OPEN};
-
-/// What stands in a secret's place. It is safe inside a JSON string.
-pub const MASK: &str = "[redacted]";
 
 /// A shorter value, such as the `none` or `ollama` that people give a local server, would mask common words.
 const MIN_SECRET_BYTES: usize = 8;
@@ -50,7 +48,7 @@ impl Redactor {
         });
 
         let pieces = before_cuts.chain(after_cuts).filter(|piece| piece.len() >= MIN_PIECE_BYTES);
-        mask(text, self.occurrences(text).into_iter().chain(pieces).collect())
+        mask::replace(text, self.occurrences(text).into_iter().chain(pieces).collect())
     }
 
     /// Redacts a text that comes in deltas.
@@ -59,7 +57,7 @@ impl Redactor {
     }
 
     /// Every occurrence, overlapping ones included.
-    fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
+    pub fn occurrences(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();
         for secret in self.spellings.iter() {
             let mut from = 0;
@@ -92,20 +90,6 @@ impl Redactor {
     }
 }
 
-/// Replaces the ranges, with one mask for those that overlap.
-fn mask(text: &str, mut ranges: Vec<Range<usize>>) -> String {
-    ranges.sort_by_key(|range| range.start);
-
-    let (mut masked, mut position) = (String::with_capacity(text.len()), 0);
-    for range in ranges {
-        if range.start >= position {
-            masked.extend([&text[position..range.start], MASK]);
-        }
-        position = position.max(range.end);
-    }
-    masked + &text[position..]
-}
-
 /// Redacts one text delta by delta. It holds back only what might turn out to be a secret.
 pub struct RedactedStream {
     redactor: Redactor,
@@ -128,12 +112,12 @@ impl RedactedStream {
         }
 
         let rest = self.held.split_off(safe_bytes);
-        mask(&mem::replace(&mut self.held, rest), found)
+        mask::replace(&mem::replace(&mut self.held, rest), found)
     }
 
     /// What was held back, once the text has come to its proper end.
     pub fn finish(self) -> String {
-        mask(&self.held, self.redactor.occurrences(&self.held))
+        mask::replace(&self.held, self.redactor.occurrences(&self.held))
     }
 
     /// What was held back, when the text was cut short and so may end in half a secret.

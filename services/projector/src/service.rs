@@ -7,10 +7,10 @@ use turnlog_host::Caller;
 use turnlog_proto::v1::session_service_server::SessionService;
 use turnlog_proto::v1::{
     GetBlobRequest, GetBlobResponse, GetEventRequest, GetEventResponse, GetMessageRequest,
-    GetMessageResponse, GetRunRequest, GetRunResponse, GetSessionRequest, GetSessionResponse,
-    ListEventsRequest, ListEventsResponse, ListMessagesRequest, ListMessagesResponse, ListRunsRequest,
-    ListRunsResponse, ListSessionsRequest, ListSessionsResponse, ReadPartRequest, ReadPartResponse,
-    SubscribeRequest, SubscribeResponse,
+    GetMessageResponse, GetModelRequestRequest, GetModelRequestResponse, GetRunRequest, GetRunResponse,
+    GetSessionRequest, GetSessionResponse, ListEventsRequest, ListEventsResponse, ListMessagesRequest,
+    ListMessagesResponse, ListRunsRequest, ListRunsResponse, ListSessionsRequest, ListSessionsResponse,
+    ReadPartRequest, ReadPartResponse, SubscribeRequest, SubscribeResponse,
 };
 
 use crate::Projector;
@@ -68,6 +68,14 @@ impl SessionService for Projector {
     async fn read_part(&self, request: Request<ReadPartRequest>) -> Answer<ReadPartResponse> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
         Ok(Response::new(self.part(&key, request.get_ref()).await?))
+    }
+
+    async fn get_model_request(
+        &self,
+        request: Request<GetModelRequestRequest>,
+    ) -> Answer<GetModelRequestResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.model_request(&key, request.get_ref()).await?))
     }
 
     async fn get_blob(&self, request: Request<GetBlobRequest>) -> Answer<GetBlobResponse> {

@@ -2,61 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use turnlog_proto::v1::Usage;
 
 use super::assembly::Assembly;
 use super::protocol::{Decoder, list, text};
-use super::request::{Fields, entries};
-use super::{Finish, Kind, Protocol, Request, one_line};
+use super::{Finish, Kind, Protocol, one_line};
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "anthropic",
     default_base_url: "https://api.anthropic.com",
-    key_variable: "ANTHROPIC_API_KEY",
     // Anthropic's own clients take a base URL without the version, and most others one with it.
     path: |base_path| format!("{}/v1/messages", base_path.trim_end_matches("/v1")),
     key_header: ("x-api-key", ""),
     headers: &[("anthropic-version", "2023-06-01")],
-    fields,
     decoder: || Box::<Blocks>::default(),
 };
-
-/// The API has no default of its own.
-const DEFAULT_MAX_TOKENS: u64 = 8_192;
-
-#[derive(Deserialize)]
-struct History<'a> {
-    #[serde(default)]
-    system: String,
-    #[serde(borrow)]
-    messages: &'a RawValue,
-}
-
-fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
-    let history: History = serde_json::from_str(request.history)?;
-    let system: Vec<_> =
-        [request.system, &history.system].into_iter().filter(|text| !text.is_empty()).collect();
-
-    let mut fields = Fields::new(request, "messages", entries(history.messages.get())?);
-    fields.set("system", (!system.is_empty()).then(|| system.join("\n\n")));
-    fields.set("max_tokens", request.options.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS));
-    // Each step resends the one before, and Anthropic caches only when asked.
-    fields.set("cache_control", json!({"type": "ephemeral"}));
-
-    if let Some(effort) = &request.options.reasoning_effort {
-        fields.set("thinking", json!({"type": "adaptive", "display": "summarized"}));
-        fields.set("output_config", json!({"effort": effort}));
-    }
-    fields.set_tools(
-        request,
-        |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),
-        json!({"type": "none"}),
-    );
-    Ok(fields)
-}
 
 /// The open blocks, by the server's index.
 #[derive(Default)]

@@ -1,7 +1,7 @@
 //! Model providers: one request out, and one neutral stream of [`Event`]s back.
 //!
-//! [`Protocol::body`] is pure, so a request can be built again from the log. [`Provider::send`] makes one
-//! attempt: whether to try again, and what becomes of the failed attempt's text, is for the caller to record.
+//! [`turnlog_prompt`] writes the request. [`Provider::send`] makes one attempt: whether to try again, and what
+//! becomes of the failed attempt's text, is for the caller to record.
 
 mod answer;
 mod anthropic;
@@ -15,7 +15,6 @@ mod openai;
 mod openai_chat;
 mod openai_responses;
 mod protocol;
-mod request;
 
 pub use answer::{Answer, Block, Event, Finish, Kind};
 pub use call_ids::CallIds;
@@ -23,4 +22,3 @@ pub use client::{Endpoint, EventStream, Provider, http_client};
 pub(crate) use error::one_line;
 pub use error::{Error, ErrorKind};
 pub use protocol::{PROTOCOLS, Protocol};
-pub use request::{Body, Options, Request};

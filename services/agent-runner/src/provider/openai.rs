@@ -4,7 +4,6 @@ use serde_json::Value;
 use turnlog_proto::v1::Usage;
 
 pub(super) const BASE_URL: &str = "https://api.openai.com/v1";
-pub(super) const KEY_VARIABLE: &str = "OPENAI_API_KEY";
 pub(super) const KEY_HEADER: (&str, &str) = ("authorization", "Bearer ");
 
 /// A base URL holds the version by custom, but people often give a local server's bare address.

@@ -1,53 +1,23 @@
 //! OpenAI's Chat Completions, as OpenAI, vLLM, llama.cpp, Ollama, OpenRouter and others speak it.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::assembly::Assembly;
 use super::chat_calls::Calls;
 use super::protocol::{Decoder, list, text};
-use super::request::{Entry, Fields, entries};
-use super::{Finish, Kind, Protocol, Request, one_line, openai};
+use super::{Finish, Kind, Protocol, one_line, openai};
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "openai-chat",
     default_base_url: openai::BASE_URL,
-    key_variable: openai::KEY_VARIABLE,
     path: |base_path| openai::path(base_path, "chat/completions"),
     key_header: openai::KEY_HEADER,
     headers: &[],
-    fields,
     decoder: || Box::<Chunks>::default(),
 };
 
 /// Servers' names for reasoning. One that sends both sends the same text in each.
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
-
-fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
-    let mut messages = entries(request.history)?;
-    if !request.system.is_empty() {
-        let system = system_message(request.system, &mut messages);
-        messages.insert(0, Entry::Added(system));
-    }
-
-    let mut fields = Fields::new(request, "messages", messages);
-    fields.set("stream_options", json!({"include_usage": true}));
-    fields.set("max_completion_tokens", request.options.max_output_tokens);
-    fields.set("reasoning_effort", request.options.reasoning_effort.clone());
-    fields.set_tools(request, |tool| json!({"type": "function", "function": tool}), "none".into());
-    Ok(fields)
-}
-
-/// Takes in the history's own system message, since many chat templates refuse a second one.
-fn system_message(prompt: &str, messages: &mut Vec<Entry>) -> Value {
-    let first = messages.first().map(|first| json!(first)).unwrap_or_default();
-    let mut content = prompt.to_owned();
-
-    if let Some(more) = first["content"].as_str().filter(|_| first["role"] == "system") {
-        content.extend(["\n\n", more]);
-        messages.remove(0);
-    }
-    json!({"role": "system", "content": content})
-}
 
 #[derive(Default)]
 struct Chunks {

@@ -1,43 +1,21 @@
 //! OpenAI's Responses. Nothing is stored at the provider: reasoning comes back encrypted, and lives in the log.
 
-use serde_json::{Map, Value, json};
-use turnlog_tools::Declaration;
+use serde_json::{Map, Value};
 
 use super::assembly::Assembly;
 use super::protocol::{Decoder, list, text};
-use super::request::{Fields, entries};
-use super::{Finish, Kind, Protocol, Request, one_line, openai};
+use super::{Finish, Kind, Protocol, one_line, openai};
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "openai-responses",
     default_base_url: openai::BASE_URL,
-    key_variable: openai::KEY_VARIABLE,
     path: |base_path| openai::path(base_path, "responses"),
     key_header: openai::KEY_HEADER,
     headers: &[],
-    fields,
     decoder: || Box::<Items>::default(),
 };
 
 const PARAGRAPH_BREAK: &str = "\n\n";
-
-fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
-    let effort = request.options.reasoning_effort.as_ref();
-
-    let mut fields = Fields::new(request, "input", entries(request.history)?);
-    fields.set("instructions", Some(request.system).filter(|system| !system.is_empty()));
-    fields.set("store", false);
-    fields.set("include", json!(["reasoning.encrypted_content"]));
-    fields.set("max_output_tokens", request.options.max_output_tokens);
-    fields.set("reasoning", effort.map(|effort| json!({"effort": effort, "summary": "auto"})));
-    fields.set_tools(request, declare, "none".into());
-    Ok(fields)
-}
-
-/// Strict mode would make each optional argument a required one.
-fn declare(Declaration { name, description, parameters }: &Declaration) -> Value {
-    json!({"type": "function", "name": name, "description": description, "parameters": parameters, "strict": false})
-}
 
 /// The output items so far.
 #[derive(Default)]

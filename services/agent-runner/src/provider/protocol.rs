@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::assembly::Assembly;
-use super::request::Fields;
-use super::{Body, Error, Request, anthropic, openai_chat, openai_responses};
+use super::{anthropic, openai_chat, openai_responses};
 
 /// All protocols.
 pub const PROTOCOLS: &[Protocol] = &[openai_chat::PROTOCOL, openai_responses::PROTOCOL, anthropic::PROTOCOL];
@@ -16,14 +15,11 @@ pub struct Protocol {
     pub name: &'static str,
     /// The base URL of the provider's own service.
     pub default_base_url: &'static str,
-    /// The environment variable that usually holds the key.
-    pub key_variable: &'static str,
     /// The path under a base URL.
     pub(super) path: fn(base_path: &str) -> String,
     /// The header that carries the key, and what comes before the key in it.
     pub(super) key_header: (&'static str, &'static str),
     pub(super) headers: &'static [(&'static str, &'static str)],
-    pub(super) fields: for<'a> fn(&Request<'a>) -> serde_json::Result<Fields<'a>>,
     pub(super) decoder: fn() -> Box<dyn Decoder>,
 }
 
@@ -36,14 +32,6 @@ impl Protocol {
     /// The protocol of that name.
     pub fn named(name: &str) -> Option<&'static Protocol> {
         PROTOCOLS.iter().find(|protocol| protocol.name == name)
-    }
-
-    /// Builds the body of a request. Equal requests give equal bytes, and the history keeps its own.
-    pub fn body(&self, request: &Request) -> Result<Body, Error> {
-        let fields = (self.fields)(request).map_err(|error| {
-            Error::other(&format!("the history is not in the {} format: {error}", self.name))
-        })?;
-        fields.into_body(request.options)
     }
 }
 

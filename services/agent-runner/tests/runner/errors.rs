@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 use turnlog_agent_runner::provider::ErrorKind::{self, *};
-use turnlog_agent_runner::provider::{Options, PROTOCOLS};
+use turnlog_agent_runner::provider::PROTOCOLS;
+use turnlog_prompt::Options;
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
 use crate::{KEY, PATIENCE, answer, ask, frames, protocol, send};

@@ -14,9 +14,9 @@ use std::time::Duration;
 use futures::TryStreamExt;
 use serde_json::Value;
 use turnlog_agent_runner::provider::{
-    Answer, Block, CallIds, Endpoint, Error, Event, EventStream, Kind, Options, Protocol, Provider, Request,
-    http_client,
+    Answer, Block, CallIds, Endpoint, Error, Event, EventStream, Kind, Protocol, Provider, http_client,
 };
+use turnlog_prompt::{Format, Options, Request};
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
 const KEY: &str = "sk-test-0123456789";
@@ -24,6 +24,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 fn protocol(name: &str) -> &'static Protocol {
     Protocol::named(name).unwrap()
+}
+
+fn format(name: &str) -> &'static Format {
+    Format::named(name).unwrap()
 }
 
 fn http() -> reqwest::Client {
@@ -39,7 +43,9 @@ fn provider(protocol: &'static Protocol, base_url: &str, stall_timeout: Duration
 
 fn send(protocol: &'static Protocol, base_url: &str, options: &Options, patience: Duration) -> EventStream {
     let history = if protocol.name == "anthropic" { r#"{"messages":[]}"# } else { "[]" };
-    let body = protocol.body(&Request { model: "m", system: "", tools: &[], options, history }).unwrap();
+    let body = format(protocol.name)
+        .body(&Request { model: "m", system: "", tools: &[], options, history })
+        .unwrap();
     provider(protocol, base_url, patience).send(body, CallIds::new("request-1", ["used".to_owned()]))
 }
 

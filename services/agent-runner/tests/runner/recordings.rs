@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{Answer, Kind, Options};
+use turnlog_agent_runner::provider::{Answer, Kind};
+use turnlog_prompt::Options;
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
 use crate::{PATIENCE, answer, in_chunks, protocol, send};

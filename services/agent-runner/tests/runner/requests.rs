@@ -1,23 +1,23 @@
 //! What is sent, and where.
 
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{CallIds, Endpoint, Options, Provider, Request};
+use turnlog_agent_runner::provider::{CallIds, Endpoint, Provider};
+use turnlog_prompt::{Options, Request};
 use turnlog_scripted_model::{self as scripted, Reply, ScriptedModel};
 use turnlog_tools::Declaration;
 
-use crate::{KEY, PATIENCE, answer, http, protocol, provider};
+use crate::{KEY, PATIENCE, answer, format, http, protocol, provider};
 
 /// Sends a request that uses every option, and returns it as the server got it.
 async fn sent(name: &str, history: &str) -> scripted::Request {
     let tools =
         [Declaration { name: "f".into(), description: "d".into(), parameters: json!({"type": "object"}) }];
     let options = json!({
-        "max_output_tokens": 99, "temperature": 0.5, "reasoning_effort": "low", "forbid_calls": true,
-        "extra": {"seed": 1},
+        "max_output_tokens": 99, "reasoning_effort": "low", "extra": {"seed": 1, "temperature": 0.5},
     });
     let options = &serde_json::from_value(options).unwrap();
     let body =
-        protocol(name).body(&Request { model: "m", system: "Be brief.", tools: &tools, options, history });
+        format(name).body(&Request { model: "m", system: "Be brief.", tools: &tools, options, history });
 
     let model = ScriptedModel::replying([Reply::new()]).await.unwrap();
     let provider = provider(protocol(name), &model.base_url(), PATIENCE);
@@ -43,7 +43,7 @@ async fn a_chat_request_has_one_system_message() {
     let expected = json!({
         "model": "m", "messages": [{"role": "system", "content": "Be brief.\n\nMore."}, parse(result)],
         "stream": true, "stream_options": {"include_usage": true},
-        "tools": [{"type": "function", "function": function}], "tool_choice": "none",
+        "tools": [{"type": "function", "function": function}],
         "max_completion_tokens": 99, "temperature": 0.5, "reasoning_effort": "low", "seed": 1,
     });
     assert_eq!(request.json, expected);
@@ -58,7 +58,7 @@ async fn a_responses_request_stores_nothing_at_the_provider() {
     let expected = json!({
         "model": "m", "instructions": "Be brief.", "input": parse(history),
         "stream": true, "store": false, "include": ["reasoning.encrypted_content"],
-        "tools": [tool], "tool_choice": "none",
+        "tools": [tool],
         "max_output_tokens": 99, "temperature": 0.5, "reasoning": {"effort": "low", "summary": "auto"}, "seed": 1,
     });
     assert_eq!(sent("openai-responses", history).await.json, expected);
@@ -77,7 +77,7 @@ async fn an_anthropic_request_keeps_the_bytes_of_its_history() {
         "model": "m", "system": "Be brief.\n\nMore.", "messages": parse(messages),
         "stream": true, "cache_control": {"type": "ephemeral"},
         "tools": [{"name": "f", "description": "d", "input_schema": {"type": "object"}}],
-        "tool_choice": {"type": "none"}, "max_tokens": 99, "temperature": 0.5, "seed": 1,
+        "max_tokens": 99, "temperature": 0.5, "seed": 1,
         "thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": "low"},
     });
     assert_eq!(request.json, expected);
@@ -87,14 +87,14 @@ async fn an_anthropic_request_keeps_the_bytes_of_its_history() {
 fn extra_fields_can_remove_a_default_but_not_change_what_is_asked() {
     let body = |extra: Value| {
         let options: &Options = &serde_json::from_value(json!({"extra": extra})).unwrap();
-        protocol("openai-chat").body(&Request { model: "m", system: "", tools: &[], options, history: "[]" })
+        format("openai-chat").body(&Request { model: "m", system: "", tools: &[], options, history: "[]" })
     };
 
     assert_eq!(
         body(json!({"stream_options": null})).unwrap().json,
         r#"{"messages":[],"model":"m","stream":true}"#
     );
-    assert!(body(json!({"messages": []})).unwrap_err().detail.contains("`messages`"));
+    assert!(body(json!({"messages": []})).unwrap_err().to_string().contains("`messages`"));
 }
 
 #[test]

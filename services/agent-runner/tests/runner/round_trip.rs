@@ -1,13 +1,14 @@
 //! An answer, stored as items and rendered as model history, goes back to the provider that made it.
 
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{Block, Kind, Options, PROTOCOLS, Protocol, Request};
+use turnlog_agent_runner::provider::{Block, Kind, PROTOCOLS, Protocol};
 use turnlog_agent_runner::text_calls;
+use turnlog_prompt::{Preamble, Recipe};
 use turnlog_proto::v1::Event;
 use turnlog_scripted_model::Reply;
-use turnlog_views::model::{Conversation, ModelHistory, anthropic, openai_chat, openai_responses};
+use turnlog_views::model::{Conversation, ModelHistory, openai_chat};
 
-use crate::ask;
+use crate::{ask, format};
 
 const ARGUMENTS: &str = r#"{"zz":1, "a":2.50}"#;
 
@@ -50,13 +51,10 @@ async fn conversation(protocol: &'static Protocol) -> Conversation {
 }
 
 fn next_request(protocol: &Protocol, conversation: &Conversation) -> String {
-    let history = match protocol.name {
-        "openai-chat" => serde_json::to_string(&openai_chat::messages(conversation)),
-        "openai-responses" => serde_json::to_string(&openai_responses::input(conversation)),
-        _ => serde_json::to_string(&anthropic::history(conversation)),
-    };
-    let (options, history) = (&Options::default(), &history.unwrap());
-    protocol.body(&Request { model: "m", system: "Be brief.", tools: &[], options, history }).unwrap().json
+    Recipe::default()
+        .body(format(protocol.name), "m", &Preamble::default(), conversation.clone())
+        .unwrap()
+        .json
 }
 
 #[tokio::test]

@@ -2,7 +2,8 @@
 
 use futures::StreamExt;
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{Answer, Block, Event, Finish, Kind, Options, PROTOCOLS};
+use turnlog_agent_runner::provider::{Answer, Block, Event, Finish, Kind, PROTOCOLS};
+use turnlog_prompt::Options;
 use turnlog_proto::v1::{ProviderData, Usage};
 use turnlog_scripted_model::{Gate, Reply, ScriptedModel};
 

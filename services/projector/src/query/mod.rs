@@ -3,6 +3,7 @@
 mod blobs;
 mod events;
 mod messages;
+mod model_requests;
 mod runs;
 mod sessions;
 

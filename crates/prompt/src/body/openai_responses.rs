@@ -1,0 +1,31 @@
+//! A request to OpenAI's Responses. Nothing is stored at the provider, so reasoning is asked for encrypted.
+
+use serde_json::{Value, json};
+use turnlog_tools::Declaration;
+use turnlog_views::model::openai_responses;
+
+use super::{Fields, Format, Request, entries};
+
+pub(super) const FORMAT: Format = Format {
+    name: openai_responses::PROVIDER,
+    history: |conversation| serde_json::to_string(&openai_responses::input(conversation)),
+    fields,
+};
+
+fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
+    let effort = request.options.reasoning_effort.as_ref();
+
+    let mut fields = Fields::new(request, "input", entries(request.history)?);
+    fields.set("instructions", Some(request.system).filter(|system| !system.is_empty()));
+    fields.set("store", false);
+    fields.set("include", json!(["reasoning.encrypted_content"]));
+    fields.set("max_output_tokens", request.options.max_output_tokens);
+    fields.set("reasoning", effort.map(|effort| json!({"effort": effort, "summary": "auto"})));
+    fields.set_tools(request, declare);
+    Ok(fields)
+}
+
+/// Strict mode would make each optional argument a required one.
+fn declare(Declaration { name, description, parameters }: &Declaration) -> Value {
+    json!({"type": "function", "name": name, "description": description, "parameters": parameters, "strict": false})
+}
