@@ -14,3 +14,4 @@ mod import;
 mod paging;
 mod storage;
 mod tenants;
+mod streams;

@@ -74,6 +74,11 @@ impl Feed {
         if self.format.stateless { cursor.seq.saturating_sub(1) } else { cursor.replay_after }
     }
 
+    /// Whether an event can make frames. One that cannot need not have its payloads resolved.
+    pub fn wants(&self, event: &Event) -> bool {
+        self.watch.run_id.as_ref().is_none_or(|run_id| *run_id == event.run_id)
+    }
+
     /// Takes the next event, and gives those of its frames that the reader lacks.
     pub fn push(&mut self, event: &Event) -> Vec<Frame> {
         let cursor = self.watch.cursor;
@@ -121,7 +126,7 @@ impl Feed {
 
     fn make(&mut self, event: &Event) -> Vec<String> {
         let mut frames = Vec::new();
-        if self.watch.run_id.as_ref().is_some_and(|run_id| *run_id != event.run_id) {
+        if !self.wants(event) {
             return frames;
         }
 

@@ -1,34 +1,61 @@
 //! `GET /v1/sessions/{id}/stream`: the log in a live format, as server-sent events.
 //!
-//! One event can make several frames, so an SSE id names the event and how many of its frames have been sent.
+//! A [`Feed`] decides what the viewer is sent. This finds the events that it wants, and does the HTTP.
 
 use std::pin::pin;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{self, KeepAlive, Sse};
-use axum::response::{IntoResponse, Response};
-use futures::{Stream, StreamExt, TryStreamExt};
+use axum::response::{AppendHeaders, IntoResponse, Response};
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
-use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_core::{Fault, Reason, SessionKey, check_id};
 use turnlog_host::server::HttpError;
 use turnlog_journal::Follower;
+use turnlog_views::live::{Cursor, Feed, Frame, Watch};
 use turnlog_views::{FORMATS, Format};
 
 use super::{Call, DEFAULT_FORMAT, artifacts};
-use crate::{Projector, cursor};
+use crate::Projector;
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub(super) struct Options {
-    format: Option<String>,
+    format: String,
     /// Where a new viewer begins. `Last-Event-ID` wins over it, since a browser reconnects to the same URL.
-    #[serde(default)]
     after_seq: u64,
+    /// Only this run, and the stream closes at its end.
+    run: Option<String>,
+    /// Whether to wait for events that have not been written yet.
+    follow: bool,
+    /// Whether to reopen what was open at the cursor.
+    reopen: bool,
+    /// Whether the viewer knows the AI SDK's `reset-step` chunk.
+    reset_step: bool,
 }
 
-/// A frame's place: the seq of its event, and its number among that event's frames, from 1.
-type Place = (u64, u128);
+impl Default for Options {
+    fn default() -> Options {
+        let format = DEFAULT_FORMAT.to_owned();
+        Options { format, after_seq: 0, run: None, follow: true, reopen: true, reset_step: false }
+    }
+}
+
+/// The stretch of the log that a stream is made from.
+struct Stretch {
+    after_seq: u64,
+    /// Its end, if the viewer does not follow.
+    last_seq: Option<u64>,
+    /// The session or the run has ended, so all that there will ever be is stored.
+    is_complete: bool,
+}
+
+impl Stretch {
+    fn ends_by(&self, seq: u64) -> bool {
+        self.last_seq.is_some_and(|last_seq| last_seq <= seq)
+    }
+}
 
 pub(super) async fn stream(
     State(projector): State<Projector>,
@@ -36,30 +63,25 @@ pub(super) async fn stream(
     call: Call<Options>,
 ) -> Result<Response, HttpError> {
     let key = call.caller.session(&call.id)?;
-    let format = live_format(call.options.format.as_deref().unwrap_or(DEFAULT_FORMAT))?;
+    let format = live_format(&call.options.format)?;
+    let watch = watch(format, &call.options, &headers)?;
 
-    let last_event_id = headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes()));
-    let last_seen = cursor::decode(format.name, &last_event_id.unwrap_or_default())?;
-    let last_seen = last_seen.unwrap_or((call.options.after_seq, u128::MAX));
+    let feed = Feed::new(format, key.id(), watch.clone());
+    let stretch = stretch(&projector, &key, &watch, feed.replay_after(), call.options.follow).await?;
+    let follower = projector.journal.follow(&key, stretch.after_seq).await?;
 
-    let (seq, _) = last_seen;
-    if seq > 0 {
-        let stored = projector.journal.session(&key).await?;
-        stored.check_cursor(seq)?;
+    let is_complete = stretch.is_complete;
+    let (format_headers, trailer) = (AppendHeaders(feed.headers().iter().copied()), feed.trailer());
+    let mut frames = Box::pin(frames(projector, key, format, feed, follower, stretch).peekable());
 
-        // This is how a browser is told not to reconnect.
-        if stored.header.ended && seq == stored.head_seq && format.stateless {
-            return Ok(StatusCode::NO_CONTENT.into_response());
-        }
+    // This is how a browser is told not to reconnect, and the AI SDK that there is nothing to resume.
+    if is_complete && frames.as_mut().peek().await.is_none() {
+        return Ok(StatusCode::NO_CONTENT.into_response());
     }
 
-    let follower =
-        projector.journal.follow(&key, if format.stateless { seq.saturating_sub(1) } else { 0 }).await?;
-    let frames = frames(projector, key, format, follower, last_seen);
-    let events = frames.map(|frame| Ok::<_, Fault>(frame.unwrap_or_else(|fault| failure(&fault))));
-
+    let events = Sse::new(as_events(frames, trailer)).keep_alive(KeepAlive::default());
     // The header keeps nginx from holding frames back.
-    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::default())).into_response())
+    Ok(([("x-accel-buffering", "no")], format_headers, events).into_response())
 }
 
 fn live_format(name: &str) -> Result<&'static Format, Fault> {
@@ -73,27 +95,100 @@ fn live_format(name: &str) -> Result<&'static Format, Fault> {
         .because(format!("{name} can only be exported; the live formats are {}", live.join(", "))))
 }
 
+fn watch(format: &Format, options: &Options, headers: &HeaderMap) -> Result<Watch, Fault> {
+    if let Some(run_id) = &options.run {
+        check_id("run", run_id)?;
+    }
+    let cursor = match headers.get("last-event-id").filter(|id| !id.is_empty()) {
+        Some(id) => Cursor::from_id(format, &String::from_utf8_lossy(id.as_bytes()))?,
+        None => Cursor::after(options.after_seq),
+    };
+
+    Ok(Watch {
+        run_id: options.run.clone(),
+        cursor,
+        continues: !options.reopen,
+        knows_reset_step: options.reset_step,
+    })
+}
+
+async fn stretch(
+    projector: &Projector,
+    key: &SessionKey,
+    watch: &Watch,
+    replay_after: u64,
+    follows: bool,
+) -> Result<Stretch, Fault> {
+    let stored = match projector.host.store.session(key).await? {
+        Some(stored) => stored,
+        None if follows && watch.cursor.seq == 0 => {
+            return Ok(Stretch { after_seq: 0, last_seq: None, is_complete: false });
+        }
+        None => return Err(key.not_found()),
+    };
+    stored.check_cursor(watch.cursor.seq)?;
+
+    let last_seq = (!follows).then_some(stored.head_seq);
+    let whole = Stretch { after_seq: replay_after, last_seq, is_complete: stored.header.ended };
+    let Some(run_id) = &watch.run_id else { return Ok(whole) };
+
+    Ok(match projector.run(key, run_id).await {
+        Ok(run) => Stretch {
+            after_seq: run.first_seq.saturating_sub(1),
+            is_complete: whole.is_complete || run.status().is_terminal(),
+            ..whole
+        },
+        // A viewer may be there before its run, which then starts after the head that was read first.
+        Err(fault) if fault.reason == Reason::NotFound && follows && !whole.is_complete => {
+            Stretch { after_seq: stored.head_seq, ..whole }
+        }
+        Err(fault) => return Err(fault),
+    })
+}
+
 fn frames(
     projector: Projector,
     key: SessionKey,
     format: &'static Format,
+    mut feed: Feed,
     follower: Follower,
-    last_seen: Place,
-) -> impl Stream<Item = Result<sse::Event, Fault>> {
+    stretch: Stretch,
+) -> impl Stream<Item = Result<Frame, Fault>> {
     async_stream::try_stream! {
+        if stretch.ends_by(stretch.after_seq) {
+            return;
+        }
         let mut batches = pin!(projector.relay(follower));
-        let mut view = format.start(key.id());
-        let mut frames = Vec::new();
 
         while let Some(events) = batches.try_next().await? {
             for mut event in events {
-                projector.journal.resolve(key.tenant(), &mut event, artifacts(format)).await?;
-                view.push(&event, &mut frames);
+                if feed.wants(&event) {
+                    projector.journal.resolve(key.tenant(), &mut event, artifacts(format)).await?;
+                }
+                for frame in feed.push(&event) {
+                    yield frame;
+                }
+                if feed.is_over() || stretch.ends_by(event.seq) {
+                    return;
+                }
+            }
+        }
+    }
+}
 
-                for (number, frame) in (1..).zip(frames.drain(..)) {
-                    if (event.seq, number) > last_seen {
-                        yield sse::Event::default().id(cursor::encode(format.name, event.seq, number)).data(frame);
-                    }
+/// The trailer tells a stream that is complete from one that broke, so it never follows a failure.
+fn as_events(
+    frames: impl Stream<Item = Result<Frame, Fault>>,
+    trailer: Option<Frame>,
+) -> impl Stream<Item = Result<sse::Event, Fault>> {
+    async_stream::stream! {
+        for await frame in frames.chain(stream::iter(trailer.map(Ok))) {
+            match frame {
+                Ok(Frame { id: Some(id), data }) => yield Ok(sse::Event::default().id(id).data(data)),
+                Ok(Frame { id: None, data }) => yield Ok(sse::Event::default().data(data)),
+                Err(fault) => {
+                    yield Ok(failure(&fault));
+                    return;
                 }
             }
         }
