@@ -5,6 +5,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 tools=$root/target/tools
 oldest_postgres=15
+oldest_node=20
 export PATH="$PATH:$tools/bin:${CARGO_HOME:-${HOME:-}/.cargo}/bin"
 
 say() {
@@ -19,6 +20,7 @@ has() {
 is_installed() {
     case $1 in
         postgres) has_postgres ;;
+        node) has node && (($(node --print 'parseInt(process.versions.node)') >= oldest_node)) ;;
         nats-server) has nats-server || has /usr/sbin/nats-server ;;
         *) has "$1" ;;
     esac
@@ -53,6 +55,7 @@ package() {
         conda:ps) echo procps-ng ;;
         *:ps) echo procps ;;
         *:bwrap) echo bubblewrap ;;
+        apt:node | conda:node | conda:npm) echo nodejs ;;
         *) echo "$2" ;;
     esac
 }
@@ -61,7 +64,8 @@ package() {
 apt_offers() {
     local major
     major=$(LC_ALL=C apt-cache policy "$(package apt "$1")" | sed -n 's/^ *Candidate: \([0-9][0-9]*\).*/\1/p')
-    [[ -n $major ]] && [[ $1 != postgres || $major -ge $oldest_postgres ]]
+    [[ -n $major ]] && [[ $1 != postgres || $major -ge $oldest_postgres ]] &&
+        [[ $1 != node || $major -ge $oldest_node ]]
 }
 
 # With no package lists yet, apt knows of nothing, but recent releases have all except these two.
@@ -154,6 +158,14 @@ provide() {
 # The sandbox exists only on Linux.
 provide_sandbox() {
     [[ $OSTYPE == linux* ]] && provide bwrap
+}
+
+# Builds the program, and prints its path.
+build_turnlog() {
+    cd "$root" || return
+    say "Building Turnlog. The first time takes a few minutes."
+    cargo build --locked --package turnlog --message-format=json-render-diagnostics |
+        sed -n 's|.*"executable":"\([^"]*/turnlog\)".*|\1|p'
 }
 
 if ! has cargo; then

@@ -1,4 +1,4 @@
-//! Page tokens and SSE ids. To callers they are opaque, so that what they hold can change.
+//! Page tokens. To callers they are opaque, so that what they hold can change.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;

@@ -229,7 +229,8 @@ fn of_run(body: &Body) -> Option<Typed> {
             json!({ "status": "running", "progress": progress.progress, "message": stated(&progress.message) })
         }
         Body::ErrorNoted(noted) => {
-            json!({ "status": "running", "progress": null, "message": noted.error.as_ref().map(value::error_text) })
+            let message = noted.error.as_ref().map(value::error_text);
+            json!({ "status": "running", "progress": null, "message": message })
         }
         Body::RunInterrupted(interrupted) => json!({
             "status": "interrupted",
@@ -238,7 +239,8 @@ fn of_run(body: &Body) -> Option<Typed> {
             "continuation_id": stated(&interrupted.continuation_id),
         }),
         Body::RunCompleted(completed) => {
-            json!({ "status": "completed", "output_refs": completed.output_refs.iter().map(output).collect::<Vec<_>>() })
+            let outputs: Vec<Value> = completed.output_refs.iter().map(output).collect();
+            json!({ "status": "completed", "output_refs": outputs })
         }
         Body::RunFailed(failed) => {
             let error = failed.error.clone().unwrap_or_default();
@@ -246,9 +248,11 @@ fn of_run(body: &Body) -> Option<Typed> {
         }
         Body::RunCanceled(canceled) => json!({ "status": "canceled", "reason": stated(&canceled.reason) }),
         Body::CompactionStarted(started) => json!({ "phase": "started", "trigger": started.trigger }),
-        Body::CompactionCompleted(completed) => {
-            json!({ "phase": "completed", "trigger": completed.trigger, "compacted_until_seq_id": completed.covers_seq })
-        }
+        Body::CompactionCompleted(completed) => json!({
+            "phase": "completed",
+            "trigger": completed.trigger,
+            "compacted_until_seq_id": completed.covers_seq,
+        }),
         Body::UsageReported(report) => super::usage(
             report,
             ["input_tokens", "output_tokens", "total_tokens", "cached_tokens", "reasoning_tokens"],
@@ -284,9 +288,8 @@ fn of_checkpoint(body: &Body) -> Option<Typed> {
 }
 
 fn output(output: &OutputRef) -> Value {
-    present(
-        json!({ "scope_id": scope(&output.scope_id), "item_id": output.item_id, "part_id": stated(&output.part_id) }),
-    )
+    let OutputRef { scope_id, item_id, part_id } = output;
+    present(json!({ "scope_id": scope(scope_id), "item_id": item_id, "part_id": stated(part_id) }))
 }
 
 fn phase(item: &Item) -> &'static str {

@@ -1,0 +1,115 @@
+// A private `turnlog dev` for one scenario, and the calls that scenarios make to it.
+
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { chmod, mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { setTimeout } from "node:timers/promises";
+
+const program = process.env.TURNLOG_PROGRAM ?? assert.fail("run this through scripts/interop");
+
+/** Starts a server, which stops when the scenario's tests are done. */
+export async function startServer() {
+  const folder = await mkdtemp(join(tmpdir(), "turnlog-interop-"));
+  // Under root, Postgres runs as another user, who must be able to reach its data.
+  await chmod(folder, 0o755);
+
+  // No key or address of the caller's reaches the server.
+  const env = { PATH: process.env.PATH, HOME: folder };
+  const data = join(folder, "data");
+  const child = spawn(program, ["dev", "--data-dir", data, "--listen", "127.0.0.1:0"], { env });
+  const exit = once(child, "exit");
+  let log = "";
+  child.stderr.on("data", (chunk) => (log += chunk));
+
+  after(async () => {
+    child.kill("SIGTERM");
+    await exit;
+    await rm(folder, { recursive: true, force: true });
+  });
+
+  for (;;) {
+    const settings = await readFile(join(data, "env"), "utf8").catch(() => "");
+    const [url, key] = [/^TURNLOG_URL=(.*)$/m, /^TURNLOG_API_KEY=(.*)$/m].map((line) => line.exec(settings)?.[1]);
+    if (url && key) return new Server(url, key);
+
+    assert.equal(child.exitCode ?? child.signalCode, null, `turnlog dev stopped:\n${log}`);
+    await setTimeout(50);
+  }
+}
+
+export class Server {
+  /**
+   * @param {string} url
+   * @param {string} key
+   */
+  constructor(url, key) {
+    this.url = url;
+    this.key = key;
+  }
+
+  /**
+   * Calls the server with this tenant's key.
+   * @param {string} path
+   * @param {RequestInit & { headers?: Record<string, string> }} [request]
+   */
+  async fetch(path, request = {}) {
+    const headers = { authorization: `Bearer ${this.key}`, ...request.headers };
+    const response = await fetch(this.url + path, { ...request, headers });
+    if (!response.ok) assert.fail(`${path}: ${response.status} ${await response.text()}`);
+    return response;
+  }
+
+  /**
+   * Calls a unary method with JSON.
+   * @param {string} method such as `IngestService/Append`
+   * @param {object} request
+   * @returns {Promise<any>}
+   */
+  async call(method, request) {
+    const headers = { "content-type": "application/json" };
+    return (
+      await this.fetch(`/turnlog.v1.${method}`, { method: "POST", headers, body: JSON.stringify(request) })
+    ).json();
+  }
+
+  /**
+   * Runs the command line. Its exit status is the caller's to judge.
+   * @param {string[]} words
+   * @returns {Promise<{ stdout: string, stderr: string }>}
+   */
+  run(...words) {
+    const env = { TURNLOG_URL: this.url, TURNLOG_API_KEY: this.key };
+    return new Promise((resolve) =>
+      execFile(program, words, { env }, (_, stdout, stderr) => resolve({ stdout, stderr })),
+    );
+  }
+
+  /**
+   * The values of an export in JSON Lines.
+   * @param {string} session
+   * @param {string} format
+   * @returns {Promise<any[]>}
+   */
+  async export(session, format) {
+    const response = await this.fetch(`/v1/sessions/${encodeURIComponent(session)}/export?format=${format}`);
+    return (await response.text())
+      .split("\n")
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
+  }
+
+  /**
+   * Opens a live stream.
+   * @param {string} session
+   * @param {string} query
+   * @param {string} [lastId]
+   */
+  stream(session, query, lastId = "") {
+    const path = `/v1/sessions/${encodeURIComponent(session)}/stream?${query}`;
+    return this.fetch(path, { headers: { "last-event-id": lastId } });
+  }
+}
