@@ -7,11 +7,13 @@
 mod append;
 mod append_stream;
 mod cli;
+mod dev;
 mod endings;
 mod failover;
 mod harness;
 mod import;
 mod paging;
 mod storage;
-mod tenants;
 mod streams;
+mod tenants;
+mod traces;

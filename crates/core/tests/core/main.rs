@@ -4,6 +4,7 @@
 
 mod bodies;
 mod deadlines;
+mod docs;
 mod generator;
 mod leases;
 mod properties;

@@ -8,7 +8,7 @@ use tracing_subscriber::filter::{FilterExt, LevelFilter, filter_fn};
 use tracing_subscriber::{EnvFilter, Layer, Registry};
 
 /// The two targets that are turned down say nothing new, and say it at every start.
-const DEFAULT_LEVELS: &str = "info,async_nats::connector=warn,sqlx::postgres::notice=warn";
+const DEFAULT_LEVELS: &str = "info,async_nats=warn,sqlx::postgres::notice=warn";
 
 pub(super) fn layer() -> anyhow::Result<Box<dyn Layer<Registry> + Send + Sync>> {
     let levels = env::var("RUST_LOG").ok().filter(|levels| !levels.is_empty());
