@@ -181,7 +181,8 @@ impl Chunks<'_> {
                 self.send(tool_chunk("tool-input-start", call, scope_id));
             }
             if !is_whole && !unsent.text.is_empty() {
-                self.send(json!({ "type": "tool-input-delta", "toolCallId": call.id, "inputTextDelta": unsent.text }));
+                let (id, text) = (&call.id, unsent.text);
+                self.send(json!({ "type": "tool-input-delta", "toolCallId": id, "inputTextDelta": text }));
             }
         }
         if !is_whole || !shown.is_begun || shown.answer.as_ref() == Some(&call.answer) {

@@ -4,6 +4,7 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Error, Message, MessageKind, MessageStatus, Part, Role, RunStatus};
 
 use super::run::{RunFold, open_messages};
+use crate::value::error_text;
 
 /// Whether a settled message is hidden when its run is canceled with discard.
 ///
@@ -41,7 +42,8 @@ impl RunFold<'_> {
 
         for &seq in &self.run.noted_errors {
             let noted = self.entries.get(seq).and_then(|message| message.error.as_ref());
-            if noted.map(gist) == error.map(gist) {
+            // Producers often give one cause two codes.
+            if noted.map(error_text) == error.map(error_text) {
                 self.entries.remove(seq);
             }
         }
@@ -76,9 +78,4 @@ impl RunFold<'_> {
         }
         self.entries.discard_run(&self.moment.event.run_id, self.run.first_seq);
     }
-}
-
-/// What a person would read of an error. Producers often give one cause two codes.
-fn gist(error: &Error) -> &str {
-    if error.message.is_empty() { &error.code } else { &error.message }
 }

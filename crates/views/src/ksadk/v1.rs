@@ -266,8 +266,11 @@ fn of_checkpoint(body: &Body) -> Option<Typed> {
     let (event_type, id, payload) = match body {
         Body::ContinuationCreated(created) if created.kind() == ContinuationKind::GraphCheckpoint => {
             let target = parse(&created.reference);
-            let granularity = super::granularity(&target);
-            let payload = json!({ "granularity": granularity, "resume_target": target, "resumable": created.resumable });
+            let payload = json!({
+                "granularity": super::granularity(&target),
+                "resume_target": target,
+                "resumable": created.resumable,
+            });
             ("checkpoint.created", &created.continuation_id, payload)
         }
         Body::ContinuationResumed(resumed)

@@ -258,7 +258,9 @@ impl Walk {
 
     fn control(&mut self) {
         let interaction_id = self.pick(&["i1", "i2"]).to_owned();
-        let kind = self.pick(&[InteractionKind::Approval, InteractionKind::Question]).into();
+        let kind = self
+            .pick(&[InteractionKind::Approval, InteractionKind::Question, InteractionKind::ClientTool])
+            .into();
         let usage = Some(Usage { input_tokens: 3, output_tokens: 1, ..Usage::default() });
 
         let body = match self.random.random_range(0..16) {
@@ -275,6 +277,7 @@ impl Walk {
             9 | 10 => Body::InteractionRequested(InteractionRequested {
                 interaction_id,
                 kind,
+                call_id: self.calls.last().cloned().unwrap_or_default(),
                 ..Default::default()
             }),
             11 | 12 => {
