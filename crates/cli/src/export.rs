@@ -1,8 +1,9 @@
 //! `turnlog export`: a session in one of the server's formats.
 
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytes::Bytes;
 use clap::Args;
 use futures::TryStreamExt;
@@ -13,11 +14,13 @@ use turnlog_views::printable;
 
 use crate::connection::Connection;
 use crate::output;
+use crate::recording::Layout;
 
 const EXAMPLES: &str = "\
 Examples:
   turnlog export SESSION --format markdown > session.md
   turnlog export SESSION --format messages | jq .parts
+  turnlog export SESSION --format recording --out trace
   turnlog export SESSION --format events | turnlog import - --session COPY";
 
 /// Print a session in a format
@@ -32,6 +35,10 @@ pub struct Export {
     #[arg(long, short, value_name = "NAME")]
     format: String,
 
+    /// Write the `recording` format as a folder, and print the path of its summary
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
     #[command(flatten)]
     connection: Connection,
 }
@@ -39,6 +46,11 @@ pub struct Export {
 impl Export {
     pub async fn run(self) -> Result<()> {
         let mut chunks = self.connection.client()?.export(&self.session, &self.format);
+        if let Some(layout) = self.out.map(Layout::at) {
+            ensure!(self.format == "recording", "--out is for --format recording; other formats are printed");
+            layout.unpack(chunks).await?;
+            return output::line(layout.summary_path().to_string_lossy());
+        }
         if io::stdout().is_terminal() {
             return show(chunks).await;
         }

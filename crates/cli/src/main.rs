@@ -6,6 +6,8 @@ mod display;
 mod export;
 mod import;
 mod output;
+mod record;
+mod recording;
 mod serve;
 mod sessions;
 mod tail;
@@ -44,6 +46,7 @@ enum Command {
     Import(import::Import),
     Export(export::Export),
     Tail(tail::Tail),
+    Record(record::Record),
     Sessions(sessions::Sessions),
     Tenants(tenants::Tenants),
 }
@@ -56,6 +59,7 @@ impl Command {
             Command::Import(command) => command.run().await,
             Command::Export(command) => command.run().await,
             Command::Tail(command) => command.run().await,
+            Command::Record(command) => command.run().await,
             Command::Sessions(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
         }

@@ -17,6 +17,7 @@ mod ksadk;
 mod opencode;
 mod reader;
 mod record;
+mod recording;
 mod registry;
 mod run;
 mod sink;

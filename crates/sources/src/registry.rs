@@ -3,7 +3,7 @@
 use turnlog_core::{Fault, Reason};
 
 use crate::sink::Sink;
-use crate::{ag_ui, claude_code, codex, ksadk, opencode, turnlog};
+use crate::{ag_ui, claude_code, codex, ksadk, opencode, recording, turnlog};
 
 /// All sources, in the order in which they are offered an input.
 pub const SOURCES: &[Source] = &[
@@ -13,6 +13,7 @@ pub const SOURCES: &[Source] = &[
     Source { name: "claude-code", recognise: claude_code::recognise },
     Source { name: "codex", recognise: codex::recognise },
     Source { name: "ag-ui", recognise: ag_ui::recognise },
+    Source { name: "recording", recognise: recording::recognise },
 ];
 
 /// A program whose output can be imported.

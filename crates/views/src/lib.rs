@@ -22,6 +22,7 @@ mod markdown;
 mod messages;
 pub mod model;
 mod printable;
+pub mod recording;
 mod registry;
 mod transcript;
 mod value;

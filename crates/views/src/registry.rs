@@ -22,6 +22,7 @@ pub static FORMATS: &[&Format] = &[
     &crate::ksadk::studio::FORMAT,
     &crate::ksadk::messages::FORMAT,
     &crate::ksadk::actions::FORMAT,
+    &crate::recording::FORMAT,
 ];
 
 pub(crate) const JSON: &str = "application/json";

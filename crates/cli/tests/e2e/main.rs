@@ -13,6 +13,7 @@ mod failover;
 mod harness;
 mod import;
 mod paging;
+mod record;
 mod storage;
 mod streams;
 mod tenants;

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session};
 
 use self::entry::TurnWriter;
-pub(crate) use self::page::fence;
-use self::page::{Page, inline};
+use self::page::Page;
+pub(crate) use self::page::{fence, inline};
 use crate::registry::{Format, View};
 use crate::transcript::{Transcript, Turn};
 

@@ -65,7 +65,7 @@ pub(crate) fn fence(language: &str, text: &str) -> String {
 }
 
 /// A name or a caption as one line of plain words.
-pub(super) fn inline(text: &str) -> String {
+pub(crate) fn inline(text: &str) -> String {
     let line = printable(text).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut escaped = String::with_capacity(line.len());
     let mut characters = line.chars().peekable();

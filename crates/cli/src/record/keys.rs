@@ -1,0 +1,59 @@
+//! Keeping Turnlog's keys out of a recording, which `record exec -- env` would otherwise put there.
+
+use std::{env, fs};
+
+use anyhow::Result;
+use serde_json::value::RawValue;
+use turnlog_views::recording::Action;
+
+use crate::connection::default_dev_dir;
+
+const MARK: &str = "[key hidden]";
+/// A tenant's key is this, 32 hex digits, `_` and 64 more.
+const TENANT_KEY_PREFIX: &str = "tl_";
+const TENANT_KEY_BYTES: usize = 100;
+/// The server takes no shorter key, and hiding a short word would garble the rest.
+const MIN_KEY_BYTES: usize = 16;
+
+/// The action with a mark in place of any tenant's key, and of the operator's if that is known here.
+pub fn hide(action: Action) -> Result<Action> {
+    let admin_keys = admin_keys();
+    let in_text =
+        |text: &str| admin_keys.iter().fold(hide_tenant_keys(text), |text, key| text.replace(key, MARK));
+    let in_json = |json: Option<Box<RawValue>>| json.map(|json| RawValue::from_string(in_text(json.get())));
+
+    Ok(Action {
+        cmd: in_text(&action.cmd),
+        args: in_json(action.args).transpose()?,
+        result: in_json(action.result).transpose()?,
+        ..action
+    })
+}
+
+/// The operator's key of the environment and that of `turnlog dev`, as JSON spells them.
+fn admin_keys() -> Vec<String> {
+    let dev_settings = default_dev_dir().ok().and_then(|folder| fs::read_to_string(folder.join("env")).ok());
+    let dev_lines = dev_settings.iter().flat_map(|settings| settings.lines());
+    let of_dev = dev_lines.filter_map(|line| line.strip_prefix("TURNLOG_ADMIN_KEY="));
+
+    let of_environment = env::var("TURNLOG_ADMIN_KEY").ok();
+    let keys =
+        of_dev.chain(of_environment.as_deref()).map(str::trim).filter(|key| key.len() >= MIN_KEY_BYTES);
+    keys.map(|key| key.replace('\\', r"\\").replace('"', r#"\""#)).collect()
+}
+
+fn hide_tenant_keys(text: &str) -> String {
+    let is_key = |word: &&str| {
+        word.bytes().skip(TENANT_KEY_PREFIX.len()).all(|byte| byte.is_ascii_hexdigit() || byte == b'_')
+    };
+    let starts = text.match_indices(TENANT_KEY_PREFIX).map(|(start, _)| start);
+    let keys =
+        starts.filter_map(|start| text.get(start..start + TENANT_KEY_BYTES).filter(is_key).map(|_| start));
+
+    let (mut hidden, mut position) = (String::new(), 0);
+    for start in keys {
+        hidden.extend([&text[position..start], MARK]);
+        position = start + TENANT_KEY_BYTES;
+    }
+    hidden + &text[position..]
+}
