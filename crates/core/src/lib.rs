@@ -12,6 +12,7 @@ mod needs;
 pub mod parts;
 mod reason;
 mod rules;
+mod running_total;
 mod shape;
 mod state;
 

@@ -116,6 +116,9 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
             check_optional_json("settings", &body.settings)
         }
         Body::ToolStarting(body) => check_id("call_id", &body.call_id),
+        Body::UsageReported(body) if body.session_total.is_some_and(|total| total.cost_usd.is_some()) => {
+            Err(invalid("session_total takes tokens only, not a cost"))
+        }
         Body::UsageReported(body) => match body.usage.and_then(|usage| usage.cost_usd) {
             Some(cost) if !(cost.is_finite() && cost >= 0.0) => Err(invalid("cost_usd must be zero or more")),
             _ => check_optional_id("model", &body.model),

@@ -5,6 +5,18 @@ use std::ops::AddAssign;
 use crate::v1::Usage;
 
 impl Usage {
+    /// The tokens that this running total has gained since it was `before`.
+    pub fn since(self, before: Usage) -> Usage {
+        Usage {
+            input_tokens: self.input_tokens.saturating_sub(before.input_tokens),
+            cache_read_tokens: self.cache_read_tokens.saturating_sub(before.cache_read_tokens),
+            cache_write_tokens: self.cache_write_tokens.saturating_sub(before.cache_write_tokens),
+            output_tokens: self.output_tokens.saturating_sub(before.output_tokens),
+            reasoning_tokens: self.reasoning_tokens.saturating_sub(before.reasoning_tokens),
+            cost_usd: None,
+        }
+    }
+
     /// The sum of all buckets.
     pub fn total_tokens(&self) -> u64 {
         [self.cache_read_tokens, self.cache_write_tokens, self.output_tokens, self.reasoning_tokens]

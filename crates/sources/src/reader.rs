@@ -53,9 +53,8 @@ impl Reader {
         for record in self.framer.finish() {
             self.accept(record)?;
         }
-        let Some(adapter) = &self.adapter else { return Err(self.unrecognised()) };
-        if let Some(fault) = adapter.unfinished() {
-            self.sink.problem(fault);
+        if self.adapter.is_none() {
+            return Err(self.unrecognised());
         }
         Ok(self.sink.take())
     }
@@ -71,6 +70,12 @@ impl Reader {
     /// would double its content.
     pub fn dialect(&self) -> Option<&'static str> {
         self.adapter.as_ref().map(|adapter| adapter.dialect())
+    }
+
+    /// Whether the input has no names for its turns, so that a run is named after how it begins. Two runs may
+    /// then share a name, and an event that conflicts with the stored run belongs to another.
+    pub fn names_runs_by_content(&self) -> bool {
+        self.adapter.as_ref().is_some_and(|adapter| adapter.names_runs_by_content())
     }
 
     /// How many records were passed over, by kind.

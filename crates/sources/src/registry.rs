@@ -31,9 +31,9 @@ pub trait Adapter: Send {
     /// Reads one record. After a fault, the next record is read as if this one had not been there.
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault>;
 
-    /// What is lost if the input ends here, for an adapter that holds content back.
-    fn unfinished(&self) -> Option<Fault> {
-        None
+    /// See [`crate::Reader::names_runs_by_content`].
+    fn names_runs_by_content(&self) -> bool {
+        false
     }
 }
 

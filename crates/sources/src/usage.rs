@@ -11,15 +11,3 @@ pub fn disjoint(inclusive: Usage) -> Usage {
         ..inclusive
     }
 }
-
-/// What a running total has gained since it was `before`.
-pub fn since(before: Usage, total: Usage) -> Usage {
-    Usage {
-        input_tokens: total.input_tokens.saturating_sub(before.input_tokens),
-        cache_read_tokens: total.cache_read_tokens.saturating_sub(before.cache_read_tokens),
-        cache_write_tokens: total.cache_write_tokens.saturating_sub(before.cache_write_tokens),
-        output_tokens: total.output_tokens.saturating_sub(before.output_tokens),
-        reasoning_tokens: total.reasoning_tokens.saturating_sub(before.reasoning_tokens),
-        cost_usd: None,
-    }
-}

@@ -1,6 +1,7 @@
 //! Real recordings, through the real services, by the command and by HTTP.
 
 mod bad_input;
+mod codex;
 mod ksadk;
 
 use std::fs;

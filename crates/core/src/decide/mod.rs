@@ -110,6 +110,7 @@ impl Draft<'_> {
     fn record(&mut self, mut event: Event) -> u64 {
         let seq = self.state.head_seq + 1;
         event.seq = seq;
+        crate::running_total::settle(&self.state.header, &mut event);
         event.commit_time = Some(from_micros(self.moment.now_us));
 
         // The stored deadline may lag behind a delta, as it is checked again when it fires. It must never

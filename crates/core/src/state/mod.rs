@@ -79,6 +79,7 @@ impl SessionState {
 /// Applies a stored event, which has its seq and commit time. This never validates and never fails.
 pub fn fold(state: &mut SessionState, event: &Event) {
     state.head_seq = event.seq;
+    crate::running_total::fold(&mut state.header, event);
     fold_header(&mut state.header, event);
 
     if event.run_id.is_empty() {

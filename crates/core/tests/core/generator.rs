@@ -126,7 +126,8 @@ impl Generator {
             38 if self.one_in(10) => Body::SessionEnded(SessionEnded::default()),
             _ => {
                 let usage = Some(Usage { input_tokens: self.pick(&[7, u64::MAX]), ..Default::default() });
-                Body::UsageReported(UsageReported { usage, ..Default::default() })
+                let session_total = usage.filter(|_| self.one_in(2));
+                Body::UsageReported(UsageReported { usage, session_total, ..Default::default() })
             }
         }
     }

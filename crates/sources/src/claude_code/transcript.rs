@@ -17,11 +17,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::block::{self, UserRow};
 use super::wire::{self, Boundary, Head, Row};
+use crate::fit;
 use crate::record::{parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
-use crate::{fit, usage};
 
 /// How many rows back a repeat is noticed.
 const RECENT_ROWS: usize = 65_536;
@@ -197,7 +197,7 @@ impl Agent {
             self.counted = (message_id.to_owned(), Usage::default());
         }
 
-        let increment = usage::since(self.counted.1, total);
+        let increment = total.since(self.counted.1);
         self.counted.1 += increment;
         let model = message.model.as_deref().unwrap_or_default();
         self.writer(row_id, sink).report_usage(row_id, model, message_id, increment);

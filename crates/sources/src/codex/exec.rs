@@ -1,8 +1,8 @@
 //! Standard output, which has no prompt, times or model, and nothing that names a turn.
 //!
 //! Item ids start again in each process, so a run is named after its content: its records are held until
-//! two of them say something. For a turn of one message the second is the thread's usage so far, which no
-//! other turn shares.
+//! one of them says something. Two turns may begin alike, and ingest parts them where they first differ,
+//! which at the latest is the thread's usage so far.
 
 use std::mem;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use turnlog_core::{Fault, Reason};
+use turnlog_core::Fault;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::tool_result::Output;
 use turnlog_proto::v1::{self, Event, ItemKind, Role, SessionUpdated};
@@ -20,9 +20,8 @@ use crate::record::{Tag, parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
-use crate::{content, fit, usage};
+use crate::{content, fit};
 
-const NAMING_ITEMS: usize = 2;
 /// Errors say nothing that tells turns apart, but cannot be held for ever.
 const HELD_RECORDS: usize = 64;
 
@@ -60,8 +59,7 @@ struct Item<'a> {
 #[derive(Default)]
 pub struct Exec {
     session_id: Arc<str>,
-    /// The thread's usage at the end of the last turn in this input.
-    counted: v1::Usage,
+
     turn: Turn,
 }
 
@@ -71,7 +69,6 @@ enum Turn {
     None,
     Unnamed {
         records: Vec<String>,
-        item_count: usize,
     },
     Named {
         run: Run,
@@ -93,7 +90,7 @@ impl Adapter for Exec {
             }
             "turn.started" => {
                 self.name_turn(sink);
-                self.turn = Turn::Unnamed { records: Vec::new(), item_count: 0 };
+                self.turn = Turn::Unnamed { records: Vec::new() };
             }
             "item.started" | "item.completed" | "error" | "turn.completed" | "turn.failed" => {
                 return self.accept(record, sink);
@@ -103,11 +100,8 @@ impl Adapter for Exec {
         Ok(())
     }
 
-    fn unfinished(&self) -> Option<Fault> {
-        let message = "the last turn stops after its first item, which is too little to tell it from another \
-                       turn, so it is left out; its rollout has it";
-        matches!(self.turn, Turn::Unnamed { item_count: 1.., .. })
-            .then(|| Reason::InvalidEvent.because(message))
+    fn names_runs_by_content(&self) -> bool {
+        true
     }
 }
 
@@ -130,19 +124,15 @@ impl Exec {
         let is_content = item.is_some_and(|item| item.kind != "error");
 
         if matches!(self.turn, Turn::None) && is_content {
-            self.turn = Turn::Unnamed { records: Vec::new(), item_count: 0 };
+            self.turn = Turn::Unnamed { records: Vec::new() };
         }
         match &mut self.turn {
             Turn::None => sink.skip("warning outside a turn"),
             Turn::Named { .. } => return self.write(line, sink),
-            Turn::Unnamed { records, item_count } => {
+            Turn::Unnamed { records } => {
                 records.push(record.to_owned());
-                *item_count += usize::from(is_content);
 
-                if *item_count == NAMING_ITEMS
-                    || records.len() == HELD_RECORDS
-                    || line.kind.starts_with("turn.")
-                {
+                if is_content || records.len() == HELD_RECORDS || line.kind.starts_with("turn.") {
                     self.name_turn(sink);
                 }
             }
@@ -152,7 +142,7 @@ impl Exec {
 
     /// Begins the run for the records that are held, if there are any.
     fn name_turn(&mut self, sink: &mut Sink) {
-        let Turn::Unnamed { records, .. } = &mut self.turn else { return };
+        let Turn::Unnamed { records } = &mut self.turn else { return };
         let records = mem::take(records);
         if records.is_empty() {
             return;
@@ -175,10 +165,7 @@ impl Exec {
         let ending = match line.kind.as_str() {
             "turn.failed" => Ending::Failed(error(&required(line.error, "error")?.message)),
             "turn.completed" => {
-                let total = line.usage.unwrap_or_default().disjoint();
-                let increment = usage::since(self.counted, total);
-                self.counted += increment;
-                writer.report_usage(&format!("turn:{}", increment.total_tokens()), "", "", increment);
+                writer.report_session_total("turn", line.usage.unwrap_or_default().disjoint());
                 Ending::Completed
             }
             "error" => {

@@ -9,11 +9,11 @@ use turnlog_core::Fault;
 use turnlog_proto::v1::{self, Role};
 
 use super::{Failure, Usage, error, response};
+use crate::fit;
 use crate::record::{Tag, parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
-use crate::{fit, usage};
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -155,7 +155,7 @@ impl Rollout {
             "token_count" if !self.has_usage_records && self.run.is_some() => {
                 let total = payload()?.info.map(|info| info.total_token_usage.disjoint());
                 if let Some(total) = total {
-                    let increment = usage::since(self.counted, total);
+                    let increment = total.since(self.counted);
                     self.counted = total;
                     self.report(row_id, None, None, increment, sink);
                 }

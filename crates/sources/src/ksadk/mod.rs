@@ -120,7 +120,7 @@ impl Run {
         }
 
         let before = self.scopes.get(&envelope.scope_id).copied().unwrap_or_default();
-        let increment = if is_total { crate::usage::since(before, reported) } else { reported };
+        let increment = if is_total { reported.since(before) } else { reported };
         if let Some(total) = self.scopes.get_mut(&envelope.scope_id) {
             *total += increment;
         }

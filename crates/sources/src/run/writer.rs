@@ -95,10 +95,20 @@ impl Writer<'_> {
     pub fn report_usage(&mut self, name: &str, model: &str, request_id: &str, mut usage: Usage) {
         usage.cost_usd = usage.cost_usd.filter(|cost| *cost >= 0.0);
         if usage.total_tokens() > 0 || usage.cost_usd() > 0.0 {
-            let report =
-                UsageReported { model: fit::id(model), usage: Some(usage), request_id: fit::id(request_id) };
+            let report = UsageReported {
+                model: fit::id(model),
+                usage: Some(usage),
+                request_id: fit::id(request_id),
+                session_total: None,
+            };
             self.once(&format!("{name}:usage"), Body::UsageReported(report));
         }
+    }
+
+    /// Reports the session's running total, for an input that may not hold the turns before it.
+    pub fn report_session_total(&mut self, name: &str, total: Usage) {
+        let report = UsageReported { session_total: Some(total), ..UsageReported::default() };
+        self.once(&format!("{name}:usage"), Body::UsageReported(report));
     }
 
     pub fn note_error(&mut self, name: &str, error: Error) {

@@ -70,21 +70,23 @@ fn a_command_is_a_call_and_a_result_that_can_fail() {
 }
 
 #[test]
-fn two_turns_on_standard_output_do_not_collide_even_with_the_same_answer() {
+fn the_usage_of_a_thread_is_counted_once_however_its_turns_arrive() {
     let [first, second] = [1, 2].map(|turn| recording(&format!("codex/resume-{turn}.jsonl")));
-    let second = second.replace("Your boat is called Marigold.", "Noted: Marigold.");
+    let both = format!("{first}{second}");
 
-    assert_eq!(Backend::of(&[&first, &second, &first]).session().lines(), ["Assistant: Noted: Marigold."; 2]);
-    assert_usage(Backend::of(&[&(first + &second)]).session().tokens(), 2, "in one input");
+    for inputs in [&[&*first, &second, &first][..], &[&second, &first], &[&both, &second]] {
+        let backend = Backend::of(inputs);
+        assert_eq!(backend.session().outcomes(), [Completed, Completed]);
+        assert_usage(backend.session().tokens(), 2, "two turns");
+    }
 }
 
 #[test]
-fn a_turn_that_is_cut_off_is_interrupted_or_else_reported() {
+fn a_turn_that_is_cut_off_is_interrupted() {
     let input = recording("codex/command.jsonl");
     let prefix = |count| input.split_inclusive('\n').take(count).collect::<String>();
 
-    assert_eq!(Backend::of(&[&prefix(5)]).session().outcomes(), [Interrupted]);
-    assert_eq!(Backend::default().import(&prefix(4)), ["line 4: invalid_event"]);
+    assert_eq!(Backend::of(&[&prefix(4)]).session().outcomes(), [Interrupted]);
     assert_eq!(Backend::of(&[&recording("codex/abort.jsonl")]).session().outcomes(), []);
 }
 

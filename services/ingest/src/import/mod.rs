@@ -3,6 +3,7 @@
 //! What has arrived is read and stored before more is taken, so memory does not grow with the input, and a
 //! slow producer's events show as they come.
 
+mod namesakes;
 mod pace;
 mod report;
 mod target;
@@ -169,7 +170,12 @@ impl Import {
                 given => format!("{given}-{native_id}"),
             };
             match SessionKey::new(self.tenant, &session_id) {
-                Ok(key) => drop(self.targets.insert(Arc::clone(&native_id), Target::new(key))),
+                Ok(key) => {
+                    drop(self.targets.insert(
+                        Arc::clone(&native_id),
+                        Target::new(key, self.reader.names_runs_by_content()),
+                    ))
+                }
                 Err(fault) => self.report.problem(line, "", fault).await,
             }
         }

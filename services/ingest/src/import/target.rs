@@ -7,6 +7,7 @@ use turnlog_journal::Journal;
 use turnlog_proto::internal::{EndInput, command};
 use turnlog_proto::v1::{AppendRequest, Event, Receipt, ReceiptStatus};
 
+use super::namesakes::Namesakes;
 use super::report::Tally;
 
 /// The most events in one append. After a failure in one run, the others' events are sent again.
@@ -20,18 +21,32 @@ pub(super) struct Target {
     open_runs: BTreeSet<String>,
     /// The runs that can take no more. The rest of the session can still be stored in order.
     dead_runs: BTreeSet<String>,
+    /// Set if the input names its runs by their content.
+    namesakes: Option<Namesakes>,
     /// An event was refused, so whatever followed would be out of order.
     is_stopped: bool,
     has_events: bool,
 }
 
 impl Target {
-    pub fn new(key: SessionKey) -> Target {
+    pub fn new(key: SessionKey, names_runs_by_content: bool) -> Target {
+        let namesakes = names_runs_by_content.then(Namesakes::default);
         let (open_runs, dead_runs) = Default::default();
-        Target { key, queued: Vec::new(), open_runs, dead_runs, is_stopped: false, has_events: false }
+        Target {
+            key,
+            queued: Vec::new(),
+            open_runs,
+            dead_runs,
+            namesakes,
+            is_stopped: false,
+            has_events: false,
+        }
     }
 
-    pub fn queue(&mut self, line: u64, event: Event) {
+    pub fn queue(&mut self, line: u64, mut event: Event) {
+        if let Some(namesakes) = &mut self.namesakes {
+            namesakes.rename(&mut event);
+        }
         self.queued.push((line, event));
     }
 
@@ -63,8 +78,20 @@ impl Target {
 
             let attempted =
                 receipts.iter().take_while(|receipt| receipt.status() != ReceiptStatus::NotAttempted);
-            for ((line, event), receipt) in queued.drain(..attempted.count()).zip(&receipts) {
-                self.note(line, event, receipt, &mut tally);
+            let unattempted = queued.split_off(attempted.count());
+
+            for ((line, event), receipt) in
+                std::mem::replace(&mut queued, unattempted).into_iter().zip(&receipts)
+            {
+                if self
+                    .namesakes
+                    .as_mut()
+                    .is_some_and(|namesakes| namesakes.part(line, &event, receipt, &mut queued))
+                {
+                    self.open_runs.remove(&event.run_id);
+                } else {
+                    self.note(line, event, receipt, &mut tally);
+                }
             }
         }
 
