@@ -63,11 +63,12 @@ impl Adapter for Export {
 }
 
 impl Export {
-    /// A message that ended in an error was cut short in its last part.
+    /// A message that ended in an error was cut short in its last part. One that has not ended may yet be, in
+    /// a later export, so that part is left open too.
     fn mark_cut_part(&mut self, message: &Message, parts: &[&RawValue]) {
         let mut parts = parts.iter().filter_map(|json| parse::<Part>(json.get()).ok());
 
-        if message.error.is_some()
+        if (message.error.is_some() || message.time.end.is_none())
             && let Some(turn) = self.sessions.get(&message.session_id).0.turn_of(&message.id)
             && let Some(step) = turn.steps.get_mut(&message.id)
         {

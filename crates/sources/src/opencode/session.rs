@@ -123,6 +123,9 @@ impl Session {
         if let Some(mut writer) = self.writer(runs, sink).filter(|_| !error.is_abort()) {
             writer.note_error(event_id, error.to_error());
         }
+        if error.is_abort() {
+            self.turns.iter_mut().skip(1).for_each(|waiting| waiting.dropped_by = Some(error.clone()));
+        }
         self.error = Some(Noted { event_id: event_id.to_owned(), time_ms, error });
     }
 
@@ -138,6 +141,7 @@ impl Session {
                 Some(step) if !step.is_completed => return,
                 Some(step) if step.is_final() => step.error.clone(),
                 Some(_) => noted.cloned(),
+                None if self.turns[0].dropped_by.is_some() => self.turns[0].dropped_by.clone(),
                 // With no error, this prompt came as the last turn was ending, and has its own idle to come.
                 None if noted.is_none() => return,
                 None => noted.cloned(),

@@ -21,6 +21,8 @@ pub struct Turn {
     pub last_step_id: Option<String>,
     /// The `task` calls whose child session has been given a scope.
     pub delegations: BTreeSet<String>,
+    /// The abort that stopped the session while this prompt was still waiting its turn.
+    pub dropped_by: Option<wire::Error>,
 }
 
 /// One assistant message.
@@ -44,7 +46,7 @@ pub struct Step {
 impl Turn {
     pub fn new(id: &str, place: Place) -> Turn {
         let (steps, delegations) = Default::default();
-        Turn { id: id.to_owned(), place, steps, last_step_id: None, delegations }
+        Turn { id: id.to_owned(), place, steps, last_step_id: None, delegations, dropped_by: None }
     }
 
     pub fn last_step(&self) -> Option<&Step> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use turnlog_proto::v1::RunStatus::{Canceled, Completed, Failed};
 
-use crate::harness::{Backend, json_lines};
+use crate::harness::{Backend, json_lines, recording, truth};
 
 /// A bus, built event by event.
 #[derive(Default)]
@@ -242,4 +242,34 @@ fn huge_details_and_ids_are_fitted_to_the_limits() {
 
     assert_eq!(backend.session().outcomes(), [Failed]);
     assert_eq!(backend.session().messages().len(), 5);
+}
+
+#[test]
+fn an_abort_cancels_the_prompt_that_was_waiting_and_the_next_turn_has_its_own_outcome() {
+    let session_id = |bus: &str| bus[bus.find("ses_").unwrap()..].split('"').next().unwrap().to_owned();
+    let aborted = recording("opencode/abort.sse");
+    let in_that_session = |name: &str| -> Vec<String> {
+        let bus = recording(&format!("opencode/{name}.sse"));
+        bus.replace(&session_id(&bus), &session_id(&aborted))
+            .split_inclusive("\n\n")
+            .map(String::from)
+            .collect()
+    };
+
+    let [first, queued, next] = ["abort", "queued-prompt", "error-unknown-model"].map(in_that_session);
+    let bus = [&first[..18], &queued[16..18], &first[18..], &next[3..]].concat().concat();
+
+    assert_eq!(Backend::of(&[&bus]).session().outcomes(), [Canceled, Canceled, Failed]);
+}
+
+#[test]
+fn an_export_from_just_before_an_abort_and_one_from_after_it_agree() {
+    let after = truth("opencode/abort.truth.json");
+    let mut before = after.clone();
+    let last = &mut before.as_array_mut().unwrap().last_mut().unwrap()["info"];
+    last.as_object_mut().unwrap().remove("error").unwrap();
+    last["time"].as_object_mut().unwrap().remove("completed").unwrap();
+
+    let [before, after] = [before, after].map(|export| export.to_string());
+    assert_eq!(Backend::of(&[&before, &after]).summary(), Backend::of(&[&after]).summary());
 }
