@@ -150,3 +150,20 @@ async fn a_producer_hears_of_answers_and_cancels_and_of_those_it_missed() {
     assert!(matches!(again.notice().await, Body::InteractionResolved(_)));
     assert!(matches!(again.notice().await, Body::RunCanceled(_)));
 }
+
+#[tokio::test]
+async fn an_expected_seq_binds_only_its_own_request_when_all_is_sent_again() {
+    let (_cluster, tenant) = start().await;
+    let turn = Producer::new("r").turn("a", "b");
+    tenant.client.append("s", turn[..2].to_vec()).await.unwrap();
+
+    let mut stream = Appender::open(&tenant.client).await;
+    stream.send("s", turn[..1].to_vec());
+    let append = Some(AppendRequest { expected_seq: Some(1), ..batch("s", turn[1..2].to_vec()) });
+    stream.send_with(AppendStreamRequest { append, ..Default::default() });
+    stream.send("s", turn[2..3].to_vec());
+
+    for expected in [ReceiptStatus::Duplicate, ReceiptStatus::Duplicate, ReceiptStatus::Stored] {
+        assert_eq!(statuses(&stream.acknowledgement().await.1), [expected]);
+    }
+}

@@ -39,7 +39,7 @@ impl Queued {
         let terms = |append: &AppendRequest| (append.lease_token, append.refuse_violations, append.recorded);
 
         !self.resume
-            && self.append.expected_seq.is_none()
+            && self.append.expected_seq.or(batch.expected_seq).is_none()
             && terms(&self.append) == terms(batch)
             && batch.events.len() + self.event_ids.len() <= GATHERED_EVENTS
     }
