@@ -8,6 +8,7 @@ mod commits;
 mod pieces;
 mod roster;
 mod subject;
+mod work;
 
 use std::time::Duration;
 

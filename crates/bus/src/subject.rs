@@ -1,6 +1,6 @@
 //! Every subject. They hold our own ids and hashes, never a user's text.
 
-use turnlog_core::SessionKey;
+use turnlog_core::{SessionKey, WorkerPool};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{ReducerId, SenderId, Topic};
@@ -32,6 +32,15 @@ pub fn commits(topic: Topic, session: &SessionKey) -> String {
         Topic::Notable => "notable",
     };
     format!("turnlog.{topic}.{}.{:032x}", session.tenant().0.simple(), xxh3_128(session.id().as_bytes()))
+}
+
+pub fn work(pool: &WorkerPool) -> String {
+    match pool {
+        WorkerPool::Runner => "turnlog.work.runner".to_owned(),
+        WorkerPool::Outside { tenant, agent } => {
+            format!("turnlog.work.{}.{:032x}", tenant.0.simple(), xxh3_128(agent.as_bytes()))
+        }
+    }
 }
 
 #[cfg(test)]

@@ -19,6 +19,7 @@ const TENANT: &str = "dev";
 const ENV_FILE: &str = "env";
 const API_KEY_FILE: &str = "api-key";
 const ADMIN_KEY_FILE: &str = "admin-key";
+const SECRET_KEY_FILE: &str = "secret-key";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,6 +61,7 @@ impl Dev {
             database_url: postgres.url().to_owned(),
             nats_url: nats.url().to_owned(),
             admin_key: Some(folder.secret(ADMIN_KEY_FILE)?),
+            secret_key: Some(folder.secret(SECRET_KEY_FILE)?),
             sizes: self.sizes,
         };
         let served = tokio::select! {

@@ -4,12 +4,15 @@
 //! There is no I/O, clock or randomness here. Live handling and replay share the one fold, and the fold
 //! never validates, so a tighter rule cannot break an old log.
 
+pub mod agent;
 mod decide;
 mod id;
 pub mod json;
+pub mod keyed;
 pub mod limits;
 mod needs;
 pub mod parts;
+mod pool;
 mod reason;
 mod rules;
 mod running_total;
@@ -19,5 +22,6 @@ mod state;
 pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide};
 pub use id::{SessionKey, TenantId, check_id, check_optional_id};
 pub use needs::Needs;
+pub use pool::WorkerPool;
 pub use reason::{ERROR_DOMAIN, Fault, Reason};
 pub use state::{RunState, SessionState, fold};

@@ -50,6 +50,16 @@ pub const QUEUED_INPUTS: Limit = Limit { name: "max_queued_inputs", max: 256 };
 pub const TAKEOVERS: Limit = Limit { name: "max_takeovers", max: 16 };
 /// The sessions that one append stream or import writes to.
 pub const STREAM_SESSIONS: Limit = Limit { name: "max_stream_sessions", max: 10_000 };
+/// An agent, or the options of a message.
+pub const AGENT_BYTES: Limit = Limit { name: "max_agent_bytes", max: 512 * KIB };
+/// A secret's value.
+pub const SECRET_BYTES: Limit = Limit { name: "max_secret_bytes", max: 64 * KIB };
+/// The secrets of a tenant.
+pub const SECRETS: Limit = Limit { name: "max_secrets", max: 1_000 };
+/// One note that an agent remembers.
+pub const NOTE_BYTES: Limit = Limit { name: "max_note_bytes", max: 2 * KIB };
+/// The notes of a workspace. Past it, the oldest go.
+pub const NOTES: Limit = Limit { name: "max_notes", max: 100 };
 
 /// All limits.
 pub const ALL: &[Limit] = &[
@@ -66,4 +76,9 @@ pub const ALL: &[Limit] = &[
     QUEUED_INPUTS,
     TAKEOVERS,
     STREAM_SESSIONS,
+    AGENT_BYTES,
+    SECRET_BYTES,
+    SECRETS,
+    NOTE_BYTES,
+    NOTES,
 ];

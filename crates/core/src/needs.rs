@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use turnlog_proto::internal::Command;
 use turnlog_proto::internal::command::Kind;
 
+use crate::keyed;
+
 /// The runs and the session's own events that some commands name.
 ///
 /// [`crate::decide`] takes whatever its state lacks for unknown, so the caller first restores those of
@@ -33,12 +35,25 @@ impl Needs {
                 end.run_ids.iter().for_each(|run_id| add_id(&mut self.run_ids, run_id))
             }
             Some(Kind::KeepAlive(request)) => add_id(&mut self.run_ids, &request.run_id),
-            Some(Kind::AcquireLease(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::AcquireLease(request) | Kind::ClaimRun(request)) => {
+                add_id(&mut self.run_ids, &request.run_id)
+            }
             Some(Kind::RenewLease(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::ReleaseLease(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::Cancel(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::Answer(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::CheckDeadline(check)) => add_id(&mut self.run_ids, &check.run_id),
+            Some(Kind::SendInput(send)) => {
+                let key = send.input.as_ref().map_or("", |input| &input.input_id);
+                add_id(&mut self.event_ids, &keyed::event_id("input", key));
+                add_id(&mut self.event_ids, &keyed::event_id("agent", key));
+                add_id(&mut self.run_ids, &keyed::run_id(key));
+            }
+            Some(Kind::ClearContext(request)) => {
+                add_id(&mut self.event_ids, &keyed::event_id("clear", &request.key))
+            }
+            Some(Kind::ClaimCall(request)) => add_id(&mut self.run_ids, &request.run_id),
+            Some(Kind::TakeSteering(request)) => add_id(&mut self.run_ids, &request.run_id),
             None => {}
         }
     }

@@ -7,11 +7,11 @@ use std::ops::RangeInclusive;
 use turnlog_proto::Timestamp;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    ContinuationKind, Decision, Error, Event, InteractionKind, ItemKind, Part, Phase, ProviderData, Role,
-    SessionUpdated, Source, TaskStatus,
+    Assignment, ContinuationKind, Decision, Error, Event, InteractionKind, ItemKind, Part, Phase,
+    ProviderData, Role, SessionUpdated, Source, TaskStatus,
 };
 
-use crate::{Fault, Reason, check_id, check_optional_id, json, limits};
+use crate::{Fault, Reason, agent, check_id, check_optional_id, json, limits};
 
 /// The years 1 to 9999, which is all that RFC 3339 can write.
 const SECONDS: RangeInclusive<i64> = -62_135_596_800..=253_402_300_799;
@@ -65,7 +65,9 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
         }
         Body::ItemFailed(body) => check_enum::<ItemKind>("kind", body.kind).and(check_error(&body.error)),
 
-        Body::RunStarted(body) => check_optional_id("agent", &body.agent),
+        Body::RunStarted(body) => {
+            check_optional_id("agent", &body.agent).and(check_assignment(&body.assignment))
+        }
         Body::RunProgress(body) if body.progress.is_some_and(|progress| !progress.is_finite()) => {
             Err(invalid("progress must be a finite number"))
         }
@@ -115,7 +117,9 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
             check_optional_id("model", &body.model)?;
             check_optional_json("settings", &body.settings)
         }
-        Body::ToolStarting(body) => check_id("call_id", &body.call_id),
+        Body::ToolStarting(body) => {
+            check_id("call_id", &body.call_id).and(check_optional_id("interaction_id", &body.interaction_id))
+        }
         Body::UsageReported(body) if body.session_total.is_some_and(|total| total.cost_usd.is_some()) => {
             Err(invalid("session_total takes tokens only, not a cost"))
         }
@@ -126,7 +130,8 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
 
         Body::SessionUpdated(body) => check_description(body),
         Body::InputQueued(body) => {
-            check_id("input_id", &body.input_id).and(check_optional_id("agent", &body.agent))
+            check_id("input_id", &body.input_id)?;
+            check_optional_id("agent", &body.agent).and(check_assignment(&body.assignment))
         }
         Body::InputWithdrawn(body) => check_id("input_id", &body.input_id),
 
@@ -166,6 +171,11 @@ fn check_description(update: &SessionUpdated) -> Result<(), Fault> {
     })
 }
 
+fn check_assignment(assignment: &Option<Box<Assignment>>) -> Result<(), Fault> {
+    let options = assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
+    options.map_or(Ok(()), agent::check_options)
+}
+
 fn check_source(source: &Source) -> Result<(), Fault> {
     check_optional_id("source.framework", &source.framework)?;
     check_optional_json("source.metadata", &source.metadata)
@@ -193,11 +203,11 @@ fn check_optional_json(field: &str, text: &str) -> Result<(), Fault> {
     json::check(text).map_err(|error| invalid(format!("{field} is not JSON: {error}")))
 }
 
-fn check_enum<E: TryFrom<i32>>(field: &str, number: i32) -> Result<(), Fault> {
+pub(crate) fn check_enum<E: TryFrom<i32>>(field: &str, number: i32) -> Result<(), Fault> {
     E::try_from(number).map(drop).map_err(|_| invalid(format!("{field} has the unknown value {number}")))
 }
 
-fn check_stated<E: TryFrom<i32>>(field: &str, number: i32) -> Result<(), Fault> {
+pub(crate) fn check_stated<E: TryFrom<i32>>(field: &str, number: i32) -> Result<(), Fault> {
     if number == 0 {
         return Err(invalid(format!("{field} is missing")));
     }

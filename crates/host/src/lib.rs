@@ -2,6 +2,7 @@
 
 mod auth;
 mod host;
+mod secrets;
 pub mod server;
 mod settings;
 pub mod shutdown;

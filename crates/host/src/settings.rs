@@ -2,6 +2,8 @@
 
 /// A shorter operator's key could be guessed.
 const MIN_ADMIN_KEY_BYTES: usize = 16;
+/// Whoever has a copy of the database can guess at this one as fast as they like.
+const MIN_SECRET_KEY_BYTES: usize = 32;
 
 /// Where a service finds what it needs. It has no `Debug`, since it holds secrets.
 #[derive(Clone, clap::Args)]
@@ -17,6 +19,10 @@ pub struct Settings {
     /// The operator's key, which alone manages tenants
     #[arg(long, env = "TURNLOG_ADMIN_KEY", hide_env_values = true, value_name = "KEY", value_parser = admin_key)]
     pub admin_key: Option<String>,
+
+    /// The key that encrypts tenants' secrets. Ingest and the agent-runner need the same one
+    #[arg(long, env = "TURNLOG_SECRET_KEY", hide_env_values = true, value_name = "KEY", value_parser = secret_key)]
+    pub secret_key: Option<String>,
 
     /// How much of the machine to use.
     #[command(flatten)]
@@ -34,13 +40,24 @@ pub struct Sizes {
     /// The memory in which a reducer keeps the state of recent sessions
     #[arg(long, env = "TURNLOG_CACHE_MIB", default_value_t = 256, value_name = "MIB")]
     pub cache_mib: u32,
+
+    /// How long a worker's lease lasts unless it is renewed, and so how soon a dead worker's run is taken over
+    #[arg(long, env = "TURNLOG_LEASE_MS", default_value_t = 30_000, value_name = "MS")]
+    #[arg(value_parser = clap::value_parser!(u32).range(100..))]
+    pub lease_ms: u32,
 }
 
 fn admin_key(key: &str) -> Result<String, String> {
-    if key.len() < MIN_ADMIN_KEY_BYTES {
-        return Err(format!(
-            "it needs at least {MIN_ADMIN_KEY_BYTES} characters; try `openssl rand -hex 32`"
-        ));
+    long_key(key, MIN_ADMIN_KEY_BYTES)
+}
+
+fn secret_key(key: &str) -> Result<String, String> {
+    long_key(key, MIN_SECRET_KEY_BYTES)
+}
+
+fn long_key(key: &str, min_bytes: usize) -> Result<String, String> {
+    if key.len() < min_bytes {
+        return Err(format!("it needs at least {min_bytes} characters; try `openssl rand -hex 32`"));
     }
     Ok(key.to_owned())
 }

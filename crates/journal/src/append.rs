@@ -52,6 +52,19 @@ impl Journal {
         Ok(response)
     }
 
+    /// Like [`Journal::append`], for a caller to whom a failed event is an error.
+    pub async fn append_all(
+        &self,
+        key: &SessionKey,
+        request: AppendRequest,
+    ) -> Result<AppendResponse, Fault> {
+        let response = self.append(key, request, "").await?;
+        match response.receipts.iter().find(|receipt| receipt.is_failure()) {
+            Some(failure) => Err(Fault::from_wire(&failure.reason, &failure.message)),
+            None => Ok(response),
+        }
+    }
+
     /// Makes events fit for the bus, up to the first that cannot be, and splits them into one or more batches.
     async fn prepare(
         &self,

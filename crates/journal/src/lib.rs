@@ -1,15 +1,21 @@
-//! The one way to write to a session and the one way to follow it, shared by the services.
+//! The one way to write to a session, to follow it and to claim its runs, shared by the services.
 
 mod append;
+mod claim;
+mod claimer;
 mod follower;
+mod message;
 mod overflow;
 mod sender;
 mod watch;
 
+use turnlog_bus::Bus;
 use turnlog_core::{Fault, SessionKey};
 use turnlog_host::Host;
 use turnlog_store::{Store, StoredSession};
 
+pub use claim::Claim;
+pub use claimer::Claimer;
 pub use follower::Follower;
 pub use overflow::Artifacts;
 pub use sender::unexpected_reply;
@@ -20,6 +26,8 @@ pub use watch::{News, Watch};
 #[derive(Clone)]
 pub struct Journal {
     store: Store,
+    bus: Bus,
+    lease_ms: u32,
     sender: sender::Sender,
     watches: watch::Watches,
 }
@@ -28,7 +36,13 @@ impl Journal {
     /// Starts the background work that sends commands and watches sessions.
     pub async fn start(host: &Host) -> Result<Journal, turnlog_bus::Error> {
         let sender = sender::Sender::start(host).await?;
-        Ok(Journal { store: host.store.clone(), sender, watches: watch::Watches::start(host) })
+        Ok(Journal {
+            store: host.store.clone(),
+            bus: host.bus.clone(),
+            lease_ms: host.settings.sizes.lease_ms,
+            sender,
+            watches: watch::Watches::start(host),
+        })
     }
 
     /// The store, for reads.

@@ -5,7 +5,7 @@ use std::slice;
 use crate::Timestamp;
 use crate::v1::event::Body;
 use crate::v1::item_updated::Change;
-use crate::v1::{Event, ItemKind, Part, RunStatus};
+use crate::v1::{Event, InputQueued, ItemKind, Part, RunStatus};
 
 impl Event {
     /// An event in the root scope of a run, or of the session itself if `run_id` is empty.
@@ -88,6 +88,14 @@ impl Body {
                 | Body::InputQueued(_)
                 | Body::InputWithdrawn(_)
         )
+    }
+}
+
+impl InputQueued {
+    /// The run that this message steers, if it steers one.
+    pub fn steered_run_id(&self) -> Option<&str> {
+        let run_id = &self.assignment.as_ref()?.steered_run_id;
+        (!run_id.is_empty()).then_some(run_id)
     }
 }
 

@@ -1,10 +1,11 @@
 //! The group commit: any number of sessions in one statement, each under its own compare-and-set.
 
 use prost::Message;
-use turnlog_core::SessionKey;
+use turnlog_core::{SessionKey, WorkerPool};
 use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
 use uuid::Uuid;
 
+use crate::waiting::pool_name;
 use crate::{FORMAT, Result, Store, to_sql};
 
 /// All that one commit does to one session. With no rows and no runs, it only confirms the version.
@@ -67,6 +68,13 @@ impl Store {
             })
             .collect();
 
+        let waits: Vec<_> = sessions
+            .iter()
+            .flat_map(|session| {
+                session.runs.iter().map(|run| WorkerPool::awaited_by(session.key.tenant(), &run.record))
+            })
+            .collect();
+
         let lost_places: Vec<i64> = sqlx::query_scalar(include_str!("commit.sql"))
             .bind(column(sessions, |session| session.key.tenant().0))
             .bind(column(sessions, |session| session.uuid))
@@ -91,6 +99,8 @@ impl Store {
             .bind(column(&events, |(place, ..)| *place))
             .bind(column(&events, |(_, event_id, _)| *event_id))
             .bind(column(&events, |(.., seq)| to_sql(*seq)))
+            .bind(column(&waits, |wait| wait.as_ref().map(|(pool, _)| pool_name(pool))))
+            .bind(column(&waits, |wait| wait.as_ref().map(|(_, since_us)| *since_us)))
             .fetch_one(&self.commit_pool)
             .await?;
 

@@ -55,13 +55,18 @@ new_log AS (
     WHERE place <> ALL (lost.places)
 ),
 new_runs AS (
-    INSERT INTO runs (tenant_id, session_uuid, session_id, run_id, first_seq, deadline_us, record)
-    SELECT ($1::uuid[])[place], ($2::uuid[])[place], session_id, run_id, first_seq, deadline_us, record
-    FROM lost, unnest($15::integer[], $16::text[], $17::text[], $18::bigint[], $19::bigint[], $20::bytea[])
-        AS run (place, session_id, run_id, first_seq, deadline_us, record)
+    INSERT INTO runs (
+        tenant_id, session_uuid, session_id, run_id, first_seq, deadline_us, record, worker_pool, waiting_since_us
+    )
+    SELECT ($1::uuid[])[place], ($2::uuid[])[place], session_id, run_id, first_seq, deadline_us, record,
+        worker_pool, waiting_since_us
+    FROM lost, unnest(
+        $15::integer[], $16::text[], $17::text[], $18::bigint[], $19::bigint[], $20::bytea[], $24::text[], $25::bigint[]
+    ) AS run (place, session_id, run_id, first_seq, deadline_us, record, worker_pool, waiting_since_us)
     WHERE place <> ALL (lost.places)
     ON CONFLICT (tenant_id, session_uuid, run_id)
-        DO UPDATE SET deadline_us = excluded.deadline_us, record = excluded.record
+        DO UPDATE SET deadline_us = excluded.deadline_us, record = excluded.record,
+            worker_pool = excluded.worker_pool, waiting_since_us = excluded.waiting_since_us
 ),
 new_session_events AS (
     INSERT INTO session_events (tenant_id, session_uuid, event_id, seq)

@@ -3,15 +3,19 @@
 //! Whatever reaches a tenant's data takes a [`TenantId`], alone or inside a session's key. The sweeps that
 //! look across tenants give back such keys and nothing else.
 
+mod agents;
 mod blobs;
 mod commit;
 mod error;
 mod log;
+mod notes;
 mod page;
 mod read_models;
 mod runs;
+mod secrets;
 mod sessions;
 mod tenants;
+mod waiting;
 
 use std::time::Duration;
 
@@ -25,6 +29,7 @@ pub use error::{Error, Result};
 pub use page::{Page, SeqPage};
 pub use read_models::{MessageRow, Projection, SessionPosition};
 pub use sessions::{SessionRef, StoredSession};
+pub use waiting::WaitingRun;
 
 /// The version of the stored encodings that this release writes, and the newest that it reads.
 const FORMAT: i16 = 1;

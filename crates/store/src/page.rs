@@ -6,7 +6,7 @@ use sqlx::{AssertSqlSafe, PgExecutor};
 use crate::{Result, SessionRef, to_sql};
 
 /// A page takes no further row once it has this much.
-const PAGE_BYTES: i64 = 1_024 * 1_024;
+pub(crate) const PAGE_BYTES: i64 = 1_024 * 1_024;
 
 /// Which page to read.
 #[derive(Clone, Copy, Debug)]

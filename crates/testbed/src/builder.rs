@@ -63,6 +63,7 @@ impl Builder {
             |name: &str, value: String| environment.entry(name.to_owned()).or_insert(value).clone();
         given_or("DATABASE_URL", database.url().to_owned());
         given_or("NATS_URL", nats.url().to_owned());
+        given_or("TURNLOG_SECRET_KEY", Uuid::new_v4().simple().to_string());
         let admin_key = given_or("TURNLOG_ADMIN_KEY", format!("admin-{}", Uuid::new_v4().simple()));
         let launcher = Launcher { binary: std::path::absolute(self.binary)?, environment, folder };
 

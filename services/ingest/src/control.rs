@@ -1,16 +1,85 @@
 //! `ControlService`: what a user does to a session.
 
 use tonic::{Request, Response, Status};
+use turnlog_core::{check_id, keyed};
 use turnlog_host::Caller;
 use turnlog_journal::unexpected_reply;
 use turnlog_proto::internal::{command, reply};
 use turnlog_proto::v1::control_service_server::ControlService;
-use turnlog_proto::v1::{AnswerRequest, AnswerResponse, CancelRequest, CancelResponse};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{
+    AnswerRequest, AnswerResponse, AppendRequest, Assignment, BusyPolicy, CancelRequest, CancelResponse,
+    ClaimCallRequest, ClaimCallResponse, ClearContextRequest, ClearContextResponse, CompactRequest,
+    CompactResponse, Event, InputWithdrawn, SendMessageRequest, SendMessageResponse, WithdrawMessageRequest,
+    WithdrawMessageResponse,
+};
 
 use crate::{Ingest, ensure_key};
 
 #[tonic::async_trait]
 impl ControlService for Ingest {
+    async fn send_message(
+        &self,
+        request: Request<SendMessageRequest>,
+    ) -> Result<Response<SendMessageResponse>, Status> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.send_to_agent(&key, request.into_inner()).await?))
+    }
+
+    async fn withdraw_message(
+        &self,
+        request: Request<WithdrawMessageRequest>,
+    ) -> Result<Response<WithdrawMessageResponse>, Status> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let input_id = request.into_inner().input_id;
+        check_id("input_id", &input_id)?;
+        self.journal.session(&key).await?;
+
+        let event_id = keyed::event_id("withdraw", &input_id);
+        let events = vec![Event::new(event_id, "", Body::InputWithdrawn(InputWithdrawn { input_id }))];
+        let appended =
+            self.journal.append_all(&key, AppendRequest { events, ..AppendRequest::default() }).await?;
+        let seq = appended.receipts.first().ok_or_else(unexpected_reply)?.seq;
+        Ok(Response::new(WithdrawMessageResponse { seq }))
+    }
+
+    async fn clear_context(
+        &self,
+        request: Request<ClearContextRequest>,
+    ) -> Result<Response<ClearContextResponse>, Status> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let mut request = request.into_inner();
+        ensure_key(&mut request.key);
+        self.journal.session(&key).await?;
+
+        let seq = self.journal.send_for_seq(&key, command::Kind::ClearContext(request)).await?;
+        Ok(Response::new(ClearContextResponse { seq }))
+    }
+
+    async fn compact(&self, request: Request<CompactRequest>) -> Result<Response<CompactResponse>, Status> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let request = request.into_inner();
+        self.journal.session(&key).await?;
+
+        let assignment = Assignment { compact_only: true, ..Assignment::default() };
+        let input = self.address(&key, &request.agent, request.key, assignment).await?;
+        let sent = self.journal.send_input(&key, input, BusyPolicy::Queue).await?;
+        Ok(Response::new(CompactResponse { input_id: sent.input_id, run_id: sent.run_id, seq: sent.seq }))
+    }
+
+    async fn claim_call(
+        &self,
+        request: Request<ClaimCallRequest>,
+    ) -> Result<Response<ClaimCallResponse>, Status> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let mut request = request.into_inner();
+        ensure_key(&mut request.key);
+        self.journal.session(&key).await?;
+
+        let seq = self.journal.send_for_seq(&key, command::Kind::ClaimCall(request)).await?;
+        Ok(Response::new(ClaimCallResponse { seq }))
+    }
+
     async fn cancel(&self, request: Request<CancelRequest>) -> Result<Response<CancelResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
         let request = request.into_inner();

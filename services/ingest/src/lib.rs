@@ -6,8 +6,10 @@ mod append;
 mod control;
 mod http;
 mod import;
+mod message;
 mod service;
 mod stream;
+mod worker;
 
 use turnlog_host::Host;
 use turnlog_host::server::Api;
@@ -15,6 +17,7 @@ use turnlog_journal::Journal;
 use turnlog_proto::v1::admin_service_server::AdminServiceServer;
 use turnlog_proto::v1::control_service_server::ControlServiceServer;
 use turnlog_proto::v1::ingest_service_server::IngestServiceServer;
+use turnlog_proto::v1::worker_service_server::WorkerServiceServer;
 use uuid::Uuid;
 
 /// What every handler has.
@@ -31,6 +34,7 @@ pub fn start(host: &Host, journal: &Journal) -> Api {
     Api::default()
         .grpc(IngestServiceServer::new(ingest.clone()))
         .grpc(ControlServiceServer::new(ingest.clone()))
+        .grpc(WorkerServiceServer::new(ingest.clone()))
         .grpc(AdminServiceServer::new(ingest.clone()))
         .http(http::routes(ingest))
 }

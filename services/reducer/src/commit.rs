@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tracing::{Span, field};
 use turnlog_bus::{Bus, Notice, Topic};
-use turnlog_core::{Anomaly, Fault, Moment, Reason, SessionKey, SessionState, decide};
+use turnlog_core::{Anomaly, Fault, Moment, Reason, SessionKey, SessionState, WorkerPool, decide};
 use turnlog_host::telemetry;
 use turnlog_proto::internal::{LogRow, Reply};
 use turnlog_store::{RunRow, SessionCommit, Store};
@@ -131,6 +131,11 @@ async fn commit(store: &Store, commits: &[SessionCommit]) -> Vec<Result<(), Faul
 }
 
 async fn publish(bus: &Bus, commit: &mut SessionCommit, span: Option<&Span>) {
+    for (pool, _) in
+        commit.runs.iter().filter_map(|run| WorkerPool::awaited_by(commit.key.tenant(), &run.record))
+    {
+        bus.wake_workers(&pool).await;
+    }
     let Some(last_row) = commit.rows.pop() else { return };
 
     let notice = Notice {

@@ -19,7 +19,7 @@ pub(crate) fn is_complete(session: &Session, needs: &Needs) -> bool {
     needs.event_ids.is_empty() && needs.run_ids.iter().all(|run_id| session.state.run(run_id).is_some())
 }
 
-/// Gives the session with its running runs, and whatever else in `needs` exists.
+/// Gives the session with its running runs and waiting messages, and whatever else in `needs` exists.
 pub(crate) async fn load(
     store: &Store,
     key: &SessionKey,
@@ -54,6 +54,9 @@ pub(crate) async fn load(
     }
     replay(store, place, &mut session.state, records).await?;
 
+    for seq in session.state.missing_input_seqs() {
+        session.state.restore_event(&store.read_event(place, seq).await?);
+    }
     if !needs.event_ids.is_empty() {
         let event_ids: Vec<&str> = needs.event_ids.iter().map(String::as_str).collect();
         for seq in store.find_session_events(place, &event_ids).await? {

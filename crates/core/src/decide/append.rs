@@ -55,6 +55,7 @@ impl Draft<'_> {
         if self.state.header.dialect.is_empty() && self.state.head_seq > 0 {
             self.state.header.dialect = if is_import { append.dialect } else { NATIVE_DIALECT.to_owned() };
         }
+        self.advance_queue()?;
         Ok(AppendResponse { receipts, head_seq: self.state.head_seq })
     }
 

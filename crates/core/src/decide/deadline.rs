@@ -15,11 +15,14 @@ impl Draft<'_> {
         let now_us = self.moment.now_us;
         let run = self.change_run(&request.run_id)?;
         run.control.alive_time_us = now_us;
-        Ok(KeepAliveResponse { deadline_time: run.deadline_us().map(from_micros) })
+        Ok(KeepAliveResponse { deadline_time: run.timer().map(|timer| from_micros(timer.deadline_us())) })
     }
 
     /// The stored deadline is only a reminder, since deltas move the true one without storing it.
     pub(super) fn check_deadline(&mut self, run_id: &str) -> Result<(), Fault> {
+        if self.run(run_id)?.is_running() {
+            self.lapse_lease(run_id)?;
+        }
         let run = self.run(run_id)?;
         let Some(timer) = run.timer() else { return Ok(()) };
 
@@ -46,6 +49,7 @@ impl Draft<'_> {
         if run.control.recorded {
             return self.await_input(run_id, message);
         }
+        self.expire_interactions(run_id)?;
         self.fail_run(run_id, Error { code: code.to_owned(), message, ..Error::default() }, None).map(drop)
     }
 

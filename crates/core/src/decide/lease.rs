@@ -3,7 +3,7 @@
 //! A lease's expiry fails nothing and fences nobody: it only allows a takeover. What shuts the old holder
 //! out is the new token.
 
-use turnlog_proto::internal::LeaseRecord;
+use turnlog_proto::internal::{Grant, LeaseRecord};
 use turnlog_proto::time::from_micros;
 use turnlog_proto::v1::{AcquireLeaseRequest, Lease, ReleaseLeaseRequest, RenewLeaseRequest};
 
@@ -23,6 +23,42 @@ pub(super) fn check_fence(run: &RunState, token: u64) -> Result<(), Fault> {
 }
 
 impl Draft<'_> {
+    /// A worker's claim. What it saw in the index may be old, so this has the last word.
+    pub(super) fn claim_run(&mut self, request: AcquireLeaseRequest) -> Result<Grant, Fault> {
+        let run_id = request.run_id.clone();
+        let run = self.run(&run_id)?;
+        let is_retry =
+            run.control.lease.as_ref().is_some_and(|lease| lease.key == request.key && !lease.released);
+
+        if !run.awaits_worker() && !is_retry {
+            return Err(Reason::LeaseHeld.because(format!("run {run_id:?} does not wait for a worker")));
+        }
+        let lease = self.acquire_lease(request)?;
+        let run = self.run(&run_id)?;
+        Ok(Grant {
+            run: Some(run.describe().into()),
+            lease: Some(lease),
+            trace_parent: run.control.trace_parent.clone(),
+        })
+    }
+
+    /// Offers a run to other workers if its lease has expired.
+    pub(super) fn lapse_lease(&mut self, run_id: &str) -> Result<(), Fault> {
+        let moment = self.moment;
+        if self
+            .run(run_id)?
+            .watched_lease()
+            .is_none_or(|lease| moment.now_us < takeover_time_us(lease, moment))
+        {
+            return Ok(());
+        }
+
+        let run = self.change_run(run_id)?;
+        run.control.lease.get_or_insert_default().lapsed = true;
+        restart_wait(run, moment);
+        Ok(())
+    }
+
     pub(super) fn acquire_lease(&mut self, request: AcquireLeaseRequest) -> Result<Lease, Fault> {
         check_id("key", &request.key)?;
         check_optional_id("holder", &request.holder)?;
@@ -33,7 +69,7 @@ impl Draft<'_> {
 
         let mut lease = if is_held && previous.key == request.key {
             previous
-        } else if is_held && moment.now_us < takeover_time_us(&previous, moment) {
+        } else if is_held && !previous.lapsed && moment.now_us < takeover_time_us(&previous, moment) {
             return Err(Reason::LeaseHeld.because(format!(
                 "{:?} holds the lease on run {:?} for {} ms more",
                 previous.holder,
@@ -47,6 +83,7 @@ impl Draft<'_> {
                 key: request.key,
                 period_ms: if request.period_ms == 0 { DEFAULT_PERIOD_MS } else { request.period_ms },
                 takeover_count: previous.takeover_count + u32::from(is_held),
+                acquired_seq: self.state.head_seq,
                 ..LeaseRecord::default()
             }
         };
@@ -60,7 +97,9 @@ impl Draft<'_> {
         }
 
         let granted = extend(&mut lease, moment);
-        self.change_run(&request.run_id)?.control.lease = Some(lease);
+        let run = self.change_run(&request.run_id)?;
+        run.control.lease = Some(lease);
+        restart_wait(run, moment);
         Ok(granted)
     }
 
@@ -78,15 +117,26 @@ impl Draft<'_> {
     pub(super) fn release_lease(&mut self, request: &ReleaseLeaseRequest) -> Result<(), Fault> {
         check_fence(self.run(&request.run_id)?, request.lease_token)?;
 
-        if let Some(lease) = self.change_run(&request.run_id).ok().and_then(|run| run.control.lease.as_mut())
+        let moment = self.moment;
+        if let Ok(run) = self.change_run(&request.run_id)
+            && let Some(lease) = run.control.lease.as_mut().filter(|lease| !lease.released)
         {
             lease.released = true;
+            restart_wait(run, moment);
         }
         Ok(())
     }
 }
 
+/// Waiting for a worker and waiting for its events have a limit each, and neither counts against the other.
+fn restart_wait(run: &mut RunState, moment: Moment) {
+    if run.control.dispatch.is_some() {
+        run.control.alive_time_us = moment.now_us;
+    }
+}
+
 fn extend(lease: &mut LeaseRecord, moment: Moment) -> Lease {
+    lease.lapsed = false;
     lease.expire_time_us = moment.now_us + period_us(lease);
     Lease { token: lease.token, expire_time: Some(from_micros(lease.expire_time_us)) }
 }

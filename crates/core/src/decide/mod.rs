@@ -4,6 +4,7 @@ mod append;
 mod control;
 mod deadline;
 mod lease;
+mod message;
 mod recovery;
 
 use std::collections::BTreeSet;
@@ -11,8 +12,8 @@ use std::collections::BTreeSet;
 use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{Command, Reply, reply};
 use turnlog_proto::time::from_micros;
-use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, ItemCompleted, ItemStarted};
 
 use crate::{Fault, Reason, RunState, SessionState, check_id, fold, rules};
 
@@ -72,6 +73,7 @@ pub fn decide(state: &mut SessionState, command: Command, moment: Moment) -> Dec
         decision: Decision::default(),
     };
 
+    let at_seq = |seq| Some(reply::Kind::Seq(seq));
     let result = match command.kind {
         Some(Kind::Append(append)) => draft.append(append).map(|done| Some(reply::Kind::Appended(done))),
         Some(Kind::KeepAlive(request)) => {
@@ -88,10 +90,19 @@ pub fn decide(state: &mut SessionState, command: Command, moment: Moment) -> Dec
         Some(Kind::Answer(request)) => draft.answer(request).map(|done| Some(reply::Kind::Answered(done))),
         Some(Kind::EndInput(end)) => draft.end_input(&end.run_ids).map(|()| None),
         Some(Kind::CheckDeadline(check)) => draft.check_deadline(&check.run_id).map(|()| None),
+        Some(Kind::SendInput(send)) => draft.send(send).map(|done| Some(reply::Kind::Sent(done))),
+        Some(Kind::ClearContext(request)) => draft.clear_context(&request.key).map(at_seq),
+        Some(Kind::ClaimCall(request)) => draft.claim_call(request).map(at_seq),
+        Some(Kind::ClaimRun(request)) => {
+            draft.claim_run(request).map(|done| Some(reply::Kind::Granted(done)))
+        }
+        Some(Kind::TakeSteering(request)) => draft.take_steering(&request).map(at_seq),
         None => Err(Reason::Unavailable.because("the command is from a newer release than this reducer")),
     };
 
-    let kind = result.unwrap_or_else(|fault| Some(reply::Kind::Refusal(fault.into())));
+    // Even a command that is refused may have failed a run.
+    let advanced = draft.advance_queue();
+    let kind = advanced.and(result).unwrap_or_else(|fault| Some(reply::Kind::Refusal(fault.into())));
     Decision { reply: Reply { kind }, ..draft.decision }
 }
 
@@ -130,25 +141,39 @@ impl Draft<'_> {
 
     /// Adds an event of Turnlog's own, which must pass the same rules as any other.
     fn emit(&mut self, run_id: &str, scope_id: &str, body: Body) -> Result<u64, Fault> {
-        let event_id = self.derive_event_id(run_id);
+        let seen = self.state.run(run_id).map_or(&self.state.seen, |run| &run.seen);
+        let event_id = self.derive_id(|id| seen.contains(id) || id == self.reserved_id);
         let event = Event { scope_id: scope_id.to_owned(), ..Event::new(event_id, run_id, body) };
 
         rules::check(self.state, &event)?;
         Ok(self.record(event))
     }
 
-    /// An id from the event's place in the log. A producer may have used it, as an imported export has.
-    fn derive_event_id(&self, run_id: &str) -> String {
-        let seen = self.state.run(run_id).map_or(&self.state.seen, |run| &run.seen);
-        let mut event_id = format!("turnlog:{}", self.state.head_seq + 1);
+    /// Adds a whole item of Turnlog's own, and gives it its id.
+    fn emit_item(&mut self, run_id: &str, scope_id: &str, item: ItemStarted) -> Result<(), Fault> {
+        let run = self.run(run_id)?;
+        let item_id = self.derive_id(|id| run.item(scope_id, id).is_some());
+
+        self.emit(run_id, scope_id, Body::ItemStarted(ItemStarted { item_id: item_id.clone(), ..item }))?;
+        self.emit(
+            run_id,
+            scope_id,
+            Body::ItemCompleted(ItemCompleted { item_id, ..ItemCompleted::default() }),
+        )
+        .map(drop)
+    }
+
+    /// An id from the next event's place in the log. A producer may have used it, as an imported export has.
+    fn derive_id(&self, is_taken: impl Fn(&str) -> bool) -> String {
+        let mut id = format!("turnlog:{}", self.state.head_seq + 1);
 
         for attempt in 1.. {
-            if !seen.contains(&event_id) && event_id != self.reserved_id {
+            if !is_taken(&id) {
                 break;
             }
-            event_id = format!("turnlog:{}.{attempt}", self.state.head_seq + 1);
+            id = format!("turnlog:{}.{attempt}", self.state.head_seq + 1);
         }
-        event_id
+        id
     }
 
     fn mark_changed(&mut self, run_id: &str) {

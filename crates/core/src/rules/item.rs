@@ -67,7 +67,7 @@ fn snapshot(body: &Body) -> Option<&[Part]> {
     }
 }
 
-fn check_snapshot(parts: &[Part]) -> Result<(), Fault> {
+pub(crate) fn check_snapshot(parts: &[Part]) -> Result<(), Fault> {
     let mut part_ids = BTreeSet::new();
 
     match parts.iter().find(|part| !part_ids.insert(&part.part_id)) {

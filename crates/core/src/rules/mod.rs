@@ -13,7 +13,7 @@ use turnlog_proto::v1::event::Body;
 
 use crate::{Fault, Reason, SessionState};
 
-pub(crate) use item::reconciliation;
+pub(crate) use item::{check_snapshot, reconciliation};
 pub(crate) use run::{already_terminal, not_started};
 
 /// Why an event may not be stored.
@@ -34,7 +34,7 @@ pub(crate) fn check(state: &SessionState, event: &Event) -> Result<(), Objection
     let Some(body) = &event.body else {
         return Err(Objection::Refusal(Reason::InvalidEvent.because("the event has no body")));
     };
-    session::check(state, body).map_err(Objection::Refusal)?;
+    session::check(state, &event.run_id, body).map_err(Objection::Refusal)?;
     if body.is_of_session() {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use turnlog_proto::v1::event::Body;
 
 use crate::{Fault, Reason, SessionState, limits};
 
-pub(super) fn check(state: &SessionState, body: &Body) -> Result<(), Fault> {
+pub(super) fn check(state: &SessionState, run_id: &str, body: &Body) -> Result<(), Fault> {
     if state.header.ended {
         return Err(Reason::SessionEnded.because("the session has ended, and takes no more events"));
     }
@@ -19,6 +19,12 @@ pub(super) fn check(state: &SessionState, body: &Body) -> Result<(), Fault> {
         Body::InputQueued(_) => limits::QUEUED_INPUTS.check("the number of waiting inputs", queue.len() + 1),
         Body::InputWithdrawn(input) if !is_queued(&input.input_id) => {
             Err(Reason::InputNotQueued.because(format!("input {:?} is not waiting", input.input_id)))
+        }
+        Body::RunStarted(started)
+            if queue.iter().any(|input| input.run_id == run_id && input.input_id != started.input_id) =>
+        {
+            Err(Reason::AlreadyExists
+                .because(format!("the id {run_id:?} is kept for a waiting message's run")))
         }
         _ => Ok(()),
     }

@@ -7,30 +7,34 @@ mod wait;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use prost::Message;
 use turnlog_proto::internal::{QueuedInput, SessionHeader};
-use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, InputQueued};
 
 pub(crate) use item::{Item, ItemContent};
 pub use run::RunState;
-pub(crate) use run::Scope;
+pub(crate) use run::{Interaction, Scope};
 pub(crate) use seen::{Recall, Seen};
+pub(crate) use wait::Pending;
 
 /// A session, as far as a decision needs it.
 ///
-/// It always holds the runs that are running. It may lack the others, and the ids of the session's own
-/// events, so that its size does not grow with the session's age. [`crate::Needs`] says which of them a
-/// command needs.
+/// It always holds the runs that are running and the messages that wait to start one. It may lack the other
+/// runs, and the ids of the session's own events, so that its size does not grow with the session's age.
+/// [`crate::Needs`] says which of them a command needs.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SessionState {
     pub(crate) head_seq: u64,
     pub(crate) header: SessionHeader,
     pub(crate) runs: BTreeMap<String, RunState>,
     pub(crate) seen: Seen,
+    /// Messages to agents, by seq. The header has no room for them, since each commit writes it.
+    pub(crate) inputs: BTreeMap<u64, InputQueued>,
 }
 
 impl SessionState {
-    /// A stored session, to which the caller then restores its running runs.
+    /// A stored session, to which the caller then restores its running runs and its waiting messages.
     pub fn stored(head_seq: u64, header: SessionHeader) -> SessionState {
         SessionState { head_seq, header, ..SessionState::default() }
     }
@@ -58,22 +62,48 @@ impl SessionState {
     /// Brings back one of the session's own events, so that a retry of it is known.
     pub fn restore_event(&mut self, event: &Event) {
         self.seen.remember(event);
+
+        if let Some(Body::InputQueued(input)) = &event.body
+            && input.assignment.is_some()
+        {
+            self.inputs.insert(event.seq, input.clone());
+        }
+    }
+
+    /// The seqs of the waiting messages that have yet to be given to [`SessionState::restore_event`].
+    pub fn missing_input_seqs(&self) -> Vec<u64> {
+        startable_seqs(&self.header).filter(|seq| !self.inputs.contains_key(seq)).collect()
     }
 
     /// Forgets what can be restored on demand, except the runs in `keep`.
     pub fn shrink(&mut self, keep: &BTreeSet<String>) {
         self.runs.retain(|run_id, run| run.is_running() || keep.contains(run_id));
         self.seen = Seen::default();
+        self.inputs.retain(|seq, _| startable_seqs(&self.header).any(|waiting| waiting == *seq));
     }
 
     /// Roughly how much memory it holds.
     pub fn size_bytes(&self) -> usize {
-        size_of::<SessionState>() + self.runs.values().map(RunState::size_bytes).sum::<usize>()
+        let input_bytes: usize = self.inputs.values().map(Message::encoded_len).sum();
+        size_of::<SessionState>() + input_bytes + self.runs.values().map(RunState::size_bytes).sum::<usize>()
+    }
+
+    /// The messages that wait to start a run, oldest first.
+    pub(crate) fn startable_inputs(&self) -> impl Iterator<Item = &InputQueued> {
+        startable_seqs(&self.header).filter_map(|seq| self.inputs.get(&seq))
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.runs.values().any(RunState::is_running)
     }
 
     pub(crate) fn running_run_ids(&self) -> Vec<String> {
         self.runs.iter().filter(|(_, run)| run.is_running()).map(|(run_id, _)| run_id.clone()).collect()
     }
+}
+
+fn startable_seqs(header: &SessionHeader) -> impl Iterator<Item = u64> {
+    header.queue.iter().filter(|queued| !queued.run_id.is_empty()).map(|queued| queued.seq)
 }
 
 /// Applies a stored event, which has its seq and commit time. This never validates and never fails.
@@ -83,7 +113,7 @@ pub fn fold(state: &mut SessionState, event: &Event) {
     fold_header(&mut state.header, event);
 
     if event.run_id.is_empty() {
-        state.seen.remember(event);
+        state.restore_event(event);
     } else if let Some(run) = state.runs.get_mut(&event.run_id) {
         run.fold(event);
     } else if matches!(event.body, Some(Body::RunStarted(_))) {
@@ -97,7 +127,15 @@ fn fold_header(header: &mut SessionHeader, event: &Event) {
     let taken_input_id = match &event.body {
         Some(Body::SessionEnded(_)) => return header.ended = true,
         Some(Body::InputQueued(queued)) => {
-            return header.queue.push(QueuedInput { input_id: queued.input_id.clone(), seq: event.seq });
+            let input_id = queued.input_id.clone();
+            return header.queue.push(QueuedInput { input_id, seq: event.seq, ..QueuedInput::default() });
+        }
+        Some(Body::SessionUpdated(update)) if update.agent.is_some() => {
+            return update.agent().clone_into(&mut header.agent);
+        }
+        Some(Body::RunStarted(started)) if header.agent.is_empty() => {
+            header.agent.clone_from(&started.agent);
+            &started.input_id
         }
         Some(Body::InputWithdrawn(withdrawn)) => &withdrawn.input_id,
         Some(Body::RunStarted(started)) => &started.input_id,

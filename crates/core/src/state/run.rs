@@ -1,11 +1,13 @@
 //! One run: the fold of its events, beside the lease and signs of life that the log does not hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use turnlog_proto::internal::{RunControl, RunRecord};
+use turnlog_proto::internal::{LeaseRecord, RunControl, RunRecord};
 use turnlog_proto::time::{from_micros, to_micros};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{ContinuationKind, Event, InteractionKind, Run, RunStatus, Wait, WaitKind};
+use turnlog_proto::v1::{
+    ContinuationKind, Event, InteractionKind, Run, RunStarted, RunStatus, Wait, WaitKind,
+};
 
 use super::wait::{Timer, Waits};
 use super::{Item, ItemContent, Seen};
@@ -26,8 +28,14 @@ pub struct RunState {
     pub(crate) framework: String,
     /// It was interrupted because its input stopped, so any new event resumes it.
     pub(crate) awaits_input: bool,
-    waits: Waits,
+    /// Its worker is only to compact the history.
+    pub(crate) compact_only: bool,
+    /// The inputs that its items have taken off the queue.
+    pub(crate) delivered_inputs: BTreeSet<String>,
+    pub(crate) waits: Waits,
     idle_timeout_ms: u32,
+    worker_timeout_ms: u32,
+    last_resolution_seq: u64,
     last_event_us: i64,
     scope_bytes: usize,
 }
@@ -43,6 +51,8 @@ pub(crate) struct Scope {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Interaction {
     pub kind: InteractionKind,
+    pub call_id: String,
+    pub claimed: bool,
     pub resolved: bool,
 }
 
@@ -59,7 +69,24 @@ impl RunState {
 
     /// When to look at the run again, in microseconds since 1970. Only a running run has a deadline.
     pub fn deadline_us(&self) -> Option<i64> {
-        self.timer().map(|timer| timer.deadline_us())
+        let deadline_us = self.timer()?.deadline_us();
+        Some(self.watched_lease().map_or(deadline_us, |lease| deadline_us.min(lease.expire_time_us)))
+    }
+
+    /// Whether a worker may claim it.
+    pub fn awaits_worker(&self) -> bool {
+        if !self.is_running() || self.control.dispatch.is_none() {
+            return false;
+        }
+
+        // An answer counts from the lease's start, since its holder may have let go without seeing it.
+        match &self.control.lease {
+            None => true,
+            Some(lease) if lease.released => {
+                !self.waits.has_interactions() || self.last_resolution_seq > lease.acquired_seq
+            }
+            Some(lease) => lease.lapsed,
+        }
     }
 
     /// The run as readers see it.
@@ -97,14 +124,25 @@ impl RunState {
         if let Some(body) = &event.body {
             self.fold_lifecycle(event, body, now_us);
             self.fold_scope(&event.scope_id, body);
+            self.fold_work(event.seq, body);
         }
     }
 
     /// The wait that limits the run now. The idle limit rests while there is any other.
     pub(crate) fn timer(&self) -> Option<Timer> {
         let last_heard_us = self.last_event_us.max(self.control.alive_time_us);
+        if self.awaits_worker() {
+            return Some(Timer::new(WaitKind::Worker, last_heard_us, self.worker_timeout_ms));
+        }
+
         let idle = Timer::new(WaitKind::Producer, last_heard_us, self.idle_timeout_ms);
         self.is_running().then(|| self.waits.earliest().unwrap_or(idle))
+    }
+
+    /// The lease whose expiry would offer the run to other workers.
+    pub(crate) fn watched_lease(&self) -> Option<&LeaseRecord> {
+        let lease = self.control.lease.as_ref()?;
+        (self.control.dispatch.is_some() && !lease.released && !lease.lapsed).then_some(lease)
     }
 
     /// The scope and id of each open item, ordered by scope and then by id.
@@ -170,6 +208,22 @@ impl RunState {
         self.awaits_input = matches!(body, Body::RunInterrupted(interrupted) if interrupted.input_ended);
     }
 
+    /// What bears on a worker's task.
+    fn fold_work(&mut self, seq: u64, body: &Body) {
+        match body {
+            Body::RunStarted(RunStarted { assignment: Some(assignment), .. }) => {
+                self.summary.agent_version = assignment.agent_version;
+                self.worker_timeout_ms = assignment.worker_timeout_ms;
+                self.compact_only = assignment.compact_only;
+            }
+            Body::ItemStarted(started) if !started.input_id.is_empty() => {
+                self.delivered_inputs.insert(started.input_id.clone());
+            }
+            Body::InteractionResolved(_) => self.last_resolution_seq = seq,
+            _ => {}
+        }
+    }
+
     fn fold_scope(&mut self, scope_id: &str, body: &Body) {
         if matches!(body, Body::ScopeStarted(_)) {
             self.scopes.entry(scope_id.to_owned()).or_default();
@@ -183,13 +237,23 @@ impl RunState {
                 scope.items.insert(started.item_id.clone(), item);
             }
             Body::InteractionRequested(request) => {
-                let interaction = Interaction { kind: request.kind(), resolved: false };
+                let interaction = Interaction {
+                    kind: request.kind(),
+                    call_id: request.call_id.clone(),
+                    claimed: false,
+                    resolved: false,
+                };
                 self.scope_bytes += ENTRY_BYTES;
                 scope.interactions.insert(request.interaction_id.clone(), interaction);
             }
             Body::InteractionResolved(resolved) => {
                 if let Some(interaction) = scope.interactions.get_mut(&resolved.interaction_id) {
                     interaction.resolved = true;
+                }
+            }
+            Body::ToolStarting(claim) => {
+                if let Some(interaction) = scope.interactions.get_mut(&claim.interaction_id) {
+                    interaction.claimed = true;
                 }
             }
             Body::ContinuationCreated(created) => {

@@ -40,29 +40,46 @@ impl Timer {
     }
 }
 
+/// An unresolved interaction.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Pending {
+    seq: u64,
+    pub timer: Timer,
+    pub interaction: PendingInteraction,
+}
+
 /// The unresolved interactions and the running tools of a run, by scope and id.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Waits {
-    interactions: BTreeMap<(String, String), (Timer, PendingInteraction)>,
+    interactions: BTreeMap<(String, String), Pending>,
     tools: BTreeMap<(String, String), Timer>,
 }
 
 impl Waits {
     /// The wait whose limit comes first.
     pub fn earliest(&self) -> Option<Timer> {
-        let interactions = self.interactions.values().map(|(timer, _)| timer);
+        let interactions = self.interactions.values().map(|pending| &pending.timer);
         interactions.chain(self.tools.values()).copied().min_by_key(Timer::deadline_us)
     }
 
+    pub fn has_interactions(&self) -> bool {
+        !self.interactions.is_empty()
+    }
+
+    /// The unresolved interactions, oldest first.
+    pub fn interactions(&self) -> Vec<Pending> {
+        let mut pending: Vec<_> = self.interactions.values().cloned().collect();
+        pending.sort_by_key(|pending| pending.seq);
+        pending
+    }
+
     pub fn oldest_interactions(&self) -> Vec<PendingInteraction> {
-        let mut pending: Vec<_> = self.interactions.values().collect();
-        pending.sort_by_key(|(timer, _)| timer.since_us);
-        pending.into_iter().take(LISTED_INTERACTIONS).map(|(_, interaction)| interaction.clone()).collect()
+        self.interactions().into_iter().take(LISTED_INTERACTIONS).map(|pending| pending.interaction).collect()
     }
 
     /// Starts every limit again, for a run that resumes: the time it lay interrupted was not spent waiting.
     pub fn restart(&mut self, now_us: i64) {
-        let interactions = self.interactions.values_mut().map(|(timer, _)| timer);
+        let interactions = self.interactions.values_mut().map(|pending| &mut pending.timer);
         interactions.chain(self.tools.values_mut()).for_each(|timer| timer.since_us = now_us);
     }
 
@@ -72,13 +89,20 @@ impl Waits {
         match &event.body {
             Some(Body::InteractionRequested(request)) => {
                 let timer = Timer::new(WaitKind::Interaction, now_us, request.timeout_ms);
-                self.interactions.insert(key(&request.interaction_id), (timer, describe(event, request)));
+                let pending = Pending { seq: event.seq, timer, interaction: describe(event, request) };
+                self.interactions.insert(key(&request.interaction_id), pending);
             }
             Some(Body::InteractionResolved(resolved)) => {
                 drop(self.interactions.remove(&key(&resolved.interaction_id)))
             }
             Some(Body::ToolStarting(tool)) => {
-                self.tools.insert(key(&tool.call_id), Timer::new(WaitKind::Tool, now_us, tool.timeout_ms));
+                let timer = Timer::new(WaitKind::Tool, now_us, tool.timeout_ms);
+
+                // A client's tool ends with its interaction, whose limit is now the tool's.
+                match self.interactions.get_mut(&key(&tool.interaction_id)) {
+                    Some(pending) => (pending.timer, pending.interaction.claimed) = (timer, true),
+                    None => drop(self.tools.insert(key(&tool.call_id), timer)),
+                }
             }
             Some(Body::ScopeEnded(_)) => {
                 self.interactions.retain(|(scope_id, _), _| *scope_id != event.scope_id);

@@ -75,6 +75,14 @@ impl Journal {
             "no reducer committed the command within {PATIENCE:?}: NATS, Postgres or every reducer is out of reach"
         )))
     }
+
+    /// Like [`Journal::send`], for a command whose result is a place in the log.
+    pub async fn send_for_seq(&self, key: &SessionKey, kind: command::Kind) -> Result<u64, Fault> {
+        match self.send(key, kind).await? {
+            Some(reply::Kind::Seq(seq)) => Ok(seq),
+            _ => Err(unexpected_reply()),
+        }
+    }
 }
 
 /// The fault for a reply that is not of its command's kind.

@@ -1,4 +1,4 @@
-//! Finding what others did to a producer's session: cancels, answers, and failures of the reducer's making.
+//! Finding what others did to a producer's session: cancels, answers, steering, and failures of the reducer's making.
 //!
 //! A producer knows the seqs of its own events, so any other seq is somebody else's. Only those stretches
 //! are read, from Postgres, which costs a lone producer nothing and cannot miss what NATS lost.
@@ -55,8 +55,16 @@ impl Notices {
 
         events.retain(|event| {
             let is_own = self.own_seqs.remove(&event.seq);
-            !is_own && (event.ends_run() || matches!(event.body, Some(Body::InteractionResolved(_))))
+            !is_own && is_notice(event)
         });
         Ok(events)
+    }
+}
+
+fn is_notice(event: &Event) -> bool {
+    match &event.body {
+        Some(Body::InteractionResolved(_)) => true,
+        Some(Body::InputQueued(input)) => input.steered_run_id().is_some(),
+        _ => event.ends_run(),
     }
 }

@@ -1,0 +1,146 @@
+//! Whether an agent, or what a message changes of one, makes sense. Its author hears of a mistake at once,
+//! and not when a run fails.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use prost::Message;
+use turnlog_proto::v1::{
+    AgentMode, AgentSpec, ClientTool, McpServer, RunOptions, ToolCalling, ToolPlace, ToolPolicy,
+};
+
+use crate::shape::{check_enum, check_stated};
+use crate::{Fault, Reason, check_id, check_optional_id, limits};
+
+/// The protocols that the runner speaks.
+pub const PROVIDERS: &[&str] = &["openai-chat", "openai-responses", "anthropic"];
+/// The tools that an agent can name.
+pub const BUILT_IN_TOOLS: &[&str] =
+    &["read", "write", "edit", "move", "list", "search", "exec", "shell", "ask", "remember"];
+
+/// The longest name that every provider takes for a tool.
+const TOOL_NAME_BYTES: usize = 64;
+
+/// Checks an agent.
+pub fn check_spec(spec: &AgentSpec) -> Result<(), Fault> {
+    limits::AGENT_BYTES.check("the size of the agent", spec.encoded_len())?;
+    check_model(spec).and_then(|()| check_tools(spec)).and_then(|()| check_money(spec)).map_err(of_request)
+}
+
+/// Checks what a message changes of its agent.
+pub fn check_options(options: &RunOptions) -> Result<(), Fault> {
+    limits::AGENT_BYTES.check("the size of the options", options.encoded_len())?;
+    check_optional_id("workspace", &options.workspace)?;
+    check_manner(options.mode, options.tool_calling, &options.policy).map_err(of_request)?;
+
+    options.client_tools.iter().try_for_each(check_client_tool)?;
+    check_distinct("tool", options.client_tools.iter().map(|tool| &tool.name))
+}
+
+fn check_model(spec: &AgentSpec) -> Result<(), Fault> {
+    if !spec.provider.is_empty() {
+        check_known("provider", &spec.provider, PROVIDERS)?;
+        check_id("model", &spec.model)?;
+    }
+    if !spec.base_url.is_empty() {
+        check_url("base_url", &spec.base_url)?;
+    }
+    check_optional_id("model", &spec.model)?;
+    check_optional_id("api_key_secret", &spec.api_key_secret)?;
+    check_object("model_options", &spec.model_options)
+}
+
+fn check_tools(spec: &AgentSpec) -> Result<(), Fault> {
+    spec.tools.iter().try_for_each(|tool| check_known("tool", tool, BUILT_IN_TOOLS))?;
+    check_distinct("tool", &spec.tools)?;
+    check_enum::<ToolPlace>("tool_place", spec.tool_place)?;
+
+    spec.mcp_servers.iter().try_for_each(check_server)?;
+    check_distinct("MCP server", spec.mcp_servers.iter().map(|server| &server.name))?;
+    check_manner(spec.mode, spec.tool_calling, &spec.policy)
+}
+
+fn check_manner(mode: i32, tool_calling: i32, policy: &BTreeMap<String, i32>) -> Result<(), Fault> {
+    check_enum::<AgentMode>("mode", mode)?;
+    check_enum::<ToolCalling>("tool_calling", tool_calling)?;
+
+    policy.iter().try_for_each(|(tool, &policy)| {
+        check_id("a tool's name in policy", tool)?;
+        check_stated::<ToolPolicy>(&format!("the policy for {tool:?}"), policy)
+    })
+}
+
+fn check_money(spec: &AgentSpec) -> Result<(), Fault> {
+    let (prices, max_cost_usd) =
+        (spec.prices.unwrap_or_default(), spec.limits.unwrap_or_default().max_cost_usd);
+    let amounts = [prices.input, prices.cache_read(), prices.cache_write(), prices.output, max_cost_usd];
+
+    if !amounts.iter().all(|amount| amount.is_finite() && *amount >= 0.0) {
+        return Err(invalid("prices and max_cost_usd must be zero or more"));
+    }
+    Ok(())
+}
+
+fn check_server(server: &McpServer) -> Result<(), Fault> {
+    check_tool_name("an MCP server's name", &server.name)?;
+    check_url("an MCP server's url", &server.url)?;
+    check_optional_id("an MCP server's secret", &server.secret)
+}
+
+fn check_client_tool(tool: &ClientTool) -> Result<(), Fault> {
+    check_tool_name("a client tool's name", &tool.name)?;
+    check_object(&format!("the parameters of {:?}", tool.name), &tool.parameters)
+}
+
+fn check_tool_name(field: &str, name: &str) -> Result<(), Fault> {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    if (1..=TOOL_NAME_BYTES).contains(&name.len()) && name.bytes().all(is_plain) {
+        return Ok(());
+    }
+    Err(invalid(format!("{field} must be 1 to {TOOL_NAME_BYTES} letters, digits, `_` and `-`, not {name:?}")))
+}
+
+/// The address is not quoted, since the mistake may be that it holds a password.
+fn check_url(field: &str, url: &str) -> Result<(), Fault> {
+    let rest = url.strip_prefix("http://").or_else(|| url.strip_prefix("https://")).unwrap_or_default();
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+
+    if authority.is_empty()
+        || url.contains(|character: char| character.is_whitespace() || character.is_control())
+    {
+        return Err(invalid(format!("{field} must be an http:// or https:// address")));
+    }
+    if authority.contains('@') {
+        return Err(invalid(format!("{field} holds a user or a password; keep keys in a secret")));
+    }
+    Ok(())
+}
+
+fn check_object(field: &str, json: &str) -> Result<(), Fault> {
+    if json.is_empty() {
+        return Ok(());
+    }
+    let object = serde_json::from_str::<serde_json::Map<String, serde_json::Value>>(json);
+    object.map(drop).map_err(|error| invalid(format!("{field} must be a JSON object: {error}")))
+}
+
+fn check_known(what: &str, name: &str, known: &[&str]) -> Result<(), Fault> {
+    if known.contains(&name) {
+        return Ok(());
+    }
+    Err(invalid(format!("there is no {what} {name:?}; there are {}", known.join(", "))))
+}
+
+fn check_distinct<'a>(what: &str, names: impl IntoIterator<Item = &'a String>) -> Result<(), Fault> {
+    let mut seen = BTreeSet::new();
+    let repeated = names.into_iter().find(|name| !seen.insert(*name));
+    repeated.map_or(Ok(()), |name| Err(invalid(format!("the {what} {name:?} appears twice"))))
+}
+
+/// The checks that are shared with events blame an event.
+fn of_request(fault: Fault) -> Fault {
+    if fault.reason == Reason::InvalidEvent { invalid(fault.message) } else { fault }
+}
+
+fn invalid(message: impl Into<String>) -> Fault {
+    Reason::InvalidRequest.because(message)
+}

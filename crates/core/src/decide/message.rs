@@ -1,0 +1,191 @@
+//! Messages to agents: the queue, and the runs that it starts.
+//!
+//! Every message goes through the queue, if only for the length of one decision, so that a retry is known in
+//! one way. Only a message that came through here is marked to start a run. The log has no such mark, so an
+//! imported or forked copy of it starts nothing.
+
+use prost::Message;
+use turnlog_proto::internal::{Dispatch, SendInput};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{
+    Assignment, BusyPolicy, Event, InputQueued, ItemKind, ItemStarted, Role, RunStarted, SendMessageResponse,
+    SessionUpdated, TakeSteeringRequest,
+};
+
+use super::lease::check_fence;
+use super::{Draft, NATIVE_DIALECT};
+use crate::state::Recall;
+use crate::{Fault, Reason, keyed, limits, rules, shape};
+
+impl Draft<'_> {
+    pub(super) fn send(&mut self, send: SendInput) -> Result<SendMessageResponse, Fault> {
+        let policy = send.busy_policy();
+        let mut input = send.input.unwrap_or_default();
+
+        let event = keyed::input_event(input.clone());
+        shape::check(&event)?;
+        limits::EVENT_BYTES.check("the size of the message", event.encoded_len())?;
+        if let Recall::Stored(seq) | Recall::Conflict(seq) = self.state.seen.recall(&event) {
+            return self.recall_message(&input, seq);
+        }
+        self.check_message(&event, &input, policy)?;
+
+        if policy == BusyPolicy::Steer {
+            input.assignment.get_or_insert_default().steered_run_id = self.steerable_run_id(&input.agent);
+        }
+        let seq = self.enqueue(&input);
+
+        if policy == BusyPolicy::Interrupt {
+            for run_id in self.state.running_run_ids() {
+                self.interrupt(&run_id)?;
+            }
+            self.start_input(input.clone())?;
+        }
+        self.advance_queue()?;
+        Ok(self.describe_message(&input, seq))
+    }
+
+    /// Starts the next message if no run is running. Every decision ends here, however its run came to stop.
+    pub(super) fn advance_queue(&mut self) -> Result<(), Fault> {
+        let is_free = |_: &&InputQueued| !self.state.header.ended && !self.state.is_busy();
+        let next = self.state.startable_inputs().next().filter(is_free).cloned();
+        next.map_or(Ok(()), |next| self.start_input(next))
+    }
+
+    /// A steering message enters its run only when the worker is ready for it. Until then it is in the queue,
+    /// where no ending of the run can lose it, and no answer that did not see it can come to follow it.
+    pub(super) fn take_steering(&mut self, request: &TakeSteeringRequest) -> Result<u64, Fault> {
+        let TakeSteeringRequest { run_id, input_id, .. } = request;
+        let run = self.run(run_id)?;
+        check_fence(run, request.lease_token)?;
+
+        if !run.delivered_inputs.contains(input_id) {
+            let steers =
+                |input: &&InputQueued| input.input_id == *input_id && input.steered_run_id() == Some(run_id);
+            let input = self.state.startable_inputs().find(steers).cloned().ok_or_else(|| {
+                Reason::InputNotQueued
+                    .because(format!("input {input_id:?} does not wait to steer {run_id:?}"))
+            })?;
+            self.deliver(run_id, input)?;
+        }
+        Ok(self.state.head_seq)
+    }
+
+    /// The agent and its version may have changed since the first try, so only what the user sent is compared.
+    fn recall_message(&self, retry: &InputQueued, seq: u64) -> Result<SendMessageResponse, Fault> {
+        let options =
+            |input: &InputQueued| input.assignment.clone().and_then(|assignment| assignment.options);
+
+        match self.state.inputs.get(&seq) {
+            Some(original) if original.parts == retry.parts && options(original) == options(retry) => {
+                Ok(SendMessageResponse { duplicate: true, ..self.describe_message(original, seq) })
+            }
+            _ => Err(Reason::ConflictingEventId
+                .because(format!("the key {:?} was used at seq {seq}, for another message", retry.input_id))),
+        }
+    }
+
+    /// Refuses now whatever would keep the message's run from starting later.
+    fn check_message(&self, event: &Event, input: &InputQueued, policy: BusyPolicy) -> Result<(), Fault> {
+        rules::check(self.state, event)?;
+        rules::check_snapshot(&input.parts)?;
+
+        let run_id = keyed::run_id(&input.input_id);
+        if self.state.run(&run_id).is_some() {
+            return Err(
+                Reason::AlreadyExists.because(format!("the session has a run {run_id:?}; use another key"))
+            );
+        }
+        if policy == BusyPolicy::Reject {
+            self.check_idle()?;
+        }
+        Ok(())
+    }
+
+    fn steerable_run_id(&self, agent: &str) -> String {
+        let steerable = self.state.runs.values().find(|run| {
+            run.is_running()
+                && run.control.dispatch.is_some()
+                && run.summary.agent == agent
+                && !run.compact_only
+        });
+        steerable.map(|run| run.summary.run_id.clone()).unwrap_or_default()
+    }
+
+    fn enqueue(&mut self, input: &InputQueued) -> u64 {
+        let event_id = keyed::event_id("agent", &input.input_id);
+        if self.state.header.agent != input.agent
+            && !is_compaction(input)
+            && !self.state.seen.contains(&event_id)
+        {
+            let update = SessionUpdated { agent: Some(input.agent.clone()), ..SessionUpdated::default() };
+            self.record(Event::new(event_id, "", Body::SessionUpdated(update)));
+        }
+        let seq = self.record(keyed::input_event(input.clone()));
+
+        let header = &mut self.state.header;
+        if let Some(queued) = header.queue.last_mut() {
+            queued.run_id = keyed::run_id(&input.input_id);
+        }
+        if header.dialect.is_empty() {
+            NATIVE_DIALECT.clone_into(&mut header.dialect);
+        }
+        seq
+    }
+
+    fn start_input(&mut self, input: InputQueued) -> Result<(), Fault> {
+        let assignment = input.assignment.clone().unwrap_or_default();
+        let (run_id, hosted) = (keyed::run_id(&input.input_id), assignment.hosted);
+        let queued = self.state.header.queue.iter().find(|queued| queued.input_id == input.input_id);
+        let is_from_this_command = queued.is_some_and(|queued| self.is_new(queued.seq));
+
+        let started = RunStarted {
+            agent: input.agent.clone(),
+            idle_timeout_ms: assignment.idle_timeout_ms,
+            input_id: input.input_id.clone(),
+            assignment: Some(Box::new(Assignment {
+                run_id: run_id.clone(),
+                steered_run_id: String::new(),
+                ..*assignment
+            })),
+        };
+        self.emit(&run_id, "", Body::RunStarted(started))?;
+
+        // A run that waited for its turn is no part of the trace that happened to end the one before it.
+        let trace_parent = if is_from_this_command { self.trace_parent.clone() } else { String::new() };
+        let control = &mut self.change_run(&run_id)?.control;
+        (control.dispatch, control.trace_parent) = (Some(Dispatch { hosted }), trace_parent);
+
+        if is_compaction(&input) { Ok(()) } else { self.deliver(&run_id, input) }
+    }
+
+    fn deliver(&mut self, run_id: &str, input: InputQueued) -> Result<(), Fault> {
+        let item = ItemStarted {
+            kind: ItemKind::Message.into(),
+            role: Role::User.into(),
+            parts: input.parts,
+            input_id: input.input_id,
+            ..ItemStarted::default()
+        };
+        self.emit_item(run_id, "", item)
+    }
+
+    fn is_new(&self, seq: u64) -> bool {
+        self.decision.events.first().is_some_and(|first| first.seq <= seq)
+    }
+
+    fn describe_message(&self, input: &InputQueued, seq: u64) -> SendMessageResponse {
+        SendMessageResponse {
+            input_id: input.input_id.clone(),
+            run_id: keyed::run_id(&input.input_id),
+            seq,
+            queued: self.state.header.queue.iter().any(|queued| queued.seq == seq),
+            steered_run_id: input.steered_run_id().unwrap_or_default().to_owned(),
+            duplicate: false,
+        }
+    }
+}
+
+fn is_compaction(input: &InputQueued) -> bool {
+    input.assignment.as_ref().is_some_and(|assignment| assignment.compact_only)
+}

@@ -1,0 +1,23 @@
+//! Ids that follow from a retry key, so that a retry names what its first try made.
+//!
+//! A key may be as long as an id, so they hold its hash. Two keys need only differ within one session.
+
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, InputQueued};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The run that the message with this key starts.
+pub fn run_id(key: &str) -> String {
+    format!("run-{:016x}", xxh3_64(key.as_bytes()))
+}
+
+/// The event that a command makes. `purpose` lets one key serve several commands.
+pub fn event_id(purpose: &str, key: &str) -> String {
+    format!("turnlog:{purpose}:{:016x}", xxh3_64(key.as_bytes()))
+}
+
+/// The event that queues a message, whose key is its `input_id`.
+pub fn input_event(mut input: InputQueued) -> Event {
+    input.assignment.get_or_insert_default().run_id = run_id(&input.input_id);
+    Event::new(event_id("input", &input.input_id), "", Body::InputQueued(input))
+}

@@ -1,0 +1,98 @@
+//! Tenants' secrets, sealed with a key that the database does not have.
+//!
+//! A stored value is a format byte, a random nonce, and the AES-256-GCM ciphertext with its tag. The tenant and
+//! the name are authenticated with it, so a value that is copied to another row does not open.
+
+use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
+use sha2::{Digest, Sha256};
+use turnlog_core::{Fault, Reason, TenantId, check_id, limits};
+use turnlog_proto::v1::Secret;
+
+use crate::Host;
+
+const FORMAT: u8 = 1;
+
+impl Host {
+    /// Sets a tenant's secret.
+    pub async fn put_secret(&self, tenant: TenantId, name: &str, value: &str) -> Result<Secret, Fault> {
+        check_id("name", name)?;
+        limits::SECRET_BYTES.check("the length of the value", value.len())?;
+        if value.is_empty() {
+            return Err(Reason::InvalidRequest.because("the value is empty"));
+        }
+
+        let sealed = seal(&self.sealing_key()?, tenant, name, value).ok_or_else(cipher_failure)?;
+        let limits::Limit { name: limit, max } = limits::SECRETS;
+        let stored = self.store.put_sealed_secret(tenant, name, &sealed).await?;
+        stored.ok_or_else(|| Reason::LimitExceeded.because(format!("there is no room: {limit} is {max}")))
+    }
+
+    /// The value of a tenant's secret. It is for the runner, and must reach no caller, log or trace.
+    pub async fn secret(&self, tenant: TenantId, name: &str) -> Result<String, Fault> {
+        check_id("a secret's name", name)?;
+        let sealed = self.store.sealed_secret(tenant, name).await?.ok_or_else(|| {
+            Reason::NotFound
+                .because(format!("there is no secret {name:?}; set it with `turnlog secrets set`"))
+        })?;
+
+        open(&self.sealing_key()?, tenant, name, &sealed).ok_or_else(|| {
+            Reason::SecretsUnavailable.because(format!(
+                "the secret {name:?} was stored with another TURNLOG_SECRET_KEY; set it again"
+            ))
+        })
+    }
+
+    fn sealing_key(&self) -> Result<RandomizedNonceKey, Fault> {
+        let setting = self.settings.secret_key.as_ref().ok_or_else(|| {
+            Reason::SecretsUnavailable
+                .because("the server keeps no secrets until its operator sets TURNLOG_SECRET_KEY")
+        })?;
+        derive_key(setting).ok_or_else(cipher_failure)
+    }
+}
+
+/// The setting is random text and no password, so a fast hash is enough to bring it to size.
+fn derive_key(setting: &str) -> Option<RandomizedNonceKey> {
+    RandomizedNonceKey::new(&AES_256_GCM, &Sha256::digest(setting)).ok()
+}
+
+fn seal(key: &RandomizedNonceKey, tenant: TenantId, name: &str, value: &str) -> Option<Vec<u8>> {
+    let mut text = value.as_bytes().to_vec();
+    let nonce = key.seal_in_place_append_tag(owner(tenant, name), &mut text).ok()?;
+    Some([&[FORMAT][..], nonce.as_ref(), &text].concat())
+}
+
+fn open(key: &RandomizedNonceKey, tenant: TenantId, name: &str, sealed: &[u8]) -> Option<String> {
+    let (nonce, text) = sealed.strip_prefix(&[FORMAT])?.split_first_chunk::<NONCE_LEN>()?;
+    let mut text = text.to_vec();
+
+    let value = key.open_in_place(Nonce::from(nonce), owner(tenant, name), &mut text).ok()?;
+    String::from_utf8(value.to_vec()).ok()
+}
+
+fn owner(tenant: TenantId, name: &str) -> Aad<Vec<u8>> {
+    Aad::from([tenant.0.as_bytes(), name.as_bytes()].concat())
+}
+
+fn cipher_failure() -> Fault {
+    Reason::Internal.because("the cipher failed")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_opens_only_with_its_key_its_tenant_and_its_name() {
+        let tenant = |digit: &str| TenantId(digit.repeat(32).parse().unwrap());
+        let (key, other_key) = (derive_key("one").unwrap(), derive_key("two").unwrap());
+        let sealed = seal(&key, tenant("1"), "openai", "sk-é").unwrap();
+
+        assert_eq!(open(&key, tenant("1"), "openai", &sealed).as_deref(), Some("sk-é"));
+        assert_eq!(open(&other_key, tenant("1"), "openai", &sealed), None);
+        assert_eq!(open(&key, tenant("2"), "openai", &sealed), None);
+        assert_eq!(open(&key, tenant("1"), "anthropic", &sealed), None);
+        assert_eq!(open(&key, tenant("1"), "openai", &sealed[..5]), None);
+        assert_ne!(seal(&key, tenant("1"), "openai", "sk-é").unwrap(), sealed);
+    }
+}

@@ -1,0 +1,145 @@
+//! The one way in which a run comes to a worker, for the agent-runner and for `WorkerService` alike.
+//!
+//! Postgres says which runs wait, and the reducer says who gets each. NATS only cuts a wait short.
+
+use std::future;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::stream::BoxStream;
+use futures::{FutureExt, StreamExt, stream};
+use tokio::time::{sleep, timeout};
+use turnlog_core::{Fault, Reason, SessionKey, TenantId, WorkerPool};
+use turnlog_proto::internal::{Grant, command, reply};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{AcquireLeaseRequest, ClaimedRun};
+use turnlog_store::WaitingRun;
+use uuid::Uuid;
+
+use crate::{Claim, Journal, unexpected_reply};
+
+/// How long a run can go unnoticed when NATS has lost the call to wake.
+const LOOK_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Claims runs for one worker, from each tenant in turn.
+pub struct Claimer {
+    journal: Journal,
+    pool: WorkerPool,
+    holder: String,
+    period_ms: u32,
+    wakes: BoxStream<'static, ()>,
+    last_served: Option<TenantId>,
+}
+
+impl Journal {
+    /// Starts to listen for a pool's work. A `period_ms` of zero means the host's lease period.
+    pub async fn claimer(&self, pool: WorkerPool, holder: &str, period_ms: u32) -> Result<Claimer, Fault> {
+        let wakes =
+            self.bus.wakes(&pool).await.map_err(|error| Reason::Unavailable.because(error.to_string()))?;
+
+        Ok(Claimer {
+            journal: self.clone(),
+            pool,
+            holder: holder.to_owned(),
+            period_ms: if period_ms == 0 { self.lease_ms } else { period_ms },
+            wakes: wakes.chain(stream::pending()).boxed(),
+            last_served: None,
+        })
+    }
+}
+
+impl Claimer {
+    /// The next run, with its heartbeat going. This waits out any outage.
+    ///
+    /// If it is canceled just as a lease is granted, that run waits for the lease to expire.
+    pub async fn next(&mut self) -> Claim {
+        loop {
+            match self.claim_before(future::pending()).await {
+                Ok(Some((key, claimed))) => return Claim::hold(self.journal.clone(), key, claimed),
+                // The store has logged the cause.
+                Ok(None) | Err(_) => sleep(LOOK_INTERVAL).await,
+            }
+        }
+    }
+
+    /// A run for a worker that renews its own lease, unless `give_up` comes first. That ends only the wait, and
+    /// never a claim that is under way.
+    pub async fn claim_before(
+        &mut self,
+        give_up: impl Future<Output = ()>,
+    ) -> Result<Option<(SessionKey, ClaimedRun)>, Fault> {
+        let mut give_up = pin!(give_up);
+
+        loop {
+            // The look that follows covers every call so far.
+            while self.wakes.next().now_or_never().is_some() {}
+
+            if let Some(claimed) = self.look().await? {
+                return Ok(Some(claimed));
+            }
+            tokio::select! {
+                biased;
+                () = &mut give_up => return Ok(None),
+                _ = timeout(LOOK_INTERVAL, self.wakes.next()) => {}
+            }
+        }
+    }
+
+    async fn look(&mut self) -> Result<Option<(SessionKey, ClaimedRun)>, Fault> {
+        for waiting in self.journal.store.waiting_runs(&self.pool, self.last_served).await? {
+            let request = AcquireLeaseRequest {
+                run_id: waiting.run_id.clone(),
+                holder: self.holder.clone(),
+                key: Uuid::new_v4().to_string(),
+                period_ms: self.period_ms,
+                ..AcquireLeaseRequest::default()
+            };
+
+            match claim(&self.journal, &waiting, request).await {
+                Ok(claimed) => {
+                    self.last_served = Some(waiting.key.tenant());
+                    return Ok(Some((waiting.key, claimed)));
+                }
+                Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
+                // Another worker was first, or the run is over. One run's trouble must not stop the others.
+                Err(fault) => tracing::debug!(session = waiting.key.id(), %fault, "a run was not claimed"),
+            }
+        }
+        Ok(None)
+    }
+}
+
+async fn claim(
+    journal: &Journal,
+    waiting: &WaitingRun,
+    request: AcquireLeaseRequest,
+) -> Result<ClaimedRun, Fault> {
+    let period_ms = request.period_ms;
+    let Some(reply::Kind::Granted(Grant { run: Some(run), lease, trace_parent })) =
+        journal.send(&waiting.key, command::Kind::ClaimRun(request)).await?
+    else {
+        return Err(unexpected_reply());
+    };
+
+    let store = &journal.store;
+    let Some(Body::RunStarted(started)) = store.read_event(waiting.session, run.first_seq).await?.body else {
+        return Err(unexpected_reply());
+    };
+    let assignment = *started.assignment.unwrap_or_default();
+    let parts = match assignment.compact_only {
+        true => Vec::new(),
+        false => store.read_event(waiting.session, run.first_seq + 1).await?.parts().to_vec(),
+    };
+
+    Ok(ClaimedRun {
+        session_id: waiting.key.id().to_owned(),
+        agent: store.agent(waiting.key.tenant(), &run.agent, run.agent_version).await?,
+        run: Some(*run),
+        lease,
+        period_ms,
+        assignment: Some(assignment),
+        input_id: started.input_id,
+        parts,
+        trace_parent,
+    })
+}

@@ -1,0 +1,28 @@
+//! Sending a message of any size to an agent.
+
+use turnlog_core::{Fault, SessionKey, keyed};
+use turnlog_proto::internal::{SendInput, command, reply};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{BusyPolicy, InputQueued, SendMessageResponse};
+
+use crate::{Journal, unexpected_reply};
+
+impl Journal {
+    /// Queues a message, whose `input_id` is its retry key, and starts its run if it is its turn.
+    pub async fn send_input(
+        &self,
+        key: &SessionKey,
+        input: InputQueued,
+        busy_policy: BusyPolicy,
+    ) -> Result<SendMessageResponse, Fault> {
+        let mut event = keyed::input_event(input);
+        self.move_to_blobs(key.tenant(), &mut event).await??;
+        let Some(Body::InputQueued(input)) = event.body else { return Err(unexpected_reply()) };
+
+        let send = SendInput { input: Some(input), busy_policy: busy_policy.into() };
+        match self.send(key, command::Kind::SendInput(send)).await? {
+            Some(reply::Kind::Sent(response)) => Ok(response),
+            _ => Err(unexpected_reply()),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Tenants' secrets. They come and go sealed: the host has the key.
+
+use turnlog_core::{TenantId, limits};
+use turnlog_proto::time::from_micros;
+use turnlog_proto::v1::Secret;
+
+use crate::{Result, Store};
+
+impl Store {
+    /// Sets a secret, or gives `None` if it would be one more than a tenant may have.
+    pub async fn put_sealed_secret(
+        &self,
+        tenant: TenantId,
+        name: &str,
+        sealed: &[u8],
+    ) -> Result<Option<Secret>> {
+        let row = sqlx::query_as(
+            "INSERT INTO secrets (tenant_id, name, sealed, update_time_us)
+             SELECT $1, $2, $3, now_us()
+             WHERE (SELECT count(*) FROM secrets WHERE tenant_id = $1 AND name <> $2) < $4
+             ON CONFLICT (tenant_id, name)
+                 DO UPDATE SET sealed = excluded.sealed, update_time_us = excluded.update_time_us
+             RETURNING name, update_time_us",
+        )
+        .bind(tenant.0)
+        .bind(name)
+        .bind(sealed)
+        .bind(limits::SECRETS.max as i64);
+        Ok(row.fetch_optional(&self.pool).await?.map(describe))
+    }
+
+    /// A secret's sealed value.
+    pub async fn sealed_secret(&self, tenant: TenantId, name: &str) -> Result<Option<Vec<u8>>> {
+        let query = sqlx::query_scalar("SELECT sealed FROM secrets WHERE tenant_id = $1 AND name = $2");
+        Ok(query.bind(tenant.0).bind(name).fetch_optional(&self.pool).await?)
+    }
+
+    /// Removes a secret, and tells whether there was one.
+    pub async fn delete_secret(&self, tenant: TenantId, name: &str) -> Result<bool> {
+        let query = sqlx::query("DELETE FROM secrets WHERE tenant_id = $1 AND name = $2");
+        Ok(query.bind(tenant.0).bind(name).execute(&self.pool).await?.rows_affected() > 0)
+    }
+
+    /// All of a tenant's secrets, by name.
+    pub async fn list_secrets(&self, tenant: TenantId) -> Result<Vec<Secret>> {
+        let query =
+            sqlx::query_as("SELECT name, update_time_us FROM secrets WHERE tenant_id = $1 ORDER BY name");
+        Ok(query.bind(tenant.0).fetch_all(&self.pool).await?.into_iter().map(describe).collect())
+    }
+}
+
+fn describe((name, update_time_us): (String, i64)) -> Secret {
+    Secret { name, update_time: Some(from_micros(update_time_us)) }
+}
