@@ -34,8 +34,10 @@ pub const LABELS: Limit = Limit { name: "max_labels", max: 64 };
 pub const PART_BYTES: Limit = Limit { name: "max_part_bytes", max: 32 * MIB };
 /// An event, once its large payloads have moved into blobs.
 pub const EVENT_BYTES: Limit = Limit { name: "max_event_bytes", max: MIB };
-/// The payloads of an item, with all that has been appended to them.
-pub const ITEM_BYTES: Limit = Limit { name: "max_item_bytes", max: 64 * MIB };
+/// The open items of a session, with all that has been appended to them. Readers hold these in memory.
+pub const OPEN_BYTES: Limit = Limit { name: "max_open_bytes", max: 48 * MIB };
+/// The unresolved interactions and running tools of a run.
+pub const WAITS: Limit = Limit { name: "max_waits", max: 256 };
 /// The parts of an item.
 pub const PARTS: Limit = Limit { name: "max_parts", max: 4_096 };
 /// A request, or a line of an import.
@@ -68,7 +70,8 @@ pub const ALL: &[Limit] = &[
     LABELS,
     PART_BYTES,
     EVENT_BYTES,
-    ITEM_BYTES,
+    OPEN_BYTES,
+    WAITS,
     PARTS,
     REQUEST_BYTES,
     BATCH_EVENTS,

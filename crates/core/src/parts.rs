@@ -1,5 +1,6 @@
 //! How an update changes an item's parts. The reducer and every view share this, so they cannot disagree.
 
+use prost::Message;
 use turnlog_proto::v1::Part;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::part::Content;
@@ -22,12 +23,10 @@ pub fn is_list(json: &str) -> bool {
     json.trim_start().starts_with('[')
 }
 
-/// The size of all payloads, those that have moved into blobs included.
-pub fn payload_bytes(parts: &[Part]) -> usize {
-    let size = |part: &Part| {
-        part.payload().len() + part.overflow.as_ref().map_or(0, |over| over.size_bytes as usize)
-    };
-    parts.iter().map(size).sum()
+/// The size of these parts once they are whole, with the payloads that have moved into blobs.
+pub fn whole_bytes(parts: &[Part]) -> usize {
+    let moved_bytes = |part: &Part| part.overflow.as_ref().map_or(0, |overflow| overflow.size_bytes as usize);
+    parts.iter().map(|part| part.encoded_len() + moved_bytes(part)).sum()
 }
 
 fn append(part: &mut Part, update: &Part) {

@@ -20,6 +20,9 @@ pub(crate) enum ItemContent {
 }
 
 impl Item {
+    /// What even an empty item costs a reader while it is open.
+    pub const OVERHEAD_BYTES: usize = 1_024;
+
     pub fn open_parts(&self) -> Option<&[Part]> {
         match &self.content {
             ItemContent::Open(parts) => Some(parts),
@@ -27,9 +30,9 @@ impl Item {
         }
     }
 
-    /// The size of the payloads that are held in memory.
-    pub fn size_bytes(&self) -> usize {
-        self.open_parts().unwrap_or_default().iter().map(|part| part.payload().len()).sum()
+    /// What it counts towards [`crate::limits::OPEN_BYTES`].
+    pub fn open_bytes(&self) -> usize {
+        self.open_parts().map_or(0, |parts| Item::OVERHEAD_BYTES + parts::whole_bytes(parts))
     }
 
     pub fn fold(&mut self, body: &Body) {

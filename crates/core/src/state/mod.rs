@@ -115,7 +115,9 @@ pub fn fold(state: &mut SessionState, event: &Event) {
     if event.run_id.is_empty() {
         state.restore_event(event);
     } else if let Some(run) = state.runs.get_mut(&event.run_id) {
+        let of_other_runs = state.header.open_bytes.saturating_sub(run.open_bytes());
         run.fold(event);
+        state.header.open_bytes = of_other_runs + run.open_bytes();
     } else if matches!(event.body, Some(Body::RunStarted(_))) {
         let mut run = RunState::default();
         run.fold(event);

@@ -38,6 +38,7 @@ pub struct RunState {
     last_resolution_seq: u64,
     last_event_us: i64,
     scope_bytes: usize,
+    open_bytes: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -158,7 +159,16 @@ impl RunState {
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
-        size_of::<RunState>() + self.seen.size_bytes() + self.scope_bytes
+        size_of::<RunState>() + self.seen.size_bytes() + self.scope_bytes + self.open_bytes
+    }
+
+    /// What its items count towards [`crate::limits::OPEN_BYTES`]. The end of a run settles them all.
+    pub(crate) fn open_bytes(&self) -> u64 {
+        if self.summary.status().is_terminal() { 0 } else { self.open_bytes as u64 }
+    }
+
+    pub(crate) fn wait_count(&self) -> usize {
+        self.waits.count()
     }
 
     fn fold_lifecycle(&mut self, event: &Event, body: &Body, now_us: i64) {
@@ -233,7 +243,8 @@ impl RunState {
         match body {
             Body::ItemStarted(started) => {
                 let item = Item { kind: started.kind(), content: ItemContent::Open(started.parts.clone()) };
-                self.scope_bytes += ENTRY_BYTES + item.size_bytes();
+                self.scope_bytes += ENTRY_BYTES;
+                self.open_bytes += item.open_bytes();
                 scope.items.insert(started.item_id.clone(), item);
             }
             Body::InteractionRequested(request) => {
@@ -264,9 +275,9 @@ impl RunState {
             Body::ScopeEnded(_) => scope.ended = true,
             _ => {
                 if let Some(item) = body.item().and_then(|(item_id, _)| scope.items.get_mut(item_id)) {
-                    self.scope_bytes -= item.size_bytes();
+                    self.open_bytes -= item.open_bytes();
                     item.fold(body);
-                    self.scope_bytes += item.size_bytes();
+                    self.open_bytes += item.open_bytes();
                 }
             }
         }

@@ -56,6 +56,10 @@ pub(crate) struct Waits {
 }
 
 impl Waits {
+    pub fn count(&self) -> usize {
+        self.interactions.len() + self.tools.len()
+    }
+
     /// The wait whose limit comes first.
     pub fn earliest(&self) -> Option<Timer> {
         let interactions = self.interactions.values().map(|pending| &pending.timer);

@@ -3,7 +3,9 @@
 use turnlog_core::{AnomalyKind, limits};
 use turnlog_proto::v1::ReceiptStatus::{Refused, Stored, Violated};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{AppendRequest, ContinuationKind, Event, InteractionKind, ItemKind, Part, RunStatus};
+use turnlog_proto::v1::{
+    AppendRequest, ContinuationKind, Event, InteractionKind, ItemKind, Overflow, Part, RunStatus,
+};
 
 use crate::bodies::*;
 use crate::session::{Session, batch, verdict};
@@ -200,4 +202,33 @@ fn growth_past_a_limit_is_refused_and_the_run_goes_on() {
     let receipts = session.append_with(batch(starts));
     assert!(receipts.last().unwrap().message.contains("max_running_runs"));
     assert_eq!(receipts.iter().filter(|receipt| receipt.is_failure()).count(), 1);
+}
+
+#[test]
+fn open_items_share_a_limit_across_runs_until_they_close_or_their_run_ends() {
+    let overflow = Some(Overflow { size_bytes: limits::OPEN_BYTES.max as u64 * 2 / 3, ..Default::default() });
+    let large = || vec![Part { overflow: overflow.clone(), ..text("") }];
+    let mut session = Session::running();
+    session.store([
+        open("closed", large()),
+        close("closed", None),
+        open("m", large()),
+        replace_all("m", large()),
+    ]);
+    session.store([interrupt()]);
+
+    let next_run = batch([Event::new("a", "next", start()), Event::new("b", "next", open("m", large()))]);
+    assert!(session.append_with(next_run.clone())[1].message.contains("max_open_bytes"));
+
+    session.store([Body::RunCanceled(Default::default())]);
+    assert_eq!(session.append_with(next_run)[1].status(), Stored);
+}
+
+#[test]
+fn a_run_waits_for_only_so_many_things() {
+    let mut session = Session::running();
+    session.store((0..limits::WAITS.max).map(|number| run_tool(&number.to_string(), 0)));
+    assert!(session.offer("", ask("a")).message.contains("max_waits"));
+
+    session.store([open("result", vec![result("0")]), ask("a")]);
 }
