@@ -33,7 +33,14 @@ impl Layout {
         self.folder.join("summary.md")
     }
 
-    fn screenshots_path(&self) -> PathBuf {
+    /// The recorder names its folders after their sessions. No other folder's name means anything.
+    pub fn session_id(&self) -> Option<String> {
+        let folder = self.folder.canonicalize().ok()?;
+        let name = folder.file_name().filter(|_| folder.with_file_name("").ends_with(".turnlog/recordings"));
+        Some(name?.to_str()?.to_owned())
+    }
+
+    pub fn screenshots_path(&self) -> PathBuf {
         self.folder.join("screenshots")
     }
 

@@ -17,7 +17,7 @@ use turnlog_client::v1::{
 use crate::cli::user::{User, read_until, wait};
 use crate::harness::{cluster, history, log, soon, text};
 
-fn recording(name: &str) -> PathBuf {
+pub fn recording(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings").join(name)
 }
 

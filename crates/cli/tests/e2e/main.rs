@@ -13,6 +13,7 @@ mod failover;
 mod harness;
 mod import;
 mod messaging;
+mod import_folder;
 mod paging;
 mod record;
 mod storage;

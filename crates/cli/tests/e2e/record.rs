@@ -57,7 +57,14 @@ impl Desk {
         Path::new(&self.record(&["stop"]).await).parent().unwrap().to_owned()
     }
 
+    /// Waits until the spool is empty. On a busy machine, any one command may give up on the server.
+    async fn flush(&self) {
+        let is_sent = async || self.run(&["record", "status"]).await.stderr.is_empty().then_some(());
+        eventually("the spool to empty", is_sent).await;
+    }
+
     pub async fn export(&self, session_id: &str) -> PathBuf {
+        self.flush().await;
         let folder = TempDir::new_in(&self.folder).unwrap().keep();
         self.run(&["export", session_id, "-f", "recording", "--out", folder.to_str().unwrap()])
             .await
@@ -105,6 +112,7 @@ async fn a_recording_is_a_session_whose_export_is_the_folder_that_stop_wrote() {
     finish(&mut desk.command(&["record", "shot", "-"]), b"GIF89a").await.fails_with(&["not a PNG"]);
     assert_eq!(desk.run(&["record", "action", "click", "--args", "{"]).await.code, Some(2));
 
+    desk.flush().await;
     assert!(
         desk.record(&["status"]).await.starts_with(&format!("active {session_id}: 5 actions, 0 waiting"))
     );
@@ -139,7 +147,6 @@ async fn an_empty_recording_and_an_abandoned_one_have_their_dates() {
 
     let session_id = desk.record(&["start"]).await;
     desk.record(&["action", "wait"]).await;
-    desk.record(&["status"]).await;
     let abandoned = desk.export(&session_id).await;
     assert_eq!(dates(&abandoned)["ended_at"].as_str().unwrap(), actions(&abandoned)[0]["ts"]);
 }
@@ -179,7 +186,7 @@ async fn what_is_recorded_while_the_server_is_away_arrives_once_and_in_order() {
 
     // A recorder that crashed left half a line, and another never noted what it had sent.
     let before_sending = fs::read(desk.path(".turnlog/spool.json")).unwrap();
-    eventually("the spool to empty", async || desk.record(&["status"]).await.find("0 waiting")).await;
+    desk.flush().await;
     fs::write(desk.path(".turnlog/spool.json"), before_sending).unwrap();
     let path = desk.path(&format!(".turnlog/recordings/{second_id}/actions.jsonl"));
     fs::write(&path, fs::read_to_string(&path).unwrap() + r#"{"ts":"2026-"#).unwrap();
@@ -234,7 +241,7 @@ async fn a_canceled_recording_is_kept_and_holds_up_no_other() {
     let cluster = cluster().start().await.unwrap();
     let desk = Desk::new(Some(&User::new(&cluster).await));
     let session_id = desk.record(&["start"]).await;
-    desk.record(&["status"]).await;
+    desk.flush().await;
     desk.run(&["sessions", "cancel", &session_id]).await.success();
 
     desk.record(&["action", "late"]).await;
@@ -255,6 +262,7 @@ async fn an_export_replaces_the_recording_in_its_folder_unless_it_fails() {
         let session_id = desk.record(&["start"]).await;
         desk.record(&["action", name, "--shot", "shot.png"]).await;
         folder = desk.stop().await;
+        desk.flush().await;
         assert_eq!(export(&session_id, "recording").await.success(), "out/summary.md\n");
         export(&session_id, "events").await.fails_with(&["--out", "recording"]);
     }

@@ -5,6 +5,7 @@
 
 mod block;
 mod partial;
+mod runs;
 mod stream;
 mod task;
 mod transcript;

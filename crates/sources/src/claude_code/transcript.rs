@@ -3,10 +3,8 @@
 //! No row marks the end of a turn. A run ends with the model's last words, an error, an interruption or the
 //! next prompt, and whatever follows begins another, so nothing is ever too late to be kept.
 //!
-//! A sub-agent has a file of its own, which may be imported before or after its parent's. So it is a run of
-//! its own in the parent's session, with all its items in one scope.
-
-use std::sync::Arc;
+//! A sub-agent has a file of its own. `turnlog import` merges that into its parent's and introduces it, which
+//! makes it a scope of its caller's run. Otherwise it is a run of its own, with all its items in one scope.
 
 use hashlink::LruCache;
 use serde::Deserialize;
@@ -16,11 +14,12 @@ use turnlog_proto::v1::{ItemKind, Usage};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::block::{self, UserRow};
+use super::runs::{Runs, Speaker, scope_of};
 use super::wire::{self, Boundary, Head, Row};
 use crate::fit;
 use crate::record::{parse, required};
 use crate::registry::Adapter;
-use crate::run::{Ending, ROOT, Run, Writer};
+use crate::run::{Ending, ROOT, Writer};
 use crate::sink::Sink;
 
 /// How many rows back a repeat is noticed.
@@ -47,19 +46,23 @@ struct Attachment<'a> {
 }
 
 pub struct Transcript {
-    /// By session and scope.
-    agents: LruCache<(String, String), Agent>,
+    replies: LruCache<Speaker, Replies>,
+    runs: Runs,
     recent_rows: LruCache<u64, ()>,
 }
 
-/// The agent of a session, or one of its sub-agents.
+/// A speaker, while one of its rows is read.
+struct Agent<'a> {
+    speaker: Speaker,
+    replies: &'a mut Replies,
+    runs: &'a mut Runs,
+}
+
+/// What is remembered of a speaker's model.
 #[derive(Default)]
-struct Agent {
-    session_id: Arc<str>,
-    scope_id: String,
-    run: Option<Run>,
-    /// The kind of the model's last item in the open run.
-    last_reply: Option<ItemKind>,
+struct Replies {
+    /// The kind of its last item in the open run.
+    last: Option<ItemKind>,
     /// The last message, and what has been reported of its usage. Each of its rows has a running total.
     counted: (String, Usage),
 }
@@ -67,22 +70,23 @@ struct Agent {
 impl Transcript {
     pub fn new() -> Transcript {
         Transcript {
-            agents: LruCache::new(limits::STREAM_SESSIONS.max),
+            replies: LruCache::new(limits::STREAM_SESSIONS.max),
+            runs: Runs::new(),
             recent_rows: LruCache::new(RECENT_ROWS),
         }
     }
 
-    fn agent(&mut self, head: &Head) -> Result<&mut Agent, Fault> {
+    fn agent(&mut self, head: &Head) -> Result<Agent<'_>, Fault> {
         let session_id = required(head.transcript_id.as_deref(), "sessionId")?;
         let scope_id = match (head.is_sidechain, &head.agent_id) {
             (false, _) => ROOT.to_owned(),
-            (true, Some(agent_id)) => format!("agent-{agent_id}"),
+            (true, Some(agent_id)) => scope_of(agent_id),
             (true, None) => "sidechain".to_owned(),
         };
 
-        let key = (session_id.to_owned(), scope_id.clone());
-        let new = || Agent { session_id: fit::id(session_id).into(), scope_id, ..Agent::default() };
-        Ok(self.agents.entry(key).or_insert_with(new))
+        let speaker = Speaker { session_id: fit::id(session_id).into(), scope_id };
+        let replies = self.replies.entry(speaker.clone()).or_insert_with(Replies::default);
+        Ok(Agent { speaker, replies, runs: &mut self.runs })
     }
 }
 
@@ -117,15 +121,16 @@ impl Adapter for Transcript {
                 self.agent(&head)?.writer(row_id()?, sink).start_compaction(row_id()?, &trigger);
             }
             "system/api_error" => {
-                let agent = self.agent(&head)?;
-                if let Some(run) = &mut agent.run {
+                let mut agent = self.agent(&head)?;
+                if agent.runs.has_run(&agent.speaker) {
                     let error = wire::api_error(Some("retry"), "a request to the model failed");
-                    run.writer(&agent.scope_id, sink).note_error(row_id()?, error);
+                    agent.writer(row_id()?, sink).note_error(row_id()?, error);
                 }
             }
+            "subagent-meta" => self.runs.introduce(parse(record)?),
             "system/turn_duration" => self.agent(&head)?.end(Ending::Completed, sink),
             "custom-title" | "ai-title" => {
-                sink.title(&self.agent(&head)?.session_id, &parse::<Title>(record)?.title)
+                sink.title(&self.agent(&head)?.speaker.session_id, &parse::<Title>(record)?.title)
             }
             label => sink.skip(label),
         }
@@ -133,7 +138,7 @@ impl Adapter for Transcript {
     }
 }
 
-impl Agent {
+impl Agent<'_> {
     fn user(&mut self, row_id: &str, row: &Row, sink: &mut Sink) -> Result<(), Fault> {
         let user = UserRow::of(row)?;
         if row.is_compact_summary {
@@ -141,7 +146,7 @@ impl Agent {
             return Ok(());
         }
 
-        match self.last_reply.filter(|_| user.is_prompt() && user.results.is_empty()) {
+        match self.replies.last.filter(|_| user.is_prompt() && user.results.is_empty()) {
             Some(ItemKind::Message) => self.end(Ending::Completed, sink),
             Some(_) => self.end(Ending::Canceled("the next prompt came before an answer".into()), sink),
             None => {}
@@ -151,7 +156,7 @@ impl Agent {
         self.add(row_id, user, sink);
         if is_interruption {
             self.end(Ending::Canceled("interrupted by the user".into()), sink);
-        } else if is_command_output && self.last_reply.is_none() {
+        } else if is_command_output && self.replies.last.is_none() {
             self.end(Ending::Completed, sink);
         }
         Ok(())
@@ -171,7 +176,8 @@ impl Agent {
         }
 
         for item in block::of_assistant(row_id, row)? {
-            self.last_reply = Some(item.kind());
+            self.replies.last = Some(item.kind());
+            self.runs.hear(&self.speaker, &item);
             let mut writer = self.writer(row_id, sink);
             if row.aborted {
                 writer.start_item(item);
@@ -184,7 +190,7 @@ impl Agent {
         // Every row of a message has its stop reason, the thinking before the words too.
         let is_last =
             matches!(row.message.stop_reason.as_deref(), Some("end_turn" | "stop_sequence" | "refusal"));
-        if is_last && !row.aborted && self.last_reply == Some(ItemKind::Message) {
+        if is_last && !row.aborted && self.replies.last == Some(ItemKind::Message) {
             self.end(Ending::Completed, sink);
         }
         Ok(())
@@ -193,28 +199,22 @@ impl Agent {
     fn count_usage(&mut self, row_id: &str, message: &wire::Message, sink: &mut Sink) {
         let Some(total) = message.usage.as_ref().map(wire::Usage::disjoint) else { return };
         let message_id = message.id.as_deref().unwrap_or(row_id);
-        if self.counted.0 != message_id {
-            self.counted = (message_id.to_owned(), Usage::default());
+        if self.replies.counted.0 != message_id {
+            self.replies.counted = (message_id.to_owned(), Usage::default());
         }
 
-        let increment = total.since(self.counted.1);
-        self.counted.1 += increment;
+        let increment = total.since(self.replies.counted.1);
+        self.replies.counted.1 += increment;
         let model = message.model.as_deref().unwrap_or_default();
         self.writer(row_id, sink).report_usage(row_id, model, message_id, increment);
     }
 
-    /// A writer for the open run, or for a new one that is named after this row.
     fn writer<'a>(&'a mut self, row_id: &str, sink: &'a mut Sink) -> Writer<'a> {
-        let run = self.run.get_or_insert_with(|| Run::start(&self.session_id, row_id, sink));
-        let mut writer = run.writer(&self.scope_id, sink);
-        writer.start_scope(ROOT, &self.scope_id, "");
-        writer
+        self.runs.writer(&self.speaker, row_id, sink)
     }
 
     fn end(&mut self, ending: Ending, sink: &mut Sink) {
-        self.last_reply = None;
-        if let Some(run) = self.run.take() {
-            run.end(ending, sink);
-        }
+        self.replies.last = None;
+        self.runs.end(&self.speaker, ending, sink);
     }
 }

@@ -181,3 +181,28 @@ fn images_summaries_and_injected_text_are_told_from_the_users_words() {
     );
     assert_eq!(backend.session().history().session().title, "Pictures");
 }
+
+#[test]
+fn a_run_waits_for_the_sub_agents_in_its_background_and_not_for_those_that_have_answered() {
+    let row = |agent_id: &str, block: Value, stop_reason: Value| {
+        let message = json!({"content": [block], "stop_reason": stop_reason});
+        json!({"type": "assistant", "isSidechain": !agent_id.is_empty(), "agentId": agent_id, "message": message})
+    };
+    let says = |agent_id, stop_reason| row(agent_id, json!({"type": "text", "text": "Done."}), stop_reason);
+    let calls = |caller, callee: &str, shape: &str| {
+        let call = json!({"type": "tool_use", "id": format!("to-{callee}"), "name": "Agent", "input": {}});
+        let meta = json!({"type": "subagent-meta", "agentId": callee, "toolUseId": call["id"], "requestShape": shape});
+        [row(caller, call, Value::Null), meta]
+    };
+
+    let mut rows = [calls("", "outer", "background"), calls("outer", "inner", "foreground")].concat();
+    rows.extend([says("inner", Value::Null), says("outer", Value::Null), says("", json!("end_turn"))]);
+    assert_eq!(transcript(rows.clone()).session().outcomes(), [Interrupted]);
+
+    rows.push(says("outer", json!("end_turn")));
+    let backend = transcript(rows);
+    let scopes = backend.session().messages().into_iter().filter_map(|message| message.scope);
+    let links: Vec<_> = scopes.map(|scope| format!("{}>{}", scope.parent_scope_id, scope.call_id)).collect();
+    assert_eq!(links, [">to-outer", "agent-outer>to-inner"]);
+    assert_eq!(backend.session().outcomes(), [Completed]);
+}

@@ -4,6 +4,7 @@ use std::process::Stdio;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::TryStreamExt;
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
@@ -129,6 +130,10 @@ pub async fn finish(command: &mut Command, input: &[u8]) -> Outcome {
     // A command that fails early leaves its input unread.
     let feed = async move { stdin.write_all(input).await.is_ok() };
     tokio::join!(feed, wait(child)).1
+}
+
+pub fn signal(child: &Child, signal: Signal) {
+    kill_process(Pid::from_raw(child.id().unwrap() as i32).unwrap(), signal).unwrap();
 }
 
 /// Waits for a command to end. The outcome has only the output that has not been read yet.

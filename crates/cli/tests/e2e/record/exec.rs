@@ -3,12 +3,12 @@
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::{Value, json};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 
 use super::{Desk, actions, files};
-use crate::cli::user::{User, finish, read_until, wait};
+use crate::cli::user::{User, finish, read_until, signal, wait};
 use crate::harness::{cluster, soon};
 
 async fn recording_desk() -> Desk {
@@ -19,10 +19,6 @@ async fn recording_desk() -> Desk {
 
 fn shell(desk: &Desk, line: &str) -> Command {
     desk.command(&["record", "exec", "--", "sh", "-c", line])
-}
-
-fn signal(child: &Child, signal: Signal) {
-    kill_process(Pid::from_raw(child.id().unwrap() as i32).unwrap(), signal).unwrap();
 }
 
 async fn results(desk: &Desk) -> Vec<Value> {

@@ -1,0 +1,155 @@
+//! The open runs of a transcript, and which agent writes to which.
+//!
+//! An agent has a run of its own, unless it is a sub-agent that was introduced at its call: then it is a guest
+//! in its caller's run. An ended run takes nothing more, so a run's ending waits for the guests still at work.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hashlink::LruCache;
+use serde::Deserialize;
+use turnlog_core::limits;
+use turnlog_proto::v1::{ItemKind, ItemStarted};
+
+use crate::content;
+use crate::run::{Ending, ROOT, Run, Writer};
+use crate::sink::Sink;
+
+/// The agent of a session, or one of its sub-agents.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Speaker {
+    pub session_id: Arc<str>,
+    pub scope_id: String,
+}
+
+/// A sub-agent's `.meta.json` with its id. It comes right after the row that has its call.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Introduction {
+    agent_id: String,
+    tool_use_id: String,
+    agent_type: Option<String>,
+    request_shape: Option<String>,
+}
+
+pub struct Runs {
+    /// By a number of their own.
+    open: LruCache<u64, OpenRun>,
+    started_count: u64,
+    /// The run that each speaker writes to, if it is still open.
+    seats: LruCache<Speaker, u64>,
+    last_caller: Speaker,
+}
+
+struct OpenRun {
+    run: Run,
+    /// By scope.
+    guests: BTreeMap<String, Guest>,
+    /// How it ended for its own agent.
+    ending: Option<Ending>,
+}
+
+struct Guest {
+    introduction: Introduction,
+    caller_scope_id: String,
+    /// Its last item is a message. Not every version marks a sub-agent's last words as such.
+    has_answered: bool,
+}
+
+impl Guest {
+    fn holds_back(&self, ending: &Ending) -> bool {
+        let is_in_background = self.introduction.request_shape.as_deref() == Some("background");
+        is_in_background || (!self.has_answered && matches!(ending, Ending::Completed))
+    }
+}
+
+impl Runs {
+    pub fn new() -> Runs {
+        Runs {
+            open: LruCache::new(limits::STREAM_SESSIONS.max),
+            started_count: 0,
+            seats: LruCache::new(limits::STREAM_SESSIONS.max),
+            last_caller: Speaker::default(),
+        }
+    }
+
+    pub fn has_run(&mut self, speaker: &Speaker) -> bool {
+        self.seat(speaker).is_some()
+    }
+
+    /// A writer for the speaker's run, or for a new one that is named after this row.
+    pub fn writer<'a>(&'a mut self, speaker: &Speaker, row_id: &str, sink: &'a mut Sink) -> Writer<'a> {
+        let number = self.seat(speaker).unwrap_or_else(|| {
+            self.started_count += 1;
+            self.seats.insert(speaker.clone(), self.started_count);
+            self.started_count
+        });
+        let OpenRun { run, guests, .. } = self.open.entry(number).or_insert_with(|| OpenRun {
+            run: Run::start(&speaker.session_id, row_id, sink),
+            guests: BTreeMap::new(),
+            ending: None,
+        });
+
+        let mut writer = run.writer(&speaker.scope_id, sink);
+        match guests.get(&speaker.scope_id) {
+            Some(Guest { introduction, caller_scope_id, .. }) => {
+                let name = introduction.agent_type.as_deref().unwrap_or(&speaker.scope_id);
+                writer.start_scope(caller_scope_id, name, &introduction.tool_use_id)
+            }
+            None => writer.start_scope(ROOT, &speaker.scope_id, ""),
+        };
+        writer
+    }
+
+    /// Notes an item of the speaker's model.
+    pub fn hear(&mut self, speaker: &Speaker, item: &ItemStarted) {
+        if item.kind() == ItemKind::ToolCall {
+            self.last_caller.clone_from(speaker);
+        }
+        let run = self.seat(speaker).and_then(|number| self.open.get_mut(&number));
+        if let Some(guest) = run.and_then(|run| run.guests.get_mut(&speaker.scope_id)) {
+            guest.has_answered = item.kind() == ItemKind::Message;
+        }
+    }
+
+    /// Makes a sub-agent a guest of whoever has just made a call. One that has begun stays where it is.
+    pub fn introduce(&mut self, introduction: Introduction) {
+        let caller = self.last_caller.clone();
+        let speaker = Speaker { scope_id: scope_of(&introduction.agent_id), ..caller.clone() };
+        let Some(number) = self.seat(&caller).filter(|_| !self.has_run(&speaker)) else { return };
+
+        if let Some(run) = self.open.get_mut(&number) {
+            let guest = Guest { introduction, caller_scope_id: caller.scope_id, has_answered: false };
+            run.guests.insert(speaker.scope_id.clone(), guest);
+            self.seats.insert(speaker, number);
+        }
+    }
+
+    /// Ends the speaker's part in its run, and the run if nobody else has more to say.
+    pub fn end(&mut self, speaker: &Speaker, ending: Ending, sink: &mut Sink) {
+        let Some(number) = self.seats.remove(speaker) else { return };
+        let Some(mut open) = self.open.remove(&number) else { return };
+
+        match open.guests.remove(&speaker.scope_id) {
+            Some(_) => open.run.writer(&speaker.scope_id, sink).end_scope(match ending {
+                Ending::Completed => None,
+                Ending::Failed(error) => Some(error),
+                Ending::Canceled(reason) => Some(content::error("canceled", &reason)),
+            }),
+            None => open.ending = Some(ending),
+        }
+
+        match open.ending.take_if(|ending| !open.guests.values().any(|guest| guest.holds_back(ending))) {
+            Some(ending) => open.run.end(ending, sink),
+            None => drop(self.open.insert(number, open)),
+        }
+    }
+
+    fn seat(&mut self, speaker: &Speaker) -> Option<u64> {
+        self.seats.get(speaker).copied().filter(|number| self.open.contains_key(number))
+    }
+}
+
+pub fn scope_of(agent_id: &str) -> String {
+    format!("agent-{agent_id}")
+}
