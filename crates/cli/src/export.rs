@@ -39,13 +39,18 @@ pub struct Export {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
+    /// Print the session as it stood just after this event
+    #[arg(long, value_name = "SEQ", value_parser = clap::value_parser!(u64).range(1..))]
+    at: Option<u64>,
+
     #[command(flatten)]
     connection: Connection,
 }
 
 impl Export {
     pub async fn run(self) -> Result<()> {
-        let mut chunks = self.connection.client()?.export(&self.session, &self.format);
+        let mut chunks =
+            self.connection.client()?.export_at(&self.session, &self.format, self.at.unwrap_or(0));
         if let Some(layout) = self.out.map(Layout::at) {
             ensure!(self.format == "recording", "--out is for --format recording; other formats are printed");
             layout.unpack(chunks).await?;

@@ -1,9 +1,11 @@
 //! The `turnlog` command: the services, and a client for them.
 
+mod admin;
 mod connection;
 mod dev;
 mod display;
 mod export;
+mod filter;
 mod import;
 mod output;
 mod record;
@@ -12,6 +14,7 @@ mod serve;
 mod sessions;
 mod tail;
 mod tenants;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -48,7 +51,9 @@ enum Command {
     Tail(tail::Tail),
     Record(record::Record),
     Sessions(sessions::Sessions),
+    Usage(usage::Usage),
     Tenants(tenants::Tenants),
+    Admin(admin::Admin),
 }
 
 impl Command {
@@ -61,7 +66,9 @@ impl Command {
             Command::Tail(command) => command.run().await,
             Command::Record(command) => command.run().await,
             Command::Sessions(command) => command.run().await,
+            Command::Usage(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
+            Command::Admin(command) => command.run().await,
         }
     }
 }

@@ -18,10 +18,16 @@ impl Client {
     ///
     /// An export that is cut short ends with an error.
     pub fn export(&self, session_id: &str, format: &str) -> Stream<Bytes> {
+        self.export_at(session_id, format, 0)
+    }
+
+    /// Like [`Client::export`], as the session stood just after the event at `at_seq`. Zero means now.
+    pub fn export_at(&self, session_id: &str, format: &str, at_seq: u64) -> Stream<Bytes> {
         let client = self.clone();
         let [session_id, format] =
             [session_id, format].map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC));
-        let path = format!("/v1/sessions/{session_id}/export?format={format}");
+        let at = if at_seq == 0 { String::new() } else { format!("&at_seq={at_seq}") };
+        let path = format!("/v1/sessions/{session_id}/export?format={format}{at}");
 
         Box::pin(try_stream! {
             for await chunk in client.get(&path).await?.into_data_stream() {

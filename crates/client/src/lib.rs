@@ -34,9 +34,11 @@ mod append;
 mod client;
 mod error;
 mod export;
+mod fork;
 mod import;
 mod pages;
 mod payloads;
+mod rebuild;
 mod subscribe;
 mod transport;
 

@@ -4,8 +4,9 @@ use async_stream::try_stream;
 use futures::{StreamExt, TryStreamExt};
 
 use crate::v1::{
-    Event, GetSessionRequest, ListEventsRequest, ListMessagesRequest, ListRunsRequest, ListSessionsRequest,
-    Message, Run, Session,
+    Checkpoint, Event, GetSessionRequest, ListCheckpointsRequest, ListEventsRequest, ListMessagesRequest,
+    ListRunsRequest, ListSessionsRequest, ListUsageRequest, Message, Run, SearchHit, SearchMessagesRequest,
+    Session, UsageSum,
 };
 use crate::{Client, Result, Stream};
 
@@ -31,7 +32,12 @@ macro_rules! pages {
 impl Client {
     /// Describes a session.
     pub async fn get_session(&self, session_id: &str) -> Result<Session> {
-        let request = GetSessionRequest { session_id: session_id.into() };
+        self.get_session_at(session_id, 0).await
+    }
+
+    /// Describes a session as it stood just after the event at `at_seq`. Zero means now.
+    pub async fn get_session_at(&self, session_id: &str, at_seq: u64) -> Result<Session> {
+        let request = GetSessionRequest { session_id: session_id.into(), at_seq };
         let response = self.retrying(|| async { self.sessions().get_session(request.clone()).await }).await?;
         Ok(response.session.unwrap_or_default())
     }
@@ -41,9 +47,24 @@ impl Client {
         pages!(self, list_sessions, request, sessions)
     }
 
+    /// The messages and tool calls that hold some words.
+    pub fn search(&self, request: SearchMessagesRequest) -> Stream<SearchHit> {
+        pages!(self, search_messages, request, hits)
+    }
+
+    /// Sums of tokens and cost.
+    pub fn list_usage(&self, request: ListUsageRequest) -> Stream<UsageSum> {
+        pages!(self, list_usage, request, sums)
+    }
+
     /// A session's runs.
     pub fn list_runs(&self, request: ListRunsRequest) -> Stream<Run> {
         pages!(self, list_runs, request, runs)
+    }
+
+    /// The checkpoints that a session points to.
+    pub fn list_checkpoints(&self, request: ListCheckpointsRequest) -> Stream<Checkpoint> {
+        pages!(self, list_checkpoints, request, checkpoints)
     }
 
     /// A session's log. A large payload is left in its blob: see [`Client::fill_event`].
@@ -53,12 +74,12 @@ impl Client {
 
     /// A session's history, with every part whole.
     pub fn list_messages(&self, request: ListMessagesRequest) -> Stream<Message> {
-        let (client, session_id) = (self.clone(), request.session_id.clone());
+        let (client, session_id, at_seq) = (self.clone(), request.session_id.clone(), request.at_seq);
         let messages: Stream<Message> = pages!(self, list_messages, request, messages);
 
         let fill = move |message| {
             let (client, session_id) = (client.clone(), session_id.clone());
-            async move { client.fill_message(&session_id, message).await }
+            async move { client.fill_message_at(&session_id, message, at_seq).await }
         };
         messages.and_then(fill).boxed()
     }

@@ -34,11 +34,23 @@ impl Client {
     }
 
     /// Gives a message the rest of the payloads that were cut for their size. Most messages need no call.
-    pub async fn fill_message(&self, session_id: &str, mut message: Message) -> Result<Message> {
+    pub async fn fill_message(&self, session_id: &str, message: Message) -> Result<Message> {
+        self.fill_message_at(session_id, message, 0).await
+    }
+
+    pub(crate) async fn fill_message_at(
+        &self,
+        session_id: &str,
+        mut message: Message,
+        at_seq: u64,
+    ) -> Result<Message> {
         for part in &mut message.parts {
             let part_id = part.part_id.clone();
             if let (Some(_), Some(payload)) = (part.overflow.take(), part.payload_mut()) {
-                *payload = self.read_part(session_id, message.seq, part_id).await?;
+                let (session_id, seq) = (session_id.into(), message.seq);
+                *payload = self
+                    .read_part(ReadPartRequest { session_id, seq, part_id, offset_bytes: 0, at_seq })
+                    .await?;
             }
         }
         Ok(message)
@@ -60,8 +72,7 @@ impl Client {
         }
     }
 
-    async fn read_part(&self, session_id: &str, seq: u64, part_id: String) -> Result<String> {
-        let mut request = ReadPartRequest { session_id: session_id.into(), seq, part_id, offset_bytes: 0 };
+    async fn read_part(&self, mut request: ReadPartRequest) -> Result<String> {
         let mut text = String::new();
         loop {
             let stretch =

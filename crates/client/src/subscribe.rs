@@ -44,7 +44,7 @@ impl Client {
             return Ok(batches.map(Some));
         }
 
-        let request = GetSessionRequest { session_id: cursor.session_id.clone() };
+        let request = GetSessionRequest { session_id: cursor.session_id.clone(), at_seq: 0 };
         let session = self.sessions().get_session(request).await?.into_inner().session.unwrap_or_default();
         let finished = session.status() == SessionStatus::Ended && session.head_seq == cursor.after_seq;
         Ok(batches.map(|batches| (!finished).then_some(batches)))

@@ -19,7 +19,7 @@ mod running_total;
 mod shape;
 mod state;
 
-pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide};
+pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide, decide_fork};
 pub use id::{SessionKey, TenantId, check_id, check_optional_id};
 pub use needs::Needs;
 pub use pool::WorkerPool;

@@ -62,6 +62,8 @@ pub const SECRETS: Limit = Limit { name: "max_secrets", max: 1_000 };
 pub const NOTE_BYTES: Limit = Limit { name: "max_note_bytes", max: 2 * KIB };
 /// The notes of a workspace. Past it, the oldest go.
 pub const NOTES: Limit = Limit { name: "max_notes", max: 100 };
+/// The query of a search.
+pub const QUERY_BYTES: Limit = Limit { name: "max_query_bytes", max: KIB };
 
 /// All limits.
 pub const ALL: &[Limit] = &[
@@ -84,4 +86,5 @@ pub const ALL: &[Limit] = &[
     SECRETS,
     NOTE_BYTES,
     NOTES,
+    QUERY_BYTES,
 ];

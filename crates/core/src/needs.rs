@@ -54,7 +54,7 @@ impl Needs {
             }
             Some(Kind::ClaimCall(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::TakeSteering(request)) => add_id(&mut self.run_ids, &request.run_id),
-            None => {}
+            Some(Kind::Fork(_)) | None => {}
         }
     }
 }

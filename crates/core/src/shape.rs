@@ -162,6 +162,10 @@ fn check_description(update: &SessionUpdated) -> Result<(), Fault> {
     limits::CAPTION_BYTES.check("the length of title", update.title().len())?;
     check_optional_id("end_user", update.end_user())?;
     check_optional_id("agent", update.agent())?;
+    update
+        .forked_from
+        .iter()
+        .try_for_each(|origin| check_id("forked_from.session_id", &origin.session_id))?;
 
     let Some(labels) = &update.labels else { return Ok(()) };
     limits::LABELS.check("the number of labels", labels.values.len())?;

@@ -35,6 +35,17 @@ impl LogRow {
         rows
     }
 
+    /// The row as far as `last_seq`, which must be in it. The events that stay keep their bytes.
+    pub fn through(&self, last_seq: u64) -> Result<LogRow, DecodeError> {
+        let mut rest = &self.events[..];
+
+        for _ in self.first_seq..=last_seq {
+            let (field, wire_type) = encoding::decode_key(&mut rest)?;
+            encoding::skip_field(wire_type, field, &mut rest, encoding::DecodeContext::default())?;
+        }
+        Ok(LogRow { last_seq, events: self.events.slice(..self.events.len() - rest.len()), ..*self })
+    }
+
     /// The events, each with its seq and commit time.
     pub fn unpack(&self) -> Result<Vec<Event>, DecodeError> {
         let mut events = EventBatch::decode(&self.events[..])?.events;

@@ -1,6 +1,7 @@
 //! The group commit: any number of sessions in one statement, each under its own compare-and-set.
 
 use prost::Message;
+use sqlx::PgExecutor;
 use turnlog_core::{SessionKey, WorkerPool};
 use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
 use uuid::Uuid;
@@ -56,60 +57,64 @@ impl Store {
     ///
     /// After an error, the commit may or may not have happened.
     pub async fn commit(&self, sessions: &[SessionCommit]) -> Result<Vec<bool>> {
-        let placed = || (1_i32..).zip(sessions);
-        let rows: Vec<_> =
-            placed().flat_map(|(place, session)| session.rows.iter().map(move |row| (place, row))).collect();
-        let runs: Vec<_> = placed()
-            .flat_map(|(place, session)| session.runs.iter().map(move |run| (place, session.key.id(), run)))
-            .collect();
-        let events: Vec<_> = placed()
-            .flat_map(|(place, session)| {
-                session.session_events.iter().map(move |(id, seq)| (place, id.as_str(), *seq))
-            })
-            .collect();
-
-        let waits: Vec<_> = sessions
-            .iter()
-            .flat_map(|session| {
-                session.runs.iter().map(|run| WorkerPool::awaited_by(session.key.tenant(), &run.record))
-            })
-            .collect();
-
-        let lost_places: Vec<i64> = sqlx::query_scalar(include_str!("commit.sql"))
-            .bind(column(sessions, |session| session.key.tenant().0))
-            .bind(column(sessions, |session| session.uuid))
-            .bind(column(sessions, |session| session.key.id()))
-            .bind(column(sessions, |session| session.version))
-            .bind(column(sessions, |session| to_sql(session.head_seq)))
-            .bind(column(sessions, |session| session.header.encode_to_vec()))
-            .bind(column(sessions, SessionCommit::writes))
-            .bind(column(sessions, |session| session.notable))
-            .bind(FORMAT)
-            .bind(column(&rows, |(place, _)| *place))
-            .bind(column(&rows, |(_, row)| to_sql(row.first_seq)))
-            .bind(column(&rows, |(_, row)| to_sql(row.last_seq)))
-            .bind(column(&rows, |(_, row)| row.commit_time_us))
-            .bind(column(&rows, |(_, row)| &row.events[..]))
-            .bind(column(&runs, |(place, ..)| *place))
-            .bind(column(&runs, |(_, session_id, _)| *session_id))
-            .bind(column(&runs, |(.., run)| run.run_id.as_str()))
-            .bind(column(&runs, |(.., run)| to_sql(run.first_seq)))
-            .bind(column(&runs, |(.., run)| run.deadline_us))
-            .bind(column(&runs, |(.., run)| run.record.encode_to_vec()))
-            .bind(column(&events, |(place, ..)| *place))
-            .bind(column(&events, |(_, event_id, _)| *event_id))
-            .bind(column(&events, |(.., seq)| to_sql(*seq)))
-            .bind(column(&waits, |wait| wait.as_ref().map(|(pool, _)| pool_name(pool))))
-            .bind(column(&waits, |wait| wait.as_ref().map(|(_, since_us)| *since_us)))
-            .fetch_one(&self.commit_pool)
-            .await?;
-
-        let mut held = vec![true; sessions.len()];
-        for place in lost_places {
-            held[place as usize - 1] = false;
-        }
-        Ok(held)
+        commit(&self.commit_pool, sessions).await
     }
+}
+
+pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCommit]) -> Result<Vec<bool>> {
+    let placed = || (1_i32..).zip(sessions);
+    let rows: Vec<_> =
+        placed().flat_map(|(place, session)| session.rows.iter().map(move |row| (place, row))).collect();
+    let runs: Vec<_> = placed()
+        .flat_map(|(place, session)| session.runs.iter().map(move |run| (place, session.key.id(), run)))
+        .collect();
+    let events: Vec<_> = placed()
+        .flat_map(|(place, session)| {
+            session.session_events.iter().map(move |(id, seq)| (place, id.as_str(), *seq))
+        })
+        .collect();
+
+    let waits: Vec<_> = sessions
+        .iter()
+        .flat_map(|session| {
+            session.runs.iter().map(|run| WorkerPool::awaited_by(session.key.tenant(), &run.record))
+        })
+        .collect();
+
+    let lost_places: Vec<i64> = sqlx::query_scalar(include_str!("commit.sql"))
+        .bind(column(sessions, |session| session.key.tenant().0))
+        .bind(column(sessions, |session| session.uuid))
+        .bind(column(sessions, |session| session.key.id()))
+        .bind(column(sessions, |session| session.version))
+        .bind(column(sessions, |session| to_sql(session.head_seq)))
+        .bind(column(sessions, |session| session.header.encode_to_vec()))
+        .bind(column(sessions, SessionCommit::writes))
+        .bind(column(sessions, |session| session.notable))
+        .bind(FORMAT)
+        .bind(column(&rows, |(place, _)| *place))
+        .bind(column(&rows, |(_, row)| to_sql(row.first_seq)))
+        .bind(column(&rows, |(_, row)| to_sql(row.last_seq)))
+        .bind(column(&rows, |(_, row)| row.commit_time_us))
+        .bind(column(&rows, |(_, row)| &row.events[..]))
+        .bind(column(&runs, |(place, ..)| *place))
+        .bind(column(&runs, |(_, session_id, _)| *session_id))
+        .bind(column(&runs, |(.., run)| run.run_id.as_str()))
+        .bind(column(&runs, |(.., run)| to_sql(run.first_seq)))
+        .bind(column(&runs, |(.., run)| run.deadline_us))
+        .bind(column(&runs, |(.., run)| run.record.encode_to_vec()))
+        .bind(column(&events, |(place, ..)| *place))
+        .bind(column(&events, |(_, event_id, _)| *event_id))
+        .bind(column(&events, |(.., seq)| to_sql(*seq)))
+        .bind(column(&waits, |wait| wait.as_ref().map(|(pool, _)| pool_name(pool))))
+        .bind(column(&waits, |wait| wait.as_ref().map(|(_, since_us)| *since_us)))
+        .fetch_one(executor)
+        .await?;
+
+    let mut held = vec![true; sessions.len()];
+    for place in lost_places {
+        held[place as usize - 1] = false;
+    }
+    Ok(held)
 }
 
 pub(crate) fn column<'a, Row, Value>(rows: &'a [Row], value: impl Fn(&'a Row) -> Value) -> Vec<Value> {

@@ -7,10 +7,12 @@ mod agents;
 mod blobs;
 mod commit;
 mod error;
+mod fork;
 mod log;
 mod notes;
 mod page;
 mod read_models;
+mod rebuilds;
 mod runs;
 mod secrets;
 mod sessions;
@@ -27,7 +29,9 @@ use turnlog_core::TenantId;
 pub use commit::{RunRow, SessionCommit};
 pub use error::{Error, Result};
 pub use page::{Page, SeqPage};
-pub use read_models::{MessageRow, Projection, SessionPosition};
+pub use read_models::{
+    Candidate, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition, UsageKey, UsageRow,
+};
 pub use sessions::{SessionRef, StoredSession};
 pub use waiting::WaitingRun;
 
@@ -68,6 +72,12 @@ impl Store {
             pool: pools.max_connections(max_connections).connect_lazy_with(options.clone()),
             commit_pool: commit_pools.connect_lazy_with(options),
         })
+    }
+
+    /// A handle whose reads have connections of their own, for work that others may be waiting for.
+    pub fn apart(&self, max_connections: u32) -> Store {
+        let pools = self.pool.options().clone().max_connections(max_connections);
+        Store { pool: pools.connect_lazy_with((*self.pool.connect_options()).clone()), ..self.clone() }
     }
 
     /// Brings the schema up to date. Any number of processes may do so at once.

@@ -39,6 +39,15 @@ impl StoredSession {
         Err(Reason::CursorPastHead
             .because(format!("the cursor is {seq}, and the newest event is {}", self.head_seq)))
     }
+
+    /// The seq that a request's `at_seq` stands for. Zero is the newest.
+    pub fn seq_at(&self, at_seq: u64) -> std::result::Result<u64, Fault> {
+        if at_seq > self.head_seq {
+            return Err(Reason::CursorPastHead
+                .because(format!("there is no seq {at_seq} yet: the newest event is {}", self.head_seq)));
+        }
+        Ok(if at_seq == 0 { self.head_seq } else { at_seq })
+    }
 }
 
 impl Store {

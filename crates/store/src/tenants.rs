@@ -48,8 +48,7 @@ impl Store {
 
     /// Makes a further key for the tenant with this name, or gives `None` if there is no such tenant.
     pub async fn create_key(&self, tenant_name: &str) -> Result<Option<String>> {
-        let tenant_id = sqlx::query_scalar("SELECT tenant_id FROM tenants WHERE name = $1").bind(tenant_name);
-        let Some(tenant_id) = tenant_id.fetch_optional(&self.pool).await? else { return Ok(None) };
+        let Some(TenantId(tenant_id)) = self.tenant_named(tenant_name).await? else { return Ok(None) };
         let api_key = new_key(tenant_id);
 
         sqlx::query("INSERT INTO api_keys (tenant_id, key_sha256, create_time_us) VALUES ($1, $2, now_us())")
@@ -58,6 +57,12 @@ impl Store {
             .execute(&self.pool)
             .await?;
         Ok(Some(api_key))
+    }
+
+    /// The tenant with this name.
+    pub async fn tenant_named(&self, name: &str) -> Result<Option<TenantId>> {
+        let tenant_id = sqlx::query_scalar("SELECT tenant_id FROM tenants WHERE name = $1").bind(name);
+        Ok(tenant_id.fetch_optional(&self.pool).await?.map(TenantId))
     }
 
     /// The tenant whose key this is.

@@ -1,13 +1,14 @@
 //! `AdminService`: tenants, and their agents and secrets.
 
 use tonic::{Request, Response, Status};
-use turnlog_core::{Reason, agent, check_id};
+use turnlog_core::{Fault, Reason, TenantId, agent, check_id};
 use turnlog_host::Caller;
 use turnlog_proto::v1::admin_service_server::AdminService;
 use turnlog_proto::v1::{
     ApplyAgentRequest, ApplyAgentResponse, CreateTenantRequest, CreateTenantResponse, DeleteSecretRequest,
-    DeleteSecretResponse, GetAgentRequest, GetAgentResponse, ListAgentsRequest, ListAgentsResponse,
-    ListSecretsRequest, ListSecretsResponse, PutSecretRequest, PutSecretResponse,
+    DeleteSecretResponse, GetAgentRequest, GetAgentResponse, GetRebuildRequest, GetRebuildResponse,
+    ListAgentsRequest, ListAgentsResponse, ListSecretsRequest, ListSecretsResponse, PutSecretRequest,
+    PutSecretResponse, StartRebuildRequest, StartRebuildResponse,
 };
 
 use crate::Ingest;
@@ -101,5 +102,38 @@ impl AdminService for Ingest {
     ) -> Result<Response<ListSecretsResponse>, Status> {
         let tenant = Caller::of(&request)?.tenant()?;
         Ok(Response::new(ListSecretsResponse { secrets: self.host.store.list_secrets(tenant).await? }))
+    }
+
+    async fn start_rebuild(
+        &self,
+        request: Request<StartRebuildRequest>,
+    ) -> Result<Response<StartRebuildResponse>, Status> {
+        Caller::of(&request)?.require_operator()?;
+        let tenant = self.chosen_tenant(&request.get_ref().tenant).await?;
+
+        let session_count = self.host.store.request_rebuild(tenant).await?;
+        Ok(Response::new(StartRebuildResponse { session_count }))
+    }
+
+    async fn get_rebuild(
+        &self,
+        request: Request<GetRebuildRequest>,
+    ) -> Result<Response<GetRebuildResponse>, Status> {
+        Caller::of(&request)?.require_operator()?;
+        let tenant = self.chosen_tenant(&request.get_ref().tenant).await?;
+        Ok(Response::new(self.host.store.rebuild_progress(tenant).await?))
+    }
+}
+
+impl Ingest {
+    /// The tenant with this name. An empty name chooses none, and so stands for all.
+    async fn chosen_tenant(&self, name: &str) -> Result<Option<TenantId>, Fault> {
+        if name.is_empty() {
+            return Ok(None);
+        }
+        check_id("tenant", name)?;
+
+        let unknown = || Reason::NotFound.because(format!("there is no tenant named {name:?}"));
+        self.host.store.tenant_named(name).await?.ok_or_else(unknown).map(Some)
     }
 }

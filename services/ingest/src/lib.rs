@@ -4,6 +4,7 @@
 mod admin;
 mod append;
 mod control;
+mod fork;
 mod http;
 mod import;
 mod message;

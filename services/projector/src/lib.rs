@@ -4,6 +4,8 @@ mod cursor;
 mod http;
 mod projection;
 mod query;
+mod rebuild;
+mod search;
 mod service;
 mod subscription;
 mod worker;
@@ -24,6 +26,7 @@ struct Projector {
 pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
     let projector = Projector { host: host.clone(), journal: journal.clone() };
     host.spawn(worker::run(projector.clone(), host.bus.commits_to_project().await?));
+    host.spawn(rebuild::run(projector.clone()));
 
     Ok(Api::default().grpc(SessionServiceServer::new(projector.clone())).http(http::routes(projector)))
 }

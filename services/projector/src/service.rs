@@ -8,9 +8,11 @@ use turnlog_proto::v1::session_service_server::SessionService;
 use turnlog_proto::v1::{
     GetBlobRequest, GetBlobResponse, GetEventRequest, GetEventResponse, GetMessageRequest,
     GetMessageResponse, GetModelRequestRequest, GetModelRequestResponse, GetRunRequest, GetRunResponse,
-    GetSessionRequest, GetSessionResponse, ListEventsRequest, ListEventsResponse, ListMessagesRequest,
-    ListMessagesResponse, ListRunsRequest, ListRunsResponse, ListSessionsRequest, ListSessionsResponse,
-    ReadPartRequest, ReadPartResponse, SubscribeRequest, SubscribeResponse,
+    GetSessionRequest, GetSessionResponse, ListCheckpointsRequest, ListCheckpointsResponse,
+    ListEventsRequest, ListEventsResponse, ListMessagesRequest, ListMessagesResponse, ListRunsRequest,
+    ListRunsResponse, ListSessionsRequest, ListSessionsResponse, ListUsageRequest, ListUsageResponse,
+    ReadPartRequest, ReadPartResponse, SearchMessagesRequest, SearchMessagesResponse, SubscribeRequest,
+    SubscribeResponse,
 };
 
 use crate::Projector;
@@ -23,13 +25,26 @@ impl SessionService for Projector {
 
     async fn get_session(&self, request: Request<GetSessionRequest>) -> Answer<GetSessionResponse> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let session = self.project(&key).await?.history.session();
+        let session = self.session(&key, request.get_ref().at_seq).await?;
         Ok(Response::new(GetSessionResponse { session: Some(session) }))
     }
 
     async fn list_sessions(&self, request: Request<ListSessionsRequest>) -> Answer<ListSessionsResponse> {
         let tenant = Caller::of(&request)?.tenant()?;
         Ok(Response::new(self.sessions(tenant, request.get_ref()).await?))
+    }
+
+    async fn search_messages(
+        &self,
+        request: Request<SearchMessagesRequest>,
+    ) -> Answer<SearchMessagesResponse> {
+        let tenant = Caller::of(&request)?.tenant()?;
+        Ok(Response::new(self.search(tenant, request.get_ref()).await?))
+    }
+
+    async fn list_usage(&self, request: Request<ListUsageRequest>) -> Answer<ListUsageResponse> {
+        let tenant = Caller::of(&request)?.tenant()?;
+        Ok(Response::new(self.usage(tenant, request.get_ref()).await?))
     }
 
     async fn get_run(&self, request: Request<GetRunRequest>) -> Answer<GetRunResponse> {
@@ -56,7 +71,7 @@ impl SessionService for Projector {
 
     async fn get_message(&self, request: Request<GetMessageRequest>) -> Answer<GetMessageResponse> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let message = self.message(&key, request.get_ref().seq).await?;
+        let message = self.message(&key, request.get_ref().seq, request.get_ref().at_seq).await?;
         Ok(Response::new(GetMessageResponse { message: Some(message) }))
     }
 
@@ -76,6 +91,14 @@ impl SessionService for Projector {
     ) -> Answer<GetModelRequestResponse> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
         Ok(Response::new(self.model_request(&key, request.get_ref()).await?))
+    }
+
+    async fn list_checkpoints(
+        &self,
+        request: Request<ListCheckpointsRequest>,
+    ) -> Answer<ListCheckpointsResponse> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.checkpoints(&key, request.get_ref()).await?))
     }
 
     async fn get_blob(&self, request: Request<GetBlobRequest>) -> Answer<GetBlobResponse> {

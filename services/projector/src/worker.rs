@@ -105,7 +105,7 @@ async fn project(projector: &Projector, key: SessionKey, trace_parent: String) -
     let work = async {
         let projected = projector.project(&key).await?;
         if !projected.has_saved {
-            projector.host.store.mark_projected(projected.session, projected.saved_seq).await?;
+            projector.host.store.mark_projected(projected.session, projected.saved.head_seq).await?;
         }
         Ok::<(), Fault>(())
     };

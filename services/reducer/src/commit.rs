@@ -130,7 +130,7 @@ async fn commit(store: &Store, commits: &[SessionCommit]) -> Vec<Result<(), Faul
     vec![Err(fault); commits.len()]
 }
 
-async fn publish(bus: &Bus, commit: &mut SessionCommit, span: Option<&Span>) {
+pub(crate) async fn publish(bus: &Bus, commit: &mut SessionCommit, span: Option<&Span>) {
     for (pool, _) in
         commit.runs.iter().filter_map(|run| WorkerPool::awaited_by(commit.key.tenant(), &run.record))
     {
@@ -151,7 +151,7 @@ async fn publish(bus: &Bus, commit: &mut SessionCommit, span: Option<&Span>) {
     }
 }
 
-fn run_row(state: &SessionState, run_id: String) -> Option<RunRow> {
+pub(crate) fn run_row(state: &SessionState, run_id: String) -> Option<RunRow> {
     let run = state.run(&run_id)?;
     let record = run.record();
     Some(RunRow { run_id, first_seq: record.run.as_ref()?.first_seq, deadline_us: run.deadline_us(), record })

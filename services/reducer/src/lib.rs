@@ -8,6 +8,7 @@ mod cache;
 mod clock;
 mod commit;
 mod deadlines;
+mod fork;
 mod job;
 mod load;
 mod metrics;

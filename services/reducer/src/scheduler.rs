@@ -23,8 +23,8 @@ use crate::cache::{Cache, Session};
 use crate::clock::Clock;
 use crate::commit::{Released, Round};
 use crate::job::{self, Job, Outbox, Ticket, Work, reply_to_fault};
-use crate::load;
 use crate::metrics::Metrics;
+use crate::{fork, load};
 
 const MIB: usize = 1_024 * 1_024;
 /// The encoded commands that may be held at once. Beyond it, senders are told to try again.
@@ -179,6 +179,7 @@ impl Scheduler {
 
 async fn read(store: Store, bus: Bus, work: Work, cached: Option<Box<Session>>) -> Loaded {
     let fault: Fault = match load::load(&store, &work.key, cached, &work.needs).await {
+        Ok(session) if fork::is_due(&work, &session) => return Err(fork::make(&store, &bus, work).await),
         Ok(session) => return Ok((work, session)),
         Err(error) => {
             let span = tracing::info_span!("load", tenant = %work.key.tenant(), session = work.key.id());

@@ -4,15 +4,17 @@ use anyhow::Result;
 use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 use turnlog_client::Client;
-use turnlog_client::v1::{ListSessionsRequest, Session};
+use turnlog_client::v1::{ListSessionsRequest, Session, SessionFilter};
 
 use crate::display::text::{clip, word};
 use crate::display::{table, time};
+use crate::filter::Filter;
 use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
   turnlog sessions list --limit 10
+  turnlog sessions list --status waiting --label team=search --since 7d
   turnlog sessions list --all --json | jq -r .sessionId";
 
 const TITLE_COLUMNS: usize = 50;
@@ -28,16 +30,28 @@ pub struct List {
     /// List them all
     #[arg(long, conflicts_with = "limit")]
     all: bool,
+
+    #[command(flatten)]
+    filter: Filter,
 }
 
 impl List {
     pub async fn run(self, client: &Client, json: bool) -> Result<()> {
         let limit = if self.all { u32::MAX } else { self.limit };
-        let request = ListSessionsRequest { page_size: limit.saturating_add(1), ..Default::default() };
+        let filter = SessionFilter { created: self.filter.times(), ..self.filter.sessions() };
+        let is_filtered = filter != SessionFilter::default();
+
+        let request = ListSessionsRequest {
+            page_size: limit.saturating_add(1),
+            filter: Some(filter),
+            ..Default::default()
+        };
         let mut rest = client.list_sessions(request).fuse();
         let sessions: Vec<Session> = rest.by_ref().take(limit as usize).try_collect().await?;
 
-        if sessions.is_empty() {
+        if sessions.is_empty() && is_filtered {
+            output::note("No session meets the filters.");
+        } else if sessions.is_empty() {
             output::note("There are no sessions yet. `turnlog import FILE` makes one.");
         } else if json {
             sessions.iter().try_for_each(output::json)?;

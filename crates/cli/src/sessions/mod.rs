@@ -2,7 +2,10 @@
 
 mod answer;
 mod cancel;
+mod checkpoints;
+mod fork;
 mod list;
+mod search;
 mod show;
 
 use anyhow::Result;
@@ -17,7 +20,7 @@ Examples:
   turnlog sessions answer SESSION --approve
   turnlog sessions cancel SESSION";
 
-/// List, inspect, answer and cancel sessions
+/// List, search, inspect, fork, answer and cancel sessions
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Sessions {
@@ -36,6 +39,9 @@ pub struct Sessions {
 enum Action {
     List(list::List),
     Show(show::Show),
+    Search(search::Search),
+    Fork(fork::Fork),
+    Checkpoints(checkpoints::Checkpoints),
     Answer(answer::Answer),
     Cancel(cancel::Cancel),
 }
@@ -46,6 +52,9 @@ impl Sessions {
         match self.action {
             Action::List(action) => action.run(&client, self.json).await,
             Action::Show(action) => action.run(&client, self.json).await,
+            Action::Search(action) => action.run(&client, self.json).await,
+            Action::Fork(action) => action.run(&client, self.json).await,
+            Action::Checkpoints(action) => action.run(&client, self.json).await,
             Action::Answer(action) => action.run(&client, self.json).await,
             Action::Cancel(action) => action.run(&client, self.json).await,
         }

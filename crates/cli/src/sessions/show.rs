@@ -35,11 +35,15 @@ pub struct Show {
     /// How many of the newest messages to show
     #[arg(long, value_name = "COUNT", default_value_t = 20)]
     messages: u32,
+
+    /// Show the session and its history as they stood just after this event, without the runs
+    #[arg(long, value_name = "SEQ", conflicts_with = "runs", value_parser = clap::value_parser!(u64).range(1..))]
+    at: Option<u64>,
 }
 
 impl Show {
     pub async fn run(self, client: &Client, json: bool) -> Result<()> {
-        let session = client.get_session(&self.session).await?;
+        let session = client.get_session_at(&self.session, self.at.unwrap_or(0)).await?;
         let (runs, messages) = tokio::try_join!(self.runs(client, &session), self.messages(client))?;
         if json {
             return output::json(&json!({ "session": session, "runs": runs, "messages": messages }));
@@ -49,7 +53,9 @@ impl Show {
         for run in &runs {
             page += &format!("\nRun {}\n{}", one_line(&run.run_id), fields("  ", run_fields(run)));
         }
-        if let hidden @ 1.. = session.run_count.saturating_sub(runs.len() as u64) {
+        if let hidden @ 1.. = session.run_count.saturating_sub(runs.len() as u64)
+            && self.at.is_none()
+        {
             page +=
                 &format!("\n`--runs {}` shows {} too.\n", session.run_count, counted(hidden, "older run"));
         }
@@ -63,6 +69,10 @@ impl Show {
     }
 
     async fn runs(&self, client: &Client, session: &Session) -> Result<Vec<Run>> {
+        if self.at.is_some() {
+            return Ok(Vec::new());
+        }
+
         let request =
             ListRunsRequest { session_id: self.session.clone(), newest_first: true, ..Default::default() };
         // A stuck run may be of any age, so all the runs of a busy session are looked at.
@@ -81,6 +91,7 @@ impl Show {
         let request = ListMessagesRequest {
             session_id: self.session.clone(),
             page_size: self.messages,
+            at_seq: self.at.unwrap_or(0),
             newest_first: true,
             ..Default::default()
         };
@@ -108,6 +119,8 @@ fn fields(indent: &str, fields: Vec<Field>) -> String {
 
 fn session_fields(session: &Session) -> Vec<Field> {
     let labels = session.labels.iter().map(|(name, value)| format!("{name}={value}"));
+    let origin =
+        session.forked_from.as_ref().map(|origin| format!("{} at seq {}", origin.session_id, origin.seq));
     vec![
         ("Session", session.session_id.clone()),
         ("Title", session.title.clone()),
@@ -116,6 +129,7 @@ fn session_fields(session: &Session) -> Vec<Field> {
         ("Framework", session.framework.clone()),
         ("End user", session.end_user.clone()),
         ("Labels", joined(", ", labels)),
+        ("Forked from", origin.unwrap_or_default()),
         ("Created", time::moment(session.create_time)),
         ("Updated", time::moment(session.update_time)),
         ("Log", format!("{}, {}", counted(session.head_seq, "event"), counted(session.run_count, "run"))),

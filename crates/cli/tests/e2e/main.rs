@@ -15,6 +15,7 @@ mod import;
 mod messaging;
 mod import_folder;
 mod paging;
+mod queries;
 mod record;
 mod storage;
 mod streams;

@@ -3,6 +3,7 @@
 mod append;
 mod control;
 mod deadline;
+mod fork;
 mod lease;
 mod message;
 mod recovery;
@@ -18,6 +19,7 @@ use turnlog_proto::v1::{Event, ItemCompleted, ItemStarted};
 use crate::{Fault, Reason, RunState, SessionState, check_id, fold, rules};
 
 pub use append::NATIVE_DIALECT;
+pub use fork::decide_fork;
 
 /// When a decision is made, in microseconds since 1970 by the database's clock.
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,6 +99,7 @@ pub fn decide(state: &mut SessionState, command: Command, moment: Moment) -> Dec
             draft.claim_run(request).map(|done| Some(reply::Kind::Granted(done)))
         }
         Some(Kind::TakeSteering(request)) => draft.take_steering(&request).map(at_seq),
+        Some(Kind::Fork(request)) => draft.recall_fork(request).map(|done| Some(reply::Kind::Forked(done))),
         None => Err(Reason::Unavailable.because("the command is from a newer release than this reducer")),
     };
 

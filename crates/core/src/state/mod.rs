@@ -82,6 +82,11 @@ impl SessionState {
         self.inputs.retain(|seq, _| startable_seqs(&self.header).any(|waiting| waiting == *seq));
     }
 
+    /// Forgets one run that has ended.
+    pub fn forget_run(&mut self, run_id: &str) {
+        self.runs.remove(run_id);
+    }
+
     /// Roughly how much memory it holds.
     pub fn size_bytes(&self) -> usize {
         let input_bytes: usize = self.inputs.values().map(Message::encoded_len).sum();

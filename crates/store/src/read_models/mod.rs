@@ -1,8 +1,15 @@
 //! The read models. Only the projector uses them, and it can make them again from the log.
 
+mod facets;
 mod messages;
 mod projection;
+mod rebuild;
+mod search;
 mod summaries;
+mod usage;
 
 pub use projection::{MessageRow, Projection};
+pub use rebuild::Rebuild;
+pub use search::{Candidate, MessagePosition};
 pub use summaries::SessionPosition;
+pub use usage::{UsageKey, UsageRow};

@@ -8,6 +8,8 @@ use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Message, Session};
 use uuid::Uuid;
 
+use super::facets::write_facets;
+use super::usage::{UsageRow, write_usage};
 use crate::commit::column;
 use crate::sessions::stored_key;
 use crate::{Result, SessionRef, Store, to_sql};
@@ -15,8 +17,8 @@ use crate::{Result, SessionRef, Store, to_sql};
 /// What a stretch of a session's log did to its read models.
 #[derive(Debug)]
 pub struct Projection {
-    /// The cursor from which the stretch began.
-    pub after_seq: u64,
+    /// The session before the stretch. Its `head_seq` is the old cursor.
+    pub before: Session,
     /// The session at the end of the stretch. Its `head_seq` is the new cursor.
     pub summary: Session,
     /// What the next stretch goes on from.
@@ -27,6 +29,10 @@ pub struct Projection {
     pub removed: Vec<u64>,
     /// The runs whose discardable messages are gone.
     pub discarded_runs: Vec<String>,
+    /// The usage that was reported.
+    pub usage: Vec<UsageRow>,
+    /// The usage that was reported before has turned out to be another session's.
+    pub disowns_usage: bool,
 }
 
 /// A message, and what it is found by.
@@ -36,6 +42,8 @@ pub struct MessageRow {
     pub message: Message,
     /// It goes if its run is canceled with discard.
     pub discardable: bool,
+    /// The search terms that it holds.
+    pub terms: Vec<i32>,
 }
 
 impl Store {
@@ -57,14 +65,9 @@ impl Store {
         // A crash may undo this, but then it also undoes the deletion from `unprojected`.
         let mut transaction = self.pool.begin_with("BEGIN; SET LOCAL synchronous_commit = off").await?;
 
-        if !move_cursor(&mut transaction, session, projection).await? {
-            return Ok(false);
-        }
-        write_messages(&mut transaction, session, projection).await?;
-        mark_projected(&mut transaction, session, projection.summary.head_seq).await?;
-
+        let has_moved = save(&mut transaction, session, projection).await?;
         transaction.commit().await?;
-        Ok(true)
+        Ok(has_moved)
     }
 
     /// Notes that the read models already reflect the log through `seq`.
@@ -98,29 +101,48 @@ impl Store {
     }
 }
 
+/// Writes nothing unless the cursor is still where the projection began. Tells whether it was.
+pub(super) async fn save(
+    connection: &mut PgConnection,
+    session: SessionRef,
+    projection: &Projection,
+) -> Result<bool> {
+    if !move_cursor(connection, session, projection).await? {
+        return Ok(false);
+    }
+
+    write_facets(connection, session, projection).await?;
+    write_messages(connection, session, projection).await?;
+    write_usage(connection, session, projection).await?;
+    mark_projected(connection, session, projection.summary.head_seq).await?;
+    Ok(true)
+}
+
 async fn move_cursor(
     connection: &mut PgConnection,
     session: SessionRef,
     projection: &Projection,
 ) -> Result<bool> {
-    let query = if projection.after_seq == 0 {
-        "INSERT INTO session_summaries (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint)
-         SELECT $1, $2, $4, $5, $6, $7 WHERE $3 = 0
+    let query = if projection.before.head_seq == 0 {
+        "INSERT INTO session_summaries
+             (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint, session_id)
+         SELECT $1, $2, $4, $5, $6, $7, $8 WHERE $3 = 0
          ON CONFLICT DO NOTHING"
     } else {
         "UPDATE session_summaries
-         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7
+         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7, session_id = $8
          WHERE tenant_id = $1 AND session_uuid = $2 AND cursor_seq = $3"
     };
 
     let moved = sqlx::query(query)
         .bind(session.tenant.0)
         .bind(session.uuid)
-        .bind(to_sql(projection.after_seq))
+        .bind(to_sql(projection.before.head_seq))
         .bind(to_sql(projection.summary.head_seq))
         .bind(projection.summary.create_time.map_or(0, to_micros))
         .bind(projection.summary.encode_to_vec())
         .bind(projection.checkpoint.encode_to_vec())
+        .bind(&projection.summary.session_id)
         .execute(connection)
         .await?;
     Ok(moved.rows_affected() == 1)
@@ -135,10 +157,13 @@ async fn write_messages(
 
     if !upserted.is_empty() {
         sqlx::query(
-            "INSERT INTO messages (tenant_id, session_uuid, seq, run_id, discardable, message)
-             SELECT $1, $2, * FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[])
+            "INSERT INTO messages (tenant_id, session_uuid, seq, run_id, discardable, message, terms)
+             SELECT $1, $2, seq, run_id, discardable, message, nullif(terms, '{}')::integer[]
+             FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[], $7::text[])
+                 AS row (seq, run_id, discardable, message, terms)
              ON CONFLICT (tenant_id, session_uuid, seq)
-                 DO UPDATE SET discardable = excluded.discardable, message = excluded.message",
+                 DO UPDATE SET discardable = excluded.discardable, message = excluded.message,
+                               terms = excluded.terms",
         )
         .bind(session.tenant.0)
         .bind(session.uuid)
@@ -146,6 +171,7 @@ async fn write_messages(
         .bind(column(upserted, |row| row.message.run_id.as_str()))
         .bind(column(upserted, |row| row.discardable))
         .bind(column(upserted, |row| row.message.encode_to_vec()))
+        .bind(column(upserted, |row| array_literal(&row.terms)))
         .execute(&mut *connection)
         .await?;
     }
@@ -168,6 +194,11 @@ async fn write_messages(
             .await?;
     }
     Ok(())
+}
+
+/// Postgres has no array of arrays of unequal lengths, so each travels as text.
+fn array_literal(numbers: &[i32]) -> String {
+    format!("{{{}}}", column(numbers, i32::to_string).join(","))
 }
 
 async fn mark_projected(connection: &mut PgConnection, session: SessionRef, seq: u64) -> Result<()> {

@@ -2,10 +2,36 @@
 
 use prost::Message;
 use turnlog_core::TenantId;
-use turnlog_proto::v1::Session;
+use turnlog_proto::v1::{Session, SessionFilter};
 use uuid::Uuid;
 
+use super::facets::{bounds_us, facets};
 use crate::{Result, Store};
+
+const ALL: &str = "
+    SELECT create_time_us, session_uuid, summary
+    FROM session_summaries
+    WHERE tenant_id = $1 AND create_time_us >= $2 AND (create_time_us, session_uuid) < ($3, $4)
+    ORDER BY create_time_us DESC, session_uuid DESC
+    LIMIT $5";
+
+/// Walks the sessions that have the first facet, which its index has in order, and looks up the others.
+const WITH_FACETS: &str = "
+    SELECT page.create_time_us, session_uuid, summary
+    FROM (
+        SELECT tenant_id, create_time_us, session_uuid
+        FROM session_facets AS first
+        WHERE tenant_id = $1 AND facet = $6
+          AND create_time_us >= $2 AND (create_time_us, session_uuid) < ($3, $4)
+          AND cardinality($7::bytea[]) = (
+              SELECT count(*) FROM session_facets
+              WHERE tenant_id = $1 AND session_uuid = first.session_uuid AND facet = ANY($7)
+          )
+        ORDER BY create_time_us DESC, session_uuid DESC
+        LIMIT $5
+    ) AS page
+    JOIN session_summaries USING (tenant_id, session_uuid)
+    ORDER BY page.create_time_us DESC, session_uuid DESC";
 
 /// A session's place in the list. It never changes, so paging neither skips nor repeats a session.
 #[derive(Clone, Copy, Debug)]
@@ -17,29 +43,29 @@ pub struct SessionPosition {
 }
 
 impl Store {
-    /// The tenant's sessions, newest first, from after `beyond` on.
+    /// The tenant's sessions that meet `filter`, newest first, from after `beyond` on.
     pub async fn list_sessions(
         &self,
         tenant: TenantId,
+        filter: &SessionFilter,
         beyond: Option<SessionPosition>,
         max_rows: usize,
     ) -> Result<Vec<(SessionPosition, Session)>> {
-        let beyond = beyond.unwrap_or(SessionPosition { create_time_us: i64::MAX, uuid: Uuid::max() });
+        let (start_us, end_us) = bounds_us(filter.created);
+        let beyond = beyond.unwrap_or(SessionPosition { create_time_us: end_us, uuid: Uuid::nil() });
+        let facets = facets(filter);
 
-        let rows: Vec<(i64, Uuid, Vec<u8>)> = sqlx::query_as(
-            "SELECT create_time_us, session_uuid, summary
-             FROM session_summaries
-             WHERE tenant_id = $1 AND (create_time_us, session_uuid) < ($2, $3)
-             ORDER BY create_time_us DESC, session_uuid DESC
-             LIMIT $4",
-        )
-        .bind(tenant.0)
-        .bind(beyond.create_time_us)
-        .bind(beyond.uuid)
-        .bind(max_rows as i64)
-        .fetch_all(&self.pool)
-        .await?;
+        let mut query = sqlx::query_as(if facets.is_empty() { ALL } else { WITH_FACETS })
+            .bind(tenant.0)
+            .bind(start_us)
+            .bind(beyond.create_time_us)
+            .bind(beyond.uuid)
+            .bind(max_rows as i64);
+        if let Some((first, others)) = facets.split_first() {
+            query = query.bind(first).bind(others);
+        }
 
+        let rows: Vec<(i64, Uuid, Vec<u8>)> = query.fetch_all(&self.pool).await?;
         rows.into_iter()
             .map(|(create_time_us, uuid, summary)| {
                 Ok((SessionPosition { create_time_us, uuid }, Session::decode(&*summary)?))

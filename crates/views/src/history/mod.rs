@@ -187,4 +187,8 @@ fn describe(session: &mut Session, update: &SessionUpdated) {
     if let Some(labels) = &update.labels {
         session.labels.clone_from(&labels.values);
     }
+    if update.forked_from.is_some() {
+        session.forked_from.clone_from(&update.forked_from);
+        (session.create_time, session.usage) = (session.update_time, None);
+    }
 }

@@ -1,4 +1,4 @@
-//! `GET /v1/sessions/{id}/export`: the log as it stands, in any format.
+//! `GET /v1/sessions/{id}/export`: the log as it stands, or stood at `at_seq`, in any format.
 //!
 //! A failure after the first byte can only cut the body short, which HTTP lets a client see.
 
@@ -23,6 +23,8 @@ const CHUNK_BYTES: usize = 64 * 1_024;
 #[serde(deny_unknown_fields)]
 pub(super) struct Options {
     format: Option<String>,
+    #[serde(default)]
+    at_seq: u64,
 }
 
 pub(super) async fn export(
@@ -32,6 +34,7 @@ pub(super) async fn export(
     let key = call.caller.session(&call.id)?;
     let format = turnlog_views::format(call.options.format.as_deref().unwrap_or(DEFAULT_FORMAT))?;
     let stored = projector.journal.session(&key).await?;
+    let stored = StoredSession { head_seq: stored.seq_at(call.options.at_seq)?, ..stored };
 
     let headers = [(header::CONTENT_TYPE, format.media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
     Ok((headers, Body::from_stream(chunks(projector, key, stored, format))).into_response())

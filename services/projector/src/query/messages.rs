@@ -13,11 +13,11 @@ use crate::Projector;
 /// How much of its parts a message gives, and how much of a payload one read gives.
 const CONTENT_BYTES: usize = 1_024 * 1_024;
 
-struct Current {
-    messages: Vec<Message>,
+pub(super) struct MessagePage {
+    pub messages: Vec<Message>,
     /// The seq at which the next page begins, if there is one.
-    more_beyond_seq: Option<u64>,
-    head_seq: u64,
+    pub more_beyond_seq: Option<u64>,
+    pub head_seq: u64,
 }
 
 impl Projector {
@@ -26,22 +26,22 @@ impl Projector {
         key: &SessionKey,
         request: &ListMessagesRequest,
     ) -> Result<ListMessagesResponse, Fault> {
-        let paging = Paging::new("messages", request.page_size, &request.page_token, request.newest_first)?;
-        let current = self.current_messages(key, paging.page).await?;
+        let kind = format!("messages@{}", request.at_seq);
+        let paging = Paging::new(&kind, request.page_size, &request.page_token, request.newest_first)?;
+        let page = self.message_page(key, request.at_seq, paging.page).await?;
 
-        let mut messages: Vec<Message> = current.messages.into_iter().map(abridge).collect();
+        let mut messages: Vec<Message> = page.messages.into_iter().map(abridge).collect();
         let was_trimmed = trim_to_fit(&mut messages);
-        let last_seq =
-            if was_trimmed { messages.last().map(|last| last.seq) } else { current.more_beyond_seq };
+        let last_seq = if was_trimmed { messages.last().map(|last| last.seq) } else { page.more_beyond_seq };
         Ok(ListMessagesResponse {
             messages,
             next_page_token: paging.next_token(last_seq),
-            head_seq: current.head_seq,
+            head_seq: page.head_seq,
         })
     }
 
-    pub(crate) async fn message(&self, key: &SessionKey, seq: u64) -> Result<Message, Fault> {
-        self.whole_message(key, seq).await.map(abridge)
+    pub(crate) async fn message(&self, key: &SessionKey, seq: u64, at_seq: u64) -> Result<Message, Fault> {
+        self.whole_message(key, seq, at_seq).await.map(abridge)
     }
 
     pub(crate) async fn part(
@@ -49,7 +49,7 @@ impl Projector {
         key: &SessionKey,
         request: &ReadPartRequest,
     ) -> Result<ReadPartResponse, Fault> {
-        let message = self.whole_message(key, request.seq).await?;
+        let message = self.whole_message(key, request.seq, request.at_seq).await?;
         let part = message.parts.iter().find(|part| part.part_id == request.part_id);
         let missing =
             || Reason::NotFound.because(format!("message {} has no part {:?}", request.seq, request.part_id));
@@ -64,14 +64,21 @@ impl Projector {
         Ok(ReadPartResponse { text, size_bytes: payload.len() as u64 })
     }
 
-    async fn whole_message(&self, key: &SessionKey, seq: u64) -> Result<Message, Fault> {
+    async fn whole_message(&self, key: &SessionKey, seq: u64, at_seq: u64) -> Result<Message, Fault> {
         let page = SeqPage { beyond_seq: Some(seq.saturating_sub(1)), descending: false, max_rows: 1 };
         let message =
-            self.current_messages(key, page).await?.messages.pop().filter(|message| message.seq == seq);
+            self.message_page(key, at_seq, page).await?.messages.pop().filter(|message| message.seq == seq);
         message.ok_or_else(|| Reason::NotFound.because(format!("no message begins at seq {seq}")))
     }
 
-    async fn current_messages(&self, key: &SessionKey, page: SeqPage) -> Result<Current, Fault> {
+    async fn message_page(&self, key: &SessionKey, at_seq: u64, page: SeqPage) -> Result<MessagePage, Fault> {
+        match at_seq {
+            0 => self.current_messages(key, page).await,
+            _ => self.past_messages(key, at_seq, page).await,
+        }
+    }
+
+    async fn current_messages(&self, key: &SessionKey, page: SeqPage) -> Result<MessagePage, Fault> {
         let mut projected = self.project(key).await?;
         let (page, saved_seq) = self.host.store.list_messages(projected.session, page).await?;
 
@@ -90,7 +97,7 @@ impl Projector {
                 }
             }
         }
-        Ok(Current { messages, more_beyond_seq, head_seq: folded_seq.max(saved_seq) })
+        Ok(MessagePage { messages, more_beyond_seq, head_seq: folded_seq.max(saved_seq) })
     }
 }
 

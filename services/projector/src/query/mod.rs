@@ -1,15 +1,20 @@
 //! The queries, a file for each kind of thing, and the paging that they share.
 
 mod blobs;
+mod checkpoints;
 mod events;
 mod messages;
 mod model_requests;
+mod past;
 mod runs;
+mod search;
 mod sessions;
+mod usage;
 
 use prost::Message;
 use turnlog_core::Fault;
 use turnlog_store::SeqPage;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::cursor;
 
@@ -20,6 +25,11 @@ const PAGE_BYTES: usize = 3 * 1_024 * 1_024;
 
 fn page_size(asked: u32) -> usize {
     if asked == 0 { DEFAULT_PAGE_SIZE } else { MAX_PAGE_SIZE.min(asked as usize) }
+}
+
+/// A kind of cursor that only the same `question` takes back.
+fn bound_kind(rows: &str, question: &impl Message) -> String {
+    format!("{rows}:{:x}", xxh3_64(&question.encode_to_vec()))
 }
 
 /// Drops the rows that would take a page past its size, though never the first. Tells whether there were any.

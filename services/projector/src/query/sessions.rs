@@ -1,34 +1,73 @@
 //! A tenant's sessions.
 
-use turnlog_core::{Fault, TenantId};
-use turnlog_proto::v1::{ListSessionsRequest, ListSessionsResponse};
+use turnlog_core::{Fault, Reason, SessionKey, TenantId, limits};
+use turnlog_proto::time::to_micros;
+use turnlog_proto::v1::{
+    ListSessionsRequest, ListSessionsResponse, Session, SessionFilter, SessionStatus, TimeRange,
+};
 use turnlog_store::SessionPosition;
 use uuid::Uuid;
 
-use super::{page_size, trim_to_fit};
+use super::{bound_kind, page_size, trim_to_fit};
 use crate::{Projector, cursor};
 
-const CURSOR_KIND: &str = "sessions";
-
 impl Projector {
+    pub(crate) async fn session(&self, key: &SessionKey, at_seq: u64) -> Result<Session, Fault> {
+        match at_seq {
+            0 => Ok(self.project(key).await?.history.session()),
+            _ => self.past_session(key, at_seq).await,
+        }
+    }
+
+    /// The one session that a query names, if it names any, with its read models brought up to date.
+    pub(super) async fn narrow_to(&self, tenant: TenantId, session_id: &str) -> Result<Option<Uuid>, Fault> {
+        if session_id.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(self.project(&SessionKey::new(tenant, session_id)?).await?.session.uuid))
+    }
+
     pub(crate) async fn sessions(
         &self,
         tenant: TenantId,
         request: &ListSessionsRequest,
     ) -> Result<ListSessionsResponse, Fault> {
-        let beyond = cursor::decode(CURSOR_KIND, &request.page_token)?.map(|(time_us, uuid)| {
-            SessionPosition { create_time_us: time_us as i64, uuid: Uuid::from_u128(uuid) }
+        let filter = request.filter.clone().unwrap_or_default();
+        check_filter(&filter)?;
+
+        let kind = bound_kind("sessions", &filter);
+        let beyond = cursor::decode(&kind, &request.page_token)?.map(|(time_us, uuid)| SessionPosition {
+            create_time_us: time_us as i64,
+            uuid: Uuid::from_u128(uuid),
         });
         let page_size = page_size(request.page_size);
 
-        let rows = self.host.store.list_sessions(tenant, beyond, page_size + 1).await?;
+        let rows = self.host.store.list_sessions(tenant, &filter, beyond, page_size + 1).await?;
         let (positions, mut sessions): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         sessions.truncate(page_size);
         trim_to_fit(&mut sessions);
 
         let last = positions[..sessions.len()].last().filter(|_| positions.len() > sessions.len());
-        let token =
-            last.map(|last| cursor::encode(CURSOR_KIND, last.create_time_us as u64, last.uuid.as_u128()));
+        let token = last.map(|last| cursor::encode(&kind, last.create_time_us as u64, last.uuid.as_u128()));
         Ok(ListSessionsResponse { sessions, next_page_token: token.unwrap_or_default() })
+    }
+}
+
+pub(super) fn check_filter(filter: &SessionFilter) -> Result<(), Fault> {
+    if SessionStatus::try_from(filter.status).is_err() {
+        return Err(Reason::InvalidRequest.because(format!("status has the unknown value {}", filter.status)));
+    }
+    limits::LABELS.check("the number of labels", filter.labels.len())?;
+    check_range("created", filter.created)
+}
+
+pub(super) fn check_range(field: &str, range: Option<TimeRange>) -> Result<(), Fault> {
+    match range {
+        Some(TimeRange { start_time: Some(start), end_time: Some(end) })
+            if to_micros(end) < to_micros(start) =>
+        {
+            Err(Reason::InvalidRequest.because(format!("the time range `{field}` ends before it starts")))
+        }
+        _ => Ok(()),
     }
 }

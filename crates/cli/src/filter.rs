@@ -1,0 +1,92 @@
+//! The options that choose sessions and stretches of time.
+
+use clap::{Args, ValueEnum};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use turnlog_client::Timestamp;
+use turnlog_client::v1::{SessionFilter, SessionStatus, TimeRange};
+use turnlog_proto::time::from_micros;
+
+/// What a session must be like.
+#[derive(Args)]
+#[command(next_help_heading = "Filters")]
+pub struct Filter {
+    /// Only sessions with this status
+    #[arg(long)]
+    status: Option<Status>,
+
+    /// Only sessions of this agent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+
+    /// Only sessions of this end user
+    #[arg(long, value_name = "ID")]
+    end_user: Option<String>,
+
+    /// Only sessions with this label. Repeat it to ask for several
+    #[arg(long = "label", value_name = "NAME=VALUE", value_parser = label)]
+    labels: Vec<(String, String)>,
+
+    /// From this time on: a day in UTC (2026-01-31), a moment (2026-01-31T09:00Z), or an age (90m, 7d)
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    since: Option<Timestamp>,
+
+    /// Before this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    before: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Status {
+    Idle,
+    Busy,
+    Waiting,
+    Ended,
+}
+
+impl Filter {
+    /// The filter, less its times, which each command applies to what it lists.
+    pub fn sessions(&self) -> SessionFilter {
+        let status = match self.status {
+            None => SessionStatus::Unspecified,
+            Some(Status::Idle) => SessionStatus::Idle,
+            Some(Status::Busy) => SessionStatus::Busy,
+            Some(Status::Waiting) => SessionStatus::Waiting,
+            Some(Status::Ended) => SessionStatus::Ended,
+        };
+        SessionFilter {
+            status: status.into(),
+            agent: self.agent.clone().unwrap_or_default(),
+            end_user: self.end_user.clone().unwrap_or_default(),
+            labels: self.labels.iter().cloned().collect(),
+            created: None,
+        }
+    }
+
+    /// The stretch of time, if either end is given.
+    pub fn times(&self) -> Option<TimeRange> {
+        self.since.or(self.before).map(|_| TimeRange { start_time: self.since, end_time: self.before })
+    }
+}
+
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("a label is written NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    // A time of day with no zone would parse as its day, and so mean something else in silence.
+    let day =
+        || text.parse::<Date>().ok().filter(|_| !text.contains(':'))?.to_zoned_datetime(TimeZone::UTC).ok();
+    let age = || {
+        jiff::Timestamp::now()
+            .to_zoned_datetime(TimeZone::UTC)
+            .checked_sub(text.parse::<jiff::Span>().ok()?)
+            .ok()
+    };
+
+    let moment = text.parse::<jiff::Timestamp>().ok().or_else(|| Some(day().or_else(age)?.timestamp()));
+    let moment =
+        moment.ok_or("write a day (2026-01-31), a moment (2026-01-31T09:00Z), or an age (90m, 7d)")?;
+    Ok(from_micros(moment.as_microsecond()))
+}

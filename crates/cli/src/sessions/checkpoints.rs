@@ -1,0 +1,53 @@
+//! `turnlog sessions checkpoints`.
+
+use anyhow::Result;
+use clap::Args;
+use futures::TryStreamExt;
+use turnlog_client::Client;
+use turnlog_client::v1::{Checkpoint, ListCheckpointsRequest};
+
+use crate::display::table;
+use crate::display::text::{LINE_COLUMNS, clip};
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog sessions checkpoints SESSION
+  turnlog sessions checkpoints SESSION --json | jq 'select(.resumable).reference'";
+
+/// List the checkpoints that a session's framework saved, and whether each can be resumed
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Checkpoints {
+    /// The session's id
+    session: String,
+}
+
+impl Checkpoints {
+    pub async fn run(self, client: &Client, json: bool) -> Result<()> {
+        let request = ListCheckpointsRequest { session_id: self.session, ..Default::default() };
+        let checkpoints: Vec<Checkpoint> = client.list_checkpoints(request).try_collect().await?;
+
+        if checkpoints.is_empty() {
+            output::note("The session has no checkpoints.");
+            Ok(())
+        } else if json {
+            checkpoints.iter().try_for_each(output::json)
+        } else {
+            let heading =
+                ["SEQ", "CHECKPOINT", "RUN", "FRAMEWORK", "NEXT NODE", "RESUMABLE"].map(String::from);
+            output::write(table::align("", [heading].into_iter().chain(checkpoints.into_iter().map(row))))
+        }
+    }
+}
+
+fn row(checkpoint: Checkpoint) -> [String; 6] {
+    [
+        checkpoint.seq.to_string(),
+        checkpoint.checkpoint_id,
+        checkpoint.run_id,
+        checkpoint.framework,
+        clip(&checkpoint.next_node, LINE_COLUMNS),
+        if checkpoint.resumable { "yes".to_owned() } else { format!("no: {}", checkpoint.obstacle) },
+    ]
+}

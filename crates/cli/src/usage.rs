@@ -1,0 +1,116 @@
+//! `turnlog usage`: tokens and cost.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use futures::TryStreamExt;
+use turnlog_client::v1::{self, ListUsageRequest, UsageDimension, UsageSum};
+
+use crate::connection::Connection;
+use crate::display::table;
+use crate::display::text::{counted, joined};
+use crate::filter::Filter;
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog usage --since 30d
+  turnlog usage --by session --end-user ada
+  turnlog usage --by model --session SESSION --json";
+
+/// Sum tokens and cost by day, model or session
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Usage {
+    /// What to sum by, separated by commas. Days are in UTC
+    #[arg(long, value_delimiter = ',', default_value = "day,model", value_name = "WHAT")]
+    by: Vec<Dimension>,
+
+    /// Print proto3 JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    filter: Filter,
+
+    /// Only this session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+
+    /// Only this model
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Dimension {
+    Day,
+    Model,
+    Session,
+}
+
+impl Usage {
+    pub async fn run(self) -> Result<()> {
+        let mut request = ListUsageRequest {
+            session_id: self.session.clone().unwrap_or_default(),
+            model: self.model.clone().unwrap_or_default(),
+            spent: self.filter.times(),
+            filter: Some(self.filter.sessions()),
+            page_size: u32::MAX,
+            ..Default::default()
+        };
+        for dimension in &self.by {
+            request.push_group_by(match dimension {
+                Dimension::Day => UsageDimension::Day,
+                Dimension::Model => UsageDimension::Model,
+                Dimension::Session => UsageDimension::Session,
+            });
+        }
+        let sums: Vec<UsageSum> = self.connection.client()?.list_usage(request).try_collect().await?;
+
+        if sums.is_empty() {
+            output::note("No such usage has been reported.");
+            Ok(())
+        } else if self.json {
+            sums.iter().try_for_each(output::json)
+        } else {
+            self.print_table(&sums)
+        }
+    }
+
+    fn print_table(&self, sums: &[UsageSum]) -> Result<()> {
+        let mut total = v1::Usage::default();
+        sums.iter().for_each(|sum| total += sum.usage.unwrap_or_default());
+
+        let heading = ["", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "REASONING", "TOKENS", "COST"];
+        let mut rows = vec![heading.map(String::from)];
+        rows.extend(sums.iter().map(|sum| row(self.name(sum), sum.usage.unwrap_or_default())));
+        rows.push(row("total".to_owned(), total));
+        output::write(table::align("", rows))?;
+
+        if let unpriced @ 1.. = sums.iter().map(|sum| sum.unpriced_count).sum() {
+            output::note(format!("The cost leaves out {} that stated none.", counted(unpriced, "report")));
+        }
+        Ok(())
+    }
+
+    fn name(&self, sum: &UsageSum) -> String {
+        let lacks_model = sum.model.is_empty() && self.by.contains(&Dimension::Model);
+        joined("  ", [sum.day.as_str(), if lacks_model { "(no model)" } else { &sum.model }, &sum.session_id])
+    }
+}
+
+fn row(name: String, usage: v1::Usage) -> [String; 8] {
+    [
+        name,
+        usage.input_tokens.to_string(),
+        usage.cache_read_tokens.to_string(),
+        usage.cache_write_tokens.to_string(),
+        usage.output_tokens.to_string(),
+        usage.reasoning_tokens.to_string(),
+        usage.total_tokens().to_string(),
+        usage.cost_usd.map(|cost| format!("${cost:.4}")).unwrap_or_default(),
+    ]
+}

@@ -1,0 +1,84 @@
+//! Finding the messages that hold some search terms.
+
+use prost::Message as _;
+use turnlog_core::TenantId;
+use turnlog_proto::v1::Message;
+use uuid::Uuid;
+
+use crate::{Page, Result, Store, to_sql};
+
+/// A page takes no further message once it has this much.
+const PAGE_BYTES: i64 = 4 * 1_024 * 1_024;
+
+/// A message's place among those of its tenant. A session's UUID begins with the time of its creation.
+#[derive(Clone, Copy, Debug)]
+pub struct MessagePosition {
+    /// Its session.
+    pub uuid: Uuid,
+    /// Its seq.
+    pub seq: u64,
+}
+
+/// A message that holds the terms. They are hashes and have no order, so it may yet lack the words.
+#[derive(Debug)]
+pub struct Candidate {
+    /// Its place.
+    pub position: MessagePosition,
+    /// Its session's name.
+    pub session_id: String,
+    /// The message.
+    pub message: Message,
+}
+
+impl Store {
+    /// The messages of a tenant, or of one of its sessions, that hold all of `terms`, newest first.
+    pub async fn search(
+        &self,
+        tenant: TenantId,
+        session_uuid: Option<Uuid>,
+        terms: &[i32],
+        beyond: Option<MessagePosition>,
+        max_rows: usize,
+    ) -> Result<Page<Candidate>> {
+        let start = MessagePosition { uuid: session_uuid.unwrap_or(Uuid::max()), seq: u64::MAX };
+        let beyond = beyond.unwrap_or(start);
+
+        // Rows past the page come back empty, which tells that there are more without reading them.
+        let rows: Vec<(Uuid, i64, String, Option<Vec<u8>>)> = sqlx::query_as(
+            "SELECT session_uuid, seq, session_id,
+                    CASE WHEN row_number() OVER so_far <= $6
+                          AND sum(octet_length(message)) OVER so_far - octet_length(message) < $7
+                         THEN message END
+             FROM (
+                 SELECT tenant_id, session_uuid, seq, message
+                 FROM messages
+                 WHERE tenant_id = $1 AND ($2::uuid IS NULL OR session_uuid = $2)
+                   AND terms @> $3 AND (session_uuid, seq) < ($4, $5)
+                 ORDER BY session_uuid DESC, seq DESC
+                 LIMIT $6 + 1
+             ) AS page
+             JOIN session_summaries USING (tenant_id, session_uuid)
+             WINDOW so_far AS (ORDER BY session_uuid DESC, seq DESC ROWS UNBOUNDED PRECEDING)
+             ORDER BY session_uuid DESC, seq DESC",
+        )
+        // Planned for its own terms each time: a rare one is best looked up, and a common one met on the way.
+        .persistent(false)
+        .bind(tenant.0)
+        .bind(session_uuid)
+        .bind(terms)
+        .bind(beyond.uuid)
+        .bind(to_sql(beyond.seq))
+        .bind(max_rows as i64)
+        .bind(PAGE_BYTES)
+        .fetch_all(&self.pool)
+        .await?;
+
+        let mut page = Page { rows: Vec::new(), has_more: false };
+        for (uuid, seq, session_id, body) in rows {
+            let Some(body) = body else { return Ok(Page { has_more: true, ..page }) };
+            let position = MessagePosition { uuid, seq: seq as u64 };
+            page.rows.push(Candidate { position, session_id, message: Message::decode(&*body)? });
+        }
+        Ok(page)
+    }
+}

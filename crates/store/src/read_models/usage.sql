@@ -1,0 +1,37 @@
+-- Sums a tenant's reports of usage by day, model and session, or by those of the three that are asked for.
+-- A sum is held to what its type can carry, since a report may state any number.
+SELECT day, model, session_id,
+       ARRAY[
+           least(sum(input_tokens), 9223372036854775807),
+           least(sum(cache_read_tokens), 9223372036854775807),
+           least(sum(cache_write_tokens), 9223372036854775807),
+           least(sum(output_tokens), 9223372036854775807),
+           least(sum(reasoning_tokens), 9223372036854775807)
+       ]::bigint[],
+       (CASE WHEN sum(cost_usd) > 1e308 THEN 1e308 ELSE sum(cost_usd) END)::double precision,
+       count(*),
+       count(*) - count(cost_usd)
+FROM (
+    SELECT CASE WHEN $2 THEN floor(time_us / 86400000000.0)::bigint ELSE 0 END AS day,
+           CASE WHEN $3 THEN model ELSE '' END AS model,
+           CASE WHEN $4 THEN session_id ELSE '' END AS session_id,
+           input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens, cost_usd
+    FROM usage_reports
+    JOIN session_summaries USING (tenant_id, session_uuid)
+    WHERE tenant_id = $1
+      AND ($5::uuid IS NULL OR session_uuid = $5)
+      AND ($6 = '' OR model = $6)
+      AND time_us >= $7 AND time_us < $8
+      AND create_time_us >= $9 AND create_time_us < $10
+      AND (cardinality($11::bytea[]) = 0 OR session_uuid IN (
+          SELECT session_uuid
+          FROM session_facets
+          WHERE tenant_id = $1 AND facet = ANY($11)
+          GROUP BY session_uuid
+          HAVING count(*) = cardinality($11)
+      ))
+) AS reports
+WHERE $12::bigint IS NULL OR (day, model, session_id) > ($12, $13::text, $14::text)
+GROUP BY day, model, session_id
+ORDER BY day, model, session_id
+LIMIT $15

@@ -1,0 +1,26 @@
+//! Forking a session. The command goes to the new session, since that is the one it writes.
+
+use turnlog_core::{Fault, SessionKey, check_id};
+use turnlog_journal::unexpected_reply;
+use turnlog_proto::internal::{command, reply};
+use turnlog_proto::v1::{ForkRequest, ForkResponse};
+
+use crate::{Ingest, ensure_key};
+
+impl Ingest {
+    pub(crate) async fn fork_session(
+        &self,
+        parent: &SessionKey,
+        mut request: ForkRequest,
+    ) -> Result<ForkResponse, Fault> {
+        ensure_key(&mut request.key);
+        check_id("key", &request.key)?;
+        check_id("new_session_id", &request.new_session_id)?;
+        let key = SessionKey::new(parent.tenant(), &request.new_session_id)?;
+
+        match self.journal.send(&key, command::Kind::Fork(request)).await? {
+            Some(reply::Kind::Forked(response)) => Ok(response),
+            _ => Err(unexpected_reply()),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Searching a tenant's messages.
+
+use prost::Message as _;
+use turnlog_core::{Fault, TenantId};
+use turnlog_proto::v1::{SearchHit, SearchMessagesRequest, SearchMessagesResponse};
+use turnlog_store::{Candidate, MessagePosition, Page};
+use uuid::Uuid;
+
+use super::{bound_kind, page_size};
+use crate::search::{Query, compute};
+use crate::{Projector, cursor};
+
+/// Read beyond a page's size, since some candidates have the words of a phrase in another order.
+const SPARE_CANDIDATES: usize = 50;
+
+impl Projector {
+    pub(crate) async fn search(
+        &self,
+        tenant: TenantId,
+        request: &SearchMessagesRequest,
+    ) -> Result<SearchMessagesResponse, Fault> {
+        let query = Query::parse(&request.query)?;
+        let question = SearchMessagesRequest { page_size: 0, page_token: String::new(), ..request.clone() };
+        let kind = bound_kind("search", &question);
+        let beyond = cursor::decode(&kind, &request.page_token)?
+            .map(|(seq, uuid)| MessagePosition { uuid: Uuid::from_u128(uuid), seq });
+
+        let session_uuid = self.narrow_to(tenant, &request.session_id).await?;
+        let terms = query.terms(tenant);
+        if terms.is_empty() {
+            return Ok(SearchMessagesResponse::default());
+        }
+
+        let page_size = page_size(request.page_size);
+        let page = self
+            .host
+            .store
+            .search(tenant, session_uuid, &terms, beyond, page_size + SPARE_CANDIDATES)
+            .await?;
+        let size_bytes = page.rows.iter().map(|candidate| candidate.message.encoded_len()).sum();
+        let (hits, last) = compute(size_bytes, move || confirm(&query, page, page_size)).await?;
+
+        let token = last.map(|last| cursor::encode(&kind, last.seq, last.uuid.as_u128()));
+        Ok(SearchMessagesResponse { hits, next_page_token: token.unwrap_or_default() })
+    }
+}
+
+/// The first candidates that match, and the last one that was looked at if any remain.
+fn confirm(
+    query: &Query,
+    page: Page<Candidate>,
+    max_hits: usize,
+) -> (Vec<SearchHit>, Option<MessagePosition>) {
+    let (mut hits, mut last) = (Vec::new(), None);
+
+    for Candidate { position, session_id, message } in page.rows {
+        if hits.len() == max_hits {
+            return (hits, last);
+        }
+        last = Some(position);
+
+        hits.extend(query.find(&message).map(|snippet| SearchHit {
+            session_id,
+            seq: message.seq,
+            run_id: message.run_id,
+            kind: message.kind,
+            role: message.role,
+            start_time: message.start_time,
+            snippet: snippet.text,
+            matches: snippet.matches,
+        }));
+    }
+    (hits, last.filter(|_| page.has_more))
+}

@@ -1,0 +1,57 @@
+//! Remaking the read models of the sessions that the operator has asked for, one after another.
+
+use std::time::Duration;
+
+use turnlog_core::{Fault, Reason};
+use turnlog_store::Rebuild;
+use turnlog_views::History;
+
+use crate::Projector;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+/// One for the rebuild's transaction, and one to read the log with.
+const CONNECTIONS: u32 = 2;
+
+pub(crate) async fn run(mut projector: Projector) {
+    // Queries may wait for the session that is being remade, and must not hold the connections that it needs.
+    projector.host.store = projector.host.store.apart(CONNECTIONS);
+
+    loop {
+        // The host reports an outage, and the session stays to be claimed again.
+        if !projector.rebuild_next().await.unwrap_or(false) {
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+    }
+}
+
+impl Projector {
+    /// Tells whether there was a session to remake.
+    async fn rebuild_next(&self) -> turnlog_store::Result<bool> {
+        let Some(mut rebuild) = self.host.store.claim_rebuild().await? else { return Ok(false) };
+        let key = rebuild.key().clone();
+
+        match self.remake(&mut rebuild).await {
+            Ok(()) => rebuild.finish().await?,
+            Err(fault) if fault.reason == Reason::Unavailable => return Ok(false),
+            Err(fault) => {
+                tracing::warn!(tenant = %key.tenant(), session = key.id(), %fault, "a session was not rebuilt");
+                rebuild.abandon().await?;
+                self.host.store.fail_rebuild(&key, &fault.to_string()).await?;
+            }
+        }
+        Ok(true)
+    }
+
+    async fn remake(&self, rebuild: &mut Rebuild) -> Result<(), Fault> {
+        let key = rebuild.key().clone();
+        let Some(stored) = self.host.store.session(&key).await? else { return Ok(()) };
+        rebuild.clear(stored.session).await?;
+
+        // Read again under the lock, the head is at least where any projector has brought the cursor.
+        let stored = self.host.store.session(&key).await?.filter(|now| now.session == stored.session);
+        let Some(stored) = stored else { return Ok(()) };
+
+        let projected = self.try_to_project(&stored, History::new(key.id()), Some(rebuild)).await?;
+        projected.map(drop).ok_or_else(|| Reason::Internal.because("the cursor moved during the rebuild"))
+    }
+}

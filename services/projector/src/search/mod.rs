@@ -1,0 +1,95 @@
+//! Full-text search, without I/O: what a message is found by, and where a query matches it.
+//!
+//! The index holds hashed terms and no positions, so it only narrows the messages down. Each that it gives is
+//! read and matched, which checks the order of words and finds the snippet.
+
+mod snippet;
+mod text;
+mod tokens;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use turnlog_core::{Fault, Reason, TenantId, limits};
+use turnlog_proto::v1::{Message, MessageStatus};
+
+pub(crate) use self::snippet::Snippet;
+use self::tokens::{Token, tokens};
+
+/// A message is found by this many different terms at most, which bounds what indexing one can cost.
+const MAX_TERMS: usize = 100_000;
+
+/// The terms that a message is found by. One that is open has none yet, since its deltas would outdate them.
+pub(crate) fn terms_of(tenant: TenantId, message: &Message) -> Vec<i32> {
+    if message.status() == MessageStatus::Open {
+        return Vec::new();
+    }
+
+    let mut terms = BTreeSet::new();
+    for term in tokens(&text::of(message)).flat_map(|token| token.terms(tenant)) {
+        terms.insert(term);
+        if terms.len() == MAX_TERMS {
+            break;
+        }
+    }
+    terms.into_iter().collect()
+}
+
+/// Runs work on `size_bytes` of text, on a thread of its own if it would hold up other tasks.
+pub(crate) async fn compute<T: Send + 'static>(
+    size_bytes: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Fault> {
+    if size_bytes < 16 * 1_024 {
+        return Ok(work());
+    }
+    tokio::task::spawn_blocking(work).await.map_err(|error| Reason::Internal.because(error.to_string()))
+}
+
+/// Phrases that must all be in a message. What stands between spaces is a phrase, as is what stands in quotes.
+pub(crate) struct Query {
+    phrases: Vec<Vec<Token>>,
+}
+
+impl Query {
+    pub fn parse(query: &str) -> Result<Query, Fault> {
+        limits::QUERY_BYTES.check("the length of the query", query.len())?;
+        if query.trim().is_empty() {
+            return Err(Reason::InvalidRequest.because("query is missing"));
+        }
+
+        let pieces = query.split('"').enumerate().flat_map(|(index, piece)| match index % 2 {
+            0 => piece.split_whitespace().collect(),
+            _ => vec![piece],
+        });
+        let phrases =
+            pieces.map(|piece| tokens(piece).collect::<Vec<_>>()).filter(|phrase| !phrase.is_empty());
+        Ok(Query { phrases: phrases.collect() })
+    }
+
+    /// The terms that a matching message has. A query of nothing but punctuation has none, and finds nothing.
+    pub fn terms(&self, tenant: TenantId) -> Vec<i32> {
+        self.phrases.iter().flatten().flat_map(|token| token.terms(tenant)).collect()
+    }
+
+    /// The text around the first match, if the message has every phrase.
+    pub fn find(&self, message: &Message) -> Option<Snippet> {
+        let text = text::of(message);
+        let tokens: Vec<Token> = tokens(&text).collect();
+
+        let mut matches = Vec::new();
+        for phrase in &self.phrases {
+            let mut found = occurrences(phrase, &tokens).take(snippet::MAX_CHARACTERS).peekable();
+            found.peek()?;
+            matches.extend(found);
+        }
+        Snippet::around(&text, matches)
+    }
+}
+
+fn occurrences(phrase: &[Token], tokens: &[Token]) -> impl Iterator<Item = Range<usize>> {
+    let is_phrase =
+        |window: &&[Token]| phrase.iter().zip(*window).all(|(wanted, token)| wanted.matches(token));
+    let range = |window: &[Token]| Some(window.first()?.range.start..window.last()?.range.end);
+    tokens.windows(phrase.len()).filter(is_phrase).filter_map(range)
+}

@@ -1,0 +1,40 @@
+//! The stretch of a text that shows why it was found.
+
+use std::ops::Range;
+
+use turnlog_proto::v1::TextRange;
+
+pub(super) const MAX_CHARACTERS: usize = 160;
+/// How many of them may come before the first match.
+const LEADING_CHARACTERS: usize = 40;
+
+pub(crate) struct Snippet {
+    pub text: String,
+    pub matches: Vec<TextRange>,
+}
+
+impl Snippet {
+    /// The text around the first of `matches`, which may overlap and come in any order.
+    pub(super) fn around(text: &str, mut matches: Vec<Range<usize>>) -> Option<Snippet> {
+        matches.sort_by_key(|found| found.start);
+        matches.dedup_by(|next, kept| {
+            let overlaps = next.start <= kept.end;
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
+            overlaps
+        });
+
+        let before = text[..matches.first()?.start].char_indices();
+        let start = before.rev().nth(LEADING_CHARACTERS - 1).map_or(0, |(start, _)| start);
+        let end =
+            text[start..].char_indices().nth(MAX_CHARACTERS).map_or(text.len(), |(size, _)| start + size);
+
+        let within = |found: &Range<usize>| TextRange {
+            start_bytes: (found.start - start) as u32,
+            end_bytes: (found.end.min(end) - start) as u32,
+        };
+        let matches = matches.iter().take_while(|found| found.start < end).map(within).collect();
+        Some(Snippet { text: text[start..end].to_owned(), matches })
+    }
+}

@@ -1,0 +1,101 @@
+//! Forking a session. It takes as long as the log is, so it has a commit of its own and holds up no round.
+
+use turnlog_bus::Bus;
+use turnlog_core::{Fault, Moment, Reason, SessionKey, SessionState, decide_fork, fold};
+use turnlog_proto::internal::command::Kind;
+use turnlog_proto::internal::{LogRow, Reply};
+use turnlog_proto::v1::{Event, ForkRequest};
+use turnlog_store::{RunRow, SessionCommit, SessionRef, Store};
+use uuid::Uuid;
+
+use crate::cache::Session;
+use crate::commit::{publish, run_row};
+use crate::job::{Job, Outbox, Work, reply_to_fault};
+
+/// Whether a fork is to make this session. Once it exists, a round answers a fork like any other command.
+pub(crate) fn is_due(work: &Work, session: &Session) -> bool {
+    session.version == 0 && work.jobs.iter().any(|job| matches!(job.command.kind, Some(Kind::Fork(_))))
+}
+
+/// Makes the first fork among the commands. The senders of the others are told to try again.
+pub(crate) async fn make(store: &Store, bus: &Bus, work: Work) -> SessionKey {
+    let mut outbox = Outbox::default();
+    let mut has_tried = false;
+
+    for Job { command, ticket } in work.jobs {
+        let reply = match command.kind {
+            Some(Kind::Fork(request)) if !has_tried => {
+                has_tried = true;
+                fork(store, bus, &work.key, request).await.map_or_else(|fault| reply_to_fault(&fault), Some)
+            }
+            _ => None,
+        };
+        outbox.add(ticket.address, ticket.id, reply);
+    }
+
+    outbox.send(bus).await;
+    work.key
+}
+
+async fn fork(store: &Store, bus: &Bus, key: &SessionKey, request: ForkRequest) -> Result<Reply, Fault> {
+    let parent_key = SessionKey::new(key.tenant(), &request.session_id)?;
+    let parent = store.session(&parent_key).await?.ok_or_else(|| parent_key.not_found())?;
+
+    // An ending is the last event of its log, and a fork that copied it could never be used.
+    let seq = parent.seq_at(request.at_seq)?.min(parent.head_seq - u64::from(parent.header.ended));
+    let mut draft = Draft::replay(store, parent.session, seq).await?;
+
+    let moment = Moment { now_us: store.now_us().await?, ..Moment::default() };
+    let decision = decide_fork(&mut draft.state, &parent.header.dialect, request, moment)?;
+    decision.events.iter().for_each(|event| draft.index(event));
+
+    let mut commit = SessionCommit {
+        key: key.clone(),
+        uuid: Uuid::now_v7(),
+        version: 0,
+        head_seq: draft.state.head_seq(),
+        header: draft.state.header().clone(),
+        rows: LogRow::pack(decision.events),
+        runs: draft.runs,
+        session_events: draft.session_events,
+        notable: true,
+    };
+    if !store.commit_fork(parent.session, seq, &commit).await? {
+        return Err(Reason::Unavailable.because("another reducer created the session"));
+    }
+
+    publish(bus, &mut commit, None).await;
+    Ok(decision.reply)
+}
+
+/// A fork in the making: its state, and what is stored beside its log.
+#[derive(Default)]
+struct Draft {
+    state: SessionState,
+    runs: Vec<RunRow>,
+    session_events: Vec<(String, u64)>,
+}
+
+impl Draft {
+    async fn replay(store: &Store, parent: SessionRef, through_seq: u64) -> Result<Draft, Fault> {
+        let mut draft = Draft::default();
+
+        while draft.state.head_seq() < through_seq {
+            for event in store.read_log(parent, draft.state.head_seq(), through_seq).await? {
+                fold(&mut draft.state, &event);
+                draft.index(&event);
+            }
+        }
+        Ok(draft)
+    }
+
+    /// Notes an event that has been folded. Every run of a fork ends, and then only its record is kept.
+    fn index(&mut self, event: &Event) {
+        if event.run_id.is_empty() {
+            self.session_events.push((event.event_id.clone(), event.seq));
+        } else if event.ends_run() {
+            self.runs.extend(run_row(&self.state, event.run_id.clone()));
+            self.state.forget_run(&event.run_id);
+        }
+    }
+}
