@@ -10,9 +10,12 @@ use crate::cli::user::User;
 use crate::harness::cluster;
 use crate::record::{Desk, PNG, actions, dates, files};
 
-const FOREIGN_ACTIONS: &str = r#"{"ts": "2026-03-01T09-30-05:00Z", "cmd": "open", "args": {"url": "a", "n": 1.0}, "result": {"ok": true}}
-{"ts": "2026-03-01T09-31-00:00Z", "cmd": "tap/left", "args": [1], "result": "é", "screenshot": "screenshots/1.png"}
-"#;
+const FOREIGN_ACTIONS: &str = concat!(
+    r#"{"ts": "2026-03-01T09-30-05:00Z", "cmd": "open", "args": {"url": "a", "n": 1.0}, "result": {"ok": true}}"#,
+    "\n",
+    r#"{"ts": "2026-03-01T09-31-00:00Z", "cmd": "tap/left", "result": "é", "screenshot": "screenshots/1.png"}"#,
+    "\n",
+);
 
 #[tokio::test]
 async fn export_import_export_gives_the_same_files() {
