@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
+use turnlog_agent_runner::{Settings as RunnerSettings, WORKSPACE_DIR};
 use turnlog_host::{Host, Settings, Sizes, shutdown, telemetry};
 use turnlog_local::{Folder, Nats, NatsOptions, Postgres};
 
@@ -42,10 +43,13 @@ pub struct Dev {
 
     #[command(flatten)]
     sizes: Sizes,
+
+    #[command(flatten)]
+    runner: RunnerSettings,
 }
 
 impl Dev {
-    pub async fn run(self) -> Result<()> {
+    pub async fn run(mut self) -> Result<()> {
         let telemetry = telemetry::init("dev")?;
         let draining = shutdown::on_signal();
 
@@ -64,8 +68,10 @@ impl Dev {
             secret_key: Some(folder.secret(SECRET_KEY_FILE)?),
             sizes: self.sizes,
         };
+        self.runner.workspace_dir.get_or_insert_with(|| folder.join(WORKSPACE_DIR));
+
         let served = tokio::select! {
-            served = serve_all(&folder, settings, listener, address, draining) => served,
+            served = serve_all(&folder, settings, &self.runner, listener, address, draining) => served,
             error = postgres.exited() => Err(error.into()),
             error = nats.exited() => Err(error.into()),
         };
@@ -79,12 +85,13 @@ impl Dev {
 async fn serve_all(
     folder: &Folder,
     settings: Settings,
+    runner: &RunnerSettings,
     listener: TcpListener,
     mut address: SocketAddr,
     draining: CancellationToken,
 ) -> Result<()> {
     let host = Host::start(settings, draining).await?;
-    let api = serve::start(Service::value_variants(), &host).await?;
+    let api = serve::start(Service::value_variants(), &host, runner).await?;
     let api_key = api_key(folder, &host).await?;
     host.ready().wait_for(|ready| *ready).await?;
 

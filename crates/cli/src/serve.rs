@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
+use turnlog_agent_runner::Settings as RunnerSettings;
 use turnlog_host::server::Api;
 use turnlog_host::{Host, Settings, shutdown, telemetry};
 use turnlog_journal::Journal;
@@ -16,6 +17,7 @@ Examples:
   TURNLOG_ADMIN_KEY=$(cat admin.key) turnlog serve ingest --listen 0.0.0.0:7421
   turnlog serve reducer
   turnlog serve projector --listen 0.0.0.0:7422
+  turnlog serve agent-runner --workspace-dir /var/lib/turnlog/workspaces
 
 Traces and metrics go where the standard OTEL_* variables say.";
 
@@ -32,6 +34,9 @@ pub struct Serve {
 
     #[command(flatten)]
     settings: Settings,
+
+    #[command(flatten)]
+    runner: RunnerSettings,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -42,6 +47,8 @@ pub enum Service {
     Reducer,
     /// The door for reads (port 7422)
     Projector,
+    /// Does the work of agents that have a provider (port 7424)
+    AgentRunner,
 }
 
 impl Service {
@@ -50,14 +57,16 @@ impl Service {
             Service::Ingest => ("ingest", 7421),
             Service::Projector => ("projector", 7422),
             Service::Reducer => ("reducer", 7423),
+            Service::AgentRunner => ("agent-runner", 7424),
         }
     }
 
-    async fn start(self, host: &Host, journal: &Journal) -> Result<Api> {
+    async fn start(self, host: &Host, journal: &Journal, runner: &RunnerSettings) -> Result<Api> {
         match self {
             Service::Ingest => Ok(turnlog_ingest::start(host, journal)),
             Service::Reducer => turnlog_reducer::start(host, journal).await,
             Service::Projector => turnlog_projector::start(host, journal).await,
+            Service::AgentRunner => turnlog_agent_runner::start(host, journal, runner).await,
         }
     }
 }
@@ -70,7 +79,7 @@ impl Serve {
 
         let (listener, address) = listen(&self.listen.unwrap_or_else(|| format!("127.0.0.1:{port}"))).await?;
         let host = Host::start(self.settings, draining).await?;
-        let api = start(&[self.service], &host).await?;
+        let api = start(&[self.service], &host, &self.runner).await?;
 
         output::line(format!("listening on http://{address}"))?;
         let served = host.serve(listener, api).await;
@@ -88,12 +97,12 @@ pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {
 }
 
 /// Starts these services on one host, and gives all that they serve.
-pub async fn start(services: &[Service], host: &Host) -> Result<Api> {
+pub async fn start(services: &[Service], host: &Host, runner: &RunnerSettings) -> Result<Api> {
     let journal = Journal::start(host).await?;
 
     let mut api = Api::default();
     for service in services {
-        api = api.merge(service.start(host, &journal).await?);
+        api = api.merge(service.start(host, &journal, runner).await?);
     }
     Ok(api)
 }

@@ -38,6 +38,7 @@ pub struct Host {
     /// Canceled when its calls have finished.
     pub stopped: CancellationToken,
     tasks: TaskTracker,
+    draining_tasks: TaskTracker,
     ready: watch::Receiver<bool>,
 }
 
@@ -53,8 +54,8 @@ impl Host {
             .context("stopped while waiting for Postgres")??;
 
         let (readiness, ready) = watch::channel(false);
-        let (stopped, tasks) = (CancellationToken::new(), TaskTracker::new());
-        let host = Host { settings, store, bus, draining, stopped, tasks, ready };
+        let (stopped, tasks, draining_tasks) = Default::default();
+        let host = Host { settings, store, bus, draining, stopped, tasks, draining_tasks, ready };
         host.spawn(probe(host.store.clone(), host.bus.clone(), readiness));
         Ok(host)
     }
@@ -67,6 +68,11 @@ impl Host {
     /// Runs background work, which is dropped where it stands when the host is `stopped`.
     pub fn spawn(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.stopped.clone().run_until_cancelled_owned(work));
+    }
+
+    /// Runs work that, like a call, winds up while the host is `draining`, and needs the background work for that.
+    pub fn spawn_draining(&self, work: impl Future<Output = ()> + Send + 'static) {
+        self.draining_tasks.spawn(work);
     }
 
     /// Runs work that the process is no use without: if it ends early, the process drains and exits.
@@ -86,6 +92,12 @@ impl Host {
         let guard =
             |router: axum::Router| router.route_layer(middleware::from_fn_with_state(keys, auth::guard));
         let served = server::serve(listener, api, guard, self.ready(), self.draining.clone()).await;
+
+        self.draining.cancel();
+        self.draining_tasks.close();
+        if timeout(FINISH_LIMIT, self.draining_tasks.wait()).await.is_err() {
+            tracing::warn!("gave up on the work still draining after {FINISH_LIMIT:?}");
+        }
 
         self.stopped.cancel();
         self.tasks.close();

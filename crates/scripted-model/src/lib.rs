@@ -1,4 +1,4 @@
-//! A scripted model server on loopback, for tests and benchmarks.
+//! A scripted model server and MCP server on loopback, for tests and benchmarks.
 //!
 //! One script serves `openai-chat`, `openai-responses` and `anthropic`: the path of each request decides how
 //! its [`Reply`] is spelled. The server shares no code with the providers that it tests.
@@ -7,9 +7,11 @@ mod gate;
 mod reply;
 mod request;
 mod server;
+mod tools;
 mod wire;
 
 pub use gate::Gate;
 pub use reply::Reply;
 pub use request::Request;
 pub use server::ScriptedModel;
+pub use tools::ScriptedTools;

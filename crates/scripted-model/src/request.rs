@@ -35,19 +35,33 @@ impl Request {
         tools.filter_map(|tool| tool.get("function").unwrap_or(tool)["name"].as_str()).collect()
     }
 
+    /// The id of each native call in the history, in order.
+    pub fn call_ids(&self) -> Vec<&str> {
+        let ids = self.blocks().map(|block| match block["type"].as_str() {
+            Some("function_call") => &block["call_id"],
+            Some("function" | "tool_use") => &block["id"],
+            _ => &Value::Null,
+        });
+        ids.filter_map(Value::as_str).collect()
+    }
+
     /// The call id and text of each native tool result in the history, in order.
     pub fn tool_results(&self) -> Vec<(&str, String)> {
-        let blocks = self.history().iter().flat_map(|entry| {
-            std::iter::once(entry).chain(entry["content"].as_array().into_iter().flatten())
-        });
-
-        blocks
+        self.blocks()
             .filter_map(|block| match block["type"].as_str() {
                 Some("function_call_output") => Some((block["call_id"].as_str()?, text_of(&block["output"]))),
                 Some("tool_result") => Some((block["tool_use_id"].as_str()?, text_of(&block["content"]))),
                 _ => Some((block["tool_call_id"].as_str()?, text_of(&block["content"]))),
             })
             .collect()
+    }
+
+    /// Each entry of the history, and then what is in it.
+    fn blocks(&self) -> impl Iterator<Item = &Value> {
+        self.history().iter().flat_map(|entry| {
+            let lists = ["content", "tool_calls"].into_iter().filter_map(|name| entry[name].as_array());
+            std::iter::once(entry).chain(lists.flatten())
+        })
     }
 }
 

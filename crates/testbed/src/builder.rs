@@ -10,7 +10,7 @@ use uuid::Uuid;
 use crate::replica::Launcher;
 use crate::{Cluster, Database, Replica, Service};
 
-/// A cluster to start. It has one replica of each service unless told otherwise.
+/// A cluster to start. Unless told otherwise it has no agent-runner, and one replica of each other service.
 #[must_use]
 pub struct Builder {
     binary: PathBuf,
@@ -23,7 +23,10 @@ impl Builder {
     pub(crate) fn new(binary: PathBuf) -> Builder {
         Builder {
             binary,
-            replica_counts: Service::ALL.iter().map(|service| (*service, 1)).collect(),
+            replica_counts: Service::ALL
+                .iter()
+                .map(|service| (*service, usize::from(*service != Service::AgentRunner)))
+                .collect(),
             environment: BTreeMap::new(),
             nats: NatsOptions::default(),
         }

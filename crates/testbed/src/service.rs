@@ -24,4 +24,5 @@ services! {
     Ingest = "ingest",
     Reducer = "reducer",
     Projector = "projector",
+    AgentRunner = "agent-runner",
 }

@@ -1,8 +1,106 @@
 //! The agent-runner: claims runs, and drives the model and the tools.
+//!
+//! The loop in `drive` keeps no state of its own. It folds the log into a `turn`, asks `next` for a step, and
+//! carries that out. Both of those are pure, so any runner can take up a run wherever another has left it.
 
+mod agent;
+mod ask;
+mod drive;
 pub mod estimate;
+mod failure;
+mod log;
 pub mod mcp;
+mod next;
+mod offer;
 pub mod provider;
+mod recorder;
 pub mod redact;
 pub mod repetition;
+mod run;
+mod sink;
 pub mod text_calls;
+mod toolbox;
+mod turn;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Context;
+use tokio::sync::Semaphore;
+use turnlog_core::WorkerPool;
+use turnlog_host::Host;
+use turnlog_host::server::Api;
+use turnlog_journal::{Claimer, Journal};
+use turnlog_tools::{NoSandbox, Sandbox, SandboxLimits};
+
+/// The settings of a runner, each a flag and a variable.
+#[derive(Clone, Debug, clap::Args)]
+#[group(id = "runner")]
+pub struct Settings {
+    /// Where the agent-runner keeps a workspace for each session. Replicas must share it [default: workspaces,
+    /// in the data folder or else the current one]
+    #[arg(long, env = "TURNLOG_WORKSPACE_DIR", value_name = "DIR")]
+    pub workspace_dir: Option<PathBuf>,
+
+    /// The bubblewrap program, which makes the sandbox for agents' file and command tools
+    #[arg(long, env = "TURNLOG_BUBBLEWRAP", default_value = "bwrap", value_name = "PATH")]
+    pub bubblewrap: PathBuf,
+
+    /// The most runs that an agent-runner works on at once
+    #[arg(long, env = "TURNLOG_MAX_RUNS", default_value_t = 1_000, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_runs: u16,
+}
+
+/// The name of the workspaces' folder, where none is given.
+pub const WORKSPACE_DIR: &str = "workspaces";
+
+/// What the runs of a process share.
+struct Runner {
+    host: Host,
+    journal: Journal,
+    http: reqwest::Client,
+    sandbox: Result<Sandbox, NoSandbox>,
+    workspace_dir: PathBuf,
+}
+
+/// Starts to claim runs. The runner has no API of its own.
+pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyhow::Result<Api> {
+    let sandbox = Sandbox::probe_program(&settings.bubblewrap, SandboxLimits::default()).await;
+    if let Err(cause) = &sandbox {
+        tracing::warn!(%cause, "the file and command tools are off on this runner");
+    }
+
+    let runner = Runner {
+        host: host.clone(),
+        journal: journal.clone(),
+        http: provider::http_client().build().context("cannot make the client for model servers")?,
+        sandbox,
+        workspace_dir: settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into()),
+    };
+    let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
+
+    host.spawn_draining(claim(runner.into(), claimer, settings.max_runs));
+    Ok(Api::default())
+}
+
+/// Claims runs while there is room, until the host drains.
+async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
+    let (room, draining) = (Arc::new(Semaphore::new(max_runs.into())), &runner.host.draining);
+
+    while let Some(Ok(place)) = draining.run_until_cancelled(room.clone().acquire_owned()).await
+        && let Some(claim) = draining.run_until_cancelled(claimer.next()).await
+    {
+        let runner = runner.clone();
+        runner.host.clone().spawn_draining(async move {
+            run::work_on(&runner, claim).await;
+            drop(place);
+        });
+    }
+}
+
+/// How people know this process among the holders of leases.
+fn holder() -> String {
+    let machine = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
+    format!("agent-runner {} {}", std::process::id(), machine).trim_end().to_owned()
+}

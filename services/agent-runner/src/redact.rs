@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use turnlog_prompt::mask::{self, MASK};
+use turnlog_tools::Declaration;
 use turnlog_tools::output::{CUT_CLOSE, CUT_OPEN};
 
 /// A shorter value, such as the `none` or `ollama` that people give a local server, would mask common words.
@@ -49,6 +50,22 @@ impl Redactor {
 
         let pieces = before_cuts.chain(after_cuts).filter(|piece| piece.len() >= MIN_PIECE_BYTES);
         mask::replace(text, self.occurrences(text).into_iter().chain(pieces).collect())
+    }
+
+    /// Like [`Redactor::redact`], for a text that was cut short and so may end in half a secret.
+    pub fn redact_cut(&self, text: &str) -> String {
+        let mut stream = self.stream();
+        stream.push(text) + &stream.cut_short()
+    }
+
+    /// Masks each secret in what an MCP server or a client says of its tool.
+    pub fn redact_tool(&self, tool: &Declaration) -> Declaration {
+        let parameters = serde_json::from_str(&self.redact(&tool.parameters.to_string()));
+        Declaration {
+            name: tool.name.clone(),
+            description: self.redact(&tool.description),
+            parameters: parameters.unwrap_or_else(|_| serde_json::json!({"type": "object"})),
+        }
     }
 
     /// Redacts a text that comes in deltas.
@@ -115,11 +132,6 @@ impl RedactedStream {
         mask::replace(&mem::replace(&mut self.held, rest), found)
     }
 
-    /// What was held back, once the text has come to its proper end.
-    pub fn finish(self) -> String {
-        mask::replace(&self.held, self.redactor.occurrences(&self.held))
-    }
-
     /// What was held back, when the text was cut short and so may end in half a secret.
     pub fn cut_short(self) -> String {
         if self.held.len() < MIN_PIECE_BYTES { self.held } else { MASK.to_owned() }
@@ -167,15 +179,15 @@ mod tests {
 
     proptest! {
         #[test]
-        fn deltas_give_the_same_text_as_the_whole(
+        fn deltas_give_the_beginning_of_the_whole_text(
             secrets in prop::collection::vec("(aaaa|aaé|éa){2,4}", 1..4),
             deltas in prop::collection::vec("(a|aaaa|aaé|éa){0,3}", 0..16),
         ) {
             let redactor = Redactor::new(&secrets);
             let mut stream = redactor.stream();
-            let shown = deltas.iter().map(|delta| stream.push(delta)).collect::<String>() + &stream.finish();
+            let shown = deltas.iter().map(|delta| stream.push(delta)).collect::<String>();
 
-            prop_assert_eq!(&shown, &redactor.redact(&deltas.concat()));
+            prop_assert!(redactor.redact(&deltas.concat()).starts_with(&shown));
             prop_assert!(secrets.iter().all(|secret| secret.len() < MIN_SECRET_BYTES || !shown.contains(secret)));
         }
     }

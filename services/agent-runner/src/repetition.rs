@@ -54,12 +54,20 @@ impl Repetitions {
     pub fn record(&mut self, tool: &str, arguments: &str, output: &str) -> Verdict {
         let count = self.counts.entry(fingerprint(tool, arguments, output)).or_default();
         *count += 1;
+        verdict(*count)
+    }
 
-        match *count {
-            STOP_AT.. => Verdict::Stop,
-            WARN_AT.. => Verdict::Warn,
-            _ => Verdict::Fine,
-        }
+    /// What [`Repetitions::record`] will say of a result once it is in the log.
+    pub fn judge(&self, tool: &str, arguments: &str, output: &str) -> Verdict {
+        verdict(self.counts.get(&fingerprint(tool, arguments, output)).map_or(1, |count| count + 1))
+    }
+}
+
+fn verdict(count: u32) -> Verdict {
+    match count {
+        STOP_AT.. => Verdict::Stop,
+        WARN_AT.. => Verdict::Warn,
+        _ => Verdict::Fine,
     }
 }
 

@@ -9,6 +9,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use turnlog_tools::Declaration;
 
+/// The tool's name in the call that stands for a malformed block.
+const MALFORMED: &str = "malformed_call";
+
 const INSTRUCTIONS: &str = r#"# Tools
 
 To call a tool, write a fenced block like this one, holding one JSON object:
@@ -87,6 +90,24 @@ pub fn parse(answer: &str) -> Vec<TextCall> {
         });
     }
     calls
+}
+
+/// An answer without its `tool` blocks, and a call for each. A malformed block is the arguments of its call.
+pub fn split(answer: &str) -> (String, Vec<Call>) {
+    let (mut words, mut calls, mut position) = (String::new(), Vec::new(), 0);
+    for TextCall { span, call } in parse(answer) {
+        words += &answer[position..span.start];
+        position = span.end;
+        calls.push(
+            call.unwrap_or_else(|_| Call { name: MALFORMED.to_owned(), arguments: answer[span].to_owned() }),
+        );
+    }
+    ((words + &answer[position..]).trim().to_owned(), calls)
+}
+
+/// What is wrong with a call, if [`split`] made it of a malformed block.
+pub fn malformed(name: &str, arguments: &str) -> Option<Malformed> {
+    (name == MALFORMED).then(|| parse(arguments).pop()?.call.err())?
 }
 
 /// Splits a line such as "```rust" into its fence and its language.

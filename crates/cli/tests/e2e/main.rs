@@ -17,6 +17,7 @@ mod messaging;
 mod paging;
 mod queries;
 mod record;
+mod runner;
 mod storage;
 mod streams;
 mod tenants;

@@ -1,4 +1,4 @@
-//! `ask_user`: a question for the person. The agent loop asks it.
+//! `ask`: a question for the person. The agent loop asks it.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -21,7 +21,7 @@ pub(super) const TOOL: Tool = Tool {
     action: Action::Loop,
 };
 
-/// The arguments of `ask_user`.
+/// The arguments of `ask`.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct AskUser {
@@ -33,5 +33,5 @@ pub struct AskUser {
 
 impl AskUser {
     /// The tool's name.
-    pub const NAME: &str = "ask_user";
+    pub const NAME: &str = "ask";
 }

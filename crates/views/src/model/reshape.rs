@@ -20,25 +20,33 @@ pub struct Cut {
 impl Conversation {
     /// The latest cut that keeps at least the last `keep` entries, unless that leaves nothing to summarize.
     pub fn cut(&self, keep: usize) -> Option<Cut> {
-        let candidates = self.entries.get(..self.entries.len().checked_sub(keep)?)?;
-        let mut covers_seq = 0;
-        let mut latest = None;
-
-        for (index, entry) in candidates.iter().enumerate() {
-            covers_seq = entry.last_seq.max(covers_seq);
-            // Entries overlap in the log when a message arrives while a tool runs.
-            if self.entries.get(index + 1).is_none_or(|next| next.seq > covers_seq) {
-                latest = Some((index, covers_seq));
-            }
-        }
-
-        let (last, covers_seq) = latest?;
+        let (last, covers_seq) = self.boundaries(keep).last()?;
         let older = Conversation {
             instructions: self.instructions.clone(),
             summary: self.summary.clone(),
-            entries: candidates[..=last].to_vec(),
+            entries: self.entries[..=last].to_vec(),
         };
         Some(Cut { older, covers_seq })
+    }
+
+    /// The `covers_seq` of every cut that keeps at least the last `keep` entries, in order.
+    pub fn cuts(&self, keep: usize) -> Vec<u64> {
+        self.boundaries(keep).map(|(_, covers_seq)| covers_seq).collect()
+    }
+
+    /// The index of each entry after which a cut can come, and the seq that it would cover.
+    fn boundaries(&self, keep: usize) -> impl Iterator<Item = (usize, u64)> {
+        let candidates = self.entries.iter().take(self.entries.len().saturating_sub(keep));
+        let mut covers_seq = 0;
+
+        candidates.enumerate().filter_map(move |(index, entry)| {
+            covers_seq = entry.last_seq.max(covers_seq);
+            // Entries overlap in the log when a message arrives while a tool runs.
+            self.entries
+                .get(index + 1)
+                .is_none_or(|next| next.seq > covers_seq)
+                .then_some((index, covers_seq))
+        })
     }
 
     /// Shortens each text in the results of the entries that began before `seq` to about `keep_bytes`.

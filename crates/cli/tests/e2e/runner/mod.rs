@@ -1,0 +1,11 @@
+//! The agent-runner, against a scripted model. Most tests judge it by the requests that the model got.
+
+mod budgets;
+mod calls;
+mod context;
+mod errors;
+mod interactions;
+mod secrets;
+mod stage;
+mod takeover;
+mod turns;

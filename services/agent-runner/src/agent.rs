@@ -1,0 +1,177 @@
+//! An agent as one run sees it: its spec, with the message's options and the defaults filled in.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde_json::Value;
+use turnlog_prompt::{Format, Options, Preamble};
+use turnlog_proto::v1::{AgentLimits, AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
+use turnlog_tools::Policy;
+
+use crate::failure::Failure;
+use crate::mcp::McpTool;
+use crate::offer::{self, Offer};
+use crate::redact::Redactor;
+use crate::text_calls;
+
+const TOKENS_PER_PRICE: f64 = 1e6;
+
+/// All that decides a run's steps, besides its log.
+pub struct Agent {
+    pub format: &'static Format,
+    pub model: String,
+    pub tool_calling: ToolCalling,
+    pub offers: Vec<Offer>,
+    pub policy: Policy,
+    pub limits: Limits,
+    pub options: Options,
+    pub redactor: Redactor,
+    pub elides_earlier_results: bool,
+    /// The run is to compact the history, and do nothing else.
+    pub compacts_only: bool,
+    system: String,
+    prices: Option<Prices>,
+}
+
+/// What a run is given from outside its spec.
+#[derive(Default)]
+pub struct Provisions {
+    pub redactor: Redactor,
+    pub notes: Vec<String>,
+    /// The tools of each of the spec's MCP servers.
+    pub mcp_tools: Vec<Vec<McpTool>>,
+}
+
+impl Agent {
+    pub fn new(spec: &AgentSpec, assignment: &Assignment, given: Provisions) -> Result<Agent, Failure> {
+        let run = assignment.options.clone().unwrap_or_default();
+        let offers = offer::all(spec, &run, given.mcp_tools)?;
+        let limits = Limits::new(spec, &run);
+        let stated = [run.tool_calling(), spec.tool_calling()];
+
+        Ok(Agent {
+            format: Format::named(&spec.provider)?,
+            model: spec.model.clone(),
+            tool_calling: stated
+                .into_iter()
+                .find(|way| *way != ToolCalling::Unspecified)
+                .unwrap_or(ToolCalling::Auto),
+            policy: offer::policy(spec, &run, &offers),
+            offers,
+            limits,
+            options: options(spec)?,
+            system: given.redactor.redact(&system(spec, &run, &given.notes)),
+            redactor: given.redactor,
+            elides_earlier_results: run.elide_earlier_results,
+            compacts_only: assignment.compact_only,
+            prices: spec.prices,
+        })
+    }
+
+    pub fn offer(&self, name: &str) -> Option<&Offer> {
+        self.offers.iter().find(|offer| offer.declaration.name == name)
+    }
+
+    /// What goes before the history in a request for the next step.
+    pub fn preamble(&self, calls_as_text: bool) -> Preamble {
+        let mut system = self.system.clone();
+        let mut tools: Vec<_> =
+            self.offers.iter().map(|offer| self.redactor.redact_tool(&offer.declaration)).collect();
+
+        if calls_as_text && !tools.is_empty() {
+            system = paragraphs([system, text_calls::prompt(&tools)]);
+            tools.clear();
+        }
+        Preamble { system, tools, options: self.options.clone() }
+    }
+
+    /// The usage with its cost by the agent's prices. With no prices, the server's word stands.
+    pub fn priced(&self, usage: Usage) -> Usage {
+        let Some(Prices { input, cache_read, cache_write, output }) = self.prices else { return usage };
+        let buckets = [
+            (usage.input_tokens, input),
+            (usage.cache_read_tokens, cache_read.unwrap_or(input)),
+            (usage.cache_write_tokens, cache_write.unwrap_or(input)),
+            (usage.output_tokens, output),
+            (usage.reasoning_tokens, output),
+        ];
+
+        let cost: f64 = buckets.into_iter().map(|(tokens, price)| tokens as f64 * price).sum();
+        Usage { cost_usd: Some((cost / TOKENS_PER_PRICE).min(f64::MAX)), ..usage }
+    }
+}
+
+fn system(spec: &AgentSpec, run: &RunOptions, notes: &[String]) -> String {
+    let prompt = run.system_prompt.as_ref().unwrap_or(&spec.system_prompt).clone();
+    if notes.is_empty() {
+        return prompt;
+    }
+
+    let list: String = notes.iter().map(|note| format!("\n- {}", note.replace('\n', "\n  "))).collect();
+    paragraphs([prompt, format!("# Notes\n\nYou saved these in this workspace earlier:{list}")])
+}
+
+fn paragraphs(texts: [String; 2]) -> String {
+    texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn options(spec: &AgentSpec) -> Result<Options, Failure> {
+    let mut extra: BTreeMap<String, Value> = match spec.model_options.as_str() {
+        "" => BTreeMap::new(),
+        json => serde_json::from_str(json).map_err(|error| {
+            Failure::invalid_agent(format!("model_options is not a JSON object: {error}"))
+        })?,
+    };
+
+    // Each provider spells this one in its own way.
+    let reasoning_effort =
+        extra.remove("reasoning_effort").and_then(|effort| effort.as_str().map(str::to_owned));
+    let max_output_tokens = stated(spec.limits.unwrap_or_default().max_output_tokens).map(u64::from);
+    Ok(Options { max_output_tokens, reasoning_effort, extra })
+}
+
+/// The budgets of a run, and how long each thing in it may take.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub steps: u32,
+    pub tokens: Option<u64>,
+    pub cost_usd: Option<f64>,
+    pub time: Duration,
+    pub window_tokens: u64,
+    pub retries: u32,
+    pub stall_timeout: Duration,
+    pub idle_timeout: Duration,
+    /// Zero leaves it to the reducer.
+    pub interaction_timeout_ms: u32,
+    pub tools: turnlog_tools::Limits,
+}
+
+impl Limits {
+    pub fn new(spec: &AgentSpec, run: &RunOptions) -> Limits {
+        let limits: AgentLimits = spec.limits.unwrap_or_default();
+        let duration = |ms: u32| stated(ms).map(|ms| Duration::from_millis(ms.into()));
+
+        let mut tools = turnlog_tools::Limits::default();
+        if let Some(timeout) = duration(limits.tool_timeout_ms) {
+            (tools.default_timeout, tools.max_timeout) = (timeout, timeout);
+        }
+
+        Limits {
+            steps: stated(run.max_steps).or(stated(limits.max_steps)).unwrap_or(100),
+            tokens: stated(limits.max_tokens),
+            cost_usd: stated(limits.max_cost_usd),
+            time: duration(limits.max_time_ms).unwrap_or(Duration::from_hours(2)),
+            window_tokens: stated(limits.context_window).map_or(128_000, u64::from),
+            retries: limits.max_retries.unwrap_or(4),
+            stall_timeout: duration(limits.stall_timeout_ms).unwrap_or(Duration::from_mins(5)),
+            idle_timeout: duration(limits.idle_timeout_ms).unwrap_or(Duration::from_mins(10)),
+            interaction_timeout_ms: limits.interaction_timeout_ms,
+            tools,
+        }
+    }
+}
+
+/// In the contract, zero stands for the default.
+fn stated<T: Default + PartialEq>(value: T) -> Option<T> {
+    (value != T::default()).then_some(value)
+}

@@ -1,0 +1,157 @@
+//! One request to the model, and its answer into the log.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+use tokio::sync::mpsc;
+use tracing::Span;
+use tracing::field::Empty;
+use turnlog_core::Fault;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNoted, Usage, UsageReported};
+use turnlog_tools::output::cut;
+
+use crate::agent::Agent;
+use crate::next::Question;
+use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider};
+use crate::recorder::Recorder;
+use crate::sink::Sink;
+use crate::turn::Retry;
+
+/// How many of a model's events may gather behind the append that is in flight. Then the model has to wait.
+const GATHERED_EVENTS: usize = 256;
+/// A summary is one event, and cannot move into a blob.
+const MAX_SUMMARY_BYTES: usize = 256 * 1_024;
+
+type Outcome = Result<Answer, provider::Error>;
+
+/// Sends the request. A failure of the model is no error here: it goes into the log, for the next step to judge.
+#[tracing::instrument(name = "chat", skip_all, fields(
+    otel.name = format!("chat {}", agent.model),
+    otel.kind = "client",
+    otel.status_code = Empty,
+    gen_ai.operation.name = "chat",
+    gen_ai.provider.name = agent.format.name,
+    gen_ai.request.model = agent.model,
+    gen_ai.usage.input_tokens = Empty,
+    gen_ai.usage.output_tokens = Empty,
+    error.type = Empty,
+))]
+pub async fn ask(question: Question, agent: &Agent, model: &Provider, sink: &Sink<'_>) -> Result<(), Fault> {
+    let Question { requested, body, covers_seq, call_ids, retry_count, time_left } = question;
+    let (request_id, prefix) = (requested.request_id.clone(), requested.history_seq.to_string());
+    let trigger = if agent.compacts_only { "manual" } else { "auto" }.to_owned();
+
+    let compacting =
+        covers_seq.map(|_| Body::CompactionStarted(CompactionStarted { trigger: trigger.clone() }));
+    sink.append(compacting.into_iter().chain([Body::ModelRequested(requested)]).collect()).await?;
+
+    let text_call_ids = (!agent.offers.is_empty()).then(|| call_ids.clone());
+    let mut recorder = Recorder::new(prefix, agent.redactor.clone(), text_call_ids);
+    let events = model.send(body, call_ids);
+    let outcome = read(events, time_left, covers_seq.is_none().then_some(&mut recorder), sink).await?;
+
+    let bodies = match (outcome, covers_seq) {
+        (Some(Ok(answer)), None) => {
+            let (report, remark) = (report(agent, request_id, answer.usage), remark(agent, &answer.finish));
+            recorder.finish(answer);
+            recorder.take().into_iter().chain([report]).chain(remark).collect()
+        }
+        (Some(Ok(answer)), Some(covers_seq)) => match summary(agent, &answer) {
+            Some(summary) => {
+                let compacted = CompactionCompleted { trigger, summary, covers_seq };
+                vec![report(agent, request_id, answer.usage), Body::CompactionCompleted(compacted)]
+            }
+            None => {
+                vec![noted(agent, "empty_summary", "the model gave an empty summary", Some(Duration::ZERO))]
+            }
+        },
+        (outcome, _) => {
+            let error = outcome.and_then(Result::err);
+            let note = error.map(|error| {
+                noted(agent, error.kind.code(), &error.to_string(), error.retry_delay(retry_count))
+            });
+            recorder.break_off();
+            recorder.take().into_iter().chain(note).collect()
+        }
+    };
+    sink.append(bodies).await
+}
+
+/// Reads the stream to its end, or until the time is up. Each append takes all that came during the last.
+async fn read(
+    events: EventStream,
+    time_left: Duration,
+    mut recorder: Option<&mut Recorder>,
+    sink: &Sink<'_>,
+) -> Result<Option<Outcome>, Fault> {
+    let (sender, mut receiver) = mpsc::channel(GATHERED_EVENTS);
+    let listening =
+        async { Ok(tokio::time::timeout(time_left, forward(events, sender)).await.ok().flatten()) };
+
+    let writing = async {
+        let mut gathered = Vec::new();
+        while receiver.recv_many(&mut gathered, GATHERED_EVENTS).await > 0 {
+            let events = std::mem::take(&mut gathered);
+            if let Some(recorder) = &mut recorder {
+                events.into_iter().for_each(|event| recorder.push(event));
+                sink.append(recorder.take()).await?;
+            }
+        }
+        Ok(())
+    };
+    tokio::try_join!(listening, writing).map(|(outcome, ())| outcome)
+}
+
+async fn forward(mut events: EventStream, sender: mpsc::Sender<Event>) -> Option<Outcome> {
+    loop {
+        match events.next().await? {
+            Ok(Event::Finished(answer)) => return Some(Ok(answer)),
+            Ok(event) => sender.send(event).await.ok()?,
+            Err(error) => return Some(Err(error)),
+        }
+    }
+}
+
+fn summary(agent: &Agent, answer: &Answer) -> Option<String> {
+    let words =
+        answer.blocks.iter().filter(|block| block.kind == Kind::Text).map(|block| block.text.as_str());
+    let summary = agent.redactor.redact_cut(words.collect::<String>().trim());
+    (!summary.is_empty()).then(|| cut(&summary, MAX_SUMMARY_BYTES))
+}
+
+fn report(agent: &Agent, request_id: String, usage: Option<Usage>) -> Body {
+    if let Some(usage) = usage {
+        let output_tokens = usage.output_tokens.saturating_add(usage.reasoning_tokens);
+        // OpenTelemetry has no unsigned numbers, and would get these as text.
+        Span::current()
+            .record("gen_ai.usage.input_tokens", (usage.total_tokens() - output_tokens).cast_signed())
+            .record("gen_ai.usage.output_tokens", output_tokens.cast_signed());
+    }
+    let usage = usage.map(|usage| agent.priced(usage));
+    Body::UsageReported(UsageReported {
+        model: agent.model.clone(),
+        usage,
+        request_id,
+        ..UsageReported::default()
+    })
+}
+
+/// Tells people of an answer that ended for another reason than that it was done or too long.
+fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
+    let message = match finish {
+        Finish::Stop | Finish::Length => return None,
+        Finish::Refused => "the model or its provider refused to answer".to_owned(),
+        Finish::Other(reason) => format!("the provider ended the answer: {reason}"),
+    };
+    Some(noted(agent, "answer_stopped", &message, None))
+}
+
+fn noted(agent: &Agent, code: &str, message: &str, retry_delay: Option<Duration>) -> Body {
+    Span::current().record("otel.status_code", "error").record("error.type", code);
+
+    let detail =
+        retry_delay.and_then(|delay| serde_json::to_string(&Retry::from(delay)).ok()).unwrap_or_default();
+    let error = Error { code: code.to_owned(), message: agent.redactor.redact(message), detail };
+    Body::ErrorNoted(ErrorNoted { error: Some(error) })
+}

@@ -1,0 +1,93 @@
+//! The agent loop: read the log, take the step that follows from it, and again.
+
+use std::time::Duration;
+
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+use turnlog_core::Fault;
+
+use crate::agent::Agent;
+use crate::ask::ask;
+use crate::failure::Failure;
+use crate::log::Log;
+use crate::next::{self, Execution, Step};
+use crate::provider::Provider;
+use crate::sink::Sink;
+use crate::toolbox::Toolbox;
+
+/// How long a running tool is given to finish after a shutdown has begun. The host waits a little longer.
+const TOOL_DRAIN: Duration = Duration::from_secs(8);
+/// How long to stay for a client's result. That saves reading the log again for each of its quick calls.
+const CLIENT_PATIENCE: Duration = Duration::from_secs(3);
+/// Two signs of life in a row may be lost before the idle limit is reached.
+const SIGNS_PER_IDLE_LIMIT: u32 = 3;
+
+/// What the loop is handed.
+pub struct Driver<'a> {
+    pub agent: &'a Agent,
+    pub model: &'a Provider,
+    pub toolbox: &'a Toolbox<'a>,
+    pub sink: &'a Sink<'a>,
+    pub draining: &'a CancellationToken,
+}
+
+impl Driver<'_> {
+    /// Takes steps until there is none to take here. Whatever is dropped on the way, the log says what is left.
+    pub async fn drive(&self, log: &mut Log) -> Result<(), Failure> {
+        while !self.draining.is_cancelled() {
+            log.catch_up(self.sink.head_seq()).await?;
+
+            let (step, grace) = match next::step(&log.turn, self.agent, log.now_us())? {
+                Step::Leave => break,
+                Step::AwaitClient if log.grows_within(CLIENT_PATIENCE).await? => continue,
+                Step::AwaitClient => break,
+                step @ (Step::Execute(_) | Step::Write(_)) => (step, TOOL_DRAIN),
+                step => (step, Duration::ZERO),
+            };
+
+            tokio::select! {
+                taken = Box::pin(self.take(step)) => taken?,
+                ended = log.follow_to_end() => ended?,
+                fault = self.keep_alive() => return Err(fault.into()),
+                () = self.drained(grace) => break,
+            }
+        }
+        Ok(())
+    }
+
+    async fn take(&self, step: Step) -> Result<(), Fault> {
+        match step {
+            Step::Write(bodies) => self.sink.append(bodies).await,
+            Step::TakeSteering(input_id) => self.sink.take_steering(&input_id).await,
+            Step::Ask(question) => ask(*question, self.agent, self.model, self.sink).await,
+            Step::Execute(execution) => self.execute(&execution).await,
+            Step::Pause(delay) => {
+                sleep(delay).await;
+                Ok(())
+            }
+            Step::AwaitClient | Step::Leave => Ok(()),
+        }
+    }
+
+    /// A tool starts only once the log says so, which a runner that has lost its lease cannot make it say.
+    async fn execute(&self, execution: &Execution) -> Result<(), Fault> {
+        self.sink.append(vec![execution.starting.clone()]).await?;
+        let (output, images) = self.toolbox.run(&execution.means, &execution.call).await;
+        self.sink.append(execution.result(&self.agent.redactor, output, images)).await
+    }
+
+    /// Every step has a time limit of its own, so a run that is silent during one is not idle.
+    async fn keep_alive(&self) -> Fault {
+        loop {
+            sleep(self.agent.limits.idle_timeout / SIGNS_PER_IDLE_LIMIT).await;
+            if let Err(fault) = self.sink.keep_alive().await {
+                return fault;
+            }
+        }
+    }
+
+    async fn drained(&self, grace: Duration) {
+        self.draining.cancelled().await;
+        sleep(grace).await;
+    }
+}

@@ -1,0 +1,66 @@
+//! Why a run cannot go on.
+
+use turnlog_core::{Fault, Reason};
+use turnlog_proto::v1::Error;
+
+use crate::{mcp, provider};
+
+/// What stops the work on a run.
+#[derive(Debug)]
+pub enum Failure {
+    /// The run is another's now or has ended, or Turnlog is out of reach. There is nothing to write.
+    Elsewhere(Fault),
+    /// The run is to fail with this error.
+    Run(Box<Error>),
+}
+
+impl Failure {
+    pub fn new(code: &str, message: impl ToString) -> Failure {
+        Failure::Run(Box::new(Error {
+            code: code.to_owned(),
+            message: message.to_string(),
+            ..Error::default()
+        }))
+    }
+
+    pub fn invalid_agent(message: impl ToString) -> Failure {
+        Failure::new("invalid_agent", message)
+    }
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Failure {
+        match fault.reason {
+            Reason::StaleFence
+            | Reason::RunAlreadyTerminal
+            | Reason::SessionEnded
+            | Reason::SessionNotFound
+            | Reason::Unavailable => Failure::Elsewhere(fault),
+            _ => Failure::Run(Box::new(fault.into())),
+        }
+    }
+}
+
+impl From<turnlog_store::Error> for Failure {
+    fn from(error: turnlog_store::Error) -> Failure {
+        Fault::from(error).into()
+    }
+}
+
+impl From<turnlog_prompt::Error> for Failure {
+    fn from(error: turnlog_prompt::Error) -> Failure {
+        Failure::invalid_agent(error)
+    }
+}
+
+impl From<provider::Error> for Failure {
+    fn from(error: provider::Error) -> Failure {
+        Failure::new(error.kind.code(), error)
+    }
+}
+
+impl From<mcp::Error> for Failure {
+    fn from(error: mcp::Error) -> Failure {
+        Failure::new("mcp_unavailable", error)
+    }
+}

@@ -1,0 +1,219 @@
+//! What becomes of a call: a result at once, a question to somebody, or its execution.
+
+use std::time::Duration;
+
+use serde::de::IgnoredAny;
+use serde_json::json;
+use turnlog_core::limits;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{
+    Artifact, Decision as Verdict, InteractionKind, InteractionRequested, InteractionResolved, ItemCompleted,
+    ItemKind, ItemStarted, Part, Role, ToolResult, ToolStarting, tool_result,
+};
+use turnlog_tools::output::cut;
+use turnlog_tools::{AskUser, Decision, Output, parse_arguments};
+
+use super::Step;
+use crate::agent::Agent;
+use crate::offer::{Means, Offer, Place};
+use crate::redact::Redactor;
+use crate::repetition::{self, Repetitions};
+use crate::text_calls;
+use crate::turn::{Call, Progress, Turn};
+
+const CUT_OFF: &str =
+    "Not executed: the response ended before this call was whole. Make it again, or a smaller one.";
+const OUTCOME_UNKNOWN: &str = "tool_outcome_unknown: the runner stopped while this call was running, so it may or \
+                               may not have taken effect. It was not run again. Check before you repeat it.";
+
+/// An interaction is one event, and none of it can move into a blob.
+const MAX_DETAIL_BYTES: usize = limits::EVENT_BYTES.max / 4;
+const MAX_PROMPT_BYTES: usize = 4 * 1_024;
+/// What the model is given of a client's result or a person's answer.
+const MAX_ANSWER_BYTES: usize = 256 * 1_024;
+/// The runner stops a tool itself. The reducer's limit is for when no runner is left, so it comes later.
+const TAKEOVER_MARGIN: Duration = Duration::from_mins(10);
+
+/// A call that the runner is to carry out.
+pub struct Execution {
+    /// What must be in the log first.
+    pub starting: Body,
+    pub call: Call,
+    pub means: Means,
+    repetitions: Repetitions,
+}
+
+impl Execution {
+    /// The events that give the call its result.
+    pub fn result(&self, redactor: &Redactor, output: Output, images: Vec<Artifact>) -> Vec<Body> {
+        result(&self.call, &self.repetitions, redactor, output, images)
+    }
+}
+
+/// `bar` says why no more calls may run, if that is so.
+pub(super) fn step(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Step {
+    advance(call, turn, agent, bar).unwrap_or_else(|output| {
+        Step::Write(result(call, &turn.calls.repetitions, &agent.redactor, output, Vec::new()))
+    })
+}
+
+/// The step that takes a call further, or else its result.
+fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Result<Step, Output> {
+    let may_repeat = bar.is_none() && agent.offer(&call.name).is_some_and(|offer| offer.safe_to_repeat);
+    let is_approved = match &call.progress {
+        Progress::Made => false,
+        Progress::Waiting(InteractionKind::ClientTool) => return Ok(Step::AwaitClient),
+        Progress::Waiting(_) => return Ok(Step::Leave),
+        Progress::Resolved(InteractionKind::Approval, answer) if answer.decision() == Verdict::Approved => {
+            true
+        }
+        Progress::Resolved(kind, answer) => return Err(output_of(*kind, answer)),
+        Progress::Started if may_repeat => true,
+        Progress::Started => return Err(Output::error(OUTCOME_UNKNOWN)),
+    };
+
+    if let Some(reason) = bar {
+        return Err(Output::error(format!("Not executed: {reason}.")));
+    }
+    let offer = check(call, agent).map_err(Output::error)?;
+
+    let interaction = match (agent.policy.decide(&call.name, offer.effect), &offer.place) {
+        (Decision::Skip(output), _) => return Err(output),
+        (Decision::Ask, _) if !is_approved => approval(call),
+        (_, Place::Client) => for_client(call).map_err(Output::error)?,
+        (_, Place::User) => question(call).map_err(Output::error)?,
+        (_, Place::Runner(means)) => return Ok(Step::Execute(execution(call, means, turn, agent).into())),
+    };
+    let timeout_ms = agent.limits.interaction_timeout_ms;
+    Ok(Step::Write(vec![Body::InteractionRequested(InteractionRequested { timeout_ms, ..interaction })]))
+}
+
+/// The call's tool, or what to tell the model about a call that cannot run.
+fn check<'a>(call: &Call, agent: &'a Agent) -> Result<&'a Offer, String> {
+    if let Some(malformed) = text_calls::malformed(&call.name, &call.arguments) {
+        return Err(malformed.to_string());
+    }
+    if call.is_cut_off {
+        return Err(CUT_OFF.to_owned());
+    }
+
+    let offer = agent.offer(&call.name).ok_or_else(|| {
+        let names: Vec<&str> = agent.offers.iter().map(|offer| offer.declaration.name.as_str()).collect();
+        format!(
+            "Not executed: there is no tool named `{}`. The tools are: [{}].",
+            call.name,
+            names.join(", ")
+        )
+    })?;
+    parse_arguments::<IgnoredAny>(&call.arguments).map(|_| offer)
+}
+
+fn execution(call: &Call, means: &Means, turn: &Turn, agent: &Agent) -> Execution {
+    let timeout_ms =
+        (agent.limits.tools.max_timeout + TAKEOVER_MARGIN).as_millis().try_into().unwrap_or(u32::MAX);
+    Execution {
+        starting: Body::ToolStarting(ToolStarting {
+            call_id: call.id.clone(),
+            timeout_ms,
+            ..Default::default()
+        }),
+        call: call.clone(),
+        means: means.clone(),
+        repetitions: turn.calls.repetitions.clone(),
+    }
+}
+
+fn interaction(call: &Call, kind: InteractionKind, label: &str) -> InteractionRequested {
+    InteractionRequested {
+        interaction_id: format!("{label}-{}", call.item_id),
+        kind: kind.into(),
+        call_id: call.id.clone(),
+        subject: call.name.clone(),
+        ..InteractionRequested::default()
+    }
+}
+
+fn approval(call: &Call) -> InteractionRequested {
+    InteractionRequested {
+        prompt: format!("Run {} {}?", call.name, cut(&call.arguments, MAX_PROMPT_BYTES)),
+        detail: detail(call).unwrap_or_default(),
+        ..interaction(call, InteractionKind::Approval, "approval")
+    }
+}
+
+fn for_client(call: &Call) -> Result<InteractionRequested, String> {
+    Ok(InteractionRequested {
+        detail: detail(call)?,
+        ..interaction(call, InteractionKind::ClientTool, "call")
+    })
+}
+
+fn question(call: &Call) -> Result<InteractionRequested, String> {
+    let AskUser { question, options } = parse_arguments(&detail(call)?)?;
+    Ok(InteractionRequested {
+        prompt: question,
+        detail: options.map(|options| json!({ "options": options }).to_string()).unwrap_or_default(),
+        ..interaction(call, InteractionKind::Question, "question")
+    })
+}
+
+fn detail(call: &Call) -> Result<String, String> {
+    match call.arguments.len() {
+        0..=MAX_DETAIL_BYTES => Ok(call.arguments.clone()),
+        bytes => Err(format!(
+            "Not executed: the arguments are {bytes} bytes, and the limit is {MAX_DETAIL_BYTES}."
+        )),
+    }
+}
+
+/// What the model is told of an interaction that does not let its call go on.
+fn output_of(kind: InteractionKind, answer: &InteractionResolved) -> Output {
+    let text: String = serde_json::from_str(&answer.data).unwrap_or_else(|_| answer.data.clone());
+    let text = cut(&text, MAX_ANSWER_BYTES);
+
+    let outcome = match (kind, answer.decision()) {
+        (InteractionKind::Approval, Verdict::Rejected) => "Not executed: the user denied this call.",
+        (InteractionKind::Approval, _) => "Not executed: nobody approved this call.",
+        (_, Verdict::Answered | Verdict::Approved) => return Output::success(text),
+        (InteractionKind::ClientTool, Verdict::Rejected) if !text.is_empty() => return Output::error(text),
+        (InteractionKind::ClientTool, _) => "The client gave no result for this call.",
+        _ => "The user did not answer.",
+    };
+    Output::error(format!("{outcome} {text}").trim_end())
+}
+
+fn result(
+    call: &Call,
+    counts: &Repetitions,
+    redactor: &Redactor,
+    output: Output,
+    images: Vec<Artifact>,
+) -> Vec<Body> {
+    let mut text = redactor.redact(&output.text);
+    if counts.judge(&call.name, &call.arguments, &text) == repetition::Verdict::Warn {
+        text += repetition::WARNING;
+    }
+
+    let result = ToolResult {
+        call_id: call.id.clone(),
+        output: Some(tool_result::Output::Text(text)),
+        is_error: output.is_error,
+    };
+    let images = (1..)
+        .zip(images)
+        .map(|(number, image)| Part::new(format!("image-{number}"), Content::Artifact(image)));
+
+    let item_id = format!("{}.result", call.item_id);
+    let started = ItemStarted {
+        item_id: item_id.clone(),
+        kind: ItemKind::ToolResult.into(),
+        role: Role::Tool.into(),
+        parts: [Part::new("", Content::ToolResult(result))].into_iter().chain(images).collect(),
+        ..ItemStarted::default()
+    };
+    vec![
+        Body::ItemStarted(started),
+        Body::ItemCompleted(ItemCompleted { item_id, ..ItemCompleted::default() }),
+    ]
+}

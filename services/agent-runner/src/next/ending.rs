@@ -1,0 +1,63 @@
+//! The events that end a run, or an attempt within it.
+
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{
+    Error, ItemFailed, ItemSnapshotReplaced, OutputRef, RunCompleted, RunFailed, TaskStatus,
+};
+
+use crate::turn::{Answer, Turn};
+
+pub(super) fn answered(answer: &Answer) -> Vec<Body> {
+    let output = |item_id: &String| OutputRef { item_id: item_id.clone(), ..OutputRef::default() };
+    let reason = match answer {
+        Answer { is_truncated: true, .. } => "the answer was cut off by the model's output limit",
+        Answer { item_ids, .. } if item_ids.is_empty() => "the model gave an empty answer",
+        _ => "",
+    };
+
+    let output_refs = answer.item_ids.iter().map(output).collect();
+    vec![Body::RunCompleted(RunCompleted {
+        output_refs,
+        reason: reason.to_owned(),
+        ..RunCompleted::default()
+    })]
+}
+
+pub(super) fn compacted(turn: &Turn) -> Vec<Body> {
+    let reason = if turn.compacted_seq == 0 { "there is nothing to compact" } else { "" };
+    vec![Body::RunCompleted(RunCompleted { reason: reason.to_owned(), ..RunCompleted::default() })]
+}
+
+pub(super) fn blocked(turn: &Turn, reason: String) -> Vec<Body> {
+    let error = Error { code: "run_blocked".to_owned(), message: reason.clone(), ..Error::default() };
+    let completed =
+        RunCompleted { task_status: TaskStatus::Blocked.into(), reason, ..RunCompleted::default() };
+    failed_items(turn, &error).chain([Body::RunCompleted(completed)]).collect()
+}
+
+/// Fails the run. What the model had said stays.
+pub fn failed(turn: &Turn, error: Error) -> Vec<Body> {
+    let ending = RunFailed { error: Some(error.clone()), offending_event: None };
+    failed_items(turn, &error).chain([Body::RunFailed(ending.into())]).collect()
+}
+
+/// Empties and fails the items of a response that will be asked for again, so that nobody reads it twice.
+pub(super) fn withdrawn_attempt(turn: &Turn) -> Vec<Body> {
+    let message = "the response broke off, and is asked for again".to_owned();
+    let error = Error { code: "response_retried".to_owned(), message, ..Error::default() };
+
+    let emptied = turn.open_items.iter().map(|item_id| {
+        Body::ItemSnapshotReplaced(ItemSnapshotReplaced { item_id: item_id.clone(), ..Default::default() })
+    });
+    emptied.chain(failed_items(turn, &error)).collect()
+}
+
+fn failed_items(turn: &Turn, error: &Error) -> impl Iterator<Item = Body> {
+    turn.open_items.iter().map(|item_id| {
+        Body::ItemFailed(ItemFailed {
+            item_id: item_id.clone(),
+            error: Some(error.clone()),
+            ..Default::default()
+        })
+    })
+}

@@ -1,0 +1,103 @@
+//! The next step of a run, as a pure function of its log.
+//!
+//! Every step either changes the log or waits for it to change. So a runner that dies at any point leaves a
+//! log from which this gives the right step to its successor.
+
+mod budget;
+mod call;
+pub mod ending;
+mod request;
+mod summary;
+
+use std::time::Duration;
+
+use turnlog_proto::v1::ToolCalling;
+use turnlog_proto::v1::event::Body;
+
+pub use self::call::Execution;
+pub use self::request::Question;
+use crate::agent::Agent;
+use crate::failure::Failure;
+use crate::provider::ErrorKind;
+use crate::turn::{Refusal, Turn};
+
+/// Each refusal halves the request, so this many reach a thirty-second of the first.
+const MAX_SIZE_REFUSALS: usize = 5;
+/// A server that asks for a longer wait is out of quota, and its user should hear of it.
+const MAX_RETRY_DELAY: Duration = Duration::from_mins(10);
+
+/// What to do next.
+pub enum Step {
+    /// Append these events.
+    Write(Vec<Body>),
+    /// Move this input from the queue into the run.
+    TakeSteering(String),
+    /// Let time pass before a retry.
+    Pause(Duration),
+    /// Send a request to the model.
+    Ask(Box<Question>),
+    /// Carry out a call.
+    Execute(Box<Execution>),
+    /// Wait for a client's program, which is usually quick.
+    AwaitClient,
+    /// There is nothing to do: the run has ended, or waits for a person.
+    Leave,
+}
+
+/// `now_us` is by the database's clock, as the log's times are.
+pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
+    if turn.has_ended {
+        return Ok(Step::Leave);
+    }
+    if let Some(call) = turn.calls.next() {
+        return Ok(call::step(call, turn, agent, budget::bars_calls(turn, agent, now_us)));
+    }
+
+    let blocked = budget::bars_requests(turn, agent, now_us);
+    if let Some(answer) = turn.answer.as_ref().filter(|_| turn.steering.is_empty() || blocked.is_some()) {
+        return Ok(Step::Write(ending::answered(answer)));
+    }
+    if let Some(reason) = blocked {
+        return Ok(Step::Write(ending::blocked(turn, reason)));
+    }
+
+    let time_left = budget::time_left(turn, agent, now_us);
+    let delay =
+        turn.requests.last_refusal().map(|refusal| retry_delay(refusal, turn, agent, now_us)).transpose()?;
+    if !turn.open_items.is_empty() {
+        return Ok(Step::Write(ending::withdrawn_attempt(turn)));
+    }
+    if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
+        return Ok(Step::Pause(delay));
+    }
+
+    let question = match turn.steering.first() {
+        _ if agent.compacts_only => request::for_compaction(turn, agent, time_left)?,
+        Some(input_id) => return Ok(Step::TakeSteering(input_id.clone())),
+        None => Some(request::for_step(turn, agent, time_left)?),
+    };
+    Ok(question.map_or_else(|| Step::Write(ending::compacted(turn)), |question| Step::Ask(question.into())))
+}
+
+/// How long to wait before the next attempt. The refusal fails the run if no attempt would fare better.
+fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Result<Duration, Failure> {
+    let wait_us = refusal.retry_at_us.map_or(0, |retry_at_us| retry_at_us.saturating_sub(now_us));
+    let delay = Duration::from_micros(wait_us.try_into().unwrap_or(0));
+
+    let is_worth_it = if refusal.retry_at_us.is_some() {
+        turn.requests.retry_count() <= agent.limits.retries
+            && delay <= MAX_RETRY_DELAY.min(budget::time_left(turn, agent, now_us))
+    } else if refusal.is(ErrorKind::ToolsRefused) {
+        agent.tool_calling == ToolCalling::Auto && !refusal.sent.recipe.edits.calls_as_text
+    } else {
+        let size_refusals = turn.requests.refusals.iter().filter(|refusal| refusal.is_for_size());
+        refusal.is_for_size() && size_refusals.count() <= MAX_SIZE_REFUSALS
+    };
+    if is_worth_it { Ok(delay) } else { Err(refusal.into()) }
+}
+
+impl From<&Refusal> for Failure {
+    fn from(refusal: &Refusal) -> Failure {
+        Failure::new(&refusal.error.code, &refusal.error.message)
+    }
+}

@@ -1,0 +1,99 @@
+//! The request for a summary, which must itself fit the window that the history has outgrown.
+//!
+//! It covers as many of the oldest entries as fit. If the history is then still too long, the next step is
+//! another summary, which takes this one in.
+
+use turnlog_prompt::{Edits, Options, Preamble, Recipe, Summary};
+use turnlog_views::model::{Conversation, Entry};
+
+use super::request::{Context, Draft};
+use crate::estimate::rough_tokens;
+use crate::failure::Failure;
+
+const SYSTEM: &str = "You summarize a conversation between a user and an agent, so that the agent can go on from \
+                      the summary alone.";
+const QUESTION: &str = "Summarize the conversation above. Quote the user's current request. Keep the decisions, \
+                        constraints, names and paths, what is done and what is left. Call no tools, and write only \
+                        the summary.";
+
+/// What to try to keep of each text, in turn, when not even the oldest entry fits whole.
+const TEXT_BYTES: [usize; 5] = [65_536, 16_384, 4_096, 1_024, 256];
+const MAX_OUTPUT_TOKENS: u64 = 8_192;
+/// A refused step tells little of the window when it was small. Summaries of less would get nowhere.
+const MIN_ROOM_TOKENS: u64 = 1_000;
+
+/// How many of the last entries to keep as they are: those that fill a quarter of the room, and at least one.
+pub(super) fn entries_to_keep(context: &Context, room_tokens: u64) -> usize {
+    let entries = &context.conversation.entries;
+    let mut tokens = 0;
+    let fitting = entries.iter().rev().take_while(|entry| {
+        tokens += entry_tokens(context, entry);
+        tokens <= room_tokens / 4
+    });
+
+    // If they all fit, the room is taken by something else, and as much as can go must.
+    Some(fitting.count()).filter(|count| (1..entries.len()).contains(count)).unwrap_or(1)
+}
+
+fn entry_tokens(context: &Context, entry: &Entry) -> u64 {
+    let alone = Conversation { entries: vec![entry.clone()], ..Conversation::default() };
+    context.tokens(context.agent.format.history(&alone).map_or(0, |history| rough_tokens(&history)))
+}
+
+/// The request that summarizes what comes before the last `keep` entries, unless nothing does.
+pub(super) fn draft(context: &Context, keep: usize) -> Result<Option<Draft>, Failure> {
+    let mut cuts = context.conversation.cuts(keep);
+    // Without this, a summary that model history does not accept would be asked for without end.
+    cuts.retain(|covers_seq| *covers_seq > context.turn.compacted_seq);
+    let Some(&first_cut) = cuts.first() else { return Ok(None) };
+
+    let room_tokens = room_tokens(context);
+    let draft = |covers_seq, text_bytes| draft_through(context, room_tokens, covers_seq, text_bytes);
+    let fits =
+        |covers_seq, text_bytes| draft(covers_seq, text_bytes).is_ok_and(|draft| draft.tokens <= room_tokens);
+
+    let [.., least_bytes] = TEXT_BYTES;
+    let text_bytes = TEXT_BYTES.into_iter().find(|bytes| fits(first_cut, *bytes)).unwrap_or(least_bytes);
+    let fitting = &cuts[..cuts.partition_point(|covers_seq| fits(*covers_seq, text_bytes))];
+    draft(fitting.last().copied().unwrap_or(first_cut), text_bytes).map(Some)
+}
+
+/// The prompt gets three quarters of the window, and the summary the rest.
+fn room_tokens(context: &Context) -> u64 {
+    let half_of_refused = |is_summary| {
+        context.too_large(is_summary).map(|refusal| context.tokens(refusal.sent.recipe.rough_tokens) / 2)
+    };
+
+    let bounds = [half_of_refused(false).map(|tokens| tokens.max(MIN_ROOM_TOKENS)), half_of_refused(true)];
+    bounds.into_iter().flatten().fold(context.agent.limits.window_tokens * 3 / 4, u64::min)
+}
+
+/// With no tools, files or reasoning, the request is small, and valid for any server.
+fn draft_through(
+    context: &Context,
+    room_tokens: u64,
+    covers_seq: u64,
+    text_bytes: usize,
+) -> Result<Draft, Failure> {
+    let options = context.agent.options.clone();
+    let most_tokens = options.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS);
+    let preamble = Preamble {
+        system: SYSTEM.to_owned(),
+        tools: Vec::new(),
+        options: Options { max_output_tokens: Some(most_tokens.min(room_tokens.div_ceil(3))), ..options },
+    };
+
+    let after_seq = covers_seq + 1;
+    let recipe = Recipe {
+        preamble: Some(preamble.clone()),
+        edits: Edits {
+            files_before_seq: after_seq,
+            reasoning_before_seq: after_seq,
+            calls_as_text: true,
+            ..Edits::default()
+        },
+        summary: Some(Summary { covers_seq, text_bytes, question: QUESTION.to_owned() }),
+        ..Recipe::default()
+    };
+    context.draft(recipe, &preamble)
+}

@@ -1,0 +1,129 @@
+//! The tools that a run offers its model: where each runs, and under which rule.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+use turnlog_proto::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolPlace, ToolPolicy};
+use turnlog_tools::{AskUser, Declaration, Effect, Policy, Remember, Rule};
+
+use crate::failure::Failure;
+use crate::mcp::McpTool;
+
+/// A tool of one run.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub declaration: Declaration,
+    pub effect: Effect,
+    pub safe_to_repeat: bool,
+    pub place: Place,
+}
+
+/// Who carries out a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The client, through an interaction.
+    Client,
+    /// The user, who answers a question.
+    User,
+    /// The runner itself.
+    Runner(Means),
+}
+
+/// What the runner carries out a call with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Means {
+    Sandbox,
+    Notes,
+    Mcp { server_index: usize, remote_name: String },
+}
+
+/// The client's tools come first, so that one may stand in for a tool of the agent that has its name.
+pub fn all(spec: &AgentSpec, run: &RunOptions, mcp_tools: Vec<Vec<McpTool>>) -> Result<Vec<Offer>, Failure> {
+    let declared = run.client_tools.iter().map(of_client);
+    let built_in = spec.tools.iter().map(|name| built_in(name, spec.tool_place()));
+    let mut offers = declared.chain(built_in).collect::<Result<Vec<_>, _>>()?;
+
+    for (server_index, tools) in mcp_tools.into_iter().enumerate() {
+        offers.extend(tools.into_iter().map(
+            |McpTool { declaration, remote_name, effect, safe_to_repeat }| Offer {
+                declaration,
+                effect,
+                safe_to_repeat,
+                place: Place::Runner(Means::Mcp { server_index, remote_name }),
+            },
+        ));
+    }
+
+    let mut names = BTreeSet::new();
+    offers.retain(|offer| names.insert(offer.declaration.name.clone()));
+    Ok(offers)
+}
+
+fn built_in(name: &str, place: ToolPlace) -> Result<Offer, Failure> {
+    let tool = turnlog_tools::find(name)
+        .ok_or_else(|| Failure::invalid_agent(format!("there is no built-in tool named {name:?}")))?;
+    let place = match tool.name {
+        AskUser::NAME => Place::User,
+        Remember::NAME => Place::Runner(Means::Notes),
+        _ if place == ToolPlace::Client => Place::Client,
+        _ => Place::Runner(Means::Sandbox),
+    };
+    Ok(Offer {
+        declaration: tool.declaration(),
+        effect: tool.effect,
+        safe_to_repeat: tool.safe_to_repeat,
+        place,
+    })
+}
+
+fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
+    let parameters = match tool.parameters.as_str() {
+        "" => json!({"type": "object", "properties": {}}),
+        schema => serde_json::from_str(schema).map_err(|error| {
+            Failure::invalid_agent(format!(
+                "the parameters of the tool {:?} are not JSON: {error}",
+                tool.name
+            ))
+        })?,
+    };
+
+    Ok(Offer {
+        declaration: Declaration {
+            name: tool.name.clone(),
+            description: tool.description.clone(),
+            parameters,
+        },
+        effect: if tool.read_only { Effect::Read } else { Effect::Command },
+        safe_to_repeat: false,
+        place: Place::Client,
+    })
+}
+
+/// The rules of the agent, under those of the message.
+pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
+    let rule = |Offer { declaration, place, .. }: &Offer| {
+        let rule = match stated_rule(&spec.policy, &declaration.name) {
+            Some(Rule::Deny) => Some(Rule::Deny),
+            of_agent => stated_rule(&run.policy, &declaration.name).or(of_agent),
+        };
+        // A client decides for itself what it will run, and nobody should be asked twice.
+        Some((declaration.name.clone(), rule.or((*place == Place::Client).then_some(Rule::Allow))?))
+    };
+    let mode = if run.mode() == AgentMode::Unspecified { spec.mode() } else { run.mode() };
+
+    Policy {
+        tools: offers.iter().filter_map(rule).collect(),
+        read_only: mode == AgentMode::ReadOnly,
+        dry_run: mode == AgentMode::DryRun,
+        ..Policy::default()
+    }
+}
+
+fn stated_rule(rules: &BTreeMap<String, i32>, name: &str) -> Option<Rule> {
+    match ToolPolicy::try_from(*rules.get(name).or(rules.get("*"))?).unwrap_or(ToolPolicy::Deny) {
+        ToolPolicy::Unspecified => None,
+        ToolPolicy::Allow => Some(Rule::Allow),
+        ToolPolicy::Ask => Some(Rule::Ask),
+        ToolPolicy::Deny => Some(Rule::Deny),
+    }
+}

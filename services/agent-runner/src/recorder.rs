@@ -1,0 +1,207 @@
+//! Turns a model's answer into events as it streams, with no secret in them.
+//!
+//! Words and calls stay open until the answer is whole. So an answer that breaks off can still be emptied
+//! before it is asked for again, and the calls that were written as text can be taken out of the words.
+
+use std::mem;
+
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::item_updated::Change;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{
+    ItemCompleted, ItemKind, ItemStarted, ItemUpdated, Part, ProviderData, Role, Snapshot, ToolCall,
+};
+
+use crate::provider::{Answer, Block, CallIds, Event, Finish, Kind};
+use crate::redact::{RedactedStream, Redactor};
+use crate::text_calls::{self, Call};
+
+/// The items of one response.
+pub struct Recorder {
+    /// What the ids of its items begin with.
+    prefix: String,
+    redactor: Redactor,
+    /// Set if calls may be written as text.
+    call_ids: Option<CallIds>,
+    items: Vec<Item>,
+    bodies: Vec<Body>,
+}
+
+struct Item {
+    kind: Kind,
+    /// Gone once the item has completed.
+    stream: Option<RedactedStream>,
+    shown: String,
+    /// Reasoning that has ended, and completes as soon as another item is open.
+    ended: Option<Block>,
+}
+
+impl Recorder {
+    pub fn new(prefix: String, redactor: Redactor, call_ids: Option<CallIds>) -> Recorder {
+        Recorder { prefix, redactor, call_ids, items: Vec::new(), bodies: Vec::new() }
+    }
+
+    /// The events since the last call. Neighbouring deltas are one.
+    pub fn take(&mut self) -> Vec<Body> {
+        mem::take(&mut self.bodies)
+    }
+
+    /// Takes any event but the last.
+    pub fn push(&mut self, event: Event) {
+        match event {
+            Event::Started { index, kind } => {
+                self.start(kind);
+                for earlier in 0..index {
+                    if let Some(block) = self.items[earlier].ended.take() {
+                        self.complete(earlier, block, false);
+                    }
+                }
+            }
+            Event::Delta { index, text } => {
+                let safe = self.items[index].stream.as_mut().map(|stream| stream.push(&text));
+                self.append(index, &safe.unwrap_or_default(), None);
+            }
+            Event::Ended { index, block } if block.kind == Kind::Reasoning => {
+                self.items[index].ended = Some(block)
+            }
+            Event::Ended { .. } | Event::Finished(_) => {}
+        }
+    }
+
+    /// Shows what was held back of an answer that broke off. Its items stay open.
+    pub fn break_off(&mut self) {
+        (0..self.items.len()).for_each(|index| self.cut_short(index));
+    }
+
+    /// Completes every item.
+    pub fn finish(&mut self, answer: Answer) {
+        let has_native_calls = answer.blocks.iter().any(|block| matches!(block.kind, Kind::Call { .. }));
+        let reads_calls = self.call_ids.is_some() && !has_native_calls;
+        let block_count = answer.blocks.len();
+        let mut written = Vec::new();
+
+        for (index, mut block) in answer.blocks.into_iter().enumerate() {
+            if self.items[index].stream.is_none() {
+                continue;
+            }
+            if reads_calls && block.kind == Kind::Text {
+                written.extend(take_calls(&mut block));
+            }
+            let is_truncated = block.cut_off || (answer.finish == Finish::Length && index + 1 == block_count);
+            self.complete(index, block, is_truncated);
+        }
+        written.into_iter().for_each(|call| self.add_written_call(call));
+    }
+
+    fn add_written_call(&mut self, Call { name, arguments }: Call) {
+        let Some(id) = self.call_ids.as_mut().map(|ids| ids.assign(None)) else { return };
+        let kind = Kind::Call { id, name };
+
+        self.start(kind.clone());
+        let block = Block { kind, text: arguments, item_data: None, part_data: None, cut_off: false };
+        self.complete(self.items.len() - 1, block, false);
+    }
+
+    fn item_id(&self, index: usize) -> String {
+        format!("{}.{index}", self.prefix)
+    }
+
+    fn start(&mut self, mut kind: Kind) {
+        let item_kind = match &mut kind {
+            Kind::Text => ItemKind::Message,
+            Kind::Reasoning => ItemKind::Reasoning,
+            Kind::Call { name, .. } => {
+                *name = self.redactor.redact(name);
+                ItemKind::ToolCall
+            }
+        };
+
+        self.bodies.push(Body::ItemStarted(ItemStarted {
+            item_id: self.item_id(self.items.len()),
+            kind: item_kind.into(),
+            role: Role::Assistant.into(),
+            parts: vec![part(&kind, "", None)],
+            ..ItemStarted::default()
+        }));
+        self.items.push(Item {
+            kind,
+            stream: Some(self.redactor.stream()),
+            shown: String::new(),
+            ended: None,
+        });
+    }
+
+    fn append(&mut self, index: usize, text: &str, data: Option<ProviderData>) {
+        if text.is_empty() && data.is_none() {
+            return;
+        }
+        let (item_id, item) = (self.item_id(index), &mut self.items[index]);
+        item.shown += text;
+
+        if let Some(Body::ItemUpdated(last)) = self.bodies.last_mut()
+            && last.item_id == item_id
+            && let Some(Change::Append(gathered)) = &mut last.change
+            && let Some(payload) = gathered.payload_mut()
+        {
+            payload.push_str(text);
+            return gathered.provider_data = data;
+        }
+        let change = Some(Change::Append(part(&item.kind, text, data)));
+        self.bodies.push(Body::ItemUpdated(ItemUpdated { item_id, change, ..ItemUpdated::default() }));
+    }
+
+    fn cut_short(&mut self, index: usize) {
+        if let Some(stream) = self.items[index].stream.take() {
+            self.append(index, &stream.cut_short(), None);
+        }
+    }
+
+    fn complete(&mut self, index: usize, block: Block, is_truncated: bool) {
+        let text = if is_truncated {
+            self.redactor.redact_cut(&block.text)
+        } else {
+            self.redactor.redact(&block.text)
+        };
+        let redact = |data: ProviderData| ProviderData { json: self.redactor.redact(&data.json), ..data };
+        // A signature does not hold for other words, and reasoning that has none is not sent back.
+        let part_data = block.part_data.filter(|_| text == block.text).map(redact);
+        let provider_data = block.item_data.map(redact);
+
+        let item = &mut self.items[index];
+        item.stream = None;
+        let snapshot = match text.strip_prefix(&item.shown) {
+            Some(rest) => {
+                self.append(index, rest, part_data);
+                None
+            }
+            None => Some(Snapshot { parts: vec![part(&item.kind, &text, part_data)] }),
+        };
+
+        let item_id = self.item_id(index);
+        let completed =
+            ItemCompleted { item_id, snapshot, provider_data, truncated: is_truncated, ..Default::default() };
+        self.bodies.push(Body::ItemCompleted(completed));
+    }
+}
+
+/// Takes the `tool` blocks out of a message. Model history writes them back, so they would be there twice.
+fn take_calls(block: &mut Block) -> Vec<Call> {
+    let (words, calls) = text_calls::split(&block.text);
+    if !calls.is_empty() {
+        (block.text, block.item_data, block.part_data) = (words, None, None);
+    }
+    calls
+}
+
+fn part(kind: &Kind, text: &str, provider_data: Option<ProviderData>) -> Part {
+    let content = match kind {
+        Kind::Text | Kind::Reasoning => Content::Text(text.to_owned()),
+        Kind::Call { id, name } => Content::ToolCall(ToolCall {
+            call_id: id.clone(),
+            name: name.clone(),
+            arguments: text.to_owned(),
+            arguments_complete: false,
+        }),
+    };
+    Part { provider_data, ..Part::new("", content) }
+}

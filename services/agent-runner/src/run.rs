@@ -1,0 +1,133 @@
+//! One claimed run, from gathering what it needs to giving its lease back.
+
+use tracing::field::Empty;
+use tracing::{Instrument, Span};
+use turnlog_core::{Reason, TenantId};
+use turnlog_host::{Host, telemetry};
+use turnlog_journal::Claim;
+use turnlog_proto::v1::ClaimedRun;
+
+use crate::Runner;
+use crate::agent::{Agent, Limits, Provisions};
+use crate::drive::Driver;
+use crate::failure::Failure;
+use crate::log::Log;
+use crate::next::ending;
+use crate::provider::{Endpoint, Protocol, Provider};
+use crate::redact::Redactor;
+use crate::sink::Sink;
+use crate::toolbox::Toolbox;
+
+/// Works on a run until it ends, waits for a person, is lost, or the host drains.
+pub async fn work_on(runner: &Runner, claim: Claim) {
+    let span = span(&claim);
+    let working = async {
+        let outcome = tokio::select! {
+            outcome = Box::pin(work(runner, &claim)) => outcome,
+            fault = claim.lost() => Err(Failure::Elsewhere(fault)),
+        };
+
+        match outcome {
+            Ok(()) => {}
+            Err(Failure::Elsewhere(fault)) if fault.reason == Reason::RunAlreadyTerminal => return,
+            Err(Failure::Elsewhere(fault)) => tracing::info!(reason = fault.reason.name(), "left the run"),
+            // It is left to its lease's expiry, so that it counts as a takeover and cannot go round for ever.
+            Err(Failure::Run(error)) => {
+                return tracing::warn!(error.code, "the run can neither go on nor fail");
+            }
+        }
+        // If this fails, the lease expires by itself.
+        claim.release().await.ok();
+    };
+    working.instrument(span).await;
+}
+
+fn span(claim: &Claim) -> Span {
+    let ClaimedRun { agent, trace_parent, .. } = &claim.claimed;
+    let name = agent.as_ref().map_or("", |agent| &agent.name);
+
+    let span = tracing::info_span!(
+        parent: None,
+        "invoke_agent",
+        otel.name = format!("invoke_agent {name}"),
+        otel.status_code = Empty,
+        gen_ai.operation.name = "invoke_agent",
+        gen_ai.agent.name = name,
+        "error.type" = Empty,
+        tenant = %claim.key.tenant().0,
+        session = claim.key.id(),
+        run = claim.run_id(),
+    );
+    telemetry::set_parent(&span, trace_parent);
+    span
+}
+
+async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
+    let redactor = known_secrets(&runner.host, claim.key.tenant()).await?;
+    let mut log = Log::read(&runner.journal, claim).await?;
+    let sink = Sink::new(claim, log.turn.head_seq);
+
+    let mut error = match drive(runner, claim, redactor.clone(), &mut log, &sink).await {
+        Err(Failure::Run(error)) => error,
+        outcome => return outcome,
+    };
+    error.message = redactor.redact(&error.message);
+    Span::current().record("otel.status_code", "error").record("error.type", &error.code);
+
+    log.catch_up(sink.head_seq()).await?;
+    Ok(sink.append(ending::failed(&log.turn, *error)).await?)
+}
+
+async fn drive(
+    runner: &Runner,
+    claim: &Claim,
+    redactor: Redactor,
+    log: &mut Log,
+    sink: &Sink<'_>,
+) -> Result<(), Failure> {
+    let Runner { host, http, .. } = runner;
+    let spec = claim.claimed.agent.clone().and_then(|agent| agent.spec).unwrap_or_default();
+    let assignment = claim.claimed.assignment.clone().unwrap_or_default();
+    let options = assignment.options.clone().unwrap_or_default();
+    let limits = Limits::new(&spec, &options);
+
+    let protocol = Protocol::named(&spec.provider)
+        .ok_or_else(|| Failure::invalid_agent(format!("this runner has no provider {:?}", spec.provider)))?;
+    let api_key = runner.secret(claim.key.tenant(), &spec.api_key_secret).await?;
+    let endpoint =
+        Endpoint { base_url: &spec.base_url, api_key: &api_key, stall_timeout: limits.stall_timeout };
+    let model = Provider::new(http.clone(), protocol, endpoint)?;
+
+    let mut toolbox = Toolbox::new(runner, log.session, &options.workspace, limits.tools);
+    let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
+    let Some(mcp_tools) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
+        return Ok(());
+    };
+    let provisions = Provisions { redactor, mcp_tools: mcp_tools?, notes: toolbox.notes().await? };
+
+    let agent = Agent::new(&spec, &assignment, provisions)?;
+    Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, draining: &host.draining }
+        .drive(log)
+        .await
+}
+
+/// All of the tenant's secrets, since a tool may come upon one that its agent does not use.
+async fn known_secrets(host: &Host, tenant: TenantId) -> Result<Redactor, Failure> {
+    let mut values = Vec::new();
+    for secret in host.store.list_secrets(tenant).await? {
+        match host.secret(tenant, &secret.name).await {
+            Ok(value) => values.push(value),
+            // It has just been deleted, or cannot be opened. If the run needs it, that says so.
+            Err(fault) if matches!(fault.reason, Reason::NotFound | Reason::SecretsUnavailable) => {}
+            Err(fault) => return Err(fault.into()),
+        }
+    }
+    Ok(Redactor::new(values))
+}
+
+impl Runner {
+    /// The value of a secret that an agent names, or nothing if it names none.
+    pub async fn secret(&self, tenant: TenantId, name: &str) -> Result<String, Failure> {
+        if name.is_empty() { Ok(String::new()) } else { Ok(self.host.secret(tenant, name).await?) }
+    }
+}

@@ -1,0 +1,79 @@
+//! A run's writes. The loop makes one at a time.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use turnlog_core::{Fault, Reason};
+use turnlog_journal::Claim;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, Source};
+
+const FRAMEWORK: &str = "turnlog";
+const RETRY_DELAY: Duration = Duration::from_millis(250);
+
+pub struct Sink<'a> {
+    claim: &'a Claim,
+    /// The head at the claim. Any earlier holder that wrote had a lower one, so event ids begin with it.
+    claim_seq: u64,
+    event_count: AtomicU64,
+    head_seq: AtomicU64,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(claim: &'a Claim, claim_seq: u64) -> Sink<'a> {
+        Sink { claim, claim_seq, event_count: AtomicU64::new(0), head_seq: AtomicU64::new(claim_seq) }
+    }
+
+    /// The log up to here has all that has been written.
+    pub fn head_seq(&self) -> u64 {
+        self.head_seq.load(Ordering::Relaxed)
+    }
+
+    pub async fn append(&self, bodies: Vec<Body>) -> Result<(), Fault> {
+        if bodies.is_empty() {
+            return Ok(());
+        }
+        let events: Vec<Event> = bodies.into_iter().map(|body| self.event(body)).collect();
+        self.wrote(patiently(|| self.claim.append(events.clone())).await?);
+        Ok(())
+    }
+
+    /// A message that has been withdrawn meanwhile is no error.
+    pub async fn take_steering(&self, input_id: &str) -> Result<(), Fault> {
+        let head_seq = match patiently(|| self.claim.take_steering(input_id)).await {
+            Err(fault) if fault.reason == Reason::InputNotQueued => self.claim.append(Vec::new()).await,
+            taken => taken,
+        };
+        self.wrote(head_seq?);
+        Ok(())
+    }
+
+    pub async fn keep_alive(&self) -> Result<(), Fault> {
+        patiently(|| self.claim.keep_alive()).await
+    }
+
+    fn wrote(&self, head_seq: u64) {
+        self.head_seq.fetch_max(head_seq, Ordering::Relaxed);
+    }
+
+    fn event(&self, body: Body) -> Event {
+        let event_id = format!("{}.{}", self.claim_seq, self.event_count.fetch_add(1, Ordering::Relaxed));
+        let mut event = Event::new(event_id, self.claim.run_id(), body);
+
+        // A session takes its framework from the first event that names one.
+        if matches!(event.body, Some(Body::ModelRequested(_))) {
+            event.source = Some(Source { framework: FRAMEWORK.to_owned(), ..Source::default() }.into());
+        }
+        event
+    }
+}
+
+/// Outlasts an outage, since a tool's result cannot be had again. Every command is safe to send twice.
+async fn patiently<T, F: Future<Output = Result<T, Fault>>>(send: impl Fn() -> F) -> Result<T, Fault> {
+    loop {
+        match send().await {
+            Err(fault) if fault.reason == Reason::Unavailable => tokio::time::sleep(RETRY_DELAY).await,
+            outcome => return outcome,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! The tools that the runner carries out itself: in the sandbox, on MCP servers, and the notes.
+
+use tracing::Span;
+use tracing::field::Empty;
+use turnlog_proto::v1::{Artifact, McpServer};
+use turnlog_store::SessionRef;
+use turnlog_tools::{Commands, Limits, Output, Remember, Workspace, parse_arguments};
+
+use crate::Runner;
+use crate::failure::Failure;
+use crate::mcp::{Connection, McpResult, McpTool, Server};
+use crate::offer::Means;
+use crate::turn::Call;
+
+/// What the tools of one run work with.
+pub struct Toolbox<'a> {
+    runner: &'a Runner,
+    session: SessionRef,
+    /// The name under which the notes are kept.
+    notebook: String,
+    limits: Limits,
+    connections: Vec<Connection>,
+}
+
+impl<'a> Toolbox<'a> {
+    /// With no `workspace` named, the notes are the session's own.
+    pub fn new(runner: &'a Runner, session: SessionRef, workspace: &str, limits: Limits) -> Toolbox<'a> {
+        let notebook = if workspace.is_empty() { session.uuid.to_string() } else { workspace.to_owned() };
+        Toolbox { runner, session, notebook, limits, connections: Vec::new() }
+    }
+
+    /// Connects to each server, and gives its tools.
+    pub async fn connect(&mut self, servers: &[McpServer]) -> Result<Vec<Vec<McpTool>>, Failure> {
+        let Limits { default_timeout: timeout, max_output_bytes, .. } = self.limits;
+        let mut tools = Vec::new();
+
+        for McpServer { name, url, secret } in servers {
+            let token = &self.runner.secret(self.session.tenant, secret).await?;
+            let server = Server { name, url, token, timeout, max_output_bytes };
+
+            let connection = Connection::open(self.runner.http.clone(), server).await?;
+            tools.push(connection.tools().await?);
+            self.connections.push(connection);
+        }
+        Ok(tools)
+    }
+
+    pub async fn notes(&self) -> Result<Vec<String>, Failure> {
+        Ok(self.runner.host.store.notes(self.session.tenant, &self.notebook).await?)
+    }
+
+    /// Runs a call. Every failure is an error result for the model.
+    #[tracing::instrument(name = "execute_tool", skip_all, fields(
+        otel.name = format!("execute_tool {}", call.name),
+        otel.status_code = Empty,
+        gen_ai.operation.name = "execute_tool",
+        gen_ai.tool.name = call.name,
+        gen_ai.tool.call.id = call.id,
+    ))]
+    pub async fn run(&self, means: &Means, call: &Call) -> (Output, Vec<Artifact>) {
+        let (output, images) = match means {
+            Means::Sandbox => (self.in_sandbox(call).await.unwrap_or_else(Output::error), Vec::new()),
+            Means::Notes => (self.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
+            Means::Mcp { server_index, remote_name } => {
+                let calling = self.connections[*server_index].call(remote_name, &call.arguments);
+                let McpResult { output, images } = Box::pin(calling).await;
+                (output, images)
+            }
+        };
+
+        if output.is_error {
+            Span::current().record("otel.status_code", "error");
+        }
+        (output, images)
+    }
+
+    async fn in_sandbox(&self, call: &Call) -> Result<Output, String> {
+        let sandbox = self.runner.sandbox.clone().map_err(|cause| {
+            format!("Not executed: the file and command tools are off on this runner, because {cause}.")
+        })?;
+
+        let workspace = self.workspace(Commands::Sandboxed(sandbox)).await.map_err(|error| {
+            // The path is the operator's business, and not the tenant's.
+            tracing::warn!(%error, "a workspace under TURNLOG_WORKSPACE_DIR cannot be opened");
+            format!("Not executed: the runner cannot open the workspace: {}.", error.kind())
+        })?;
+        Ok(workspace.run(&call.name, &call.arguments).await)
+    }
+
+    /// The session's folder goes by internal ids, so no user's text is ever part of a path.
+    async fn workspace(&self, commands: Commands) -> std::io::Result<Workspace> {
+        let SessionRef { tenant, uuid } = self.session;
+        let folder = self.runner.workspace_dir.join(tenant.0.to_string()).join(uuid.to_string());
+
+        let files = folder.join("files");
+        tokio::fs::DirBuilder::new().recursive(true).mode(0o700).create(&files).await?;
+        Workspace::open(&files, &folder.join("backups"), commands, self.limits)
+    }
+
+    async fn remember(&self, call: &Call) -> Result<Output, String> {
+        let Remember { note } = parse_arguments(&call.arguments)?;
+        let adding = self.runner.host.store.add_note(self.session.tenant, &self.notebook, &note);
+
+        adding.await.map_err(|fault| format!("The note was not saved: {}.", fault.message))?;
+        Ok(Output::success("Saved."))
+    }
+}

@@ -1,0 +1,123 @@
+//! The calls of a run that have no result yet, and how far each has come.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use turnlog_core::parts;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{InteractionKind, InteractionResolved, ItemCompleted, ItemKind, Part};
+
+use crate::repetition::{Repetitions, Verdict};
+
+/// A call that has no result.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub item_id: String,
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+    pub is_cut_off: bool,
+    pub progress: Progress,
+}
+
+/// The last thing that happened to a call.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Progress {
+    Made,
+    /// It waits for an interaction of this kind.
+    Waiting(InteractionKind),
+    Resolved(InteractionKind, InteractionResolved),
+    /// The runner may have run it.
+    Started,
+}
+
+#[derive(Default)]
+pub struct Calls {
+    /// The parts of the calls that are still streaming, by item.
+    streaming: BTreeMap<String, Vec<Part>>,
+    /// The calls of a response that is not yet known to be whole.
+    announced: Vec<Call>,
+    due: VecDeque<Call>,
+    /// The id of every call of the run, those that a summary has replaced included.
+    pub ids: Vec<String>,
+    pub repetitions: Repetitions,
+    /// The tool that has been called in the same way too often.
+    pub looping_tool: Option<String>,
+}
+
+impl Calls {
+    /// The call to deal with now.
+    pub fn next(&self) -> Option<&Call> {
+        self.due.front()
+    }
+
+    pub(super) fn are_announced(&self) -> bool {
+        !self.announced.is_empty()
+    }
+
+    pub(super) fn apply(&mut self, body: &Body) {
+        match body {
+            Body::ModelRequested(_) => (self.streaming, self.announced) = Default::default(),
+            Body::ItemStarted(item) if item.kind() == ItemKind::ToolCall => {
+                self.streaming.insert(item.item_id.clone(), item.parts.clone());
+            }
+            Body::ItemStarted(item) => item.parts.iter().for_each(|part| self.take_result(part)),
+            Body::ItemUpdated(update) => {
+                if let Some((parts, change)) =
+                    self.streaming.get_mut(&update.item_id).zip(update.change.as_ref())
+                {
+                    parts::apply(parts, change);
+                }
+            }
+            Body::ItemCompleted(item) => self.announce(item),
+            Body::UsageReported(_) => self.due.extend(self.announced.drain(..)),
+            _ => {
+                if let Some(call) = self.due.front_mut() {
+                    call.progress.advance(body);
+                }
+            }
+        }
+    }
+
+    fn announce(&mut self, item: &ItemCompleted) {
+        let Some(streamed) = self.streaming.remove(&item.item_id) else { return };
+
+        for part in item.snapshot.clone().map_or(streamed, |snapshot| snapshot.parts) {
+            let Some(Content::ToolCall(call)) = part.content else { continue };
+            self.ids.push(call.call_id.clone());
+            self.announced.push(Call {
+                item_id: item.item_id.clone(),
+                id: call.call_id,
+                name: call.name,
+                arguments: call.arguments,
+                is_cut_off: item.truncated,
+                progress: Progress::Made,
+            });
+        }
+    }
+
+    fn take_result(&mut self, part: &Part) {
+        let Some(Content::ToolResult(result)) = &part.content else { return };
+        let Some(call) = self.due.pop_front_if(|call| call.id == result.call_id) else { return };
+
+        if self.repetitions.record(&call.name, &call.arguments, part.payload()) == Verdict::Stop {
+            self.looping_tool.get_or_insert(call.name);
+        }
+    }
+}
+
+impl Progress {
+    /// Calls are dealt with one at a time, so each of these events is about the first.
+    fn advance(&mut self, body: &Body) {
+        match (body, &*self) {
+            (Body::InteractionRequested(request), _) => *self = Progress::Waiting(request.kind()),
+            (Body::InteractionResolved(resolution), Progress::Waiting(kind)) => {
+                *self = Progress::Resolved(*kind, resolution.clone());
+            }
+            (Body::ToolStarting(starting), _) if starting.interaction_id.is_empty() => {
+                *self = Progress::Started
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What the log says of one run. This fold is all that the loop knows, so a takeover knows as much.
+
+mod calls;
+mod requests;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use turnlog_proto::time::to_micros;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, ItemKind, ItemStarted, Role, Usage, UsageReported};
+use turnlog_views::model::ModelHistory;
+
+pub use self::calls::{Call, Calls, Progress};
+pub use self::requests::{Refusal, Requests, Retry};
+
+/// A run, and the session before it.
+#[derive(Default)]
+pub struct Turn {
+    pub run_id: String,
+    pub first_seq: u64,
+    /// The last event that has been applied.
+    pub head_seq: u64,
+    pub has_ended: bool,
+    pub history: ModelHistory,
+    pub requests: Requests,
+    pub calls: Calls,
+    pub open_items: BTreeSet<String>,
+    /// The inputs that wait to steer the run, oldest first.
+    pub steering: Vec<String>,
+    /// The model's last response, if it made no calls and nobody has spoken since.
+    pub answer: Option<Answer>,
+    /// The responses that the model has finished, summaries aside.
+    pub step_count: u32,
+    pub usage: Usage,
+    /// The last seq that a summary of this run covers, or zero.
+    pub compacted_seq: u64,
+    response: Answer,
+    /// When the run started, moved on by the time that it has waited for people.
+    start_us: i64,
+    waiting_since_us: Option<i64>,
+}
+
+/// The words of one response.
+#[derive(Clone, Default)]
+pub struct Answer {
+    pub item_ids: Vec<String>,
+    pub is_truncated: bool,
+}
+
+impl Turn {
+    pub fn new(run_id: &str) -> Turn {
+        Turn { run_id: run_id.to_owned(), ..Turn::default() }
+    }
+
+    /// Folds in the session's next event, whose payloads have been resolved.
+    pub fn apply(&mut self, event: &Event) {
+        self.head_seq = event.seq;
+        self.history.apply(event);
+        let Some(body) = event.body.as_ref().filter(|_| event.scope_id.is_empty()) else { return };
+
+        self.note_steering(body);
+        if event.run_id == self.run_id {
+            self.has_ended |= event.ends_run();
+            self.note_time(body, event.commit_time.map_or(0, to_micros));
+            self.note_progress(event, body);
+            self.calls.apply(body);
+        }
+        self.requests.apply(event, body, event.run_id == self.run_id);
+    }
+
+    /// How long the run has been at work.
+    pub fn elapsed(&self, now_us: i64) -> Duration {
+        Duration::from_micros(now_us.saturating_sub(self.start_us).try_into().unwrap_or(0))
+    }
+
+    fn note_steering(&mut self, body: &Body) {
+        let gone_id = match body {
+            Body::InputQueued(input) => {
+                let steers =
+                    input.assignment.as_ref().is_some_and(|asked| asked.steered_run_id == self.run_id);
+                return self.steering.extend(steers.then(|| input.input_id.clone()));
+            }
+            Body::InputWithdrawn(withdrawn) => &withdrawn.input_id,
+            Body::ItemStarted(item) => &item.input_id,
+            _ => return,
+        };
+        self.steering.retain(|input_id| input_id != gone_id);
+    }
+
+    fn note_time(&mut self, body: &Body, now_us: i64) {
+        match body {
+            Body::RunStarted(_) => self.start_us = now_us,
+            Body::InteractionRequested(_) => self.waiting_since_us = Some(now_us),
+            Body::InteractionResolved(_) => {
+                self.start_us += now_us - self.waiting_since_us.take().unwrap_or(now_us)
+            }
+            _ => {}
+        }
+    }
+
+    fn note_progress(&mut self, event: &Event, body: &Body) {
+        match body {
+            Body::RunStarted(_) => self.first_seq = event.seq,
+            Body::ModelRequested(_) => self.response = Answer::default(),
+            Body::ItemStarted(item) => self.start_item(item),
+            Body::ItemCompleted(item) => {
+                self.open_items.remove(&item.item_id);
+                self.response.is_truncated |= item.truncated;
+            }
+            Body::ItemFailed(item) => drop(self.open_items.remove(&item.item_id)),
+            Body::UsageReported(report) => self.finish_response(report),
+            Body::CompactionCompleted(compaction) => self.compacted_seq = compaction.covers_seq,
+            _ => {}
+        }
+    }
+
+    fn start_item(&mut self, item: &ItemStarted) {
+        self.open_items.insert(item.item_id.clone());
+
+        match (item.role(), item.kind()) {
+            (Role::User, _) => self.answer = None,
+            (Role::Assistant, ItemKind::Message) => self.response.item_ids.push(item.item_id.clone()),
+            _ => {}
+        }
+    }
+
+    /// A report of usage is the mark that a response is whole, so there is one even if the server gave none.
+    fn finish_response(&mut self, report: &UsageReported) {
+        let Some(sent) = self.requests.in_flight() else { return };
+        let guess = Usage { input_tokens: sent.recipe.rough_tokens, ..Usage::default() };
+        self.usage += report.usage.unwrap_or(guess);
+
+        if sent.recipe.summary.is_none() {
+            self.step_count += 1;
+            self.answer = (!self.calls.are_announced()).then(|| self.response.clone());
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The model requests of a session: what was last sent, what it taught, and what has gone wrong since.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use turnlog_prompt::{Preamble, Recipe};
+use turnlog_proto::time::to_micros;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Error, Event, ModelRequested, UsageReported};
+
+use crate::estimate::Calibration;
+use crate::provider::ErrorKind;
+
+/// A request that the runner made.
+#[derive(Clone, Debug)]
+pub struct Sent {
+    pub seq: u64,
+    pub model: String,
+    pub recipe: Recipe,
+    /// Its preamble, and the seq of the request that holds it.
+    pub preamble: (u64, Arc<Preamble>),
+}
+
+/// A request that failed.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub sent: Sent,
+    pub error: Error,
+    /// When the same request is worth sending again, if it ever is.
+    pub retry_at_us: Option<i64>,
+}
+
+/// The `detail` of an error that may pass. The wait is in the log, so that a takeover keeps to it.
+#[derive(Serialize, Deserialize)]
+pub struct Retry {
+    pub retry_in_ms: u32,
+}
+
+impl From<Duration> for Retry {
+    fn from(delay: Duration) -> Retry {
+        Retry { retry_in_ms: delay.as_millis().try_into().unwrap_or(u32::MAX) }
+    }
+}
+
+impl Refusal {
+    pub fn is(&self, kind: ErrorKind) -> bool {
+        self.error.code == kind.code()
+    }
+
+    pub fn is_for_size(&self) -> bool {
+        self.is(ErrorKind::Overflow) || self.is(ErrorKind::TooLarge)
+    }
+}
+
+#[derive(Default)]
+pub struct Requests {
+    /// The last request of the session for a next step.
+    pub last_step: Option<Sent>,
+    /// The seq of the session's last compaction, or zero.
+    pub compaction_seq: u64,
+    /// The requests of this run that have failed since it last made a step.
+    pub refusals: Vec<Refusal>,
+    in_flight: Option<Sent>,
+    has_just_failed: bool,
+    calibration: Option<(String, Calibration)>,
+    model_without_tools: Option<String>,
+}
+
+impl Requests {
+    pub(super) fn in_flight(&self) -> Option<&Sent> {
+        self.in_flight.as_ref()
+    }
+
+    /// Why this run's last request failed, if it did.
+    pub fn last_refusal(&self) -> Option<&Refusal> {
+        self.refusals.last().filter(|_| self.has_just_failed)
+    }
+
+    /// How many of the failures since the last response were of a kind that may pass.
+    pub fn retry_count(&self) -> u32 {
+        self.refusals.iter().filter(|refusal| refusal.retry_at_us.is_some()).count() as u32
+    }
+
+    pub fn calibration(&self, model: &str) -> Calibration {
+        self.calibration
+            .as_ref()
+            .filter(|(of, _)| of == model)
+            .map(|(_, learned)| *learned)
+            .unwrap_or_default()
+    }
+
+    /// Whether the model's server has refused tools in this session.
+    pub fn refuses_tools(&self, model: &str) -> bool {
+        self.model_without_tools.as_deref() == Some(model)
+    }
+
+    pub(super) fn apply(&mut self, event: &Event, body: &Body, is_own: bool) {
+        match body {
+            Body::RunStarted(_) if is_own => self.in_flight = None,
+            Body::ModelRequested(request) => self.send(event.seq, request),
+            Body::UsageReported(report) => self.succeed(report),
+            Body::ErrorNoted(noted) => self.fail(event, noted.error.clone().unwrap_or_default(), is_own),
+            Body::CompactionCompleted(_) => self.compaction_seq = event.seq,
+            _ => {}
+        }
+    }
+
+    fn send(&mut self, seq: u64, request: &ModelRequested) {
+        let Some(mut recipe) = Recipe::of(request) else { return };
+        let preamble = match (recipe.preamble.take(), &self.last_step) {
+            (None, Some(last)) => last.preamble.clone(),
+            (own, _) => (seq, Arc::new(own.unwrap_or_default())),
+        };
+
+        let sent = Sent { seq, model: request.model.clone(), recipe, preamble };
+        if sent.recipe.summary.is_none() {
+            self.last_step = Some(sent.clone());
+        }
+        (self.in_flight, self.has_just_failed) = (Some(sent), false);
+    }
+
+    fn succeed(&mut self, report: &UsageReported) {
+        let Some(Sent { model, recipe, .. }) = self.in_flight.take() else { return };
+
+        // What a refusal told of the window holds until a step has fitted into it.
+        self.refusals.retain(|refusal| recipe.summary.is_some() && refusal.is_for_size());
+        if let Some(usage) = &report.usage {
+            self.calibration = Some((model, Calibration::new(recipe.rough_tokens, usage)));
+        }
+    }
+
+    fn fail(&mut self, event: &Event, error: Error, is_own: bool) {
+        let Some(sent) = self.in_flight.take() else { return };
+        let retry_at_us = serde_json::from_str(&error.detail).ok().map(|Retry { retry_in_ms }| {
+            event.commit_time.map_or(0, to_micros) + i64::from(retry_in_ms) * 1_000
+        });
+
+        let refusal = Refusal { sent, error, retry_at_us };
+        if refusal.is(ErrorKind::ToolsRefused) {
+            self.model_without_tools = Some(refusal.sent.model.clone());
+        }
+        if is_own {
+            self.refusals.push(refusal);
+            self.has_just_failed = true;
+        }
+    }
+}
