@@ -1,50 +1,13 @@
 // A page that is reloaded, or loses its connection, while the answer is still being written.
 
 import assert from "node:assert/strict";
-import { EventEmitter, once } from "node:events";
 import { test } from "node:test";
 
-import { AgUiClient, aiSdk, shownByAiSdk } from "../support/clients.js";
+import { AgUiClient, createChat } from "../support/clients.js";
 import { Producer } from "../support/producer.js";
 import { startServer } from "../support/server.js";
 
-/** @import { ChatState, UIMessage } from "ai" */
-
 const server = await startServer();
-
-/**
- * The class behind `useChat`, with its state in a plain object.
- * @param {6 | 7} version
- * @param {() => Promise<Response>} fetch
- */
-function chat(version, fetch) {
-  const changes = new EventEmitter();
-  /** @type {ChatState<UIMessage>} */
-  const state = {
-    status: "ready",
-    error: undefined,
-    messages: [],
-    pushMessage: (message) => state.replaceMessage(state.messages.length, message),
-    popMessage: () => state.messages.pop(),
-    replaceMessage(index, message) {
-      state.messages[index] = structuredClone(message);
-      changes.emit("change");
-    },
-    snapshot: structuredClone,
-  };
-
-  const { AbstractChat, DefaultChatTransport } = aiSdk[version];
-  /** @extends {AbstractChat<UIMessage>} */
-  class Chat extends AbstractChat {}
-  const client = new Chat({ state, transport: new DefaultChatTransport({ fetch }) });
-  const texts = () => shownByAiSdk(state.messages).texts;
-
-  /** @param {string} text */
-  async function shows(text) {
-    while (texts().join("") !== text) await once(changes, "change");
-  }
-  return { client, texts, shows };
-}
 
 for (const version of /** @type {const} */ ([6, 7])) {
   const options = version === 7 ? "format=ai-sdk&reset_step=true" : "format=ai-sdk";
@@ -53,7 +16,9 @@ for (const version of /** @type {const} */ ([6, 7])) {
     const session = `reload-${version}`;
     const run = await new Producer(server, session, "r").open("m", "MESSAGE", { text: "He" }).send();
     const queries = [`${options}&run=r&follow=false`, `${options}&run=r`];
-    const { client, texts, shows } = chat(version, () => server.stream(session, queries.shift() ?? ""));
+    const { client, texts, shows } = createChat(version, {
+      fetch: () => server.stream(session, queries.shift() ?? ""),
+    });
 
     await client.resumeStream();
     assert.deepEqual(texts(), ["He"]);
@@ -79,11 +44,11 @@ for (const version of /** @type {const} */ ([6, 7])) {
       .send();
     await new Producer(server, session, "3").say("Three").complete().send();
 
-    const whole = chat(version, () => server.stream(session, `${options}&follow=false`));
+    const whole = createChat(version, { fetch: () => server.stream(session, `${options}&follow=false`) });
     await whole.client.resumeStream();
     assert.deepEqual([whole.texts(), whole.client.status], [["One", "Three"], "ready"]);
 
-    const failed = chat(version, () => server.stream(session, `${options}&run=2`));
+    const failed = createChat(version, { fetch: () => server.stream(session, `${options}&run=2`) });
     await failed.client.resumeStream();
     assert.equal(failed.client.error?.message, "boom");
   });

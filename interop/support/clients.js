@@ -1,9 +1,12 @@
 // The stock clients, each behind the same two methods. They parse and check the server's own bytes.
 
 import assert from "node:assert/strict";
+import { EventEmitter, once } from "node:events";
 import { AbstractAgent, runHttpRequest, transformHttpEventStream } from "@ag-ui/client";
 import * as ai6 from "ai";
 import * as ai7 from "ai-7";
+
+/** @import { ChatState, UIMessage } from "ai" */
 
 /**
  * What a person sees of a session: the agent's own words, and the names of the tools that were called.
@@ -100,3 +103,38 @@ export const CLIENTS = [
   { name: "ai 6", query: "format=ai-sdk", create: () => new AiSdkClient(aiSdk[6]) },
   { name: "ai 7", query: "format=ai-sdk&reset_step=true", create: () => new AiSdkClient(aiSdk[7]) },
 ];
+
+/**
+ * The class behind `useChat`, with its state in a plain object.
+ * @param {6 | 7} version
+ * @param {ai6.HttpChatTransportInitOptions<UIMessage>} options
+ * @param {string} [id]
+ */
+export function createChat(version, options, id) {
+  const changes = new EventEmitter();
+  /** @type {ChatState<UIMessage>} */
+  const state = {
+    status: "ready",
+    error: undefined,
+    messages: [],
+    pushMessage: (message) => state.replaceMessage(state.messages.length, message),
+    popMessage: () => state.messages.pop(),
+    replaceMessage(index, message) {
+      state.messages[index] = structuredClone(message);
+      changes.emit("change");
+    },
+    snapshot: structuredClone,
+  };
+
+  const { AbstractChat, DefaultChatTransport } = aiSdk[version];
+  /** @extends {AbstractChat<UIMessage>} */
+  class Chat extends AbstractChat {}
+  const client = new Chat({ id, state, transport: new DefaultChatTransport(options) });
+  const texts = () => shownByAiSdk(state.messages).texts;
+
+  /** @param {string} text */
+  async function shows(text) {
+    while (texts().join("") !== text) await once(changes, "change");
+  }
+  return { client, texts, shows };
+}

@@ -12,12 +12,15 @@ export class Producer {
    * @param {Server} server
    * @param {string} sessionId
    * @param {string} runId
+   * @param {string} [leaseToken] a worker's, whose run has already started
    */
-  constructor(server, sessionId, runId) {
+  constructor(server, sessionId, runId, leaseToken) {
     this.server = server;
     this.sessionId = sessionId;
     this.runId = runId;
-    this.add({ runStarted: {} });
+    this.leaseToken = leaseToken;
+    if (leaseToken) this.count = Number(leaseToken) * 1000;
+    else this.add({ runStarted: {} });
   }
 
   /** @param {object} body */
@@ -86,7 +89,8 @@ export class Producer {
 
   /** Stores the events that have been added. */
   async send() {
-    await this.server.call("IngestService/Append", { sessionId: this.sessionId, events: this.events.splice(0) });
+    const { sessionId, leaseToken } = this;
+    await this.server.call("IngestService/Append", { sessionId, leaseToken, events: this.events.splice(0) });
     return this;
   }
 }

@@ -1,6 +1,7 @@
 //! The `turnlog` command: the services, and a client for them.
 
 mod admin;
+mod agents;
 mod connection;
 mod dev;
 mod display;
@@ -10,6 +11,7 @@ mod import;
 mod output;
 mod record;
 mod recording;
+mod secrets;
 mod serve;
 mod sessions;
 mod tail;
@@ -52,6 +54,8 @@ enum Command {
     Record(record::Record),
     Sessions(sessions::Sessions),
     Usage(usage::Usage),
+    Agents(agents::Agents),
+    Secrets(secrets::Secrets),
     Tenants(tenants::Tenants),
     Admin(admin::Admin),
 }
@@ -67,6 +71,8 @@ impl Command {
             Command::Record(command) => command.run().await,
             Command::Sessions(command) => command.run().await,
             Command::Usage(command) => command.run().await,
+            Command::Agents(command) => command.run().await,
+            Command::Secrets(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
             Command::Admin(command) => command.run().await,
         }

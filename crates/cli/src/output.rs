@@ -47,7 +47,7 @@ pub fn explain(error: anyhow::Error) -> String {
 }
 
 /// JSON lets the controls from U+007F to U+009F stand bare, and terminals obey some of them.
-fn escape_controls(json: &str) -> String {
+pub fn escape_controls(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for character in json.chars() {
         if character.is_control() {

@@ -1,7 +1,7 @@
 //! `ControlService`: what a user does to a session.
 
 use tonic::{Request, Response, Status};
-use turnlog_core::{check_id, keyed};
+use turnlog_core::{Fault, SessionKey, check_id, keyed};
 use turnlog_host::Caller;
 use turnlog_journal::unexpected_reply;
 use turnlog_proto::internal::{command, reply};
@@ -114,13 +114,22 @@ impl ControlService for Ingest {
 
     async fn answer(&self, request: Request<AnswerRequest>) -> Result<Response<AnswerResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let mut request = request.into_inner();
-        ensure_key(&mut request.key);
         self.journal.session(&key).await?;
+        Ok(Response::new(self.resolve_interaction(&key, request.into_inner()).await?))
+    }
+}
 
-        match self.journal.send(&key, command::Kind::Answer(request)).await? {
-            Some(reply::Kind::Answered(response)) => Ok(Response::new(response)),
-            _ => Err(unexpected_reply().into()),
+impl Ingest {
+    pub(crate) async fn resolve_interaction(
+        &self,
+        key: &SessionKey,
+        mut request: AnswerRequest,
+    ) -> Result<AnswerResponse, Fault> {
+        ensure_key(&mut request.key);
+
+        match self.journal.send(key, command::Kind::Answer(request)).await? {
+            Some(reply::Kind::Answered(response)) => Ok(response),
+            _ => Err(unexpected_reply()),
         }
     }
 }

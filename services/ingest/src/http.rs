@@ -51,14 +51,19 @@ async fn put_blob(
     body: Body,
 ) -> Result<Json<PutBlobResponse>, HttpError> {
     let tenant = caller.tenant()?;
+    let content = whole_body(body, limits::PART_BYTES, "the size of the blob so far").await?;
+    Ok(Json(ingest.store_blob(tenant, &content).await?))
+}
+
+pub(crate) async fn whole_body(body: Body, limit: limits::Limit, what: &str) -> Result<Vec<u8>, Status> {
     let mut chunks = pin!(chunks(body));
 
     let mut content = Vec::new();
     while let Some(chunk) = chunks.try_next().await? {
         content.extend_from_slice(&chunk);
-        limits::PART_BYTES.check("the size of the blob so far", content.len())?;
+        limit.check(what, content.len())?;
     }
-    Ok(Json(ingest.store_blob(tenant, &content).await?))
+    Ok(content)
 }
 
 fn chunks(body: Body) -> impl Stream<Item = Result<Bytes, Status>> {

@@ -5,6 +5,7 @@ mod admin;
 mod append;
 mod control;
 mod fork;
+mod front_end;
 mod http;
 mod import;
 mod message;
@@ -37,6 +38,7 @@ pub fn start(host: &Host, journal: &Journal) -> Api {
         .grpc(ControlServiceServer::new(ingest.clone()))
         .grpc(WorkerServiceServer::new(ingest.clone()))
         .grpc(AdminServiceServer::new(ingest.clone()))
+        .http(front_end::routes(ingest.clone()))
         .http(http::routes(ingest))
 }
 

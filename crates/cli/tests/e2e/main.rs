@@ -4,12 +4,14 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking, as the test does")]
 
+mod agents;
 mod append;
 mod append_stream;
 mod cli;
 mod dev;
 mod endings;
 mod failover;
+mod front_ends;
 mod harness;
 mod import;
 mod import_folder;

@@ -189,6 +189,11 @@ async fn a_copy_of_a_log_gives_no_worker_any_work() {
     let squatter = Producer::new(&queued.run_id).start();
     assert_eq!(reason(client.append("s", [squatter]).await), "already_exists");
 
+    Worker::claim(&client).await;
+    let fork = ForkRequest { session_id: "s".into(), new_session_id: "fork".into(), ..Default::default() };
+    client.control().fork(fork).await.unwrap();
+    assert!(Worker::finds_nothing(&client).await);
+
     let other = cluster.tenant("other").await.unwrap().client;
     other.append("copy", log(&client, "s").await).await.unwrap();
     assert!(Worker::finds_nothing(&other).await);

@@ -110,6 +110,11 @@ impl Feed {
         self.is_over
     }
 
+    /// Whether a stock client takes this frame for the end of a turn, as at a run's ending or its pause.
+    pub fn ends_turn(&self, frame: &Frame) -> bool {
+        matches!(self.view.bracket(&frame.data), Bracket::Ends | Bracket::Concludes)
+    }
+
     /// The response headers that the format's stock client expects, beyond those of SSE.
     pub fn headers(&self) -> &'static [(&'static str, &'static str)] {
         if self.is_ai_sdk() { ai_sdk::HEADERS } else { &[] }

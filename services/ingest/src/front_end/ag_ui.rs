@@ -1,0 +1,151 @@
+//! Reading AG-UI's `RunAgentInput`.
+
+use serde::Deserialize;
+use serde_json::Value;
+use turnlog_core::{Fault, Reason};
+use turnlog_proto::v1::{ClientTool, Part, RunOptions};
+use turnlog_views::live::Frame;
+
+use super::turn::{Reply, Said, Target, Turn, Verdict, split_off_said};
+use super::{Request, content};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct RunAgentInput {
+    thread_id: String,
+    messages: Vec<Message>,
+    #[serde(default)]
+    tools: Vec<Tool>,
+    resume: Option<Vec<Resume>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Message {
+    id: String,
+    role: String,
+    #[serde(default)]
+    content: Value,
+    tool_call_id: Option<String>,
+    error: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum ContentPart {
+    Text {
+        text: String,
+    },
+    #[serde(alias = "audio", alias = "video", alias = "document")]
+    Image {
+        source: Source,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase", rename_all_fields = "camelCase")]
+enum Source {
+    Data { value: String, mime_type: String },
+    Url { value: String, mime_type: Option<String> },
+}
+
+#[derive(Deserialize)]
+struct Tool {
+    name: String,
+    #[serde(default)]
+    description: String,
+    parameters: Option<Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Resume {
+    interrupt_id: String,
+    status: Status,
+    #[serde(default)]
+    payload: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Resolved,
+    Cancelled,
+}
+
+impl Request for RunAgentInput {
+    const FORMAT: &'static str = "ag-ui";
+
+    fn into_turn(self) -> Result<Turn, Fault> {
+        // Apps put instructions of their own anywhere, and those say nothing of whose turn it is.
+        let mut messages = self.messages;
+        messages.retain(|message| ["user", "assistant", "tool"].contains(&message.role.as_str()));
+
+        let said = split_off_said(&mut messages, |message| &message.role);
+        let results =
+            messages.into_iter().rev().take_while(|message| message.role != "user").filter_map(result);
+        let client_tools = self.tools.into_iter().map(ClientTool::from).collect();
+
+        Ok(Turn {
+            session_id: self.thread_id,
+            said: said.into_iter().map(read).collect::<Result<_, _>>()?,
+            replies: self.resume.into_iter().flatten().map(Reply::from).chain(results).collect(),
+            options: Some(RunOptions { client_tools, ..RunOptions::default() }),
+        })
+    }
+}
+
+/// Whether a frame has the result of one of these calls. The client would keep it beside its own.
+pub(super) fn repeats_result(frame: &Frame, call_ids: &[String]) -> bool {
+    let is_result = |event: Value| {
+        event["type"] == "TOOL_CALL_RESULT" && call_ids.iter().any(|id| event["toolCallId"] == *id)
+    };
+    !call_ids.is_empty() && serde_json::from_str(&frame.data).is_ok_and(is_result)
+}
+
+fn read(message: Message) -> Result<Said, Fault> {
+    let parts = match &message.content {
+        Value::String(text) => vec![Part::text("", text)],
+        other => Vec::<ContentPart>::deserialize(other)
+            .map_err(|error| Reason::InvalidRequest.because(format!("message {:?}: {error}", message.id)))?
+            .into_iter()
+            .map(part)
+            .collect::<Result<_, _>>()?,
+    };
+    Ok(Said::new(&message.id, parts))
+}
+
+fn part(part: ContentPart) -> Result<Part, Fault> {
+    let (media_type, location) = match part {
+        ContentPart::Text { text } => return Ok(Part::text("", text)),
+        ContentPart::Image { source: Source::Data { value, mime_type } } => {
+            (mime_type, content::in_base64(&value)?)
+        }
+        ContentPart::Image { source: Source::Url { value, mime_type } } => {
+            (mime_type.unwrap_or_default(), content::at_url(&value)?)
+        }
+    };
+    Ok(content::file(String::new(), media_type, location))
+}
+
+fn result(message: Message) -> Option<Reply> {
+    let verdict = message.error.map_or(Verdict::Given(message.content), Verdict::Failed);
+    Some(Reply { target: Target::Call(message.tool_call_id?), verdict })
+}
+
+impl From<Resume> for Reply {
+    fn from(resume: Resume) -> Reply {
+        let verdict = match resume.status {
+            Status::Resolved => Verdict::Given(resume.payload),
+            Status::Cancelled => Verdict::Dropped,
+        };
+        Reply { target: Target::Interaction(resume.interrupt_id), verdict }
+    }
+}
+
+impl From<Tool> for ClientTool {
+    fn from(tool: Tool) -> ClientTool {
+        let parameters = tool.parameters.map(|schema| schema.to_string()).unwrap_or_default();
+        ClientTool { name: tool.name, description: tool.description, parameters, read_only: false }
+    }
+}

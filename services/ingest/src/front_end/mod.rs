@@ -1,0 +1,86 @@
+//! The routes that AG-UI's and the AI SDK's stock clients talk to, for any agent.
+//!
+//! Such a client sends its whole conversation each time. A module for each protocol reads what is at its end as
+//! a [`Turn`], which is applied as any user's commands are. The response is a view of the log, so a dropped
+//! connection changes nothing.
+
+mod ag_ui;
+mod ai_sdk;
+mod content;
+mod response;
+mod turn;
+
+use axum::Extension;
+use axum::Router;
+use axum::body::Body;
+use axum::extract::rejection::PathRejection;
+use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use serde::de::DeserializeOwned;
+use turnlog_core::{Fault, Reason, json, limits};
+use turnlog_host::Caller;
+use turnlog_host::server::HttpError;
+
+use self::response::Start;
+use self::turn::Turn;
+use crate::Ingest;
+use crate::http::whole_body;
+
+/// The body that a stock client posts.
+trait Request: DeserializeOwned + Send {
+    /// The format that the client reads.
+    const FORMAT: &'static str;
+
+    fn into_turn(self) -> Result<Turn, Fault>;
+}
+
+pub(crate) fn routes(ingest: Ingest) -> Router {
+    Router::new()
+        .route("/v1/agents/{name}/ag-ui", post(chat::<ag_ui::RunAgentInput>))
+        .route("/v1/agents/{name}/ai-sdk", post(chat::<ai_sdk::ChatRequest>))
+        .route("/v1/agents/{name}/ai-sdk/{id}/stream", get(resume))
+        .with_state(ingest)
+}
+
+async fn chat<R: Request>(
+    State(ingest): State<Ingest>,
+    Extension(caller): Extension<Caller>,
+    agent: Result<Path<String>, PathRejection>,
+    body: Body,
+) -> Result<Response, HttpError> {
+    let Path(agent) = agent.map_err(malformed)?;
+    ingest.find_agent(caller.tenant()?, &agent, 0).await?;
+
+    let body = whole_body(body, limits::REQUEST_BYTES, "the size of the request so far").await?;
+    let request: R =
+        serde_json::from_str(&json::mend_surrogates(&String::from_utf8_lossy(&body))).map_err(|error| {
+            Reason::InvalidJson.because(format!("the body is no {} request: {error}", R::FORMAT))
+        })?;
+    let turn = request.into_turn()?;
+
+    let key = caller.session(&turn.session_id)?;
+    let start = ingest.take_turn(&key, &agent, turn).await?;
+    Ok(ingest.respond(key, R::FORMAT, start).await?)
+}
+
+/// What `useChat` asks after a reload: the running run from its start, or word that there is none.
+async fn resume(
+    State(ingest): State<Ingest>,
+    Extension(caller): Extension<Caller>,
+    path: Result<Path<(String, String)>, PathRejection>,
+) -> Result<Response, HttpError> {
+    let Path((agent, session_id)) = path.map_err(malformed)?;
+    let key = caller.session(&session_id)?;
+    ingest.find_agent(key.tenant(), &agent, 0).await?;
+
+    Ok(match ingest.running_runs(&key).await?.iter().max_by_key(|run| run.first_seq) {
+        Some(run) => ingest.respond(key, ai_sdk::ChatRequest::FORMAT, Start::of(run)).await?,
+        None => StatusCode::NO_CONTENT.into_response(),
+    })
+}
+
+fn malformed(rejection: PathRejection) -> Fault {
+    Reason::InvalidRequest.because(rejection.body_text())
+}
