@@ -24,6 +24,7 @@ mod sink;
 mod turnlog;
 mod usage;
 
+pub use opencode::{OpencodeFollower, OpencodeSnapshot};
 pub use reader::Reader;
 pub use registry::names;
 pub use sink::Output;

@@ -66,8 +66,8 @@ fn unwrap(record: &str) -> Result<Envelope<'_>, Fault> {
     Ok(envelope.payload.take().map_or(envelope, |payload| *payload))
 }
 
-struct Bus {
-    sessions: Sessions,
+pub struct Bus {
+    pub sessions: Sessions,
 }
 
 impl Adapter for Bus {

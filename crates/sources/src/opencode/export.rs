@@ -11,10 +11,10 @@ use crate::registry::Adapter;
 use crate::sink::Sink;
 
 #[derive(Deserialize)]
-struct Entry<'a> {
-    info: Message,
+pub struct Entry<'a> {
+    pub info: Message,
     #[serde(borrow)]
-    parts: Vec<&'a RawValue>,
+    pub parts: Vec<&'a RawValue>,
 }
 
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
@@ -45,31 +45,39 @@ impl Adapter for Export {
             return Ok(());
         }
 
-        let Entry { info: message, parts } = parse(record)?;
-        sink.set_time_ms(message.time.start);
-        self.sessions.message(&message, sink)?;
-        self.mark_cut_part(&message, &parts);
-
-        for json in parts.into_iter().map(RawValue::get) {
-            if let Err(fault) = parse(json).and_then(|part| self.sessions.part(part, json, sink)) {
-                sink.problem(fault);
-            }
-        }
-
-        sink.set_time_ms(message.time.end);
-        self.sessions.settle_stored(&message, sink);
+        let entry: Entry = parse(record)?;
+        // A message that ended in an error was cut short in its last part. One that has not ended may yet be, in
+        // a later export, so that part is left open too.
+        let is_cut = entry.info.error.is_some() || entry.info.time.end.is_none();
+        entry.read(is_cut, &mut self.sessions, sink)?;
+        self.sessions.settle_stored(&entry.info, sink);
         Ok(())
     }
 }
 
-impl Export {
-    /// A message that ended in an error was cut short in its last part. One that has not ended may yet be, in
-    /// a later export, so that part is left open too.
-    fn mark_cut_part(&mut self, message: &Message, parts: &[&RawValue]) {
-        let mut parts = parts.iter().filter_map(|json| parse::<Part>(json.get()).ok());
+impl Entry<'_> {
+    /// Takes in the message and its parts. Whether its turn is over is for the caller to settle.
+    pub fn read(&self, is_cut: bool, sessions: &mut Sessions, sink: &mut Sink) -> Result<(), Fault> {
+        sink.set_time_ms(self.info.time.start);
+        sessions.message(&self.info, sink)?;
+        if is_cut {
+            self.mark_cut_part(sessions);
+        }
 
-        if (message.error.is_some() || message.time.end.is_none())
-            && let Some(turn) = self.sessions.get(&message.session_id).0.turn_of(&message.id)
+        for json in self.parts.iter().map(|json| json.get()) {
+            if let Err(fault) = parse(json).and_then(|part| sessions.part(part, json, sink)) {
+                sink.problem(fault);
+            }
+        }
+        sink.set_time_ms(self.info.time.end);
+        Ok(())
+    }
+
+    fn mark_cut_part(&self, sessions: &mut Sessions) {
+        let message = &self.info;
+        let mut parts = self.parts.iter().filter_map(|json| parse::<Part>(json.get()).ok());
+
+        if let Some(turn) = sessions.get(&message.session_id).0.turn_of(&message.id)
             && let Some(step) = turn.steps.get_mut(&message.id)
         {
             step.cut_part_id = parts.rfind(|part| part.kind != "patch").map(|part| part.id);

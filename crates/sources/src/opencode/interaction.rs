@@ -11,6 +11,8 @@ use crate::run::Writer;
 #[derive(Deserialize)]
 struct Request<'a> {
     id: String,
+    #[serde(rename = "sessionID")]
+    session_id: Option<String>,
     tool: Option<Call>,
     permission: Option<String>,
     #[serde(default)]
@@ -24,6 +26,8 @@ struct Request<'a> {
 struct Call {
     #[serde(rename = "callID")]
     call_id: String,
+    #[serde(rename = "messageID")]
+    message_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +42,12 @@ struct Reply<'a> {
     reply: Option<String>,
     #[serde(borrow)]
     answers: Option<&'a RawValue>,
+}
+
+/// The session that a request is from, and the message, if a tool's call made it.
+pub fn origin(properties: &str) -> Result<(String, Option<String>), Fault> {
+    let native: Request = parse(properties)?;
+    Ok((native.session_id.unwrap_or_default(), native.tool.and_then(|call| call.message_id)))
 }
 
 pub fn request(properties: &str, writer: &mut Writer) -> Result<(), Fault> {

@@ -7,12 +7,15 @@
 mod bus;
 mod command;
 mod export;
+mod follower;
 mod interaction;
 mod part;
 mod session;
 mod sessions;
 mod turn;
 mod wire;
+
+pub use follower::{OpencodeFollower, OpencodeSnapshot};
 
 use crate::registry::Adapter;
 

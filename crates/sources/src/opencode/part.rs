@@ -64,7 +64,7 @@ impl StepWriter<'_> {
         match part.kind.as_str() {
             "text" | "reasoning" => self.text(part, parse(json)?),
             "tool" => self.tool(part, parse(json)?),
-            "step-start" => self.drop_abandoned_text(),
+            "step-start" => self.start_attempt(part),
             "step-finish" => {
                 let usage = parse::<wire::StepFinish>(json)?.usage();
                 self.writer.report_usage(&part.id, &self.step.model, &part.message_id, usage);
@@ -120,7 +120,10 @@ impl StepWriter<'_> {
     }
 
     /// A step that starts again is a retry. opencode never closes the text of the attempt, and stores it empty.
-    fn drop_abandoned_text(&mut self) {
+    fn start_attempt(&mut self, part: &Part) {
+        if !self.step.attempts.insert(part.id.clone()) {
+            return;
+        }
         while let Some(part_id) = self.step.streaming.pop_first() {
             self.writer.complete_item(&part_id, Some(vec![content::text("")]));
         }

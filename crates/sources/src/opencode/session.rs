@@ -57,6 +57,11 @@ impl Session {
         self.error.as_ref().is_some_and(|noted| noted.error.is_abort() || self.is_idle)
     }
 
+    /// The last error, unless the session has got past it.
+    pub fn error(&self) -> Option<&wire::Error> {
+        self.error.as_ref().map(|noted| &noted.error)
+    }
+
     pub fn turn_of(&mut self, message_id: &str) -> Option<&mut Turn> {
         self.turns.iter_mut().find(|turn| turn.holds(message_id))
     }

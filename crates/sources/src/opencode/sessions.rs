@@ -25,6 +25,9 @@ pub struct Sessions {
     /// Parts of messages that began before the capture did, by id, which is also their order. A message is
     /// sent again when it finishes, and only then is its turn known.
     orphans: BTreeMap<String, (Part, String)>,
+    /// Whatever the bus missed is read from opencode's history. So no turn is joined in its middle, and even
+    /// a sub-agent that has finished has content for a scope.
+    has_history: bool,
 }
 
 impl Sessions {
@@ -33,7 +36,23 @@ impl Sessions {
             sessions: LruCache::new(limits::STREAM_SESSIONS.max),
             runs: Runs::new(),
             orphans: BTreeMap::new(),
+            has_history: false,
         }
+    }
+
+    /// For a reader that can ask opencode for what it missed of this session.
+    pub fn with_history(session_id: &str) -> Sessions {
+        let mut sessions = Sessions { has_history: true, ..Sessions::new() };
+        sessions.get(session_id);
+        sessions
+    }
+
+    pub fn knows(&self, session_id: &str) -> bool {
+        self.sessions.contains_key(session_id)
+    }
+
+    pub fn has_open_runs(&self) -> bool {
+        !self.runs.is_empty()
     }
 
     pub fn get(&mut self, session_id: &str) -> (&mut Session, &mut Runs) {
@@ -72,6 +91,7 @@ impl Sessions {
             let is_all_missed = message.finish.is_some() && message.error.is_none() && orphans.is_empty();
             if session.has_ended(prompt_id)
                 || is_all_missed
+                || self.has_history
                 || !self.start_turn(&message.session_id, prompt_id, true, sink)
             {
                 sink.skip("message outside a turn");
@@ -115,6 +135,7 @@ impl Sessions {
             self.start_turn(&part.session_id, &part.message_id, false, sink);
         }
 
+        let has_history = self.has_history;
         let (session, runs) = self.get(&part.session_id);
         let (is_stopping, has_ended) = (session.is_stopping(), session.has_ended(&part.message_id));
         let Some(turn) = session.turn_of(&part.message_id) else {
@@ -135,7 +156,8 @@ impl Sessions {
 
         StepWriter { step, writer, is_late: turn.place.is_late, is_stopping }.write(&part, json)?;
 
-        if let Some(delegation) = part::delegation(&part, json).filter(|delegation| delegation.is_running)
+        if let Some(delegation) = part::delegation(&part, json)
+            && (delegation.is_running || has_history)
             && turn.delegations.insert(part.id)
         {
             let parent = turn.place.clone();

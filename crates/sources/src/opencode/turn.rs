@@ -31,6 +31,8 @@ pub struct Step {
     pub model: String,
     /// It writes a compaction's summary, which is gathered here by part and is no message.
     pub summary: Option<BTreeMap<String, String>>,
+    /// The `step-start` parts, of which each retry adds one.
+    pub attempts: BTreeSet<String>,
     /// The text and reasoning parts that are streaming.
     pub streaming: BTreeSet<String>,
     /// The part that was streaming when it was aborted or failed, where that must be inferred.

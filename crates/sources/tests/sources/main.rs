@@ -9,5 +9,6 @@ mod input;
 mod ksadk;
 mod opencode;
 mod opencode_cases;
+mod opencode_follower;
 mod promises;
 mod script;
