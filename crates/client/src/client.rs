@@ -19,7 +19,7 @@ use crate::{Error, Result, Transport};
 pub struct Client {
     ingest: Transport,
     pub(crate) projector: Transport,
-    retry_for: Duration,
+    pub(crate) retry_for: Duration,
 }
 
 /// The settings of a [`Client`].

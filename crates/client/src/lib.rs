@@ -41,6 +41,7 @@ mod payloads;
 mod rebuild;
 mod subscribe;
 mod transport;
+mod worker;
 
 pub use client::{Builder, Client};
 pub use error::{Error, Result};
@@ -48,6 +49,7 @@ pub use import::{ImportNews, ImportOptions};
 pub use tonic::Code;
 pub use transport::Transport;
 pub use turnlog_proto::{Timestamp, v1};
+pub use worker::{Job, Notice};
 
 /// Values that arrive one by one. Nothing is sent until it is polled, and an error is its last item.
 pub type Stream<T> = futures::stream::BoxStream<'static, Result<T>>;
