@@ -2,6 +2,7 @@
 
 mod admin;
 mod agents;
+mod bridge;
 mod connection;
 mod dev;
 mod display;
@@ -58,6 +59,7 @@ enum Command {
     Secrets(secrets::Secrets),
     Tenants(tenants::Tenants),
     Admin(admin::Admin),
+    Bridge(bridge::Bridge),
 }
 
 impl Command {
@@ -75,6 +77,7 @@ impl Command {
             Command::Secrets(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
             Command::Admin(command) => command.run().await,
+            Command::Bridge(command) => command.run().await,
         }
     }
 }

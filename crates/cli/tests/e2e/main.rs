@@ -7,6 +7,7 @@
 mod agents;
 mod append;
 mod append_stream;
+mod bridges;
 mod cli;
 mod dev;
 mod endings;
