@@ -55,6 +55,9 @@ package() {
         conda:ps) echo procps-ng ;;
         *:ps) echo procps ;;
         *:bwrap) echo bubblewrap ;;
+        *:rg) echo ripgrep ;;
+        *:ip) echo iproute2 ;;
+        *:unshare) echo util-linux ;;
         apt:node | conda:node | conda:npm) echo nodejs ;;
         *) echo "$2" ;;
     esac

@@ -89,6 +89,15 @@ export class Server {
   }
 
   /**
+   * Starts a command that goes on until it is stopped.
+   * @param {string[]} words
+   */
+  start(...words) {
+    const env = { TURNLOG_URL: this.url, TURNLOG_API_KEY: this.key };
+    return spawn(program, words, { env, stdio: ["ignore", "inherit", "inherit"] });
+  }
+
+  /**
    * The values of an export in JSON Lines.
    * @param {string} session
    * @param {string} format
