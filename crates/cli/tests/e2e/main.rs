@@ -25,4 +25,5 @@ mod storage;
 mod streams;
 mod tenants;
 mod traces;
+mod viewers;
 mod workers;
