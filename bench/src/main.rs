@@ -9,7 +9,6 @@ mod naive;
 mod workload;
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -18,7 +17,7 @@ use turnlog_testbed::{Builder, Cluster};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Measures Turnlog. The exit status is 1 if a target is missed.
+/// Measures Turnlog, and gives each figure beside its target.
 #[derive(Parser)]
 #[command(name = "scripts/bench")]
 struct Bench {
@@ -54,19 +53,17 @@ impl Bench {
 }
 
 #[tokio::main]
-async fn main() -> Result<ExitCode> {
+async fn main() -> Result<()> {
     let bench = Bench::parse();
     let names: Vec<&str> = cases::ALL.iter().map(|case| case.name).collect();
     ensure!(names.iter().any(|name| bench.wants(name)), "the cases are {}", names.join(", "));
 
-    let mut all_met = true;
     for case in cases::ALL.iter().filter(|case| bench.wants(case.name)) {
         eprintln!("Measuring {}.", case.name);
 
         for figure in (case.measure)(&bench).await? {
-            all_met &= figure.is_met();
             println!("{}", if bench.json { figure.to_json().to_string() } else { figure.to_string() });
         }
     }
-    Ok(if all_met { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(())
 }

@@ -31,10 +31,10 @@ use self::target::Target;
 use crate::Ingest;
 
 /// How many chunks that have already arrived are stored together.
-const GATHERED_CHUNKS: usize = 64;
+const GATHERED_CHUNKS: usize = 16;
 /// Input is read in slices of this size, and what it made is stored once there is [`BATCH_BYTES`] of it.
 const SLICE_BYTES: usize = 64 * 1_024;
-const BATCH_BYTES: usize = 1_024 * 1_024;
+const BATCH_BYTES: usize = 512 * 1_024;
 const SESSIONS_AT_ONCE: usize = 32;
 const QUEUED_NEWS: usize = 64;
 
