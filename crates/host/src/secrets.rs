@@ -42,6 +42,13 @@ impl Host {
         })
     }
 
+    /// The values of all of a tenant's secrets that this process can open, for the runner to redact.
+    pub async fn secret_values(&self, tenant: TenantId) -> Result<Vec<String>, Fault> {
+        let Ok(key) = self.sealing_key() else { return Ok(Vec::new()) };
+        let secrets = self.store.sealed_secrets(tenant).await?;
+        Ok(secrets.iter().filter_map(|(name, sealed)| open(&key, tenant, name, sealed)).collect())
+    }
+
     fn sealing_key(&self) -> Result<RandomizedNonceKey, Fault> {
         let setting = self.settings.secret_key.as_ref().ok_or_else(|| {
             Reason::SecretsUnavailable

@@ -35,6 +35,12 @@ impl Store {
         Ok(query.bind(tenant.0).bind(name).fetch_optional(&self.pool).await?)
     }
 
+    /// The name and the sealed value of each of a tenant's secrets.
+    pub async fn sealed_secrets(&self, tenant: TenantId) -> Result<Vec<(String, Vec<u8>)>> {
+        let query = sqlx::query_as("SELECT name, sealed FROM secrets WHERE tenant_id = $1");
+        Ok(query.bind(tenant.0).fetch_all(&self.pool).await?)
+    }
+
     /// Removes a secret, and tells whether there was one.
     pub async fn delete_secret(&self, tenant: TenantId, name: &str) -> Result<bool> {
         let query = sqlx::query("DELETE FROM secrets WHERE tenant_id = $1 AND name = $2");

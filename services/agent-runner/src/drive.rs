@@ -41,6 +41,11 @@ impl Driver<'_> {
                 Step::Leave => break,
                 Step::AwaitClient if log.grows_within(CLIENT_PATIENCE).await? => continue,
                 Step::AwaitClient => break,
+                Step::TakeSteering(input_id) => {
+                    // If the reducer will not give it, nothing in the log would ever say so.
+                    log.turn.steering.retain(|waiting_id| *waiting_id != input_id);
+                    (Step::TakeSteering(input_id), Duration::ZERO)
+                }
                 step @ (Step::Execute(_) | Step::Write(_)) => (step, TOOL_DRAIN),
                 step => (step, Duration::ZERO),
             };

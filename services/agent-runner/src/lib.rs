@@ -26,6 +26,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Context;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::sync::Semaphore;
 use turnlog_core::WorkerPool;
 use turnlog_host::Host;
@@ -66,6 +67,7 @@ struct Runner {
 
 /// Starts to claim runs. The runner has no API of its own.
 pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyhow::Result<Api> {
+    allow_open_files();
     let sandbox = Sandbox::probe_program(&settings.bubblewrap, SandboxLimits::default()).await;
     if let Err(cause) = &sandbox {
         tracing::warn!(%cause, "the file and command tools are off on this runner");
@@ -97,6 +99,12 @@ async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
             drop(place);
         });
     }
+}
+
+/// Each streaming run holds a connection, and many systems start a process with room for only 1,024.
+fn allow_open_files() {
+    let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
 }
 
 /// How people know this process among the holders of leases.

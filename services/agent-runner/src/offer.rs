@@ -127,3 +127,16 @@ fn stated_rule(rules: &BTreeMap<String, i32>, name: &str) -> Option<Rule> {
         ToolPolicy::Deny => Some(Rule::Deny),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use turnlog_core::agent::{BUILT_IN_TOOLS, PROVIDERS};
+
+    use crate::provider::PROTOCOLS;
+
+    #[test]
+    fn the_runner_has_just_the_tools_and_providers_that_an_agent_may_name() {
+        assert_eq!(turnlog_tools::TOOLS.iter().map(|tool| tool.name).collect::<Vec<_>>(), BUILT_IN_TOOLS);
+        assert_eq!(PROTOCOLS.iter().map(|protocol| protocol.name).collect::<Vec<_>>(), PROVIDERS);
+    }
+}

@@ -29,8 +29,10 @@ const NOISE: [&str; 4] = [
     r"\bbackup [0-9a-f-]{36}",
 ];
 
-static NOISE_PATTERN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&NOISE.join("|")).expect("the pattern is a constant"));
+static NOISE_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    // With Unicode's word boundaries, one character that is not ASCII would make the search many times slower.
+    Regex::new(&NOISE.join("|").replace(r"\b", r"(?-u:\b)")).expect("the pattern is a constant")
+});
 
 /// What to do about a call that has just given its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

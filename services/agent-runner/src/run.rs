@@ -3,7 +3,7 @@
 use tracing::field::Empty;
 use tracing::{Instrument, Span};
 use turnlog_core::{Reason, TenantId};
-use turnlog_host::{Host, telemetry};
+use turnlog_host::telemetry;
 use turnlog_journal::Claim;
 use turnlog_proto::v1::ClaimedRun;
 
@@ -63,7 +63,8 @@ fn span(claim: &Claim) -> Span {
 }
 
 async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
-    let redactor = known_secrets(&runner.host, claim.key.tenant()).await?;
+    // All of the tenant's secrets, since a tool may come upon one that its agent does not use.
+    let redactor = Redactor::new(runner.host.secret_values(claim.key.tenant()).await?);
     let mut log = Log::read(&runner.journal, claim).await?;
     let sink = Sink::new(claim, log.turn.head_seq);
 
@@ -109,20 +110,6 @@ async fn drive(
     Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, draining: &host.draining }
         .drive(log)
         .await
-}
-
-/// All of the tenant's secrets, since a tool may come upon one that its agent does not use.
-async fn known_secrets(host: &Host, tenant: TenantId) -> Result<Redactor, Failure> {
-    let mut values = Vec::new();
-    for secret in host.store.list_secrets(tenant).await? {
-        match host.secret(tenant, &secret.name).await {
-            Ok(value) => values.push(value),
-            // It has just been deleted, or cannot be opened. If the run needs it, that says so.
-            Err(fault) if matches!(fault.reason, Reason::NotFound | Reason::SecretsUnavailable) => {}
-            Err(fault) => return Err(fault.into()),
-        }
-    }
-    Ok(Redactor::new(values))
 }
 
 impl Runner {

@@ -38,14 +38,12 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    /// A message that has been withdrawn meanwhile is no error.
+    /// It is no error if the message has been withdrawn meanwhile, or never was one that can steer.
     pub async fn take_steering(&self, input_id: &str) -> Result<(), Fault> {
-        let head_seq = match patiently(|| self.claim.take_steering(input_id)).await {
-            Err(fault) if fault.reason == Reason::InputNotQueued => self.claim.append(Vec::new()).await,
-            taken => taken,
-        };
-        self.wrote(head_seq?);
-        Ok(())
+        match patiently(|| self.claim.take_steering(input_id)).await {
+            Err(fault) if fault.reason == Reason::InputNotQueued => Ok(()),
+            taken => taken.map(|head_seq| self.wrote(head_seq)),
+        }
     }
 
     pub async fn keep_alive(&self) -> Result<(), Fault> {

@@ -9,19 +9,19 @@ use opentelemetry_proto::tonic::trace::v1::Span;
 use prost::Message;
 use tokio::net::TcpListener;
 use turnlog_client::Client;
-use turnlog_testbed::{Cluster, Service};
+use turnlog_testbed::{Builder, Cluster, Service};
 
 use crate::append_stream::Appender;
 use crate::harness::events::Producer;
 use crate::harness::{cluster, eventually, run, start_with};
 
-const TRACE_ID: &str = "0af7651916cd43dd8448eb211c80319c";
+pub const TRACE_ID: &str = "0af7651916cd43dd8448eb211c80319c";
 const CALLER_SPAN_ID: u64 = 0xb7ad_6b71_6920_3331;
 
 /// Each span that has arrived, with its resource as text.
 type Spans = Arc<Mutex<Vec<(String, Span)>>>;
 
-async fn traced_cluster() -> (Cluster, Client, Spans) {
+pub async fn traced_cluster(builder: Builder) -> (Cluster, Client, Spans) {
     let spans = Spans::default();
     let kept = Arc::clone(&spans);
     let receive = async move |body: Bytes| {
@@ -36,7 +36,7 @@ async fn traced_cluster() -> (Cluster, Client, Spans) {
     let endpoint = format!("http://{}/v1/traces", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, axum::Router::new().route("/v1/traces", post(receive))).into_future());
 
-    let builder = cluster()
+    let builder = builder
         .env("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", endpoint)
         .env("OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
         .env("OTEL_BSP_SCHEDULE_DELAY", "50");
@@ -49,7 +49,7 @@ async fn traced_cluster() -> (Cluster, Client, Spans) {
 
 #[tokio::test]
 async fn a_callers_trace_runs_through_ingest_the_reducer_and_the_projector() {
-    let (_cluster, client, spans) = traced_cluster().await;
+    let (_cluster, client, spans) = traced_cluster(cluster()).await;
     client.append("traced", Producer::new("r").turn("a", "b")).await.unwrap();
 
     let mut parent_id = CALLER_SPAN_ID.to_be_bytes().to_vec();
@@ -71,7 +71,7 @@ async fn a_callers_trace_runs_through_ingest_the_reducer_and_the_projector() {
 
 #[tokio::test]
 async fn streamed_deltas_make_no_spans() {
-    let (cluster, client, spans) = traced_cluster().await;
+    let (cluster, client, spans) = traced_cluster(cluster()).await;
     let mut stream = Appender::open(&client).await;
     let mut agent = Producer::new("r");
 

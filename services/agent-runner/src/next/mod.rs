@@ -8,6 +8,8 @@ mod call;
 pub mod ending;
 mod request;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 

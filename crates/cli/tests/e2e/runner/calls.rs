@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 use turnlog_client::v1::event::Body;
 use turnlog_scripted_model::Reply;
+use walkdir::WalkDir;
 
 use super::stage::{PROVIDERS, Stage, call, cluster, echo, lines, merged, office, say};
+use crate::harness::eventually;
 
 fn sandboxed() -> Value {
     json!({"tools": ["read", "write", "shell"], "policy": {"*": "TOOL_POLICY_ALLOW"}})
@@ -54,6 +56,23 @@ async fn a_command_past_its_timeout_is_stopped_and_the_run_goes_on() {
     chat.good_turn("Go").await;
 
     assert!(chat.results().await[0].contains("timed out"), "{:?}", chat.results().await);
+}
+
+#[tokio::test]
+async fn a_cancel_kills_the_running_command() {
+    let folder = tempfile::tempdir().unwrap();
+    let stage = Stage::on(cluster().env("TURNLOG_WORKSPACE_DIR", folder.path().to_str().unwrap())).await;
+    let shell = |command: &str| call("c", "shell", json!({"command": command}));
+    let replies =
+        [shell("flock lock sh -c 'touch held; sleep 600'"), shell("flock lock echo free"), say("Done.")];
+    let chat = stage.chat(sandboxed(), replies).await;
+    chat.send("Hold the lock").await;
+
+    let is_held =
+        || WalkDir::new(&folder).into_iter().flatten().any(|entry| entry.path().ends_with("files/held"));
+    eventually("the lock", async || is_held().then_some(())).await;
+    chat.completion_of(&chat.send_with("Stop", json!({"busyPolicy": "BUSY_POLICY_INTERRUPT"})).await).await;
+    assert_eq!(chat.results().await[1], "free\n");
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ mod context;
 mod errors;
 mod interactions;
 mod secrets;
+mod spans;
 mod stage;
 mod takeover;
 mod turns;

@@ -35,9 +35,13 @@ impl Stage {
 
     pub async fn on(builder: Builder) -> Stage {
         let (cluster, tenant) = harness::start_with(builder).await;
+        Stage::set(cluster, tenant.client).await
+    }
+
+    pub async fn set(cluster: Cluster, client: Client) -> Stage {
         let secret = PutSecretRequest { name: "key".into(), value: KEY.into() };
-        tenant.client.admin().put_secret(secret).await.unwrap();
-        Stage { cluster, client: tenant.client }
+        client.admin().put_secret(secret).await.unwrap();
+        Stage { cluster, client }
     }
 
     /// A new session, whose agent has these fields over the defaults, and whose model gives these replies.

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{CancelRequest, Event, MessageStatus, RunStatus, SessionUpdated, Usage};
+use turnlog_client::v1::{
+    CancelRequest, Event, MessageStatus, RunStatus, SessionUpdated, Usage, WithdrawMessageRequest,
+};
 use turnlog_scripted_model::{Gate, Reply};
 
 use super::stage::{KEY, PROVIDERS, Stage, lines, say};
@@ -93,6 +95,26 @@ async fn a_steering_message_joins_the_run_and_a_queued_one_waits() {
     let expected = ["user: Start", "assistant: One", "user: Turn left", "assistant: Two", "user: Later"];
     assert_eq!(lines(&chat.last_request().await), expected);
     assert_eq!(chat.history().await[3].run_id, run_id);
+}
+
+#[tokio::test]
+async fn a_steering_message_that_was_withdrawn_or_only_appended_is_passed_over() {
+    let (stage, gate) = (Stage::start().await, Gate::new());
+    let chat = stage.chat(json!({}), [say("One").gate(&gate)]).await;
+    let run_id = chat.send("Start").await;
+    chat.streamed("One").await;
+
+    chat.send_with("Turn left", json!({"busyPolicy": "BUSY_POLICY_STEER", "key": "left"})).await;
+    let withdrawal = WithdrawMessageRequest { session_id: chat.id.clone(), input_id: "left".into() };
+    chat.client.control().withdraw_message(withdrawal).await.unwrap();
+
+    let copy = json!({"eventId": "copy", "inputQueued": {"inputId": "copy", "assignment": {"steeredRunId": run_id}}});
+    let appended = chat.client.append(&chat.id, vec![serde_json::from_value(copy).unwrap()]).await.unwrap();
+    assert!(!appended.receipts[0].is_failure());
+    gate.open();
+
+    chat.completion_of(&run_id).await;
+    assert_eq!(chat.requests().await.len(), 1);
 }
 
 #[tokio::test]
