@@ -93,3 +93,63 @@ fn occurrences(phrase: &[Token], tokens: &[Token]) -> impl Iterator<Item = Range
     let range = |window: &[Token]| Some(window.first()?.range.start..window.last()?.range.end);
     tokens.windows(phrase.len()).filter(is_phrase).filter_map(range)
 }
+
+#[cfg(test)]
+mod tests {
+    use turnlog_proto::v1::Part;
+
+    use super::*;
+
+    /// What the query matches in the text, if the index would lead to it too.
+    fn found(query: &str, text: &str) -> Option<String> {
+        let message = Message { parts: vec![Part::text("text", text)], ..Message::default() };
+        let (query, tenant) = (Query::parse(query).unwrap(), TenantId(uuid::Uuid::nil()));
+        let snippet = query.find(&message)?;
+
+        let indexed = terms_of(tenant, &message);
+        assert!(query.terms(tenant).iter().all(|term| indexed.contains(term)), "{text}");
+        let range = snippet.matches[0];
+        Some(snippet.text[range.start_bytes as usize..range.end_bytes as usize].to_owned())
+    }
+
+    #[test]
+    fn terminal_sequences_and_escapes_hide_no_word() {
+        let cases = [
+            ("kaputt", "test x ... \x1b[31mKAPUTT\x1b[0m", "KAPUTT"),
+            ("failed", "50%\x1b[K done\r\x1b[1mFAIL\x1b[0mED", "FAILED"),
+            ("red", r#"{"out": "\u001b[31mred"}"#, "red"),
+            ("广州", r#"{"city": "\u5e7f\u5dde"}"#, "广州"),
+            ("广州", r#"Output: {"city": "\u5e7f\u5dde"#, "广州"),
+            ("广州", r#"{"body": "{\"city\": \"\\u5e7f\\u5dde\"}"}"#, "广州"),
+            ("next", r#"["first\nnext"]"#, "next"),
+            ("new", r"[INFO] C:\new\temp", "new"),
+            ("u0000", r"\u0000", "u0000"),
+        ];
+        for (query, text, expected) in cases {
+            assert_eq!(found(query, text).as_deref(), Some(expected), "{text}");
+        }
+        assert_eq!(found("31mkaputt", "\x1b[31mKAPUTT"), None);
+    }
+
+    #[test]
+    fn emoji_are_found_and_marks_of_appearance_are_ignored() {
+        let text =
+            "ok✅ ⚠\u{fe0f} ❤ 👍🏽 🇯🇵🇩🇪 ⭐ 葛\u{e0100}城市 soft\u{ad}hyphen zero\u{200b}width Acme™ tools";
+        let cases = [
+            ("✅", "✅"),
+            ("⚠", "⚠\u{fe0f}"),
+            ("❤\u{fe0f}", "❤"),
+            ("👍", "👍🏽"),
+            ("🇩🇪", "🇩🇪"),
+            ("⭐", "⭐"),
+            ("葛城", "葛\u{e0100}城"),
+            ("softhyphen", "soft\u{ad}hyphen"),
+            ("width", "width"),
+            ("\"acme tools\"", "Acme™ tools"),
+        ];
+        for (query, expected) in cases {
+            assert_eq!(found(query, text).as_deref(), Some(expected), "{query}");
+        }
+        assert_eq!(found("🇵🇩", text), None);
+    }
+}

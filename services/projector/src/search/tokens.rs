@@ -7,8 +7,8 @@
 use std::iter;
 use std::ops::Range;
 
-use icu_properties::CodePointMapData;
-use icu_properties::props::LineBreak;
+use icu_properties::props::{DefaultIgnorableCodePoint, Emoji, EmojiModifier, LineBreak};
+use icu_properties::{CodePointMapData, CodePointSetData};
 use turnlog_core::TenantId;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
@@ -85,15 +85,32 @@ fn pieces(text: &str) -> impl Iterator<Item = (usize, &str, Class)> {
             0 | 1 => rest.graphemes(true).next()?,
             length => &rest[..length - 1],
         };
-        end += piece.len();
-        Some((start, piece, classify(piece)))
+        end = text.len() - rest[piece.len()..].trim_start_matches(is_ignored).len();
+        Some((start, &text[start..end], classify(piece)))
     })
+}
+
+/// Whether a character changes only how its neighbours look: a soft hyphen, a variation selector, a skin tone.
+fn is_ignored(character: char) -> bool {
+    match character {
+        // A space of no width parts words, and tags tell one flag from another.
+        '\0'..='\u{7f}' | '\u{200b}' | '\u{e0020}'..='\u{e007f}' => false,
+        _ => {
+            CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character)
+                || CodePointSetData::new::<EmojiModifier>().contains(character)
+        }
+    }
 }
 
 fn classify(piece: &str) -> Class {
     let Some(first) = piece.chars().next() else { return Class::Separator };
     if first.is_ascii() {
         return if first.is_ascii_alphanumeric() { Class::Letter } else { Class::Separator };
+    }
+
+    // The few emoji before the arrows, such as © and ™, are punctuation in most text.
+    if first >= '←' && CodePointSetData::new::<Emoji>().contains(first) {
+        return Class::Lone;
     }
 
     // A full-width letter or a half-width kana counts as its plain form. A sign such as ™ stays no letter.
@@ -123,7 +140,8 @@ fn fold(token: &str, folded: &mut String) {
         folded.push_str(token);
         folded.make_ascii_lowercase();
     } else {
-        let lower = token.nfkc().flat_map(char::to_lowercase);
+        let lower =
+            token.chars().filter(|character| !is_ignored(*character)).nfkc().flat_map(char::to_lowercase);
         folded.extend(lower.flat_map(char::to_uppercase).flat_map(char::to_lowercase));
     }
 }
