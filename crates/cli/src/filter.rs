@@ -1,5 +1,6 @@
 //! The options that choose sessions and stretches of time.
 
+use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -46,7 +47,15 @@ enum Status {
 
 impl Filter {
     /// The filter, less its times, which each command applies to what it lists.
-    pub fn sessions(&self) -> SessionFilter {
+    pub fn sessions(&self) -> Result<SessionFilter> {
+        for (name, value) in &self.labels {
+            if self.labels.iter().any(|(other_name, other)| other_name == name && other != value) {
+                bail!(
+                    "--label {name:?} is given two values, and a session has only one: ask for each in turn"
+                );
+            }
+        }
+
         let status = match self.status {
             None => SessionStatus::Unspecified,
             Some(Status::Idle) => SessionStatus::Idle,
@@ -54,13 +63,13 @@ impl Filter {
             Some(Status::Waiting) => SessionStatus::Waiting,
             Some(Status::Ended) => SessionStatus::Ended,
         };
-        SessionFilter {
+        Ok(SessionFilter {
             status: status.into(),
             agent: self.agent.clone().unwrap_or_default(),
             end_user: self.end_user.clone().unwrap_or_default(),
             labels: self.labels.iter().cloned().collect(),
             created: None,
-        }
+        })
     }
 
     /// The stretch of time, if either end is given.
@@ -89,4 +98,27 @@ fn time(text: &str) -> Result<Timestamp, &'static str> {
     let moment =
         moment.ok_or("write a day (2026-01-31), a moment (2026-01-31T09:00Z), or an age (90m, 7d)")?;
     Ok(from_micros(moment.as_microsecond()))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Command {
+        #[command(flatten)]
+        filter: Filter,
+    }
+
+    #[test]
+    fn two_values_for_one_label_are_refused() {
+        let filter =
+            |second| Command::parse_from(["list", "--label", "k=x", "--label", second]).filter.sessions();
+
+        assert!(filter("k=y").unwrap_err().to_string().contains(r#"--label "k" is given two values"#));
+        assert_eq!(filter("k=x").unwrap().labels.len(), 1);
+        assert_eq!(filter("j=y").unwrap().labels.len(), 2);
+    }
 }

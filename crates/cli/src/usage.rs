@@ -57,7 +57,7 @@ impl Usage {
             session_id: self.session.clone().unwrap_or_default(),
             model: self.model.clone().unwrap_or_default(),
             spent: self.filter.times(),
-            filter: Some(self.filter.sessions()),
+            filter: Some(self.filter.sessions()?),
             page_size: u32::MAX,
             ..Default::default()
         };

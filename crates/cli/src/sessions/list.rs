@@ -38,7 +38,7 @@ pub struct List {
 impl List {
     pub async fn run(self, client: &Client, json: bool) -> Result<()> {
         let limit = if self.all { u32::MAX } else { self.limit };
-        let filter = SessionFilter { created: self.filter.times(), ..self.filter.sessions() };
+        let filter = SessionFilter { created: self.filter.times(), ..self.filter.sessions()? };
         let is_filtered = filter != SessionFilter::default();
 
         let request = ListSessionsRequest {
