@@ -26,6 +26,7 @@ pub mod recording;
 mod registry;
 mod transcript;
 mod value;
+mod waiting;
 
 pub use checkpoints::{Checkpoint, Obstacle, checkpoints};
 pub use history::{Changes, History, is_discardable};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use turnlog_proto::Timestamp;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, RunStatus};
 
@@ -32,7 +33,12 @@ impl Transcript {
     }
 
     pub fn apply(&mut self, event: &Event) {
-        self.history.apply_at(event, event.time);
+        self.apply_at(event, event.time);
+    }
+
+    /// Like [`Transcript::apply`], with `time` as the time that the event gives to messages.
+    pub fn apply_at(&mut self, event: &Event, time: Option<Timestamp>) {
+        self.history.apply_at(event, time);
 
         if let Some(Body::RunStarted(started)) = &event.body {
             let turn = Turn { first_seq: event.seq, agent: started.agent.clone(), ..Turn::default() };

@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use turnlog_core::Fault;
-use turnlog_proto::v1::{ItemKind, ItemStarted, Part, Phase, Role};
+use turnlog_proto::v1::{ItemKind, ItemStarted, Part, Phase, ProviderData, Role};
 
 use crate::content;
 use crate::record::{Tag, parse, required};
 
+const PROVIDER: &str = "openai-responses";
 /// Codex's own notes on an item, which it does not send to the provider.
 const NOTES: &str = "internal_chat_message_metadata_passthrough";
 /// How injected context begins, in releases whose items have no notes.
@@ -52,13 +53,15 @@ pub fn item(row_id: &str, json: &str, failed_calls: &mut BTreeSet<String>) -> Re
         "reasoning" => reasoning(row_id, parse(json)?, json),
         "function_call" | "custom_tool_call" => {
             let item: Item = parse(json)?;
+            let provider_data = labels(&item);
             // A custom tool takes free text, and providers want arguments to be an object.
             let arguments = item.arguments.unwrap_or_else(|| json!({ "input": item.input }).to_string());
-            Ok(content::call_item(
+            let call = content::call_item(
                 &required(item.call_id, "call_id")?,
                 &required(item.name, "name")?,
                 &arguments,
-            ))
+            );
+            Ok(ItemStarted { provider_data, ..call })
         }
         "function_call_output" | "custom_tool_call_output" => {
             let item: Item = parse(json)?;
@@ -71,6 +74,7 @@ pub fn item(row_id: &str, json: &str, failed_calls: &mut BTreeSet<String>) -> Re
 
 fn message(row_id: &str, item: Item) -> Result<ItemStarted, Fault> {
     let parts = parts(item.content)?;
+    let labels = labels(&item);
     let is_from_person = match item.notes.and_then(|notes| notes.content_item_kinds) {
         Some(kinds) => kinds.iter().any(|kind| kind.starts_with("user.")),
         None => !parts.iter().any(|part| INJECTED_MARKS.iter().any(|mark| part.payload().starts_with(mark))),
@@ -87,13 +91,23 @@ fn message(row_id: &str, item: Item) -> Result<ItemStarted, Fault> {
         _ => Phase::Unspecified,
     };
     let message = content::message(item.id.as_deref().unwrap_or(row_id), role, content::numbered(parts));
-    Ok(ItemStarted { phase: phase.into(), ..message })
+    let provider_data = labels.filter(|_| role == Role::Assistant);
+    Ok(ItemStarted { phase: phase.into(), provider_data, ..message })
+}
+
+/// What the API wants back with a message or a call. It pairs them with their reasoning by their ids.
+fn labels(item: &Item) -> Option<ProviderData> {
+    let labels: Map<String, Value> = [("id", &item.id), ("phase", &item.phase)]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value.as_deref()?.into())))
+        .collect();
+    (!labels.is_empty()).then(|| content::provider_data(PROVIDER, Value::Object(labels).to_string()))
 }
 
 fn reasoning(row_id: &str, item: Item, json: &str) -> Result<ItemStarted, Fault> {
     let mut native: Map<String, Value> = parse(json)?;
     native.shift_remove(NOTES);
-    let provider_data = Some(content::provider_data("openai-responses", Value::Object(native).to_string()));
+    let provider_data = Some(content::provider_data(PROVIDER, Value::Object(native).to_string()));
 
     let parts = content::numbered([parts(item.summary)?, parts(item.content)?].concat());
     Ok(ItemStarted {

@@ -128,6 +128,33 @@ fn reasoning_is_replayed_to_openai_whole() {
             "encrypted_content": encrypted,
         })
     );
+    assert_eq!(items[items.len() - 1]["id"], "msg_mock002");
+}
+
+#[test]
+fn messages_and_calls_keep_their_native_ids_and_phase() {
+    let row = |payload: Value| json!({"type": "response_item", "payload": payload});
+    let rows = json_lines([
+        row(json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "x"})),
+        row(json!({
+            "type": "message", "id": "msg_1", "role": "assistant", "phase": "commentary",
+            "content": [{"type": "output_text", "text": "Reading"}],
+        })),
+        row(
+            json!({"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "read", "arguments": "{}"}),
+        ),
+    ]);
+    let recorded = recording("codex/reasoning.rollout.jsonl");
+    let start: String =
+        recorded.split_inclusive('\n').take_while(|line| !line.contains("rs_mock002")).collect();
+
+    let backend = Backend::of(&[&(start + &rows)]);
+    let export = turnlog_views::format("openai-responses").unwrap().export("session", &backend.session().log);
+    let items: Vec<Value> = serde_json::from_str(&export).unwrap();
+
+    let [.., reasoning, message, call, _] = &items[..] else { panic!("{export}") };
+    assert_eq!([&reasoning["id"], &message["id"], &call["id"]], ["rs_1", "msg_1", "fc_1"]);
+    assert_eq!(message["phase"], "commentary");
 }
 
 #[test]

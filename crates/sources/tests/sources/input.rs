@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use turnlog_core::{Fault, Reason, limits};
 use turnlog_proto::v1::Event;
+use turnlog_proto::v1::event::Body;
 use turnlog_sources::{Output, Reader, names};
 
 use crate::harness::{Backend, events, json_lines, read, read_pieces, recording};
@@ -80,6 +81,18 @@ fn half_a_pair_and_bytes_that_are_not_utf_8_become_the_replacement_character() {
     let events = events_of(damaged);
     assert!(events[events.len() - 2].parts()[0].payload().starts_with("\u{fffd}\0\u{fffd}"));
     assert!(events[events.len() - 1].ends_run());
+}
+
+#[test]
+fn a_last_event_whose_text_ends_in_half_a_pair_is_kept_and_ends_its_run() {
+    let start = r#"{"type":"RUN_STARTED","threadId":"thread","runId":"run"}"#;
+    let end = r#"{"type":"RUN_ERROR","message":"cut \ud83d"}"#;
+
+    for ending in ["", "\n"] {
+        let events = events_of(format!("{start}\n{end}{ending}"));
+        let Some(Body::RunFailed(failed)) = &events.last().unwrap().body else { panic!("{events:?}") };
+        assert_eq!(failed.error.as_ref().unwrap().message, "cut \u{fffd}");
+    }
 }
 
 #[test]

@@ -140,6 +140,9 @@ fn an_automatic_compaction_shares_one_idle_with_the_turns_around_it() {
         ["User: Go.", "Summary: So far.", "System: Continue.", "Assistant: Done."]
     );
     assert_eq!(backend.session().outcomes(), [Completed; 3]);
+
+    let sent = turnlog_views::format("openai-chat").unwrap().export("session", &backend.session().log);
+    assert_eq!(["Go.", "So far.", "Continue."].map(|words| sent.contains(words)), [false, true, true]);
 }
 
 #[test]

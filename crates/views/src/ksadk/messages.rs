@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use serde_json::{Value, json};
+use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
     Decision, Event, InteractionKind, ItemKind, Message, MessageKind, MessageStatus, Role, ToolCall,
     ToolResult,
@@ -13,10 +14,11 @@ use turnlog_proto::v1::{
 
 use super::{row_id, seconds};
 use crate::front_end::SURFACE;
-use crate::items::{self, Item, OpenItems, calls, results};
+use crate::items::{self, Item, OpenItems, calls};
 use crate::registry::{Format, JSON_LINES, View};
 use crate::transcript::Transcript;
 use crate::value::{self, merged, parse, present, stated};
+use crate::waiting::{Place, Waiting, verdict};
 
 pub(crate) static FORMAT: Format = Format {
     name: "ksadk-messages",
@@ -42,7 +44,7 @@ struct Messages {
 
 impl View for Messages {
     fn push(&mut self, event: &Event, _: &mut Vec<String>) {
-        self.transcript.apply(event);
+        self.transcript.apply_at(event, event.happened_at());
 
         if let Some(item) = self.items.apply(event) {
             step(event, item).into_iter().for_each(|step| self.steps.entry(item.seq).or_default().push(step));
@@ -60,8 +62,9 @@ impl View for Messages {
             }
         }
 
+        let outcomes = outcomes(&self.transcript);
         for (first_seq, messages) in runs {
-            let rows = rows(&messages, &mut self.steps).into_iter();
+            let rows = rows(&messages, &outcomes, &mut self.steps).into_iter();
             frames.extend(rows.map(|row| merged(row, json!({ "StartSeqId": first_seq })).to_string()));
         }
     }
@@ -118,18 +121,76 @@ impl Riders {
     }
 }
 
-fn rows(messages: &[&Message], steps: &mut BTreeMap<u64, Vec<Value>>) -> Vec<Value> {
-    let mut answers = BTreeMap::new();
-    for message in messages {
-        answers
-            .extend(results(&message.parts).map(|(_, result)| (&result.call_id, (result, message.last_seq))));
-    }
+/// What came of a call.
+#[derive(Clone, Copy)]
+enum Outcome<'a> {
+    Running,
+    /// It broke off or was refused, or its run ended without a result.
+    Abandoned,
+    /// Its result, and the seq at which that was whole.
+    Answered(&'a ToolResult, u64),
+}
 
+/// What came of the agent's own calls, by the seq of their message and their part's id.
+type Outcomes<'a> = BTreeMap<(u64, &'a str), Outcome<'a>>;
+
+fn outcomes(transcript: &Transcript) -> Outcomes<'_> {
+    let mut calls = Vec::new();
+    let mut waiting = Waiting::new();
+    // Calls with no result between them are taken for one response.
+    let mut response = 0;
+
+    for message in transcript.history.messages().filter(|message| message.scope_id.is_empty()) {
+        let run_id = &message.run_id;
+        let has_ended = transcript.turns.get(run_id).is_some_and(|turn| turn.status.is_terminal());
+        let is_sound = matches!(message.status(), MessageStatus::Open | MessageStatus::Completed);
+
+        for part in &message.parts {
+            match &part.content {
+                Some(Content::ToolCall(call)) => {
+                    let early =
+                        waiting.add_call(run_id, &call.call_id, Place { response, position: calls.len() });
+                    let unanswered =
+                        if is_sound && !has_ended { Outcome::Running } else { Outcome::Abandoned };
+                    calls.push(((message.seq, part.part_id.as_str()), early.unwrap_or(unanswered)));
+                }
+                Some(Content::ToolResult(result)) => {
+                    response += 1;
+                    let answer = Outcome::Answered(result, message.last_seq);
+                    let place =
+                        waiting.find(run_id, &result.call_id, message.status() == MessageStatus::Completed);
+                    match place.and_then(|place| calls.get_mut(place.position)) {
+                        Some((_, outcome)) => *outcome = answer,
+                        None => waiting.add_early_result(run_id, &result.call_id, answer),
+                    }
+                }
+                _ => {}
+            }
+        }
+
+        if let Some((call_id, decision)) = verdict(message)
+            && let Some(place) = waiting.find(run_id, call_id, false)
+            && let Some((_, outcome @ (Outcome::Running | Outcome::Abandoned))) =
+                calls.get_mut(place.position)
+        {
+            *outcome = if decision == Decision::Approved && !has_ended {
+                Outcome::Running
+            } else {
+                Outcome::Abandoned
+            };
+        }
+    }
+    calls.into_iter().collect()
+}
+
+fn rows(messages: &[&Message], outcomes: &Outcomes<'_>, steps: &mut BTreeMap<u64, Vec<Value>>) -> Vec<Value> {
     let (mut rows, mut riders) = (Vec::new(), Riders::default());
     for message in messages {
         let text = items::text(&message.parts);
-        let tool = |(_, call): (_, &ToolCall)| tool_event(message, call, answers.get(&call.call_id).copied());
-        riders.tools.extend(calls(&message.parts).map(tool));
+        for (part_id, call) in calls(&message.parts) {
+            let outcome = outcomes.get(&(message.seq, part_id)).copied().unwrap_or(Outcome::Abandoned);
+            riders.tools.push(tool_event(message, call, outcome));
+        }
         let steps = steps.remove(&message.seq).unwrap_or_default();
 
         match (message.kind(), message.role()) {
@@ -163,10 +224,10 @@ fn row(message: &Message, seq: u64, role: &str, text: &str) -> Value {
     })
 }
 
-fn tool_event(message: &Message, call: &ToolCall, answer: Option<(&ToolResult, u64)>) -> Value {
-    let status = match answer {
-        Some((result, _)) if !result.is_error => "completed",
-        None if matches!(message.status(), MessageStatus::Open | MessageStatus::Completed) => "running",
+fn tool_event(message: &Message, call: &ToolCall, outcome: Outcome<'_>) -> Value {
+    let status = match outcome {
+        Outcome::Answered(result, _) if !result.is_error => "completed",
+        Outcome::Running => "running",
         _ => "failed",
     };
     let called = json!({
@@ -177,8 +238,8 @@ fn tool_event(message: &Message, call: &ToolCall, answer: Option<(&ToolResult, u
         "Status": status,
         "ToolCallId": call.call_id,
     });
-    let result = answer.map(|(result, seq)| json!({ "Result": value::output(result), "ResultSeqId": seq }));
-    merged(called, result.unwrap_or_default())
+    let Outcome::Answered(result, seq) = outcome else { return called };
+    merged(called, json!({ "Result": value::output(result), "ResultSeqId": seq }))
 }
 
 fn approval(message: &Message) -> Option<Value> {

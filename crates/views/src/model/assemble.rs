@@ -1,6 +1,6 @@
 //! Items into entries: the outputs of one response together, and each result inside its call.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use turnlog_core::json;
 use turnlog_proto::v1::part::Content;
@@ -10,10 +10,10 @@ use turnlog_proto::v1::{
 
 use super::conversation::{Call, CallResult, Entry, EntryBody, Output, Piece, is_blank};
 use super::fold::ModelHistory;
+use super::openai_responses;
+use super::outcome::{STAND_IN, call_result, is_finished, piece, refusal, stand_in};
 use super::select::{Context, text, words};
-
-const STAND_IN: &str = "No result was recorded for this call. The tool may or may not have run.";
-const UNFINISHED: &str = "[The tool had not finished, so this output may be incomplete.]";
+use crate::waiting::{Place, Waiting, verdict};
 
 pub(super) fn entries(history: &ModelHistory, context: &Context<'_>) -> Vec<Entry> {
     let mut assembly = Assembly {
@@ -22,7 +22,7 @@ pub(super) fn entries(history: &ModelHistory, context: &Context<'_>) -> Vec<Entr
         cuts: context.compactions.values().copied().collect(),
         answered_calls: context.items.iter().copied().flat_map(answered_calls).collect(),
         entries: Vec::new(),
-        waiting: BTreeMap::new(),
+        waiting: Waiting::new(),
         answered_seq: None,
     };
     context.items.iter().for_each(|item| assembly.add(item));
@@ -44,13 +44,6 @@ fn answered_calls(item: &Message) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// Where a call is among the entries.
-#[derive(Clone, Copy)]
-struct Place {
-    entry: usize,
-    output: usize,
-}
-
 struct Assembly<'a> {
     history: &'a ModelHistory,
     /// The seqs at which summaries were ready, which no response spans.
@@ -59,8 +52,8 @@ struct Assembly<'a> {
     cuts: BTreeSet<u64>,
     answered_calls: BTreeSet<(&'a str, &'a str)>,
     entries: Vec<Entry>,
-    /// The calls with no whole result yet, by id. Some models give every call the same one.
-    waiting: BTreeMap<&'a str, Vec<Place>>,
+    /// A call's place is its entry and its output. A result's is its item and its part.
+    waiting: Waiting<'a, (&'a Message, usize)>,
     /// When the last entry got its first result. What begins later is a new response.
     answered_seq: Option<u64>,
 }
@@ -77,6 +70,7 @@ impl<'a> Assembly<'a> {
             (MessageKind::Message, Role::System) if !is_blank(&words(item)) => {
                 self.push_entry(item, EntryBody::Note(words(item)));
             }
+            (MessageKind::Interaction, _) => self.add_verdict(item),
             _ => self.add_item_data(item),
         }
 
@@ -123,7 +117,7 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    fn add_call(&mut self, item: &Message, part: &Part, call: &'a ToolCall) {
+    fn add_call(&mut self, item: &'a Message, part: &Part, call: &'a ToolCall) {
         let is_whole = (item.status() == MessageStatus::Completed && !item.truncated)
             || json::check(&call.arguments).is_ok();
         let is_taken_up = self.answered_calls.contains(&(&item.run_id, &call.call_id))
@@ -138,59 +132,60 @@ impl<'a> Assembly<'a> {
             name: call.name.clone(),
             arguments: call.arguments.clone(),
             provider_data: part.provider_data.as_ref().or(item_data).cloned(),
-            result: CallResult {
-                pieces: vec![Piece::Text(STAND_IN.into())],
-                is_error: true,
-                is_stand_in: true,
-            },
+            result: stand_in(STAND_IN.into()),
         });
-        let place = self.push_output(item, output);
-        self.waiting.entry(&call.call_id).or_default().extend(place);
+        let Some(place) = self.push_output(item, output) else { return };
+
+        if let Some((early, index)) = self.waiting.add_call(&item.run_id, &call.call_id, place) {
+            self.settle(place, call_result(early, index), item.last_seq.max(early.last_seq), item.last_seq);
+        }
     }
 
-    /// Gives a result to the call that waits for it. One that no call waits for has no valid place.
-    fn add_result(&mut self, item: &Message, index: usize, result: &ToolResult) {
-        let is_finished =
-            item.status() == MessageStatus::Completed || result.is_error || index + 1 < item.parts.len();
-        let Some(place) = self.waiting_call(&result.call_id, is_finished) else { return };
-
-        if place.entry + 1 == self.entries.len() {
-            let seq = match item.kind() {
-                // The item began with the call, and so before the other calls of its response.
-                MessageKind::ToolCall => item.last_seq,
-                _ => item.seq.saturating_sub(1),
-            };
-            self.answered_seq = Some(self.answered_seq.map_or(seq, |first| first.min(seq)));
-        }
-
-        let Some(Entry { last_seq, body: EntryBody::Assistant(outputs), .. }) =
-            self.entries.get_mut(place.entry)
-        else {
-            return;
+    /// Gives a result to the call that waits for it. One that never gets a call has no valid place.
+    fn add_result(&mut self, item: &'a Message, index: usize, result: &'a ToolResult) {
+        let Some(place) = self.waiting.find(&item.run_id, &result.call_id, is_finished(item, index)) else {
+            return self.waiting.add_early_result(&item.run_id, &result.call_id, (item, index));
         };
-        *last_seq = item.last_seq.max(*last_seq);
+        let answered_seq = match item.kind() {
+            // The item began with the call, and so before the other calls of its response.
+            MessageKind::ToolCall => item.last_seq,
+            _ => item.seq.saturating_sub(1),
+        };
+        self.settle(place, call_result(item, index), item.last_seq, answered_seq);
+    }
 
-        if let Some(call) = outputs.get_mut(place.output).and_then(Output::call_mut) {
-            let mut pieces = result_pieces(item, index);
-            pieces.extend((!is_finished).then(|| Piece::Text(UNFINISHED.into())));
-            call.result =
-                CallResult { pieces, is_error: result.is_error || !is_finished, is_stand_in: false };
+    /// A refusal stands in for the result of its call, unless the log has one.
+    fn add_verdict(&mut self, item: &'a Message) {
+        let Some((call_id, decision)) = verdict(item) else { return };
+        let Some(place) = self.waiting.find(&item.run_id, call_id, false) else { return };
+        let has_started = self.history.has_started(&item.run_id, call_id);
+        let Some(call) = self.call_at(place).filter(|call| call.result.is_stand_in) else { return };
+
+        match refusal(decision, has_started) {
+            Some(words) => self.settle(place, stand_in(words), item.last_seq, item.last_seq),
+            // Permission overrules an earlier refusal.
+            None => call.result = stand_in(STAND_IN.into()),
         }
     }
 
-    /// The first call with this id in the latest response that has one waiting.
-    fn waiting_call(&mut self, call_id: &str, stops_waiting: bool) -> Option<Place> {
-        let places = self.waiting.get_mut(call_id)?;
-        let latest = places.last()?.entry;
-        let first = places.partition_point(|place| place.entry < latest);
-
-        let place = *places.get(first)?;
-        if stops_waiting {
-            places.remove(first);
-            // Older calls with this id have missed their turn: a second result is a repeat, and not theirs.
-            places.drain(..first);
+    /// Sets what came of a call. Its response has then ended, as of `answered_seq`.
+    fn settle(&mut self, place: Place, result: CallResult, last_seq: u64, answered_seq: u64) {
+        if place.response + 1 == self.entries.len() {
+            self.answered_seq = Some(self.answered_seq.map_or(answered_seq, |first| first.min(answered_seq)));
         }
-        Some(place)
+        if let Some(entry) = self.entries.get_mut(place.response) {
+            entry.last_seq = entry.last_seq.max(last_seq);
+        }
+        if let Some(call) = self.call_at(place) {
+            call.result = result;
+        }
+    }
+
+    fn call_at(&mut self, place: Place) -> Option<&mut Call> {
+        let EntryBody::Assistant(outputs) = &mut self.entries.get_mut(place.response)?.body else {
+            return None;
+        };
+        outputs.get_mut(place.position)?.call_mut()
     }
 
     fn push_entry(&mut self, item: &Message, body: EntryBody) {
@@ -208,13 +203,16 @@ impl<'a> Assembly<'a> {
             self.push_entry(item, EntryBody::Assistant(Vec::new()));
         }
 
-        let entry = self.entries.len() - 1;
+        let response = self.entries.len() - 1;
         let Entry { last_seq, body: EntryBody::Assistant(outputs), .. } = self.entries.last_mut()? else {
             return None;
         };
         *last_seq = item.last_seq.max(*last_seq);
+        if item.status() != MessageStatus::Completed {
+            openai_responses::drop_reasoning_of_unfinished(outputs, &output);
+        }
         outputs.push(output);
-        Some(Place { entry, output: outputs.len() - 1 })
+        Some(Place { response, position: outputs.len() - 1 })
     }
 
     fn continues_response(&self, item: &Message) -> bool {
@@ -231,27 +229,5 @@ impl<'a> Assembly<'a> {
             || has_passed(&self.breaks)
             || (may_be_cut && has_passed(&self.cuts));
         *run_id == item.run_id && !has_ended
-    }
-}
-
-/// The output of the result at `index`, and in a tool's own item the text and files that go with it.
-fn result_pieces(item: &Message, index: usize) -> Vec<Piece> {
-    let is_result = |part: &&Part| matches!(part.content, Some(Content::ToolResult(_)));
-    let (before, rest) = item.parts.split_at(index);
-    let output = rest.first().map(Part::payload).filter(|output| !output.is_empty());
-
-    let is_first = item.kind() == MessageKind::ToolResult && !before.iter().any(|part| is_result(&part));
-    let before = before.iter().filter(|_| is_first);
-    let is_tools = matches!(item.kind(), MessageKind::ToolCall | MessageKind::ToolResult);
-    let after = rest.iter().skip(1).take_while(|part| is_tools && !is_result(part));
-
-    let output = output.map(|output| Piece::Text(output.to_owned()));
-    output.into_iter().chain(before.chain(after).filter_map(piece)).collect()
-}
-
-fn piece(part: &Part) -> Option<Piece> {
-    match &part.content {
-        Some(Content::Artifact(file)) => Some(Piece::File(file.clone())),
-        _ => text(part).filter(|text| !is_blank(text)).map(|text| Piece::Text(text.to_owned())),
     }
 }

@@ -108,7 +108,11 @@ fn contents(file: &Artifact) -> Option<Input<'_>> {
 }
 
 fn inline(file: &Artifact, bytes: &[u8]) -> Option<Input<'static>> {
-    if let Some(media_type) = image_type(bytes) {
+    // Some signatures are plain letters, with which a text can begin too.
+    let is_prose =
+        || !file.media_type.starts_with("image/") && !bytes.contains(&0) && str::from_utf8(bytes).is_ok();
+
+    if let Some(media_type) = image_type(bytes).filter(|_| !is_prose()) {
         let image = || Input::Image(Image::Inline { media_type, base64: STANDARD.encode(bytes) });
         return (bytes.len() <= MAX_IMAGE_BYTES).then(image);
     }
@@ -124,7 +128,7 @@ fn image_type(bytes: &[u8]) -> Option<&'static str> {
     match bytes {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', ..] => Some("image/gif"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
         _ => None,
     }

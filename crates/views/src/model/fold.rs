@@ -47,9 +47,10 @@ impl ModelHistory {
 
     /// What a model should know after the events so far. The same events always give the same conversation.
     pub fn conversation(&self) -> Conversation {
-        let context = select::context(self);
+        let mut context = select::context(self);
         let mut entries = assemble::entries(self, &context);
         select::drop_void_turns(self, &mut entries);
+        select::promote_first_notes(&mut entries, &mut context.instructions);
 
         // An entry goes only if the summary covers all of it, so a cut between a call and its result keeps both.
         entries.retain(|entry| entry.last_seq > context.covers_seq);

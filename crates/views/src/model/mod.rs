@@ -12,6 +12,7 @@ mod files;
 mod fold;
 pub mod openai_chat;
 pub mod openai_responses;
+mod outcome;
 mod reshape;
 mod select;
 

@@ -1,6 +1,7 @@
 //! The `input` of OpenAI's Responses API.
 
 use std::collections::BTreeSet;
+use std::mem;
 
 use serde_json::{Map, Value, json};
 use turnlog_proto::v1::ProviderData;
@@ -46,7 +47,8 @@ pub fn input(conversation: &Conversation) -> Vec<Value> {
         items: Vec::new(),
         call_ids: CallIds::new(|id| id.len() <= MAX_CALL_ID_LENGTH),
         item_ids: BTreeSet::new(),
-        has_reasoned: false,
+        reasoning: Vec::new(),
+        is_paired: false,
     };
 
     let system = conversation.system();
@@ -67,13 +69,15 @@ struct Writer {
     call_ids: CallIds,
     /// The API refuses an item's id that comes twice.
     item_ids: BTreeSet<String>,
-    /// A reasoning item of the current response has been written.
-    has_reasoned: bool,
+    /// The reasoning items that wait for what follows them, which decides how they are sent.
+    reasoning: Vec<Map<String, Value>>,
+    /// The latest reasoning of the current response was written with its id.
+    is_paired: bool,
 }
 
 impl Writer {
     fn add_response(&mut self, outputs: &[Output]) {
-        self.has_reasoned = false;
+        self.is_paired = false;
         let mut results = Vec::new();
 
         for output in outputs {
@@ -98,11 +102,10 @@ impl Writer {
             None => item.contains_key("summary") || item.contains_key("encrypted_content"),
         };
 
-        if is_reasoning && self.claim_id(&item).is_some() {
+        if is_reasoning {
             item.entry("type").or_insert("reasoning".into());
             item.entry("summary").or_insert(json!([]));
-            self.items.push(item.into());
-            self.has_reasoned = true;
+            self.reasoning.push(item);
         }
     }
 
@@ -110,7 +113,7 @@ impl Writer {
         let native = fields_for(PROVIDER, data).unwrap_or_default();
         let mut item = message("assistant", text.into());
 
-        if let Some(id) = self.paired_id(&native) {
+        if let Some(id) = self.pair(&native, "") {
             item["content"] = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
             item["id"] = id.into();
             item["status"] = "completed".into();
@@ -131,19 +134,52 @@ impl Writer {
         });
 
         // The id of another kind of call, such as a custom tool's, is refused on a function call.
-        if let Some(id) = self.paired_id(&native).filter(|id| id.starts_with("fc")) {
+        if let Some(id) = self.pair(&native, "fc") {
             item["id"] = id.into();
         }
         self.items.push(item);
     }
 
+    /// Writes the reasoning that an item follows, and gives the id that the item is to be sent with.
+    ///
     /// The API pairs reasoning with what follows it by their ids, and refuses either id without the other.
-    fn paired_id<'a>(&mut self, native: &'a Map<String, Value>) -> Option<&'a str> {
-        if self.has_reasoned { self.claim_id(native) } else { None }
-    }
+    fn pair<'a>(&mut self, native: &'a Map<String, Value>, id_prefix: &str) -> Option<&'a str> {
+        let native_id = text_field(native, "id");
+        let id = native_id.filter(|id| id.starts_with(id_prefix) && !self.item_ids.contains(*id));
 
-    fn claim_id<'a>(&mut self, native: &'a Map<String, Value>) -> Option<&'a str> {
-        text_field(native, "id").filter(|id| self.item_ids.insert((*id).to_owned()))
+        if !self.reasoning.is_empty() {
+            let mut reasoning = mem::take(&mut self.reasoning);
+            reasoning
+                .retain(|item| text_field(item, "id").is_none_or(|id| self.item_ids.insert(id.to_owned())));
+
+            let have_ids =
+                !reasoning.is_empty() && reasoning.iter().all(|item| text_field(item, "id").is_some());
+            self.is_paired = have_ids && id.is_some_and(|id| !self.item_ids.contains(id));
+
+            if self.is_paired {
+                self.items.extend(reasoning.into_iter().map(Value::from));
+            } else if native_id.is_none() || !have_ids {
+                self.items.extend(reasoning.into_iter().filter_map(without_id));
+            }
+        }
+        id.filter(|id| self.is_paired && self.item_ids.insert((*id).to_owned()))
+    }
+}
+
+/// Encrypted reasoning holds all that the model needs, so it can go with no id, and then needs no partner.
+fn without_id(mut reasoning: Map<String, Value>) -> Option<Value> {
+    text_field(&reasoning, "encrypted_content")?;
+    reasoning.retain(|name, _| name != "id");
+    Some(reasoning.into())
+}
+
+/// Drops this provider's reasoning from the end of `outputs`, if `follower` broke off before it got its id.
+pub(super) fn drop_reasoning_of_unfinished(outputs: &mut Vec<Output>, follower: &Output) {
+    let is_ours = |output: &mut Output| matches!(output, Output::Reasoning { provider_data, .. } if provider_data.provider == PROVIDER);
+    if let Output::Text { provider_data: None, .. } | Output::Call(Call { provider_data: None, .. }) =
+        follower
+    {
+        while outputs.pop_if(is_ours).is_some() {}
     }
 }
 

@@ -7,12 +7,13 @@ use turnlog_proto::v1::{Message, MessageKind, MessageStatus, Part, Role, RunStat
 
 use super::conversation::{Entry, EntryBody, is_blank};
 use super::fold::ModelHistory;
+use crate::waiting::verdict;
 
 /// What the agent itself has seen since its context was last cleared.
 #[derive(Default)]
 pub(super) struct Context<'a> {
     pub instructions: Vec<String>,
-    /// The items after the instructions, those that the summary covers included.
+    /// The items and the decided approvals after the instructions, those that the summary covers included.
     pub items: Vec<&'a Message>,
     pub summary: Option<String>,
     /// The last seq that the summary covers, or zero.
@@ -30,7 +31,7 @@ pub(super) fn context(history: &ModelHistory) -> Context<'_> {
     for message in messages.messages_since(cleared_seq).filter(|message| message.scope_id.is_empty()) {
         match (message.kind(), message.role()) {
             (MessageKind::Compaction, _) => context.take_summary(message, cleared_seq),
-            _ if message.item_id.is_empty() => {}
+            _ if message.item_id.is_empty() && verdict(message).is_none() => {}
             (MessageKind::Message, Role::System) if context.items.is_empty() => {
                 context.instructions.push(words(message));
             }
@@ -48,7 +49,8 @@ impl Context<'_> {
             return;
         };
         let covers_seq = match compaction.covers_seq {
-            0 => message.last_seq,
+            // What arrives while a summary is being written is not in it.
+            0 => message.seq,
             stated => stated.min(message.last_seq),
         };
 
@@ -130,7 +132,9 @@ pub(super) fn drop_void_turns(history: &ModelHistory, entries: &mut Vec<Entry>) 
             || message.parts.iter().any(|part| shows_a_tool_ran(history, message, part))
     };
     let messages = history.transcript.history.messages();
-    let acted: BTreeSet<&String> = messages.filter(has_acted).map(|message| &message.run_id).collect();
+    let mut acted: BTreeSet<String> =
+        messages.filter(has_acted).map(|message| message.run_id.clone()).collect();
+    acted.extend(runs_whose_calls_ran(history, entries).cloned());
 
     let responses = entries.iter().filter(|entry| matches!(entry.body, EntryBody::Assistant(_)));
     let answered: BTreeSet<String> = responses.map(|entry| entry.run_id.clone()).collect();
@@ -144,4 +148,39 @@ pub(super) fn drop_void_turns(history: &ModelHistory, entries: &mut Vec<Entry>) 
             _ => true,
         }
     });
+}
+
+/// The runs with a call that has a result, or whose tool started, though that may have been in a later run.
+fn runs_whose_calls_ran<'a>(
+    history: &'a ModelHistory,
+    entries: &'a [Entry],
+) -> impl Iterator<Item = &'a String> {
+    let mut callers: BTreeMap<&String, Vec<&Entry>> = BTreeMap::new();
+    for entry in entries {
+        entry.calls().for_each(|call| callers.entry(&call.id).or_default().push(entry));
+    }
+
+    let starts =
+        history.runs.iter().flat_map(|(run_id, run)| run.started_calls.iter().map(move |id| (run_id, id)));
+    let started = starts.filter_map(move |(run_id, call_id)| {
+        let first_seq = history.transcript.turns.get(run_id)?.first_seq;
+        let is_candidate = |entry: &&Entry| entry.run_id == *run_id || entry.seq < first_seq;
+        callers.get(call_id)?.iter().copied().rfind(is_candidate)
+    });
+
+    let answered = entries.iter().filter(|entry| entry.calls().any(|call| !call.result.is_stand_in));
+    answered.chain(started).map(|entry| &entry.run_id)
+}
+
+/// Moves the notes that nothing comes before, now that void turns are gone, into the system prompt.
+pub(super) fn promote_first_notes(entries: &mut Vec<Entry>, instructions: &mut Vec<String>) {
+    let count = entries.iter().take_while(|entry| matches!(entry.body, EntryBody::Note(_))).count();
+
+    for entry in entries.drain(..count) {
+        if let EntryBody::Note(text) = entry.body
+            && !instructions.contains(&text)
+        {
+            instructions.push(text);
+        }
+    }
 }

@@ -117,8 +117,9 @@ fn every_export_has_the_final_text_and_the_call_and_none_has_what_was_discarded(
     log.stream("Gue").snapshot(vec![parts::text("In the haystack.")]).close().complete_run();
     log.ask("And then?").say("Withdrawn once").stream("Withdrawn twice").discard();
 
-    // These two show only checkpoints and surfaces.
-    for format in FORMATS.iter().filter(|format| !["checkpoints", "a2ui"].contains(&format.name)) {
+    // These show only checkpoints, surfaces and recorded actions.
+    for format in FORMATS.iter().filter(|format| !["checkpoints", "a2ui", "recording"].contains(&format.name))
+    {
         let export = log.export(format.name);
         assert!(export.contains("In the haystack.") && export.contains("find_file"), "{}", format.name);
         assert_eq!(export.contains("Withdrawn"), format.name == "events", "{}", format.name);

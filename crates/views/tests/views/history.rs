@@ -164,3 +164,11 @@ fn a_drained_history_holds_only_what_is_open() {
     assert_eq!(history.messages().map(|message| message.parts[0].payload()).collect::<Vec<_>>(), ["Hel"]);
     assert_eq!(history.take_changes(), Default::default());
 }
+
+#[test]
+fn an_item_that_fails_after_the_input_ended_does_not_resume_its_run() {
+    let mut log = Log::asking("Go");
+    log.stream("Hel").end_input().fail_item("cut");
+
+    assert_eq!(log.history().session().last_run_status(), RunStatus::Interrupted);
+}

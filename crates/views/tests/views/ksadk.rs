@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{ContinuationCreated, ContinuationKind};
+use turnlog_proto::v1::{ContinuationCreated, ContinuationKind, Decision};
 use turnlog_sources::{Output, Reader};
 use turnlog_views::{Obstacle, checkpoints};
 
@@ -106,6 +106,46 @@ fn actions_match_ksadk_but_for_the_spaces_that_python_puts_in_json() {
 #[test]
 fn messages_match_ksadk() {
     compare("ksadk-messages", "session_messages", |row| vec![row]);
+}
+
+/// The status and the result of each call in `ksadk-messages`.
+fn tool_outcomes(log: &Log) -> Value {
+    let rows = values(&log.export("ksadk-messages"));
+    let events = rows.iter().filter_map(|row| row["ToolEvents"].as_array()).flatten();
+    events
+        .filter(|event| event["Type"] == "tool_call")
+        .map(|call| json!([call["Status"], call["Result"]]))
+        .collect()
+}
+
+#[test]
+fn each_call_in_the_messages_has_its_own_result_from_whichever_run() {
+    let mut log = Log::asking("Go");
+    log.call("c", "read", "{}").result("c", "one").call("c", "read", "{}").call("c", "read", "{}");
+    log.result("c", "two").complete_run().start_run().result("c", "three");
+    log.result("d", "early").call("d", "read", "{}");
+
+    let expected = ["one", "two", "three", "early"].map(|result| json!(["completed", result]));
+    assert_eq!(tool_outcomes(&log), json!(expected));
+}
+
+#[test]
+fn a_call_in_the_messages_stops_running_when_it_is_refused_or_its_run_ends() {
+    let mut log = Log::asking("Go");
+    log.call("c1", "rm", "{}").call("c2", "read", "{}").request_approval("a1", "c1");
+    log.resolve("a1", Decision::Rejected);
+
+    assert_eq!(tool_outcomes(&log), json!([["failed", null], ["running", null]]));
+    assert_eq!(tool_outcomes(log.complete_run()), json!([["failed", null], ["failed", null]]));
+}
+
+#[test]
+fn a_message_with_no_time_of_its_own_has_that_of_its_commit() {
+    let mut log = Log::asking("Go");
+    log.events.iter_mut().for_each(|event| event.time = None);
+
+    let committed = log.events.last().unwrap().commit_time.unwrap();
+    assert_eq!(values(&log.export("ksadk-messages"))[0]["Timestamp"], committed.seconds as f64);
 }
 
 #[test]

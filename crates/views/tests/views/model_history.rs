@@ -172,3 +172,72 @@ fn errors_and_control_events_stay_out_and_framework_text_is_a_note() {
 
     assert_eq!(told(&log), ["user: Go", "note: A file changed", "Done"]);
 }
+
+#[test]
+fn runs_that_overlap_and_share_a_call_id_each_get_their_own_result() {
+    let mut log = Log::asking("Paris");
+    let first = log.call("c", "weather", "{}").run_id.clone();
+    let second = log.ask("Oslo").call("c", "weather", "{}").run_id.clone();
+    let expected = ["user: Paris", "c=30", "user: Oslo", "c=-5"];
+
+    assert_eq!(told(log.clone().run(&first).result("c", "30").run(&second).result("c", "-5")), expected);
+    assert_eq!(told(log.result("c", "-5").result("c", "repeat").run(&first).result("c", "30")), expected);
+}
+
+#[test]
+fn a_failed_turn_stays_if_its_tool_ran_in_a_later_run() {
+    let mut log = Log::asking("Delete it");
+    log.call("c1", "rm", "{}").fail_run("gone").start_run();
+
+    assert_eq!(told(log.clone().start_tool("c1")), ["user: Delete it", "c1=?"]);
+    assert_eq!(told(log.clone().call("c1", "ls", "{}").start_tool("c1")), ["c1=?"]);
+    assert_eq!(told(log.result("c1", "deleted").say("Done")), ["user: Delete it", "c1=deleted", "Done"]);
+}
+
+#[test]
+fn a_call_that_was_not_approved_says_why_and_ends_its_response() {
+    let cases = [
+        (Decision::Rejected, "The user denied this call."),
+        (Decision::Canceled, "The request to approve this call was canceled."),
+        (Decision::Expired, "The request to approve this call expired with no answer."),
+    ];
+    for (decision, cause) in cases {
+        let mut log = Log::asking("Go");
+        log.call("c1", "rm", "{}").request_approval("a1", "c1").resolve("a1", decision);
+        assert_eq!(told(log.clone().result("c1", "its own")), ["user: Go", "c1=its own"]);
+
+        assert_eq!(told(log.say("Fine")), ["user: Go", "c1=?", "Fine"]);
+        let pieces = log.conversation().entries[1].calls().next().unwrap().result.pieces.clone();
+        assert_eq!(pieces, [Piece::Text(format!("{cause} The tool did not run."))]);
+    }
+}
+
+#[test]
+fn a_result_that_comes_before_its_call_is_its_result_unless_another_follows() {
+    let mut log = Log::asking("Go");
+    log.result("c1", "early").call("c1", "read", "{}");
+
+    assert_eq!(told(log.clone().say("Done")), ["user: Go", "c1=early", "Done"]);
+    assert_eq!(told(log.result("c1", "late")), ["user: Go", "c1=late"]);
+}
+
+#[test]
+fn what_arrives_while_a_summary_is_written_stays() {
+    let mut log = Log::asking("Old");
+    log.say("Older").complete_run().start_run().add(Body::CompactionStarted(CompactionStarted::default()));
+    log.message(Role::User, "New").compact("So far", 0).say("Newer");
+
+    assert_eq!(told(&log), ["summary: So far", "user: New", "Newer"]);
+}
+
+#[test]
+fn the_system_prompt_after_a_dropped_first_turn_is_still_the_system_prompt() {
+    let mut prompted = Log::default();
+    prompted.start_run().message(Role::System, "Be brief").message(Role::User, "Bad");
+
+    for mut log in [Log::asking("Bad"), prompted] {
+        log.fail_run("refused").start_run().message(Role::System, "Be brief").message(Role::User, "Good");
+        assert_eq!(told(&log), ["system: Be brief", "user: Good"]);
+        assert_eq!(told(log.compact("So far", 0)), ["system: Be brief", "summary: So far"]);
+    }
+}

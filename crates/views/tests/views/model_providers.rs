@@ -44,6 +44,38 @@ fn a_reasoning_item_is_replayed_whole_and_in_order_unless_nothing_follows_it() {
 }
 
 #[test]
+fn reasoning_is_left_out_if_what_follows_it_broke_off_or_cannot_keep_its_id() {
+    let mut partial = Log::asking("Go");
+    reason(&mut partial, "rs_1").stream("Hel").cancel();
+
+    let mut custom = Log::asking("Go");
+    reason(&mut custom, "rs_1").open(
+        ItemKind::ToolCall,
+        Role::Unspecified,
+        vec![parts::call("c1", "patch", "*")],
+    );
+    custom.close_with(parts::data("openai-responses", json!({ "id": "ctc_1" })));
+
+    for (log, kind) in [(partial, "message"), (custom, "function_call")] {
+        let follower = &sent(&log, "openai-responses")[1];
+        assert_eq!((follower["type"].as_str(), follower.get("id")), (Some(kind), None));
+    }
+}
+
+#[test]
+fn reasoning_goes_without_its_id_if_the_producer_kept_none_for_what_follows() {
+    let mut log = Log::asking("Go");
+    reason(&mut log, "rs_1").say("Reading").call("c1", "read", "{}").result("c1", "one");
+
+    let items = sent(&log, "openai-responses");
+    assert_eq!(
+        items[1],
+        json!({ "type": "reasoning", "summary": [], "encrypted_content": "OPAQUE-openai-responses" })
+    );
+    assert_eq!([&items[2]["content"], &items[3]["call_id"]], ["Reading", "c1"]);
+}
+
+#[test]
 fn a_call_whose_reasoning_was_discarded_goes_without_its_item_id() {
     let mut log = Log::asking("Go");
     reason(&mut log, "rs_1").open(
@@ -208,6 +240,13 @@ fn a_file_is_sent_if_a_model_can_take_it_and_named_if_not() {
     );
     assert_eq!(shown("image/png", Location::Uri("https://example.com/f".into()))["type"], "url");
     assert_eq!(shown("text/plain", Location::Content("hi".into())), "[File: f, text/plain]\nhi");
+    for text in ["GIF89 is a format", "GIF89a is too", "RIFF of WEBP"] {
+        assert_eq!(
+            shown("text/plain", Location::Content(text.into())),
+            format!("[File: f, text/plain]\n{text}")
+        );
+    }
+    assert_eq!(shown("text/plain", Location::Content("GIF89a\x01\0".into()))["media_type"], "image/gif");
     assert_eq!(shown("image/png", Location::Content("junk".into())), "[File not shown: f, image/png]");
     assert_eq!(
         shown("image/png", Location::Uri("file:///f".into())),

@@ -14,7 +14,11 @@ pub fn check(input: &Value) -> Verdict {
     let mut has_reasoned = false;
 
     for (index, item) in items.iter().enumerate() {
-        has_reasoned = item["type"] == "reasoning" || (has_reasoned && is_output(item));
+        has_reasoned = if item["type"] == "reasoning" {
+            item.get("id").is_some()
+        } else {
+            has_reasoned && is_output(item)
+        };
         if let Some(id) = item.get("id") {
             require(ids.insert(string(id)?), "an item's id is repeated")?;
             require(has_reasoned, "an item lacks its reasoning")?;
@@ -22,8 +26,15 @@ pub fn check(input: &Value) -> Verdict {
 
         match string(&item["type"])? {
             "reasoning" => {
-                string(&item["id"]).and(list(&item["summary"]))?;
-                require(items.get(index + 1).is_some_and(is_output), "reasoning lacks its following item")?;
+                list(&item["summary"])?;
+                let next = items.get(index + 1).filter(|next| is_output(next));
+                let next = next.ok_or("reasoning lacks its following item")?;
+
+                if item.get("id").is_some() {
+                    require(next.get("id").is_some(), "reasoning lacks the id of its following item")?;
+                } else {
+                    string(&item["encrypted_content"])?;
+                }
             }
             "message" if item["role"] == "assistant" => check_answer(item)?,
             "message" => {
@@ -36,6 +47,11 @@ pub fn check(input: &Value) -> Verdict {
                 require(
                     (1..=64).contains(&id.len()) && call_ids.insert(id),
                     "an id is too long, or repeated",
+                )?;
+                let item_id = item["id"].as_str();
+                require(
+                    item_id.is_none_or(|id| id.starts_with("fc")),
+                    "a call has the id of another kind of item",
                 )?;
                 check_function(item)?;
                 unanswered.insert(id);

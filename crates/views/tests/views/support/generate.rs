@@ -143,7 +143,8 @@ impl Walk {
         if kind == ItemKind::Message {
             content.insert(0, self.text());
         }
-        let native = parts::data("openai-responses", json!({ "id": self.name("fc") }));
+        let prefix = self.pick(&["fc", "fc", "ctc"]);
+        let native = parts::data("openai-responses", json!({ "id": self.name(prefix) }));
         let data = self.pick(&[None, native, parts::chat_extra("extra_content")]);
         self.item(kind, Role::Unspecified, content, data);
 
@@ -281,8 +282,9 @@ impl Walk {
                 ..Default::default()
             }),
             11 | 12 => {
-                let decision =
-                    self.pick(&[Decision::Approved, Decision::Rejected, Decision::Answered]).into();
+                let decisions =
+                    [Decision::Approved, Decision::Rejected, Decision::Answered, Decision::Canceled];
+                let decision = self.pick(&decisions).into();
                 Body::InteractionResolved(InteractionResolved {
                     interaction_id,
                     decision,

@@ -122,6 +122,12 @@ impl Log {
         self.scope("").add(Body::RunStarted(RunStarted { agent: "helper".into(), ..Default::default() }))
     }
 
+    /// Goes back to a run that is still open.
+    pub fn run(&mut self, run_id: &str) -> &mut Log {
+        self.run_id = run_id.into();
+        self
+    }
+
     /// Begins a turn.
     pub fn ask(&mut self, question: &str) -> &mut Log {
         self.start_run().message(Role::User, question)
@@ -192,7 +198,11 @@ impl Log {
     }
 
     pub fn approve(&mut self, interaction_id: &str) -> &mut Log {
-        let (interaction_id, decision) = (interaction_id.into(), Decision::Approved.into());
+        self.resolve(interaction_id, Decision::Approved)
+    }
+
+    pub fn resolve(&mut self, interaction_id: &str, decision: Decision) -> &mut Log {
+        let (interaction_id, decision) = (interaction_id.into(), decision.into());
         self.add(Body::InteractionResolved(InteractionResolved {
             interaction_id,
             decision,

@@ -35,7 +35,7 @@ fn work(log: &mut Log) {
     log.close().request_model();
     log.open(ItemKind::Reasoning, Role::Unspecified, vec![parts::signed("Run it first.")]);
     log.close_with(parts::encrypted("rs_1"));
-    log.stream("I will run it.").close_with(parts::chat_extra("reasoning_content"));
+    log.stream("I will run it.").close_with(parts::data("openai-responses", json!({ "id": "msg_1" })));
 
     log.open(ItemKind::ToolCall, Role::Unspecified, vec![parts::call("c1", "shell", r#"{"command":"#)]);
     log.append(parts::call("", "", r#" "make"}"#));
@@ -60,7 +60,7 @@ fn work(log: &mut Log) {
         reference: r#"{"thread_id":"t1"}"#.into(),
     }));
     log.message(Role::System, "main.c changed on disk.").request_model();
-    log.say("An import was missing.").complete_run();
+    log.stream("An import was missing.").close_with(parts::chat_extra("reasoning_content")).complete_run();
 }
 
 fn card() -> Value {
