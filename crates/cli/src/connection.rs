@@ -41,6 +41,12 @@ impl Connection {
     pub fn client(&self) -> Result<Client> {
         self.server.client(API_KEY, given(&self.api_key))
     }
+
+    /// The keys to Turnlog that this user has at hand, so that they can be redacted.
+    pub fn keys(&self) -> Vec<String> {
+        let of_dev = [API_KEY, ADMIN_KEY].into_iter().filter_map(|name| dev_setting(name).ok());
+        of_dev.chain(self.api_key.clone()).collect()
+    }
 }
 
 /// The options of a command that acts as the operator.

@@ -12,11 +12,14 @@ mod import;
 mod output;
 mod record;
 mod recording;
+mod run;
 mod secrets;
 mod serve;
 mod sessions;
 mod tail;
+mod tasks;
 mod tenants;
+mod turn;
 mod usage;
 
 use std::process::ExitCode;
@@ -30,6 +33,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const EXAMPLES: &str = "\
 Examples:
   turnlog dev
+  turnlog run 'Why does the build fail?' --base-url http://127.0.0.1:8080/v1 --model qwen3
   opencode run --format json 'fix the build' | turnlog import -
   turnlog sessions list
   turnlog tail SESSION
@@ -49,6 +53,8 @@ struct Cli {
 enum Command {
     Dev(dev::Dev),
     Serve(serve::Serve),
+    Run(run::Run),
+    Tasks(tasks::Tasks),
     Import(import::Import),
     Export(export::Export),
     Tail(tail::Tail),
@@ -67,6 +73,8 @@ impl Command {
         match self {
             Command::Dev(command) => command.run().await,
             Command::Serve(command) => command.run().await,
+            Command::Run(command) => command.run().await,
+            Command::Tasks(command) => command.run().await,
             Command::Import(command) => command.run().await,
             Command::Export(command) => command.run().await,
             Command::Tail(command) => command.run().await,
@@ -86,6 +94,10 @@ fn main() -> ExitCode {
     match run(Cli::parse().command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
+        Err(error) if error.is::<turn::Interrupted>() => {
+            output::note("Interrupted.");
+            ExitCode::from(turn::Interrupted::EXIT_CODE)
+        }
         Err(error) => {
             output::note(format!("error: {}", output::explain(error)));
             ExitCode::FAILURE

@@ -34,8 +34,13 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 
 /// Tells the person something in one line on standard error, which may quote stored text.
 pub fn note(text: impl AsRef<str>) {
+    progress(one_line(text.as_ref()) + "\n");
+}
+
+/// Writes to standard error, unchanged.
+pub fn progress(text: impl AsRef<str>) {
     // With standard error gone, there is nowhere left to complain.
-    let _ = writeln!(io::stderr(), "{}", one_line(text.as_ref()));
+    let _ = io::stderr().write_all(text.as_ref().as_bytes());
 }
 
 /// An error with its causes. A generated client's status reads like any other error of the client.

@@ -18,6 +18,7 @@ pub use builtin::remember::Remember;
 pub use builtin::{TOOLS, find};
 pub use output::Output;
 pub use policy::{Decision, Policy, Rule};
+pub use process::HIDDEN_VARIABLES;
 pub use sandbox::{NoSandbox, Sandbox, SandboxLimits};
 pub use tool::{Declaration, Effect, Tool, parse_arguments};
 pub use workspace::{Commands, Limits, Workspace};

@@ -15,7 +15,7 @@ use crate::output::Ends;
 use crate::{Commands, Output, Workspace};
 
 /// The keys that the CLI itself reads. A command keeps the rest of its user's environment.
-const HIDDEN_VARIABLES: [&str; 4] =
+pub const HIDDEN_VARIABLES: [&str; 4] =
     ["ANTHROPIC_API_KEY", "OPENAI_API_KEY", "TURNLOG_ADMIN_KEY", "TURNLOG_API_KEY"];
 /// How long to wait for the last output. A process that left its group can hold the pipe open for ever.
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(1);

@@ -44,9 +44,14 @@ impl User {
 
     /// Runs a line of shell, in which `$TURNLOG` is the binary, with a pseudo-terminal for its output.
     pub async fn run_in_terminal(&self, line: &str) -> Outcome {
+        wait(self.terminal_command(line).spawn().unwrap()).await
+    }
+
+    /// The same line as a command, whose input is typed at the terminal.
+    pub fn terminal_command(&self, line: &str) -> Command {
         let mut script = self.configure(isolated("script"));
         script.args(["--quiet", "--return", "--command", line, "/dev/null"]).env("TURNLOG", TURNLOG);
-        wait(script.spawn().unwrap()).await
+        script
     }
 
     fn configure(&self, mut command: Command) -> Command {

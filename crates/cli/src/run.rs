@@ -1,0 +1,69 @@
+//! `turnlog run`: one turn of an agent.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use turnlog_client::v1::{RunCompleted, TaskStatus};
+use turnlog_views::printable;
+
+use crate::display::text::{joined, word};
+use crate::output;
+use crate::turn::{Conversation, Options, Outcome};
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog run 'Why does the build fail?' --base-url http://127.0.0.1:8080/v1 --model qwen3
+  turnlog run 'Fix it' --session SESSION --yes
+  git diff | turnlog run - --agent reviewer --read-only > review.md";
+
+/// Send a message to an agent, and stream its turn
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Run {
+    /// The message, or `-` to read it from standard input
+    prompt: String,
+
+    /// Print each event of the run as a line of proto3 JSON, in place of the answer
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Run {
+    pub async fn run(self) -> Result<()> {
+        let prompt = match self.prompt.as_str() {
+            "-" => io::read_to_string(io::stdin()).context("cannot read the message from standard input")?,
+            _ => self.prompt,
+        };
+        ensure!(!prompt.trim().is_empty(), "the message is empty");
+
+        let mut conversation = Conversation::open(&self.options).await?;
+        conversation.prints_events = self.json;
+        let Outcome { answer, ending } = conversation.turn(&prompt).await;
+
+        // A pipe gets the answer once it is final, since what has streamed may yet be taken back. A terminal
+        // has it already.
+        let is_shown = self.json || (io::stdout().is_terminal() && io::stderr().is_terminal());
+        let answer = printable(&answer);
+        let written = match answer.trim_end() {
+            answer if is_shown || answer.is_empty() => Ok(()),
+            answer => output::line(answer),
+        };
+        judge(ending?).and(written)
+    }
+}
+
+fn judge(completed: RunCompleted) -> Result<()> {
+    let status = completed.task_status();
+    if matches!(status, TaskStatus::Blocked | TaskStatus::Failed) {
+        bail!(joined(": ", [word(status.as_str_name()).to_uppercase(), completed.reason]));
+    }
+
+    if !completed.reason.is_empty() {
+        output::note(format!("note: {}", completed.reason));
+    }
+    Ok(())
+}

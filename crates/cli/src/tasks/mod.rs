@@ -1,0 +1,164 @@
+//! `turnlog tasks`: a folder of tasks, one after another in one session.
+
+mod folder;
+mod report;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use turnlog_client::v1::TaskStatus;
+
+use self::folder::{Folder, Record, Task};
+use self::report::{Report, Verdict};
+use crate::display::table::align;
+use crate::display::text::{LINE_COLUMNS, clip, counted};
+use crate::output;
+use crate::turn::{Conversation, Interrupted, Options, Outcome};
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog tasks examples/tasks --workspace scratch --yes --base-url http://127.0.0.1:8080/v1 --model qwen3
+  turnlog tasks plan --agent coder --dry-run
+  turnlog tasks plan --agent coder --rerun";
+
+const INSTRUCTIONS: &str = "\
+If this task contradicts an earlier one, or what you find, say how on a line that begins with `CONFLICT:`. End \
+your answer with one line: `TASK_STATUS:`, then DONE, BLOCKED or FAILED, and the reason unless it is DONE.";
+const REMINDER: &str = "\
+Your answer had no verdict. Finish the task if you have not, and end with one line: `TASK_STATUS:`, then DONE, \
+BLOCKED or FAILED.";
+const NO_VERDICT: &str = "no TASK_STATUS line, even after a reminder";
+
+/// Have an agent do each *.md file of a folder, in name order
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Tasks {
+    /// The folder
+    dir: PathBuf,
+
+    /// Also do the tasks that are DONE and unchanged
+    #[arg(long)]
+    rerun: bool,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+/// What became of a task this time.
+enum Progress {
+    NotRun,
+    Skipped(Report),
+    Judged(Report),
+    Stopped(&'static str),
+}
+
+impl Tasks {
+    pub async fn run(self) -> Result<()> {
+        let (mut folder, tasks) = Folder::open(&self.dir)?;
+        let earlier =
+            |task| folder.done(task).filter(|_| !self.rerun).map_or(Progress::NotRun, Progress::Skipped);
+        let mut rows: Vec<(&Task, Progress)> = tasks.iter().map(|task| (task, earlier(task))).collect();
+
+        let mut worked = Ok(());
+        if rows.iter().any(|(_, progress)| matches!(progress, Progress::NotRun)) {
+            let mut conversation = Conversation::open(&self.options).await?;
+            worked = work_through(&mut conversation, &mut folder, &mut rows).await;
+        }
+        let written = output::write(table(&rows));
+        worked?;
+
+        let is_done =
+            |progress: &Progress| progress.report().is_some_and(|report| report.verdict == Verdict::Done);
+        let undone = rows.iter().filter(|(_, progress)| !is_done(progress)).count();
+        ensure!(undone == 0, "not DONE: {undone} of {}", counted(rows.len() as u64, "task"));
+        written
+    }
+}
+
+async fn work_through(
+    conversation: &mut Conversation,
+    folder: &mut Folder,
+    rows: &mut [(&Task, Progress)],
+) -> Result<()> {
+    conversation.run_options.elide_earlier_results = true;
+    // What was only rehearsed is still to do.
+    let keeps_verdicts = conversation.has_effects();
+    let mut keep = |task: &Task, record| if keeps_verdicts { folder.keep(task, record) } else { Ok(()) };
+
+    let count = rows.len();
+    for (number, (task, progress)) in (1..).zip(rows) {
+        if !matches!(progress, Progress::NotRun) {
+            continue;
+        }
+        // A task that is stopped halfway may have undone what an earlier DONE stood for.
+        keep(task, None)?;
+
+        output::note(format!("Task {number} of {count}: {}", task.name));
+        let report = attempt(conversation, task).await.inspect_err(|error| {
+            *progress = Progress::Stopped(if error.is::<Interrupted>() { "CANCELED" } else { "ERROR" });
+        })?;
+
+        *progress = Progress::Judged(report.clone());
+        let (sha256, session_id) = (task.sha256.clone(), conversation.session_id.clone());
+        keep(task, Some(Record { sha256, session_id, report }))?;
+    }
+    Ok(())
+}
+
+async fn attempt(conversation: &mut Conversation, task: &Task) -> Result<Report> {
+    let assignment = format!("Task {}:\n\n{}\n\n{INSTRUCTIONS}", task.name, task.text.trim());
+    let mut conflicts = Vec::new();
+
+    for message in [&assignment, REMINDER] {
+        let Outcome { answer, ending } = conversation.turn(message).await;
+        let completed = ending?;
+        report::add_conflicts(&mut conflicts, &answer);
+
+        // A run that a budget has stopped is not done, whatever the model said last.
+        let judged = match completed.task_status() {
+            TaskStatus::Blocked => Some((Verdict::Blocked, completed.reason)),
+            TaskStatus::Failed => Some((Verdict::Failed, completed.reason)),
+            TaskStatus::Done => report::verdict(&answer).or(Some((Verdict::Done, completed.reason))),
+            TaskStatus::Unspecified => report::verdict(&answer),
+        };
+        if let Some((verdict, reason)) = judged {
+            return Ok(Report { verdict, reason, warning: None, conflicts });
+        }
+    }
+    Ok(Report {
+        verdict: Verdict::Done,
+        reason: String::new(),
+        warning: Some(NO_VERDICT.to_owned()),
+        conflicts,
+    })
+}
+
+impl Progress {
+    fn report(&self) -> Option<&Report> {
+        match self {
+            Progress::Skipped(report) | Progress::Judged(report) => Some(report),
+            Progress::NotRun | Progress::Stopped(_) => None,
+        }
+    }
+}
+
+/// A line for each task, and one more for each further note on it.
+fn table(rows: &[(&Task, Progress)]) -> String {
+    let mut lines = vec![["TASK", "VERDICT", "NOTES"].map(str::to_owned)];
+
+    for (task, progress) in rows {
+        let (verdict, remark) = match progress {
+            Progress::NotRun => ("NOT RUN", None),
+            Progress::Stopped(how) => (*how, None),
+            Progress::Skipped(report) => (report.verdict.name(), Some("skipped: unchanged".to_owned())),
+            Progress::Judged(report) => (report.verdict.name(), None),
+        };
+        let notes = remark.into_iter().chain(progress.report().into_iter().flat_map(Report::notes));
+        let mut notes = notes.map(|note| clip(&note, 2 * LINE_COLUMNS));
+
+        lines.push([task.name.clone(), verdict.to_owned(), notes.next().unwrap_or_default()]);
+        lines.extend(notes.map(|note| [String::new(), String::new(), note]));
+    }
+    align("", lines)
+}

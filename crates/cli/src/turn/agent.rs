@@ -1,0 +1,101 @@
+//! Which agent answers: a stored one, one made on the spot, or the session's own.
+
+use std::env;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
+use turnlog_client::Client;
+use turnlog_client::v1::{Agent, AgentSpec, ApplyAgentRequest, GetAgentRequest, PutSecretRequest, ToolPlace};
+use turnlog_core::Reason;
+use turnlog_core::agent::PROVIDERS;
+
+use super::fingerprint;
+
+const SYSTEM_PROMPT: &str = "You work in a folder on the user's computer, through tools. Paths are relative to that \
+                             folder. Read a file before you change it, check your work, and answer briefly.";
+
+#[derive(Args)]
+#[command(next_help_heading = "Agent")]
+pub struct AgentChoice {
+    /// A stored agent [default: the session's]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["model", "provider", "base_url"])]
+    agent: Option<String>,
+
+    /// Make an agent on the spot, with this model and all built-in tools
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    model: Option<String>,
+
+    /// Its protocol. The key comes from OPENAI_API_KEY or ANTHROPIC_API_KEY
+    #[arg(long, requires = "model", default_value = "openai-chat")]
+    #[arg(value_parser = PossibleValuesParser::new(PROVIDERS))]
+    provider: String,
+
+    /// Its server, as the agent-runner reaches it [default: the provider's own]
+    // An unset shell variable must not send a prompt that was meant for a local server to the provider.
+    #[arg(long, value_name = "URL", requires = "model", value_parser = NonEmptyStringValueParser::new())]
+    base_url: Option<String>,
+}
+
+impl AgentChoice {
+    pub(super) async fn resolve(&self, client: &Client, session_id: Option<&str>) -> Result<Agent> {
+        let name = match (&self.agent, &self.model) {
+            (_, Some(model)) => return self.make(client, model).await,
+            (Some(name), _) => name.clone(),
+            (None, None) => agent_of(client, session_id).await?,
+        };
+
+        let found = client.admin().get_agent(GetAgentRequest { name, version: 0 }).await?;
+        found.into_inner().agent.context("the server gave no agent")
+    }
+
+    /// Names follow from content, so that commands which run at once never replace each other's agent or key.
+    async fn make(&self, client: &Client, model: &str) -> Result<Agent> {
+        let secret = self.secret()?;
+        let spec = AgentSpec {
+            description: "Made on the spot by the command line.".to_owned(),
+            provider: self.provider.clone(),
+            base_url: self.base_url.clone().unwrap_or_default(),
+            model: model.to_owned(),
+            api_key_secret: secret.as_ref().map(|secret| secret.name.clone()).unwrap_or_default(),
+            system_prompt: SYSTEM_PROMPT.to_owned(),
+            tools: turnlog_tools::TOOLS.iter().map(|tool| tool.name.to_owned()).collect(),
+            tool_place: ToolPlace::Client.into(),
+            ..AgentSpec::default()
+        };
+        turnlog_core::agent::check_spec(&spec)?;
+
+        if let Some(secret) = secret {
+            client.admin().put_secret(secret).await?;
+        }
+        let name = format!("{}-{}", self.provider, fingerprint(serde_json::to_vec(&spec)?));
+        let applied = client.admin().apply_agent(ApplyAgentRequest { name, spec: Some(spec) }).await?;
+        applied.into_inner().agent.context("the server gave no agent")
+    }
+
+    /// The provider's key. Another server that speaks its protocol may need none.
+    fn secret(&self) -> Result<Option<PutSecretRequest>> {
+        let variable = if self.provider == "anthropic" { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
+        let value = env::var(variable).unwrap_or_default().trim().to_owned();
+
+        if value.is_empty() {
+            ensure!(
+                self.base_url.is_some(),
+                "set {variable}, or give --base-url for a server that needs no key"
+            );
+            return Ok(None);
+        }
+        Ok(Some(PutSecretRequest { name: format!("{variable}-{}", fingerprint(&value)), value }))
+    }
+}
+
+async fn agent_of(client: &Client, session_id: Option<&str>) -> Result<String> {
+    if let Some(session_id) = session_id {
+        match client.get_session(session_id).await {
+            Ok(session) if !session.agent.is_empty() => return Ok(session.agent),
+            Err(error) if error.reason() != Some(Reason::SessionNotFound.name()) => return Err(error.into()),
+            _ => {}
+        }
+    }
+    bail!("no agent is named: give --agent NAME, or --model NAME with --provider and --base-url")
+}

@@ -1,0 +1,71 @@
+//! The agent's file and command tools, where this computer runs them.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use turnlog_client::v1::{AgentMode, AgentSpec, ClientTool, ToolPlace};
+use turnlog_tools::{Commands, Decision, Effect, Limits, Output, Policy, Tool, Workspace};
+
+use super::options::{Options, folder_name};
+use crate::connection::default_dev_dir;
+
+/// The time for a result to reach the server, through an outage, after its tool has ended.
+const DELIVERY_MARGIN: Duration = Duration::from_mins(5);
+
+pub struct Tools {
+    pub workspace: Workspace,
+    /// How long the run is to wait for a call that has been claimed.
+    pub claim_timeout_ms: u32,
+    served: Vec<&'static Tool>,
+    policy: Policy,
+}
+
+impl Tools {
+    /// An agent whose tools run in the sandbox gets at this computer only if `--workspace` invites it.
+    pub fn open(options: &Options, spec: &AgentSpec, folder: &Path) -> Result<Tools> {
+        let run_here = spec.tool_place() == ToolPlace::Client || options.workspace.is_some();
+        let of_agent = spec.tools.iter().filter_map(|name| turnlog_tools::find(name));
+        let served = of_agent.filter(|tool| run_here && tool.needs_workspace()).collect();
+
+        let mut limits = Limits::default();
+        if let timeout_ms @ 1.. = spec.limits.unwrap_or_default().tool_timeout_ms {
+            limits.max_timeout = Duration::from_millis(timeout_ms.into());
+            limits.default_timeout = limits.max_timeout;
+        }
+        let backups = default_dev_dir()?.with_file_name("backups").join(folder_name(folder));
+        let workspace = Workspace::open(folder, &backups, Commands::Direct, limits)?;
+
+        // The runner applies the mode too, but an outside worker may not, and the files are this user's.
+        let mode = options.mode(spec);
+        let (read_only, dry_run) = (mode == AgentMode::ReadOnly, mode == AgentMode::DryRun);
+        let policy = Policy { read_only, dry_run, ..Policy::default() };
+
+        let claim_timeout_ms =
+            (limits.max_timeout + DELIVERY_MARGIN).as_millis().try_into().unwrap_or(u32::MAX);
+        Ok(Tools { workspace, claim_timeout_ms, served, policy })
+    }
+
+    /// The declarations that take the place of the tools that the agent would run in the sandbox.
+    pub fn stand_ins(&self, spec: &AgentSpec) -> Vec<ClientTool> {
+        let moved = self.served.iter().filter(|_| spec.tool_place() != ToolPlace::Client);
+        moved
+            .map(|tool| (tool.declaration(), tool.effect))
+            .map(|(declaration, effect)| ClientTool {
+                name: declaration.name,
+                description: declaration.description,
+                parameters: declaration.parameters.to_string(),
+                read_only: effect == Effect::Read,
+            })
+            .collect()
+    }
+
+    pub fn decide(&self, name: &str) -> Decision {
+        match self.served.iter().find(|tool| tool.name == name) {
+            Some(tool) => self.policy.decide(name, tool.effect),
+            None => {
+                Decision::Skip(Output::error(format!("Not executed: this client does not run `{name}`.")))
+            }
+        }
+    }
+}
