@@ -3,6 +3,7 @@
 mod append;
 mod import;
 mod last_page;
+mod runner;
 
 use anyhow::{Context, Result};
 use futures::FutureExt;
@@ -20,6 +21,7 @@ pub const ALL: &[Case] = &[
     Case { name: "append", measure: |bench| append::measure(bench).boxed_local() },
     Case { name: "last-page", measure: |bench| last_page::measure(bench).boxed_local() },
     Case { name: "import", measure: |bench| import::measure(bench).boxed_local() },
+    Case { name: "runner", measure: |bench| runner::measure(bench).boxed_local() },
 ];
 
 /// The most memory that a running process has held, in MB.
