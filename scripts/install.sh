@@ -21,6 +21,7 @@ is_installed() {
     case $1 in
         postgres) has_postgres ;;
         node) has node && (($(node --print 'parseInt(process.versions.node)') >= oldest_node)) ;;
+        python3) has python3 && python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
         nats-server) has nats-server || has /usr/sbin/nats-server ;;
         *) has "$1" ;;
     esac
@@ -54,6 +55,10 @@ package() {
         *:cc) echo c-compiler ;;
         conda:ps) echo procps-ng ;;
         *:ps) echo procps ;;
+        apt:python3) echo python3-venv ;;
+        *:python3) echo python ;;
+        conda:llama-server) echo 'llama.cpp=*=cpu*' ;;
+        *:llama-server) echo llama.cpp ;;
         *:bwrap) echo bubblewrap ;;
         *:rg) echo ripgrep ;;
         *:ip) echo iproute2 ;;
