@@ -66,7 +66,9 @@ async fn a_signal_reaches_the_command_and_a_death_by_one_is_passed_back() {
     let desk = recording_desk().await;
 
     let line = "trap 'echo caught; exit 7' INT; echo ready; while :; do sleep 0.05; done";
-    let mut catching = shell(&desk, line).spawn().unwrap();
+    // A suite that was started in the background ignores SIGINT, and a shell cannot trap what it was born ignoring.
+    let arguments = ["record", "exec", "--", "env", "--default-signal=INT", "sh", "-c", line];
+    let mut catching = desk.command(&arguments).spawn().unwrap();
     read_until(&mut catching.stdout, "ready\n").await;
     signal(&catching, Signal::INT);
     let outcome = wait(catching).await;
