@@ -68,7 +68,7 @@ pub fn verdict(answer: &str) -> Option<(Verdict, String)> {
     let offers_more = |rest: &str| {
         let next_word =
             rest.split(|character: char| !character.is_alphabetic()).find(|word| !word.is_empty());
-        rest.trim_start().starts_with(['|', '/']) && next_word.and_then(named).is_some()
+        rest.trim_start().starts_with(['|', '/', ',']) && next_word.and_then(named).is_some()
     };
 
     let verdicts = STATUS_LINE.captures_iter(answer).filter_map(|line| {
@@ -126,6 +126,7 @@ mod tests {
         for answer in [
             "I cannot say TASK_STATUS: DONE yet.",
             "TASK_STATUS: DONE|BLOCKED|FAILED",
+            "TASK_STATUS: DONE, BLOCKED or FAILED",
             "TASK_STATUS: NOT DONE",
             "TASK_STATUS: DONEISH",
             "TASK_STATUS:\nDone with the first half.",

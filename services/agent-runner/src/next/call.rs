@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use turnlog_core::limits;
+use turnlog_prompt::mask::MASK;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
@@ -12,7 +13,7 @@ use turnlog_proto::v1::{
     ItemKind, ItemStarted, Part, Role, ToolResult, ToolStarting, tool_result,
 };
 use turnlog_tools::output::cut;
-use turnlog_tools::{AskUser, Decision, Output, parse_arguments};
+use turnlog_tools::{AskUser, Decision, Effect, Output, parse_arguments};
 
 use super::Step;
 use crate::agent::Agent;
@@ -106,6 +107,12 @@ fn check<'a>(call: &Call, agent: &'a Agent) -> Result<&'a Offer, String> {
             names.join(", ")
         )
     })?;
+    // The model read the mask where the file has a secret, and writing it back would destroy that secret.
+    if offer.effect == Effect::Write && call.arguments.contains(MASK) {
+        return Err(format!(
+            "Not executed: {MASK} stands for a secret, and cannot be written. Edit only the text around it."
+        ));
+    }
     parse_arguments::<IgnoredAny>(&call.arguments).map(|_| offer)
 }
 

@@ -50,6 +50,17 @@ async fn a_call_is_claimed_and_then_run_within_the_workspace() {
 }
 
 #[tokio::test]
+async fn the_mask_is_never_written_over_a_secret() {
+    let cluster = start().await;
+    let desk = Desk::new(&cluster, [writes(".env", "KEY=[redacted]\nPORT=2"), says("Done.")]).await;
+    desk.write(".env", "KEY=kept\nPORT=1");
+
+    desk.run(&["run", "Go", "--yes"]).await.success();
+    assert_eq!(desk.read(".env").unwrap(), "KEY=kept\nPORT=1");
+    assert!(desk.results()[0].contains("stands for a secret"), "{:?}", desk.results());
+}
+
+#[tokio::test]
 async fn with_no_terminal_reads_run_and_changes_are_denied_with_the_way_to_allow_them() {
     let cluster = start().await;
     let looks = Reply::new().call("r", "read", json!({"path": "a.txt"}));
