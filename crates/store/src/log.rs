@@ -25,6 +25,8 @@ impl Store {
             return Ok(Vec::new());
         }
 
+        // The first row is not found by `max`, for which Postgres reads all the rows of a session that it
+        // takes for short.
         let rows: Vec<(i64, i64, i64, i16, Vec<u8>)> = sqlx::query_as(
             "SELECT first_seq, last_seq, commit_time_us, format, events
              FROM (
@@ -32,8 +34,10 @@ impl Store {
                  FROM log
                  WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $4
                    AND first_seq >= (
-                       SELECT max(first_seq) FROM log
+                       SELECT first_seq FROM log
                        WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $3
+                       ORDER BY first_seq DESC
+                       LIMIT 1
                    )
                  ORDER BY first_seq
                  LIMIT $5
