@@ -88,6 +88,7 @@ impl Host {
 
     /// Serves `api` behind auth until the host has drained and stopped.
     pub async fn serve(self, listener: TcpListener, api: Api) -> anyhow::Result<()> {
+        auth::policy::check(&api.endpoints()?)?;
         let keys = Keys::new(self.store.clone(), self.settings.admin_key.as_deref());
         let guard =
             |router: axum::Router| router.route_layer(middleware::from_fn_with_state(keys, auth::guard));

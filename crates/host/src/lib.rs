@@ -8,6 +8,6 @@ mod settings;
 pub mod shutdown;
 pub mod telemetry;
 
-pub use auth::Caller;
+pub use auth::{Caller, policy};
 pub use host::Host;
 pub use settings::{Settings, Sizes};

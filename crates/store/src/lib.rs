@@ -4,6 +4,7 @@
 //! look across tenants give back such keys and nothing else.
 
 mod agents;
+mod audit;
 mod blobs;
 mod commit;
 mod error;
@@ -26,6 +27,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 #[cfg(doc)]
 use turnlog_core::TenantId;
 
+pub use audit::AuditPosition;
 pub use commit::{RunRow, SessionCommit};
 pub use error::{Error, Result};
 pub use page::{Page, SeqPage};

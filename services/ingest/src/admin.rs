@@ -22,26 +22,29 @@ impl AdminService for Ingest {
         &self,
         request: Request<CreateTenantRequest>,
     ) -> Result<Response<CreateTenantResponse>, Status> {
-        Caller::of(&request)?.require_operator()?;
-        let name = &request.get_ref().name;
+        let (caller, name) = (Caller::of(&request)?, &request.get_ref().name);
+        caller.audit_target(name);
         check_id("name", name)?;
 
         let created = self.host.store.create_tenant(name).await?;
         let taken = || Reason::AlreadyExists.because(format!("there is already a tenant named {name:?}"));
-        Ok(Response::new(created.ok_or_else(taken)?))
+        let created = created.ok_or_else(taken)?;
+        self.chosen_tenant(&caller, name).await?;
+        Ok(Response::new(created))
     }
 
     async fn apply_agent(
         &self,
         request: Request<ApplyAgentRequest>,
     ) -> Result<Response<ApplyAgentResponse>, Status> {
-        let tenant = Caller::of(&request)?.tenant()?;
+        let caller = Caller::of(&request)?;
         let ApplyAgentRequest { name, spec } = request.into_inner();
+        caller.audit_target(&name);
         let spec = spec.unwrap_or_default();
         check_id("name", &name)?;
         agent::check_spec(&spec)?;
 
-        Ok(Response::new(self.host.store.apply_agent(tenant, &name, &spec).await?))
+        Ok(Response::new(self.host.store.apply_agent(caller.tenant()?, &name, &spec).await?))
     }
 
     async fn get_agent(
@@ -77,10 +80,11 @@ impl AdminService for Ingest {
         &self,
         request: Request<PutSecretRequest>,
     ) -> Result<Response<PutSecretResponse>, Status> {
-        let tenant = Caller::of(&request)?.tenant()?;
+        let caller = Caller::of(&request)?;
         let PutSecretRequest { name, value } = request.get_ref();
+        caller.audit_target(name);
         Ok(Response::new(PutSecretResponse {
-            secret: Some(self.host.put_secret(tenant, name, value).await?),
+            secret: Some(self.host.put_secret(caller.tenant()?, name, value).await?),
         }))
     }
 
@@ -88,11 +92,11 @@ impl AdminService for Ingest {
         &self,
         request: Request<DeleteSecretRequest>,
     ) -> Result<Response<DeleteSecretResponse>, Status> {
-        let tenant = Caller::of(&request)?.tenant()?;
-        let name = &request.get_ref().name;
+        let (caller, name) = (Caller::of(&request)?, &request.get_ref().name);
+        caller.audit_target(name);
         check_id("name", name)?;
         Ok(Response::new(DeleteSecretResponse {
-            existed: self.host.store.delete_secret(tenant, name).await?,
+            existed: self.host.store.delete_secret(caller.tenant()?, name).await?,
         }))
     }
 
@@ -108,8 +112,7 @@ impl AdminService for Ingest {
         &self,
         request: Request<StartRebuildRequest>,
     ) -> Result<Response<StartRebuildResponse>, Status> {
-        Caller::of(&request)?.require_operator()?;
-        let tenant = self.chosen_tenant(&request.get_ref().tenant).await?;
+        let tenant = self.chosen_tenant(&Caller::of(&request)?, &request.get_ref().tenant).await?;
 
         let session_count = self.host.store.request_rebuild(tenant).await?;
         Ok(Response::new(StartRebuildResponse { session_count }))
@@ -119,21 +122,23 @@ impl AdminService for Ingest {
         &self,
         request: Request<GetRebuildRequest>,
     ) -> Result<Response<GetRebuildResponse>, Status> {
-        Caller::of(&request)?.require_operator()?;
-        let tenant = self.chosen_tenant(&request.get_ref().tenant).await?;
+        let tenant = self.chosen_tenant(&Caller::of(&request)?, &request.get_ref().tenant).await?;
         Ok(Response::new(self.host.store.rebuild_progress(tenant).await?))
     }
 }
 
 impl Ingest {
-    /// The tenant with this name. An empty name chooses none, and so stands for all.
-    async fn chosen_tenant(&self, name: &str) -> Result<Option<TenantId>, Fault> {
+    /// The tenant with this name, which becomes the target of the audit entry. An empty name stands for all.
+    pub(crate) async fn chosen_tenant(&self, caller: &Caller, name: &str) -> Result<Option<TenantId>, Fault> {
         if name.is_empty() {
             return Ok(None);
         }
+        caller.audit_target(name);
         check_id("tenant", name)?;
 
         let unknown = || Reason::NotFound.because(format!("there is no tenant named {name:?}"));
-        self.host.store.tenant_named(name).await?.ok_or_else(unknown).map(Some)
+        let tenant = self.host.store.tenant_named(name).await?.ok_or_else(unknown)?;
+        caller.audit_tenant(tenant);
+        Ok(Some(tenant))
     }
 }

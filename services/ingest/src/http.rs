@@ -5,21 +5,20 @@ use std::pin::pin;
 use axum::body::{Body, Bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::routing::post;
-use axum::{Extension, Json, Router};
+use axum::{Extension, Json};
 use futures::{Stream, TryStreamExt};
 use tonic::Status;
 use turnlog_core::{Fault, Reason, limits};
 use turnlog_host::Caller;
-use turnlog_host::server::HttpError;
+use turnlog_host::server::{HttpError, Routes};
 use turnlog_proto::v1::import_response::News;
 use turnlog_proto::v1::{ImportSummary, PutBlobResponse};
 
 use crate::Ingest;
 use crate::import::Options;
 
-pub(crate) fn routes(ingest: Ingest) -> Router {
-    Router::new().route("/v1/import", post(import)).route("/v1/blobs", post(put_blob)).with_state(ingest)
+pub(crate) fn routes(ingest: Ingest) -> Routes {
+    Routes::default().post("/v1/import", import).post("/v1/blobs", put_blob).with_state(ingest)
 }
 
 /// Answers with the summary. If there was a problem, the first is the error, and the summary comes with it.

@@ -6,7 +6,8 @@ use anyhow::Context;
 use axum::Router;
 use axum::extract::Request;
 use axum::response::Response;
-use prost_reflect::DescriptorPool;
+use http::Method;
+use prost_reflect::{DescriptorPool, MethodDescriptor};
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tower::Service;
@@ -14,7 +15,7 @@ use tower::util::BoxCloneSyncService;
 use turnlog_core::limits;
 use turnlog_proto::v1;
 
-use super::method;
+use super::{Routes, descriptors, method};
 
 /// A gRPC service of any type.
 pub(super) type Grpc = BoxCloneSyncService<Request, Response<Body>, Infallible>;
@@ -55,7 +56,8 @@ grpc_services! {
 #[must_use]
 pub struct Api {
     grpc: Vec<(&'static str, Grpc)>,
-    http: Router,
+    http: Routes,
+    pub(super) public: Router,
 }
 
 impl Api {
@@ -74,35 +76,56 @@ impl Api {
     }
 
     /// Adds plain HTTP routes.
-    pub fn http(mut self, routes: Router) -> Api {
-        self.http = self.http.merge(routes);
+    pub fn http(mut self, routes: Routes) -> Api {
+        self.http.router = self.http.router.merge(routes.router);
+        self.http.endpoints.extend(routes.endpoints);
+        self
+    }
+
+    /// Adds routes that anyone may call, with no key and no span. They must hold nothing of any tenant's.
+    pub fn public(mut self, routes: Router) -> Api {
+        self.public = self.public.merge(routes);
         self
     }
 
     /// Adds all that `other` offers.
     pub fn merge(mut self, other: Api) -> Api {
         self.grpc.extend(other.grpc);
-        self.http(other.http)
+        self.http(other.http).public(other.public)
     }
 
     pub(super) fn service_names(&self) -> Vec<&'static str> {
         self.grpc.iter().map(|(name, _)| *name).collect()
     }
 
+    /// The verb and the path of every method and route that takes a key.
+    pub(crate) fn endpoints(&self) -> anyhow::Result<Vec<(Method, String)>> {
+        let methods = self.methods(&descriptors()?)?.into_iter().map(|(path, ..)| (Method::POST, path));
+        Ok(methods.chain(self.http.endpoints.clone()).collect())
+    }
+
     /// Gives each method a route of its own, so that an unknown one is refused like any unknown path.
     pub(super) fn into_router(self, descriptors: &DescriptorPool) -> anyhow::Result<Router> {
-        let mut router = self.http;
+        let methods = self.methods(descriptors)?;
+        let mut router = self.http.router;
 
-        for (name, grpc) in self.grpc {
+        for (path, method, grpc) in methods {
+            let call = move |request| method::call(method.clone(), grpc.clone(), request);
+            router = router.route_service(&path, tower::service_fn(call));
+        }
+        Ok(router)
+    }
+
+    fn methods(&self, descriptors: &DescriptorPool) -> anyhow::Result<Vec<(String, MethodDescriptor, Grpc)>> {
+        let mut methods = Vec::new();
+
+        for (name, grpc) in &self.grpc {
             let service =
                 descriptors.get_service_by_name(name).with_context(|| format!("{name} has no descriptor"))?;
             for method in service.methods() {
-                let path = format!("/{name}/{}", method.name());
-                let grpc = grpc.clone();
-                let call = move |request| method::call(method.clone(), grpc.clone(), request);
-                router = router.route_service(&path, tower::service_fn(call));
+                methods.push((format!("/{name}/{}", method.name()), method, grpc.clone()));
             }
         }
-        Ok(router)
+        Ok(methods)
     }
 }

@@ -1,5 +1,6 @@
 //! A status as HTTP: Connect's error body and status codes, for JSON calls and plain routes alike.
 
+use axum::Extension;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
@@ -9,7 +10,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use prost::Message;
 use serde_json::{Map, Value, json};
 use tonic::{Code, Status};
-use tonic_types::pb;
+use tonic_types::{StatusExt, pb};
 use turnlog_core::{Fault, Reason};
 
 use super::method::is_grpc;
@@ -21,6 +22,15 @@ pub fn refuse(request_headers: &HeaderMap, status: Status) -> Response {
     } else {
         HttpError::from(status).into_response()
     }
+}
+
+/// Why a call failed, if its response begins with that. A failure that has no reason is named by its code.
+pub(crate) fn refusal_reason(response: &Response) -> Option<String> {
+    let status = response.extensions().get().cloned().or_else(|| Status::from_header_map(response.headers()));
+    let status = status.filter(|status| status.code() != Code::Ok)?;
+
+    let code_name = || connect_code(status.code()).0.to_owned();
+    Some(status.get_details_error_info().map_or_else(code_name, |info| info.reason))
 }
 
 /// A failed HTTP call. Its body has `code`, `reason`, `message` and `details`.
@@ -87,7 +97,7 @@ impl IntoResponse for HttpError {
         if status.code() == Code::Unauthenticated {
             headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
-        (http_status.unwrap_or(usual_status), headers, format!("{body}\n")).into_response()
+        (http_status.unwrap_or(usual_status), headers, Extension(status), format!("{body}\n")).into_response()
     }
 }
 

@@ -1,7 +1,7 @@
 //! One port for gRPC, the JSON form of every unary method, and plain HTTP.
 //!
-//! A call passes its span, then the guard, and only then is its body read. Health, reflection and
-//! `/metrics` stand beside that path, with no span and no guard.
+//! A call passes its span, then the guard, and only then is its body read. Health, reflection,
+//! `/metrics` and public routes stand beside that path, with no span and no guard.
 
 mod api;
 mod error;
@@ -9,9 +9,11 @@ mod json;
 mod linger;
 mod method;
 mod probes;
+mod routes;
 mod size;
 mod span;
 
+use std::mem;
 use std::time::Duration;
 
 use axum::extract::Request;
@@ -27,7 +29,9 @@ use tonic::transport::server::TcpIncoming;
 use turnlog_core::Reason;
 
 pub use api::{Api, GrpcService};
+pub(crate) use error::refusal_reason;
 pub use error::{HttpError, refuse};
+pub use routes::Routes;
 
 /// How long calls may take to finish after a shutdown has begun.
 const DRAIN_LIMIT: Duration = Duration::from_secs(10);
@@ -71,11 +75,17 @@ pub async fn serve(
     Ok(())
 }
 
-fn router(api: Api, guard: impl FnOnce(Router) -> Router, probes: Api) -> anyhow::Result<Router> {
+fn descriptors() -> anyhow::Result<DescriptorPool> {
     let mut descriptors = DescriptorPool::new();
     for encoded in probes::DESCRIPTORS {
         descriptors.decode_file_descriptor_set(encoded)?;
     }
+    Ok(descriptors)
+}
+
+fn router(mut api: Api, guard: impl FnOnce(Router) -> Router, mut probes: Api) -> anyhow::Result<Router> {
+    let descriptors = descriptors()?;
+    let public = mem::take(&mut api.public).merge(mem::take(&mut probes.public));
 
     let mut router = api.into_router(&descriptors)?.method_not_allowed_fallback(wrong_method);
     // axum refuses a route layer on a router with no routes, such as the reducer's.
@@ -84,7 +94,7 @@ fn router(api: Api, guard: impl FnOnce(Router) -> Router, probes: Api) -> anyhow
     }
 
     Ok(router
-        .merge(probes.into_router(&descriptors)?.method_not_allowed_fallback(wrong_method))
+        .merge(probes.into_router(&descriptors)?.merge(public).method_not_allowed_fallback(wrong_method))
         .fallback(unknown_route)
         .layer(middleware::map_request(linger::read_on_after_refusal))
         // This builds each route once, rather than for every call.
@@ -96,7 +106,7 @@ async fn unknown_route(request: Request) -> Response {
     refuse(request.headers(), Reason::UnknownRoute.because(message).into())
 }
 
-async fn wrong_method(request: Request) -> HttpError {
+pub(crate) async fn wrong_method(request: Request) -> HttpError {
     let message = format!("{} does not take {}", request.uri().path(), request.method());
     HttpError::from(Reason::UnknownRoute.because(message)).with_status(StatusCode::METHOD_NOT_ALLOWED)
 }

@@ -49,7 +49,7 @@ pub(super) async fn api(
         .grpc_as_is(health)
         .grpc_as_is(reflection(&services).build_v1()?)
         .grpc_as_is(reflection(&services).build_v1alpha()?)
-        .http(routes))
+        .public(routes))
 }
 
 fn reflection(services: &[&str]) -> tonic_reflection::server::Builder<'static> {

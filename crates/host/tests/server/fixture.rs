@@ -17,7 +17,7 @@ use tonic::transport::Channel;
 use tonic::{Request, Response, Status, Streaming};
 use tonic_types::StatusExt;
 use turnlog_core::Reason;
-use turnlog_host::server::{self, Api, HttpError};
+use turnlog_host::server::{self, Api, HttpError, Routes};
 use turnlog_host::telemetry::{self, Telemetry};
 use turnlog_proto::v1::ingest_service_client::IngestServiceClient;
 use turnlog_proto::v1::ingest_service_server::{IngestService, IngestServiceServer};
@@ -48,7 +48,8 @@ impl Fixture {
         let taken = async || HttpError::from(Reason::AlreadyExists.because("taken")).with("storedCount", 3);
         let api = Api::default()
             .grpc(IngestServiceServer::new(Mirror(barrier.clone())))
-            .merge(Api::default().http(Router::new().route("/v1/things/{id}", get(taken))));
+            .merge(Api::default().http(Routes::default().get("/v1/things/{id}", taken)))
+            .public(Router::new().route("/page", get("a page")));
         Fixture::serve(api, barrier).await
     }
 

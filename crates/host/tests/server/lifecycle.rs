@@ -23,6 +23,13 @@ async fn a_port_with_no_api_answers_probes_with_no_key() {
 }
 
 #[tokio::test]
+async fn a_public_route_needs_no_key() {
+    let server = Fixture::start().await;
+    let page = server.get("/page").header(STRANGER, "1").send().await.unwrap();
+    assert_eq!(page.text().await.unwrap(), "a page");
+}
+
+#[tokio::test]
 async fn grpc_health_follows_readiness_and_then_the_drain() {
     let server = Fixture::start().await;
     let request = HealthCheckRequest { service: "turnlog.v1.IngestService".into() };

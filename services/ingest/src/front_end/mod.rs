@@ -11,17 +11,15 @@ mod response;
 mod turn;
 
 use axum::Extension;
-use axum::Router;
 use axum::body::Body;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
 use serde::de::DeserializeOwned;
 use turnlog_core::{Fault, Reason, json, limits};
 use turnlog_host::Caller;
-use turnlog_host::server::HttpError;
+use turnlog_host::server::{HttpError, Routes};
 
 use self::response::Start;
 use self::turn::Turn;
@@ -36,11 +34,11 @@ trait Request: DeserializeOwned + Send {
     fn into_turn(self) -> Result<Turn, Fault>;
 }
 
-pub(crate) fn routes(ingest: Ingest) -> Router {
-    Router::new()
-        .route("/v1/agents/{name}/ag-ui", post(chat::<ag_ui::RunAgentInput>))
-        .route("/v1/agents/{name}/ai-sdk", post(chat::<ai_sdk::ChatRequest>))
-        .route("/v1/agents/{name}/ai-sdk/{id}/stream", get(resume))
+pub(crate) fn routes(ingest: Ingest) -> Routes {
+    Routes::default()
+        .post("/v1/agents/{name}/ag-ui", chat::<ag_ui::RunAgentInput>)
+        .post("/v1/agents/{name}/ai-sdk", chat::<ai_sdk::ChatRequest>)
+        .get("/v1/agents/{name}/ai-sdk/{id}/stream", resume)
         .with_state(ingest)
 }
 

@@ -4,14 +4,12 @@ mod blob;
 mod export;
 mod stream;
 
-use axum::Router;
 use axum::extract::{FromRequestParts, Path, Query};
 use axum::http::request::Parts;
-use axum::routing::get;
 use serde::de::DeserializeOwned;
 use turnlog_core::Reason;
 use turnlog_host::Caller;
-use turnlog_host::server::HttpError;
+use turnlog_host::server::{HttpError, Routes};
 use turnlog_journal::Artifacts;
 use turnlog_views::Format;
 
@@ -19,11 +17,11 @@ use crate::Projector;
 
 const DEFAULT_FORMAT: &str = "events";
 
-pub(crate) fn routes(projector: Projector) -> Router {
-    Router::new()
-        .route("/v1/sessions/{id}/stream", get(stream::stream))
-        .route("/v1/sessions/{id}/export", get(export::export))
-        .route("/v1/blobs/{id}", get(blob::blob))
+pub(crate) fn routes(projector: Projector) -> Routes {
+    Routes::default()
+        .get("/v1/sessions/{id}/stream", stream::stream)
+        .get("/v1/sessions/{id}/export", export::export)
+        .get("/v1/blobs/{id}", blob::blob)
         .with_state(projector)
 }
 
