@@ -41,6 +41,10 @@ pub struct Sizes {
     #[arg(long, env = "TURNLOG_CACHE_MIB", default_value_t = 256, value_name = "MIB")]
     pub cache_mib: u32,
 
+    /// How long after a run's end a reducer compresses its stretch of the log
+    #[arg(long, env = "TURNLOG_SEAL_AFTER_MS", default_value_t = 60_000, value_name = "MS")]
+    pub seal_after_ms: u32,
+
     /// How long a worker's lease lasts unless it is renewed, and so how soon a dead worker's run is taken over
     #[arg(long, env = "TURNLOG_LEASE_MS", default_value_t = 30_000, value_name = "MS")]
     #[arg(value_parser = clap::value_parser!(u32).range(100..))]

@@ -66,7 +66,8 @@ new_runs AS (
     WHERE place <> ALL (lost.places)
     ON CONFLICT (tenant_id, session_uuid, run_id)
         DO UPDATE SET deadline_us = excluded.deadline_us, record = excluded.record,
-            worker_pool = excluded.worker_pool, waiting_since_us = excluded.waiting_since_us
+            worker_pool = excluded.worker_pool, waiting_since_us = excluded.waiting_since_us,
+            unsealed_since_us = excluded.unsealed_since_us
 ),
 new_session_events AS (
     INSERT INTO session_events (tenant_id, session_uuid, event_id, seq)

@@ -2,7 +2,7 @@
 
 use turnlog_core::{Fault, Reason};
 
-use crate::FORMAT;
+use crate::SEALED_FORMAT;
 
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -17,11 +17,14 @@ pub enum Error {
     #[error("migrating the schema: {0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
     /// A newer release wrote the data.
-    #[error("it is stored in format {0}, and this release reads format {FORMAT} at most")]
+    #[error("it is stored in format {0}, and this release reads format {SEALED_FORMAT} at most")]
     NewerFormat(i16),
     /// Stored bytes are not what they should be.
     #[error("its stored bytes are damaged: {0}")]
     Undecodable(#[from] prost::DecodeError),
+    /// A sealed stretch of the log is not what it should be.
+    #[error("a sealed stretch of its log is damaged: {0}")]
+    Segment(#[from] std::io::Error),
     /// The log lacks an event that it should have.
     #[error("its log lacks seq {0}")]
     Hole(u64),
@@ -76,5 +79,5 @@ impl From<Error> for tonic::Status {
 }
 
 pub(crate) fn check_format(format: i16) -> Result<()> {
-    if format > FORMAT { Err(Error::NewerFormat(format)) } else { Ok(()) }
+    if format > SEALED_FORMAT { Err(Error::NewerFormat(format)) } else { Ok(()) }
 }

@@ -3,10 +3,10 @@
 use std::slice;
 
 use sqlx::PgConnection;
-use turnlog_proto::internal::LogRow;
 use uuid::Uuid;
 
 use crate::commit::commit;
+use crate::segment::{Columns, StoredRow};
 use crate::{Error, Result, SessionCommit, SessionRef, Store, to_sql};
 
 /// Like any commit, this one is on disk before it is acknowledged, whatever the server's default.
@@ -40,37 +40,43 @@ async fn copy_log(
     seq: u64,
     fork_uuid: Uuid,
 ) -> Result<()> {
-    let last: Option<(i64, Vec<u8>)> = sqlx::query_as(
-        "SELECT first_seq, events
+    // One statement copies the others and reads the last, since the parent may be sealed or erased meanwhile.
+    let last: Option<Columns> = sqlx::query_as(
+        "WITH copied AS (
+             INSERT INTO log (tenant_id, session_uuid, first_seq, last_seq, commit_time_us, format, events)
+             SELECT tenant_id, $4, first_seq, last_seq, commit_time_us, format, events
+             FROM log
+             WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq < $3 AND last_seq < $3
+             RETURNING last_seq - first_seq + 1 AS event_count
+         )
+         SELECT first_seq, last_seq, commit_time_us, format, events
          FROM log
          WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $3
-         ORDER BY first_seq DESC
-         LIMIT 1",
-    )
-    .bind(parent.tenant.0)
-    .bind(parent.uuid)
-    .bind(to_sql(seq))
-    .fetch_optional(&mut *connection)
-    .await?;
-
-    let Some((first_seq, events)) = last else {
-        return if seq == 0 { Ok(()) } else { Err(Error::Hole(seq)) };
-    };
-    let last =
-        LogRow { first_seq: first_seq as u64, events: events.into(), ..LogRow::default() }.through(seq)?;
-
-    sqlx::query(
-        "INSERT INTO log (tenant_id, session_uuid, first_seq, last_seq, commit_time_us, format, events)
-         SELECT tenant_id, $4, first_seq, least(last_seq, $3), commit_time_us, format,
-                CASE WHEN last_seq > $3 THEN $5 ELSE events END
-         FROM log
-         WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $3",
+           AND first_seq = (SELECT coalesce(sum(event_count), 0)::bigint + 1 FROM copied)",
     )
     .bind(parent.tenant.0)
     .bind(parent.uuid)
     .bind(to_sql(seq))
     .bind(fork_uuid)
-    .bind(&last.events[..])
+    .fetch_optional(&mut *connection)
+    .await?;
+
+    let Some(last) = last else {
+        return if seq == 0 { Ok(()) } else { Err(Error::Hole(seq)) };
+    };
+    let StoredRow { format, row } = StoredRow::from(last).through(seq)?;
+
+    sqlx::query(
+        "INSERT INTO log (tenant_id, session_uuid, first_seq, last_seq, commit_time_us, format, events)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)",
+    )
+    .bind(parent.tenant.0)
+    .bind(fork_uuid)
+    .bind(to_sql(row.first_seq))
+    .bind(to_sql(row.last_seq))
+    .bind(row.commit_time_us)
+    .bind(format)
+    .bind(&row.events[..])
     .execute(connection)
     .await?;
     Ok(())

@@ -15,7 +15,9 @@ mod page;
 mod read_models;
 mod rebuilds;
 mod runs;
+mod seal;
 mod secrets;
+mod segment;
 mod sessions;
 mod tenants;
 mod waiting;
@@ -34,11 +36,14 @@ pub use page::{Page, SeqPage};
 pub use read_models::{
     Candidate, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition, UsageKey, UsageRow,
 };
+pub use seal::Unsealed;
 pub use sessions::{SessionRef, StoredSession};
 pub use waiting::WaitingRun;
 
-/// The version of the stored encodings that this release writes, and the newest that it reads.
+/// The version of the stored encodings that a commit writes.
 const FORMAT: i16 = 1;
+/// The version of a sealed stretch of log, and the newest that this release reads.
+const SEALED_FORMAT: i16 = 2;
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -1,14 +1,13 @@
 //! Reading the log. Every reader comes through [`Store::read_log`].
 
-use turnlog_proto::internal::LogRow;
 use turnlog_proto::v1::Event;
 
-use crate::error::check_format;
+use crate::segment::{Columns, StoredRow};
 use crate::{Error, Result, SessionRef, Store, to_sql};
 
 /// A read takes no further row once it has this much. With the largest row, and the seq and time that each
 /// event gains, the result stays under the 4 MiB that a gRPC client takes by default.
-const READ_BYTES: i64 = 512 * 1_024;
+const READ_BYTES: usize = 512 * 1_024;
 const READ_ROWS: i64 = 1_024;
 
 impl Store {
@@ -25,13 +24,49 @@ impl Store {
             return Ok(Vec::new());
         }
 
+        let stored = self.stored_rows(session, after_seq + 1, through_seq, READ_BYTES).await?;
+        let (mut events, mut read_bytes) = (Vec::new(), 0);
+
+        for stored in stored {
+            if read_bytes >= READ_BYTES {
+                break;
+            }
+            for row in stored.open()? {
+                if after_seq < row.last_seq && row.first_seq <= through_seq && read_bytes < READ_BYTES {
+                    read_bytes += row.events.len();
+                    let is_wanted = |event: &Event| after_seq < event.seq && event.seq <= through_seq;
+                    events.extend(row.unpack()?.into_iter().filter(is_wanted));
+                }
+            }
+        }
+
+        let first_missing = (after_seq + 1..).zip(&events).find(|(seq, event)| event.seq != *seq);
+        match first_missing {
+            Some((seq, _)) => Err(Error::Hole(seq)),
+            None if events.is_empty() => Err(Error::Hole(after_seq + 1)),
+            None => Ok(events),
+        }
+    }
+
+    /// The rows from the one that holds `first_seq`, until they reach `through_seq` or about `enough_bytes`.
+    ///
+    /// It is one statement, so a stretch that is being sealed is seen either as rows or as a segment.
+    pub(crate) async fn stored_rows(
+        &self,
+        session: SessionRef,
+        first_seq: u64,
+        through_seq: u64,
+        enough_bytes: usize,
+    ) -> Result<Vec<StoredRow>> {
         // The first row is not found by `max`, for which Postgres reads all the rows of a session that it
-        // takes for short.
-        let rows: Vec<(i64, i64, i64, i16, Vec<u8>)> = sqlx::query_as(
+        // takes for short. A segment counts for about what it opens to.
+        let rows = sqlx::query_as::<_, Columns>(
             "SELECT first_seq, last_seq, commit_time_us, format, events
              FROM (
-                 SELECT *, sum(octet_length(events)) OVER (ORDER BY first_seq ROWS UNBOUNDED PRECEDING) AS bytes
-                 FROM log
+                 SELECT *, sum(size) OVER (ORDER BY first_seq ROWS UNBOUNDED PRECEDING) - size AS bytes_before
+                 FROM log, LATERAL (
+                     SELECT octet_length(events) * CASE WHEN format = 1 THEN 1 ELSE 4 END AS size
+                 ) AS opened
                  WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $4
                    AND first_seq >= (
                        SELECT first_seq FROM log
@@ -42,38 +77,17 @@ impl Store {
                  ORDER BY first_seq
                  LIMIT $5
              ) AS stretch
-             WHERE bytes - octet_length(events) < $6
+             WHERE bytes_before < $6
              ORDER BY first_seq",
         )
         .bind(session.tenant.0)
         .bind(session.uuid)
-        .bind(to_sql(after_seq + 1))
+        .bind(to_sql(first_seq))
         .bind(to_sql(through_seq))
         .bind(READ_ROWS)
-        .bind(READ_BYTES)
-        .fetch_all(&self.pool)
-        .await?;
+        .bind(to_sql(enough_bytes as u64));
 
-        let mut events = Vec::new();
-        for (first_seq, last_seq, commit_time_us, format, bytes) in rows {
-            check_format(format)?;
-            let row = LogRow {
-                first_seq: first_seq as u64,
-                last_seq: last_seq as u64,
-                commit_time_us,
-                events: bytes.into(),
-            };
-            events.extend(
-                row.unpack()?.into_iter().filter(|event| after_seq < event.seq && event.seq <= through_seq),
-            );
-        }
-
-        let first_missing = (after_seq + 1..).zip(&events).find(|(seq, event)| event.seq != *seq);
-        match first_missing {
-            Some((seq, _)) => Err(Error::Hole(seq)),
-            None if events.is_empty() => Err(Error::Hole(after_seq + 1)),
-            None => Ok(events),
-        }
+        Ok(rows.fetch_all(&self.pool).await?.into_iter().map(StoredRow::from).collect())
     }
 
     /// The event at `seq`, which must be in the log.

@@ -13,8 +13,10 @@ mod job;
 mod load;
 mod metrics;
 mod scheduler;
+mod seal;
 
 use std::pin::pin;
+use std::time::Duration;
 
 use futures::{Stream, StreamExt};
 use tokio::time::timeout;
@@ -37,6 +39,10 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
     host.spawn_vital(Scheduler::new(host, clock).run(commands, host.stopped.clone()));
     host.spawn_vital(announce(host.clone(), id, roll_calls));
     host.spawn(deadlines::sweep(host.store.clone(), journal.clone()));
+    host.spawn(seal::sweep(
+        host.store.clone(),
+        Duration::from_millis(host.settings.sizes.seal_after_ms.into()),
+    ));
     Ok(Api::default())
 }
 

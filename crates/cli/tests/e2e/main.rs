@@ -22,6 +22,7 @@ mod queries;
 mod record;
 mod run;
 mod runner;
+mod sealing;
 mod storage;
 mod streams;
 mod tasks;
