@@ -3,12 +3,16 @@
 //! Everything goes through the public API, with auth, while the projector keeps up. Each case checks that
 //! what was acknowledged is stored, and gives the median of several runs.
 
+mod baseline;
 mod cases;
+mod database;
 mod figure;
-mod naive;
+mod producers;
+mod window;
 mod workload;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Parser;
@@ -35,6 +39,10 @@ struct Bench {
     /// The release build of `turnlog`
     #[arg(long, env = "TURNLOG_BINARY", hide = true)]
     binary: PathBuf,
+
+    /// The server of the crate `durable-streams`
+    #[arg(long, env = "TURNLOG_PEER", default_value = "durable-streams-server", hide = true)]
+    peer: PathBuf,
 }
 
 impl Bench {
@@ -45,6 +53,11 @@ impl Bench {
     /// How many runs a median is taken of.
     fn runs(&self) -> usize {
         if self.quick { 3 } else { 5 }
+    }
+
+    /// How long a timed run lasts.
+    fn duration(&self) -> Duration {
+        Duration::from_secs(if self.quick { 2 } else { 5 })
     }
 
     fn wants(&self, name: &str) -> bool {

@@ -10,6 +10,7 @@ use turnlog_client::v1::{
 };
 use uuid::Uuid;
 
+pub const DELTAS_PER_RUN: usize = 500;
 const DELTA_BYTES: usize = 20;
 const ITEM_ID: &str = "answer";
 const WORDS: &str = "the of and to in is that for it as with was on be by at this have from or one had not but what \
@@ -23,6 +24,8 @@ pub struct Agent {
     random: SmallRng,
     words: Vec<&'static str>,
     deltas_per_run: usize,
+    /// How many deltas the current run is to have.
+    deltas: usize,
     run_id: String,
     /// How many events the current run has had.
     step: usize,
@@ -32,10 +35,20 @@ pub struct Agent {
 impl Agent {
     /// The events of a run beside its deltas.
     pub const FRAMING_EVENTS: usize = 4;
+    /// Those of them that come first.
+    pub const OPENING_EVENTS: usize = 2;
 
     pub fn new(seed: u64, deltas_per_run: usize) -> Agent {
         let (random, words) = (SmallRng::seed_from_u64(seed), WORDS.split_whitespace().collect());
-        Agent { random, words, deltas_per_run, run_id: String::new(), step: 0, answer: String::new() }
+        let (run_id, answer) = Default::default();
+        Agent { random, words, deltas_per_run, deltas: deltas_per_run, run_id, step: 0, answer }
+    }
+
+    /// An agent whose first run is cut to a random length, so that many of them do not end their runs in step.
+    pub fn staggered(seed: u64, deltas_per_run: usize) -> Agent {
+        let mut agent = Agent::new(seed, deltas_per_run);
+        agent.deltas = agent.random.random_range(1..=deltas_per_run);
+        agent
     }
 
     pub fn text(&mut self, size_bytes: usize) -> String {
@@ -65,19 +78,19 @@ impl Agent {
                 kind: ItemKind::Message.into(),
                 ..Default::default()
             }),
-            step if step <= self.deltas_per_run + 2 => {
+            step if step <= self.deltas + 2 => {
                 let text = self.text(DELTA_BYTES);
                 self.answer.push_str(&text);
                 let change = Some(Change::Append(Part::text("", text)));
                 Body::ItemUpdated(ItemUpdated { item_id, change, ..Default::default() })
             }
-            step if step == self.deltas_per_run + 3 => {
+            step if step == self.deltas + 3 => {
                 let snapshot =
                     Some(Snapshot { parts: vec![Part::text("", std::mem::take(&mut self.answer))] });
                 Body::ItemCompleted(ItemCompleted { item_id, snapshot, ..Default::default() })
             }
             _ => {
-                self.step = 0;
+                (self.step, self.deltas) = (0, self.deltas_per_run);
                 Body::RunCompleted(RunCompleted::default())
             }
         }

@@ -1,151 +1,124 @@
-//! Validated appends, end to end, as a multiple of the naive baseline.
+//! Validated appends, end to end, as a multiple of the naive baseline and of the peer.
 //!
 //! Each session has one append in flight, and sends its next when that is acknowledged. So ingest can
 //! gather no two appends of one session, and the batch size is truly the one named.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use futures::TryStreamExt;
-use futures::channel::mpsc;
+use anyhow::Result;
 use futures::future::try_join_all;
-use turnlog_client::Client;
-use turnlog_client::v1::append_stream_response::News;
-use turnlog_client::v1::{AppendRequest, AppendStreamRequest, ListEventsRequest, ReceiptStatus};
+use turnlog_testbed::Cluster;
 
+use crate::Bench;
+use crate::baseline::{naive, peer};
+use crate::database::Database;
 use crate::figure::{Figure, Target, median};
-use crate::workload::Agent;
-use crate::{Bench, naive};
+use crate::producers::Producers;
+use crate::window::Window;
+use crate::workload::{Agent, DELTAS_PER_RUN};
 
 const STREAMS: usize = 4;
-const DELTAS_PER_RUN: usize = 500;
 
-struct Shape {
+pub struct Shape {
     case: &'static str,
+    peer_case: &'static str,
     sessions: usize,
     events_per_append: usize,
     times_naive: f64,
 }
 
-const SHAPES: [Shape; 2] = [
-    Shape { case: "append-256-sessions-16-events", sessions: 256, events_per_append: 16, times_naive: 30.0 },
-    Shape { case: "append-1000-sessions-1-event", sessions: 1_000, events_per_append: 1, times_naive: 6.0 },
-];
+pub const BATCHES: Shape = Shape {
+    case: "append-256-sessions-16-events",
+    peer_case: "append-256-sessions-16-events-peer",
+    sessions: 256,
+    events_per_append: 16,
+    times_naive: 30.0,
+};
 
-pub async fn measure(bench: &Bench) -> Result<Vec<Figure>> {
-    let duration = Duration::from_secs(if bench.quick { 2 } else { 5 });
-    let mut figures = Vec::new();
+pub const SINGLES: Shape = Shape {
+    case: "append-1000-sessions-1-event",
+    peer_case: "append-1000-sessions-1-event-peer",
+    sessions: 1_000,
+    events_per_append: 1,
+    times_naive: 6.0,
+};
 
-    for shape in &SHAPES {
-        let (mut ours, mut baseline) = (Vec::new(), Vec::new());
-        for _ in 0..bench.runs() {
-            let cluster = bench.cluster().start().await?;
-            baseline.push(naive::measure(cluster.database_url(), duration).await?);
-            ours.push(events_per_second(&cluster.tenant("bench").await?.client, shape, duration).await?);
-        }
+pub async fn measure(bench: &Bench, shape: &Shape) -> Result<Vec<Figure>> {
+    let duration = bench.duration();
+    let (mut ours, mut naives, mut peers, mut lags) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
 
-        let (ours, baseline) = (median(ours), median(baseline));
-        figures.push(Figure {
+    for _ in 0..bench.runs() {
+        peers.push(peer::measure(&bench.peer, shape.sessions, shape.events_per_append, duration).await?);
+
+        // Runs are sealed within the window, so that the figure bears that cost too.
+        let cluster = bench.cluster().env("TURNLOG_SEAL_AFTER_MS", "1000").start().await?;
+        naives.push(naive::measure(cluster.database_url(), duration).await?);
+
+        let (rate, projector_lag) = events_per_second(&cluster, shape, duration).await?;
+        ours.push(rate);
+        lags.push(projector_lag.as_secs_f64());
+    }
+
+    let [ours, naive, peer, lag] = [ours, naives, peers, lags].map(median);
+    Ok(vec![
+        Figure {
             case: shape.case,
-            value: ours / baseline,
+            value: ours / naive,
             unit: "x naive",
             target: Target::AtLeast(shape.times_naive),
-            detail: format!("{ours:.0} events/s, against {baseline:.0} for a transaction per event"),
-        });
-    }
-    Ok(figures)
+            detail: format!(
+                "{ours:.0} events/s, against {naive:.0} for a transaction per event; \
+                 the projector was done {lag:.2} s after the last"
+            ),
+        },
+        Figure {
+            case: shape.peer_case,
+            value: ours / peer,
+            unit: "x peer",
+            target: Target::None,
+            detail: format!("{ours:.0} events/s, against {peer:.0} for durable-streams"),
+        },
+    ])
 }
 
-/// One session's producer, and all that it has sent.
-struct Session {
-    id: String,
-    agent: Agent,
-    event_count: usize,
-    event_ids: DefaultHasher,
-}
+/// Also tells how long the projector took to finish.
+async fn events_per_second(cluster: &Cluster, shape: &Shape, duration: Duration) -> Result<(f64, Duration)> {
+    let client = cluster.tenant("bench").await?.client;
+    let mut database = Database::of(cluster).await?;
+    let (window, per_stream) = (Window::after_warm_up(duration), shape.sessions / STREAMS);
 
-async fn events_per_second(client: &Client, shape: &Shape, duration: Duration) -> Result<f64> {
-    let (start, per_stream) = (Instant::now(), shape.sessions / STREAMS);
-    let streams = (0..STREAMS).map(|stream| {
+    let mut tasks = Vec::new();
+    for stream in 0..STREAMS {
         let numbers = stream * per_stream..(stream + 1) * per_stream;
-        tokio::spawn(produce(client.clone(), numbers, shape.events_per_append, start + duration))
-    });
-    let sessions = try_join_all(streams).await?.into_iter().collect::<Result<Vec<_>>>()?;
-    let elapsed = start.elapsed();
+        let producers =
+            Producers::open(&client, numbers, |seed| Agent::staggered(seed, DELTAS_PER_RUN)).await?;
+        tasks.push(tokio::spawn(produce(producers, shape.events_per_append, window)));
+    }
+    let streams = try_join_all(tasks).await?.into_iter().collect::<Result<Vec<_>>>()?;
+    let projector_lag = database.projected().await?;
 
-    try_join_all(sessions.iter().map(|sessions| verify(client, sessions))).await?;
-    Ok(sessions.iter().flatten().map(|session| session.event_count).sum::<usize>() as f64
-        / elapsed.as_secs_f64())
+    try_join_all(streams.iter().map(|(producers, _)| producers.verify())).await?;
+    Ok((window.rate(streams.iter().map(|(_, stored)| stored).sum()), projector_lag))
 }
 
+/// Also tells how many events were acknowledged within the window.
 async fn produce(
-    client: Client,
-    numbers: Range<usize>,
+    mut producers: Producers,
     events_per_append: usize,
-    end: Instant,
-) -> Result<Vec<Session>> {
-    let session = |number: usize| Session {
-        id: format!("session-{number}"),
-        agent: Agent::new(number as u64, DELTAS_PER_RUN),
-        event_count: 0,
-        event_ids: DefaultHasher::new(),
-    };
-    let mut sessions: Vec<Session> = numbers.map(session).collect();
-
-    let (requests, outgoing) = mpsc::unbounded();
-    let mut responses = client.ingest().append_stream(outgoing).await?.into_inner();
-    let mut in_flight = sessions.len();
-
-    let mut send = |index: usize| {
-        let session = &mut sessions[index];
-        let events: Vec<_> = session.agent.by_ref().take(events_per_append).collect();
-        session.event_count += events.len();
-        events.iter().for_each(|event| event.event_id.hash(&mut session.event_ids));
-
-        let append = Some(AppendRequest { session_id: session.id.clone(), events, ..Default::default() });
-        requests.unbounded_send(AppendStreamRequest {
-            append,
-            request_id: index as u64,
-            ..Default::default()
-        })
-    };
-    (0..in_flight).try_for_each(&mut send)?;
+    window: Window,
+) -> Result<(Producers, usize)> {
+    let (mut in_flight, mut stored) = (producers.count(), 0);
+    (0..in_flight).try_for_each(|place| producers.send(place, events_per_append))?;
 
     while in_flight > 0 {
-        let news = responses.message().await?.context("the stream ended early")?.news;
-        let Some(News::Acknowledgement(ack)) = news else { bail!("the stream said {news:?}") };
-        ensure!(
-            ack.receipts.iter().all(|receipt| receipt.status() == ReceiptStatus::Stored),
-            "not stored: {ack:?}"
-        );
+        let place = producers.stored().await?;
+        stored += if window.is_open() { events_per_append } else { 0 };
 
-        if Instant::now() < end {
-            send(ack.request_id as usize)?;
-        } else {
+        if window.has_closed() {
             in_flight -= 1;
+        } else {
+            producers.send(place, events_per_append)?;
         }
     }
-    Ok(sessions)
-}
-
-/// Checks that each log holds exactly the events that were acknowledged, in order.
-async fn verify(client: &Client, sessions: &[Session]) -> Result<()> {
-    for session in sessions {
-        let request =
-            ListEventsRequest { session_id: session.id.clone(), page_size: 1_000, ..Default::default() };
-        let mut log = client.list_events(request);
-
-        let mut event_ids = DefaultHasher::new();
-        while let Some(event) = log.try_next().await? {
-            event.event_id.hash(&mut event_ids);
-        }
-        ensure!(
-            event_ids.finish() == session.event_ids.finish(),
-            "the log of {} is not what was sent",
-            session.id
-        );
-    }
-    Ok(())
+    Ok((producers, stored))
 }

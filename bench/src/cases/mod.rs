@@ -1,8 +1,13 @@
 //! The cases, a file and a line each.
 
 mod append;
+mod catch_up;
+mod disk;
 mod import;
 mod last_page;
+mod latency;
+mod long_run;
+mod many_sessions;
 mod runner;
 
 use anyhow::{Context, Result};
@@ -18,7 +23,14 @@ pub struct Case {
 }
 
 pub const ALL: &[Case] = &[
-    Case { name: "append", measure: |bench| append::measure(bench).boxed_local() },
+    Case { name: "append-16", measure: |bench| append::measure(bench, &append::BATCHES).boxed_local() },
+    Case { name: "append-one", measure: |bench| append::measure(bench, &append::SINGLES).boxed_local() },
+    Case { name: "latency-idle", measure: |bench| latency::measure(bench, &latency::IDLE).boxed_local() },
+    Case { name: "latency-busy", measure: |bench| latency::measure(bench, &latency::BUSY).boxed_local() },
+    Case { name: "long-run", measure: |bench| long_run::measure(bench).boxed_local() },
+    Case { name: "disk", measure: |bench| disk::measure(bench).boxed_local() },
+    Case { name: "many-sessions", measure: |bench| many_sessions::measure(bench).boxed_local() },
+    Case { name: "catch-up", measure: |bench| catch_up::measure(bench).boxed_local() },
     Case { name: "last-page", measure: |bench| last_page::measure(bench).boxed_local() },
     Case { name: "import", measure: |bench| import::measure(bench).boxed_local() },
     Case { name: "runner", measure: |bench| runner::measure(bench).boxed_local() },

@@ -9,7 +9,7 @@ use futures::future::try_join_all;
 use prost::Message;
 use sqlx::{Connection, PgConnection};
 
-use crate::workload::Agent;
+use crate::workload::{Agent, DELTAS_PER_RUN};
 
 const CONNECTIONS: i32 = 16;
 const SCHEMA: &str = "
@@ -42,7 +42,7 @@ async fn write(mut connection: PgConnection, session: i32, end: Instant) -> Resu
     sqlx::query("INSERT INTO naive.sessions (id) VALUES ($1)").bind(session).execute(&mut connection).await?;
     let mut stored = 0;
 
-    for event in Agent::new(session as u64, 500).take_while(|_| Instant::now() < end) {
+    for event in Agent::new(session as u64, DELTAS_PER_RUN).take_while(|_| Instant::now() < end) {
         let mut transaction = connection.begin().await?;
         let seq: i64 =
             sqlx::query_scalar("UPDATE naive.sessions SET seq = seq + 1 WHERE id = $1 RETURNING seq")

@@ -1,0 +1,107 @@
+//! The server of the crate `durable-streams`, which syncs each append to disk and checks nothing.
+//!
+//! The requests are written by hand, so that the client takes as little as it can of the cores that they share.
+
+use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use futures::future::try_join_all;
+use prost::Message;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::TcpStream;
+use tokio::process::Command;
+
+use crate::window::Window;
+use crate::workload::{Agent, DELTAS_PER_RUN};
+
+const START_LIMIT: Duration = Duration::from_secs(60);
+
+/// Events per second, with a connection and one append in flight for each session.
+pub async fn measure(
+    program: &Path,
+    sessions: usize,
+    events_per_append: usize,
+    duration: Duration,
+) -> Result<f64> {
+    let folder = tempfile::tempdir()?;
+    let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+
+    let mut command = Command::new(program);
+    command.env_clear().args(["--port", &address.port().to_string(), "--data-dir"]).arg(folder.path());
+    command.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
+    let mut server = command.spawn().with_context(|| format!("starting {}", program.display()))?;
+
+    let mut streams = Vec::new();
+    for number in 0..sessions {
+        streams.push(Stream::create(address, number).await?);
+    }
+
+    let window = Window::after_warm_up(duration);
+    let writers = streams.into_iter().map(|stream| tokio::spawn(stream.write(events_per_append, window)));
+    let stored: usize = try_join_all(writers).await?.into_iter().sum::<Result<_>>()?;
+
+    server.kill().await?;
+    Ok(window.rate(stored))
+}
+
+struct Stream {
+    number: usize,
+    connection: BufReader<TcpStream>,
+}
+
+impl Stream {
+    async fn create(address: SocketAddr, number: usize) -> Result<Stream> {
+        let start = Instant::now();
+        let connection = loop {
+            match TcpStream::connect(address).await {
+                Err(_) if start.elapsed() < START_LIMIT => {
+                    tokio::time::sleep(Duration::from_millis(20)).await
+                }
+                connection => break connection.context("the peer did not start")?,
+            }
+        };
+        connection.set_nodelay(true)?;
+
+        let mut stream = Stream { number, connection: BufReader::new(connection) };
+        stream.request("PUT", &[]).await?;
+        Ok(stream)
+    }
+
+    async fn write(mut self, events_per_append: usize, window: Window) -> Result<usize> {
+        let mut agent = Agent::staggered(self.number as u64, DELTAS_PER_RUN);
+        let mut stored = 0;
+
+        while !window.has_closed() {
+            let mut body = Vec::new();
+            agent
+                .by_ref()
+                .take(events_per_append)
+                .try_for_each(|event| event.encode_length_delimited(&mut body))?;
+
+            self.request("POST", &body).await?;
+            stored += if window.is_open() { events_per_append } else { 0 };
+        }
+        Ok(stored)
+    }
+
+    /// A success has no body.
+    async fn request(&mut self, method: &str, body: &[u8]) -> Result<()> {
+        let head = format!(
+            "{method} /s{} HTTP/1.1\r\nhost: peer\r\ncontent-type: application/octet-stream\r\n\
+             content-length: {}\r\n\r\n",
+            self.number,
+            body.len()
+        );
+        self.connection.write_all(&[head.as_bytes(), body].concat()).await?;
+
+        let mut response = String::new();
+        while !response.ends_with("\r\n\r\n") {
+            ensure!(self.connection.read_line(&mut response).await? > 0, "the peer hung up");
+        }
+        ensure!(response.starts_with("HTTP/1.1 20"), "the peer said {response}");
+        Ok(())
+    }
+}
