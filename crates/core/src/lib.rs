@@ -24,4 +24,4 @@ pub use id::{SessionKey, TenantId, check_id, check_optional_id};
 pub use needs::Needs;
 pub use pool::WorkerPool;
 pub use reason::{ERROR_DOMAIN, Fault, Reason};
-pub use state::{RunState, SessionState, fold};
+pub use state::{Milestone, RunState, SessionState, Standings, fold};

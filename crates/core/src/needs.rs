@@ -20,6 +20,13 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// The run that `command` names, if it names just one.
+    pub fn only_run(command: &Command) -> Option<String> {
+        let mut needs = Needs::default();
+        needs.add(command);
+        needs.run_ids.pop_first().filter(|_| needs.run_ids.is_empty())
+    }
+
     /// Adds what `command` names.
     pub fn add(&mut self, command: &Command) {
         match &command.kind {

@@ -15,6 +15,7 @@ use turnlog_store::Store;
 use crate::Settings;
 use crate::auth::{self, Keys};
 use crate::server::{self, Api};
+use crate::telemetry::instruments::{KeyValue, gauge};
 
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -126,12 +127,16 @@ async fn migrate(store: &Store) -> turnlog_store::Result<()> {
 }
 
 async fn probe(store: Store, bus: Bus, readiness: watch::Sender<bool>) {
+    let reachable = gauge("turnlog_reachable", "", "Whether Postgres or NATS answers this process.");
     let mut reported = (true, true);
 
     // The first round gives NATS no warning, since its connection is usually a moment away.
     for round in 0_u64.. {
         let postgres = timeout(PROBE_TIMEOUT, store.now_us()).await.is_ok_and(|answer| answer.is_ok());
         let nats = bus.is_connected();
+        for (server, answers) in [("postgres", postgres), ("nats", nats)] {
+            reachable.record(u8::from(answers).into(), &[KeyValue::new("server", server)]);
+        }
         readiness.send_if_modified(|ready| std::mem::replace(ready, postgres && nats) != (postgres && nats));
 
         if round > 0 && std::mem::replace(&mut reported, (postgres, nats)) != (postgres, nats) {

@@ -6,6 +6,7 @@ mod part;
 mod receipt;
 pub mod time;
 mod usage;
+mod words;
 
 /// The encoded descriptors of `turnlog.v1` and its imports, comments included.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

@@ -6,6 +6,7 @@ use turnlog_core::{SessionKey, WorkerPool};
 use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
 use uuid::Uuid;
 
+use crate::survey::Watched;
 use crate::waiting::pool_name;
 use crate::{FORMAT, Result, Store, to_sql};
 
@@ -80,6 +81,7 @@ pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCom
             session.runs.iter().map(|run| WorkerPool::awaited_by(session.key.tenant(), &run.record))
         })
         .collect();
+    let watched = column(&runs, |(.., run)| Watched::of(run));
 
     let lost_places: Vec<i64> = sqlx::query_scalar(include_str!("commit.sql"))
         .bind(column(sessions, |session| session.key.tenant().0))
@@ -107,6 +109,10 @@ pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCom
         .bind(column(&events, |(.., seq)| to_sql(*seq)))
         .bind(column(&waits, |wait| wait.as_ref().map(|(pool, _)| pool_name(pool))))
         .bind(column(&waits, |wait| wait.as_ref().map(|(_, since_us)| *since_us)))
+        .bind(column(&watched, |run| run.start_time_us))
+        .bind(column(&watched, |run| run.awaited))
+        .bind(column(&watched, |run| run.awaited_since_us))
+        .bind(column(&watched, |run| run.trace_id))
         .fetch_one(executor)
         .await?;
 

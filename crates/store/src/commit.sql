@@ -56,18 +56,25 @@ new_log AS (
 ),
 new_runs AS (
     INSERT INTO runs (
-        tenant_id, session_uuid, session_id, run_id, first_seq, deadline_us, record, worker_pool, waiting_since_us
+        tenant_id, session_uuid, session_id, run_id, first_seq, deadline_us, record, worker_pool, waiting_since_us,
+        start_time_us, awaited, awaited_since_us, trace_id
     )
     SELECT ($1::uuid[])[place], ($2::uuid[])[place], session_id, run_id, first_seq, deadline_us, record,
-        worker_pool, waiting_since_us
+        worker_pool, waiting_since_us, start_time_us, awaited, awaited_since_us, trace_id
     FROM lost, unnest(
-        $15::integer[], $16::text[], $17::text[], $18::bigint[], $19::bigint[], $20::bytea[], $24::text[], $25::bigint[]
-    ) AS run (place, session_id, run_id, first_seq, deadline_us, record, worker_pool, waiting_since_us)
+        $15::integer[], $16::text[], $17::text[], $18::bigint[], $19::bigint[], $20::bytea[], $24::text[],
+        $25::bigint[], $26::bigint[], $27::text[], $28::bigint[], $29::text[]
+    ) AS run (
+        place, session_id, run_id, first_seq, deadline_us, record, worker_pool, waiting_since_us,
+        start_time_us, awaited, awaited_since_us, trace_id
+    )
     WHERE place <> ALL (lost.places)
     ON CONFLICT (tenant_id, session_uuid, run_id)
         DO UPDATE SET deadline_us = excluded.deadline_us, record = excluded.record,
             worker_pool = excluded.worker_pool, waiting_since_us = excluded.waiting_since_us,
-            unsealed_since_us = excluded.unsealed_since_us
+            unsealed_since_us = excluded.unsealed_since_us,
+            start_time_us = excluded.start_time_us, awaited = excluded.awaited,
+            awaited_since_us = excluded.awaited_since_us, trace_id = excluded.trace_id
 ),
 new_session_events AS (
     INSERT INTO session_events (tenant_id, session_uuid, event_id, seq)

@@ -19,6 +19,7 @@ mod seal;
 mod secrets;
 mod segment;
 mod sessions;
+mod survey;
 mod tenants;
 mod waiting;
 
@@ -38,6 +39,7 @@ pub use read_models::{
 };
 pub use seal::Unsealed;
 pub use sessions::{SessionRef, StoredSession};
+pub use survey::{Outstanding, Survey};
 pub use waiting::WaitingRun;
 
 /// The version of the stored encodings that a commit writes.

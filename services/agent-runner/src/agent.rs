@@ -29,6 +29,8 @@ pub struct Agent {
     pub elides_earlier_results: bool,
     /// The run is to compact the history, and do nothing else.
     pub compacts_only: bool,
+    /// Its spans show what was said.
+    pub traces_content: bool,
     system: String,
     prices: Option<Prices>,
 }
@@ -40,6 +42,7 @@ pub struct Provisions {
     pub notes: Vec<String>,
     /// The tools of each of the spec's MCP servers.
     pub mcp_tools: Vec<Vec<McpTool>>,
+    pub traces_content: bool,
 }
 
 impl Agent {
@@ -64,6 +67,7 @@ impl Agent {
             redactor: given.redactor,
             elides_earlier_results: run.elide_earlier_results,
             compacts_only: assignment.compact_only,
+            traces_content: given.traces_content,
             prices: spec.prices,
         })
     }

@@ -1,17 +1,16 @@
 //! One request to the model, and its answer into the log.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use tokio::sync::mpsc;
-use tracing::Span;
-use tracing::field::Empty;
 use turnlog_core::Fault;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNoted, Usage, UsageReported};
 use turnlog_tools::output::cut;
 
 use crate::agent::Agent;
+use crate::gen_ai;
 use crate::next::Question;
 use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider};
 use crate::recorder::Recorder;
@@ -26,17 +25,6 @@ const MAX_SUMMARY_BYTES: usize = 256 * 1_024;
 type Outcome = Result<Answer, provider::Error>;
 
 /// Sends the request. A failure of the model is no error here: it goes into the log, for the next step to judge.
-#[tracing::instrument(name = "chat", skip_all, fields(
-    otel.name = format!("chat {}", agent.model),
-    otel.kind = "client",
-    otel.status_code = Empty,
-    gen_ai.operation.name = "chat",
-    gen_ai.provider.name = agent.format.name,
-    gen_ai.request.model = agent.model,
-    gen_ai.usage.input_tokens = Empty,
-    gen_ai.usage.output_tokens = Empty,
-    error.type = Empty,
-))]
 pub async fn ask(question: Question, agent: &Agent, model: &Provider, sink: &Sink<'_>) -> Result<(), Fault> {
     let Question { requested, body, covers_seq, call_ids, retry_count, time_left } = question;
     let (request_id, prefix) = (requested.request_id.clone(), requested.history_seq.to_string());
@@ -48,8 +36,9 @@ pub async fn ask(question: Question, agent: &Agent, model: &Provider, sink: &Sin
 
     let text_call_ids = (!agent.offers.is_empty()).then(|| call_ids.clone());
     let mut recorder = Recorder::new(prefix, agent.redactor.clone(), text_call_ids);
-    let events = model.send(body, call_ids);
+    let (events, sent_at) = (model.send(body, call_ids), Instant::now());
     let outcome = read(events, time_left, covers_seq.is_none().then_some(&mut recorder), sink).await?;
+    gen_ai::answered(agent, outcome.as_ref(), sent_at.elapsed());
 
     let bodies = match (outcome, covers_seq) {
         (Some(Ok(answer)), None) => {
@@ -121,13 +110,6 @@ fn summary(agent: &Agent, answer: &Answer) -> Option<String> {
 }
 
 fn report(agent: &Agent, request_id: String, usage: Option<Usage>) -> Body {
-    if let Some(usage) = usage {
-        let output_tokens = usage.output_tokens.saturating_add(usage.reasoning_tokens);
-        // OpenTelemetry has no unsigned numbers, and would get these as text.
-        Span::current()
-            .record("gen_ai.usage.input_tokens", (usage.total_tokens() - output_tokens).cast_signed())
-            .record("gen_ai.usage.output_tokens", output_tokens.cast_signed());
-    }
     let usage = usage.map(|usage| agent.priced(usage));
     Body::UsageReported(UsageReported {
         model: agent.model.clone(),
@@ -148,8 +130,6 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
 }
 
 fn noted(agent: &Agent, code: &str, message: &str, retry_delay: Option<Duration>) -> Body {
-    Span::current().record("otel.status_code", "error").record("error.type", code);
-
     let detail =
         retry_delay.and_then(|delay| serde_json::to_string(&Retry::from(delay)).ok()).unwrap_or_default();
     let error = Error { code: code.to_owned(), message: agent.redactor.redact(message), detail };

@@ -4,11 +4,13 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 use turnlog_core::Fault;
 
 use crate::agent::Agent;
 use crate::ask::ask;
 use crate::failure::Failure;
+use crate::gen_ai;
 use crate::log::Log;
 use crate::next::{self, Execution, Step};
 use crate::provider::Provider;
@@ -50,8 +52,9 @@ impl Driver<'_> {
                 step => (step, Duration::ZERO),
             };
 
+            let span = gen_ai::step(&step, &log.turn, self.sink.claim, self.agent, self.model);
             tokio::select! {
-                taken = Box::pin(self.take(step)) => taken?,
+                taken = Box::pin(self.take(step).instrument(span)) => taken?,
                 ended = log.follow_to_end() => ended?,
                 fault = self.keep_alive() => return Err(fault.into()),
                 () = self.drained(grace) => break,
@@ -78,6 +81,7 @@ impl Driver<'_> {
     async fn execute(&self, execution: &Execution) -> Result<(), Fault> {
         self.sink.append(vec![execution.starting.clone()]).await?;
         let (output, images) = self.toolbox.run(&execution.means, &execution.call).await;
+        gen_ai::executed(self.agent, &output);
         self.sink.append(execution.result(&self.agent.redactor, output, images)).await
     }
 

@@ -8,6 +8,7 @@ mod ask;
 mod drive;
 pub mod estimate;
 mod failure;
+mod gen_ai;
 mod log;
 pub mod mcp;
 mod next;
@@ -51,6 +52,10 @@ pub struct Settings {
     #[arg(long, env = "TURNLOG_MAX_RUNS", default_value_t = 1_000, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     pub max_runs: u16,
+
+    /// Put prompts, answers and tools' arguments and results in spans, with tenants' secrets redacted
+    #[arg(long, env = "TURNLOG_TRACE_CONTENT")]
+    pub trace_content: bool,
 }
 
 /// The name of the workspaces' folder, where none is given.
@@ -63,6 +68,7 @@ struct Runner {
     http: reqwest::Client,
     sandbox: Result<Sandbox, NoSandbox>,
     workspace_dir: PathBuf,
+    traces_content: bool,
 }
 
 /// Starts to claim runs. The runner has no API of its own.
@@ -79,6 +85,7 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
         http: provider::http_client().build().context("cannot make the client for model servers")?,
         sandbox,
         workspace_dir: settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into()),
+        traces_content: settings.trace_content,
     };
     let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
 

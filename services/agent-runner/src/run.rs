@@ -1,16 +1,15 @@
 //! One claimed run, from gathering what it needs to giving its lease back.
 
-use tracing::field::Empty;
 use tracing::{Instrument, Span};
 use turnlog_core::{Reason, TenantId};
 use turnlog_host::telemetry;
 use turnlog_journal::Claim;
-use turnlog_proto::v1::ClaimedRun;
 
 use crate::Runner;
 use crate::agent::{Agent, Limits, Provisions};
 use crate::drive::Driver;
 use crate::failure::Failure;
+use crate::gen_ai;
 use crate::log::Log;
 use crate::next::ending;
 use crate::provider::{Endpoint, Protocol, Provider};
@@ -20,7 +19,7 @@ use crate::toolbox::Toolbox;
 
 /// Works on a run until it ends, waits for a person, is lost, or the host drains.
 pub async fn work_on(runner: &Runner, claim: Claim) {
-    let span = span(&claim);
+    let span = gen_ai::invoke_agent(&claim);
     let working = async {
         let outcome = tokio::select! {
             outcome = Box::pin(work(runner, &claim)) => outcome,
@@ -42,26 +41,6 @@ pub async fn work_on(runner: &Runner, claim: Claim) {
     working.instrument(span).await;
 }
 
-fn span(claim: &Claim) -> Span {
-    let ClaimedRun { agent, trace_parent, .. } = &claim.claimed;
-    let name = agent.as_ref().map_or("", |agent| &agent.name);
-
-    let span = tracing::info_span!(
-        parent: None,
-        "invoke_agent",
-        otel.name = format!("invoke_agent {name}"),
-        otel.status_code = Empty,
-        gen_ai.operation.name = "invoke_agent",
-        gen_ai.agent.name = name,
-        "error.type" = Empty,
-        tenant = %claim.key.tenant().0,
-        session = claim.key.id(),
-        run = claim.run_id(),
-    );
-    telemetry::set_parent(&span, trace_parent);
-    span
-}
-
 async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
     // All of the tenant's secrets, since a tool may come upon one that its agent does not use.
     let redactor = Redactor::new(runner.host.secret_values(claim.key.tenant()).await?);
@@ -73,7 +52,7 @@ async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
         outcome => return outcome,
     };
     error.message = redactor.redact(&error.message);
-    Span::current().record("otel.status_code", "error").record("error.type", &error.code);
+    telemetry::fail(&Span::current(), &error.code);
 
     log.catch_up(sink.head_seq()).await?;
     Ok(sink.append(ending::failed(&log.turn, *error)).await?)
@@ -104,7 +83,12 @@ async fn drive(
     let Some(mcp_tools) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
         return Ok(());
     };
-    let provisions = Provisions { redactor, mcp_tools: mcp_tools?, notes: toolbox.notes().await? };
+    let provisions = Provisions {
+        redactor,
+        mcp_tools: mcp_tools?,
+        notes: toolbox.notes().await?,
+        traces_content: runner.traces_content,
+    };
 
     let agent = Agent::new(&spec, &assignment, provisions)?;
     Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, draining: &host.draining }

@@ -12,7 +12,7 @@ const FRAMEWORK: &str = "turnlog";
 const RETRY_DELAY: Duration = Duration::from_millis(250);
 
 pub struct Sink<'a> {
-    claim: &'a Claim,
+    pub claim: &'a Claim,
     /// The head at the claim. Any earlier holder that wrote had a lower one, so event ids begin with it.
     claim_seq: u64,
     event_count: AtomicU64,

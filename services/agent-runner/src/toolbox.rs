@@ -1,7 +1,5 @@
 //! The tools that the runner carries out itself: in the sandbox, on MCP servers, and the notes.
 
-use tracing::Span;
-use tracing::field::Empty;
 use turnlog_proto::v1::{Artifact, McpServer};
 use turnlog_store::SessionRef;
 use turnlog_tools::{Commands, Limits, Output, Remember, Workspace, parse_arguments};
@@ -50,15 +48,8 @@ impl<'a> Toolbox<'a> {
     }
 
     /// Runs a call. Every failure is an error result for the model.
-    #[tracing::instrument(name = "execute_tool", skip_all, fields(
-        otel.name = format!("execute_tool {}", call.name),
-        otel.status_code = Empty,
-        gen_ai.operation.name = "execute_tool",
-        gen_ai.tool.name = call.name,
-        gen_ai.tool.call.id = call.id,
-    ))]
     pub async fn run(&self, means: &Means, call: &Call) -> (Output, Vec<Artifact>) {
-        let (output, images) = match means {
+        match means {
             Means::Sandbox => (self.in_sandbox(call).await.unwrap_or_else(Output::error), Vec::new()),
             Means::Notes => (self.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
             Means::Mcp { server_index, remote_name } => {
@@ -66,12 +57,7 @@ impl<'a> Toolbox<'a> {
                 let McpResult { output, images } = Box::pin(calling).await;
                 (output, images)
             }
-        };
-
-        if output.is_error {
-            Span::current().record("otel.status_code", "error");
         }
-        (output, images)
     }
 
     async fn in_sandbox(&self, call: &Call) -> Result<Output, String> {

@@ -1,7 +1,9 @@
 //! The unary append.
 
 use tonic::Status;
+use tracing::Span;
 use turnlog_core::{Fault, SessionKey, limits};
+use turnlog_host::telemetry;
 use turnlog_proto::v1::{AppendRequest, AppendResponse, Event};
 
 use crate::Ingest;
@@ -16,9 +18,14 @@ impl Ingest {
         check_batch(&request)?;
         let wants_receipts = request.receipts_on_failure;
         let mut event_ids: Vec<String> = request.events.iter().map(quotable_id).collect();
+        let is_deltas = request.events.iter().all(Event::is_delta);
 
         let response = self.journal.append(key, request, "").await?;
         let failure = response.receipts.iter().enumerate().find(|(_, receipt)| receipt.is_failure());
+        if is_deltas && failure.is_none() {
+            // A producer may make a call for each token.
+            telemetry::discard(&Span::current());
+        }
         let Some((index, receipt)) = failure.filter(|_| !wants_receipts) else { return Ok(response) };
 
         let event_id = event_ids.swap_remove(index);

@@ -1,6 +1,7 @@
 //! The projector, the door for reads. It keeps the read models, answers queries, and serves live streams.
 
 mod cursor;
+mod delivery;
 mod http;
 mod projection;
 mod query;

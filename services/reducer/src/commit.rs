@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::slice;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use tracing::{Span, field};
+use tracing::Span;
 use turnlog_bus::{Bus, Notice, Topic};
-use turnlog_core::{Anomaly, Fault, Moment, Reason, SessionKey, SessionState, WorkerPool, decide};
+use turnlog_core::{Fault, Moment, Reason, SessionKey, SessionState, WorkerPool, decide};
 use turnlog_host::telemetry;
 use turnlog_proto::internal::{LogRow, Reply};
 use turnlog_store::{RunRow, SessionCommit, Store};
@@ -14,6 +15,7 @@ use turnlog_store::{RunRow, SessionCommit, Store};
 use crate::cache::Session;
 use crate::job::{Job, Outbox, Ticket, Work, reply_to_fault};
 use crate::metrics::Metrics;
+use crate::report::{Before, Report};
 
 /// A connection that died in silence must not hold its sessions for ever.
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -29,9 +31,7 @@ pub(crate) struct Round {
 struct Decided {
     session: Box<Session>,
     replies: Vec<(Ticket, Reply)>,
-    anomalies: Vec<Anomaly>,
-    /// One for each traced command, open until it has been answered.
-    spans: Vec<Span>,
+    report: Report,
 }
 
 /// A session is free for its next commands. It comes with its state, if that is known to be the stored one.
@@ -44,17 +44,17 @@ impl Round {
 
     pub fn decide(&mut self, work: Work, session: Box<Session>, moment: Moment) {
         self.size_bytes += work.size_bytes();
-        let mut decided = Decided { session, replies: Vec::new(), anomalies: Vec::new(), spans: Vec::new() };
+        let mut decided = Decided { session, replies: Vec::new(), report: Report::default() };
         let state = &mut decided.session.state;
         let (mut events, mut changed_runs) = (Vec::new(), BTreeSet::new());
 
         for Job { command, ticket } in work.jobs {
-            decided.spans.extend(span(&work.key, &command.trace_parent));
-
+            let before = Before::new(&work.key, state, &command);
             let mut decision = decide(state, command, moment);
+            decided.report.add(before, state, &mut decision);
+
             events.append(&mut decision.events);
             changed_runs.append(&mut decision.changed_runs);
-            decided.anomalies.append(&mut decision.anomalies);
             decided.replies.push((ticket, decision.reply));
         }
 
@@ -76,8 +76,11 @@ impl Round {
         self.decided.push(decided);
     }
 
-    pub async fn commit(self, store: Store, bus: Bus, metrics: Metrics) -> Vec<Released> {
+    pub async fn commit(self, store: Store, bus: Bus, metrics: Arc<Metrics>) -> Vec<Released> {
+        let began = Instant::now();
         let results = commit(&store, &self.commits).await;
+        metrics.count_round(began.elapsed(), results.iter().filter(|result| result.is_err()).count());
+
         let mut outbox = Outbox::default();
         let mut released = Vec::with_capacity(results.len());
 
@@ -90,10 +93,12 @@ impl Round {
                 );
             }
 
-            if result.is_ok() {
+            if let Err(fault) = &result {
+                decided.report.retract(fault);
+            } else {
                 decided.session.version += i64::from(commit.writes());
-                decided.anomalies.iter().for_each(|anomaly| metrics.count(anomaly));
-                publish(&bus, &mut commit, decided.spans.last()).await;
+                let span = decided.report.confirm(&commit.key, &metrics);
+                publish(&bus, &mut commit, span.as_ref()).await;
             }
 
             let is_stored = result.is_ok() && decided.session.version > 0;
@@ -155,17 +160,4 @@ pub(crate) fn run_row(state: &SessionState, run_id: String) -> Option<RunRow> {
     let run = state.run(&run_id)?;
     let record = run.record();
     Some(RunRow { run_id, first_seq: record.run.as_ref()?.first_seq, deadline_us: run.deadline_us(), record })
-}
-
-/// Senders trace no stream of deltas, so that there is no span per token.
-fn span(key: &SessionKey, trace_parent: &str) -> Option<Span> {
-    if trace_parent.is_empty() {
-        return None;
-    }
-
-    let tenant = field::display(key.tenant());
-    let span =
-        tracing::info_span!(parent: None, "commit", otel.kind = "consumer", tenant, session = key.id());
-    telemetry::set_parent(&span, trace_parent);
-    Some(span)
 }

@@ -12,8 +12,10 @@ mod fork;
 mod job;
 mod load;
 mod metrics;
+mod report;
 mod scheduler;
 mod seal;
+mod survey;
 
 use std::pin::pin;
 use std::time::Duration;
@@ -43,6 +45,7 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
         host.store.clone(),
         Duration::from_millis(host.settings.sizes.seal_after_ms.into()),
     ));
+    host.spawn(survey::run(host.store.clone()));
     Ok(Api::default())
 }
 

@@ -43,7 +43,7 @@ type Loaded = Result<(Work, Box<Session>), SessionKey>;
 pub(crate) struct Scheduler {
     store: Store,
     bus: Bus,
-    metrics: Metrics,
+    metrics: Arc<Metrics>,
     clock: Clock,
     cache: Cache,
     room: Arc<Semaphore>,

@@ -171,7 +171,7 @@ async fn a_follower_gets_a_last_event_that_nats_lost() {
 }
 
 #[tokio::test]
-async fn readiness_follows_nats() {
+async fn readiness_follows_nats_and_postgres() {
     let (mut cluster, _tenant) = start().await;
     let url = format!("{}/readyz", cluster.ingest_url());
     let is_ready = async || reqwest::get(&url).await.unwrap().status().is_success();
@@ -180,6 +180,19 @@ async fn readiness_follows_nats() {
     eventually("ingest to be unready", async || (!is_ready().await).then_some(())).await;
     cluster.restart_nats().await.unwrap();
     eventually("ingest to be ready", async || is_ready().await.then_some(())).await;
+
+    // Other tests share the server, so only this cluster's database is closed.
+    let (server, name) = cluster.database_url().rsplit_once('/').unwrap();
+    let mut postgres = PgConnection::connect(&format!("{server}/postgres")).await.unwrap();
+    for is_open in [false, true] {
+        for statement in [
+            format!("ALTER DATABASE {name} ALLOW_CONNECTIONS {is_open}"),
+            format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'"),
+        ] {
+            sqlx::raw_sql(sqlx::AssertSqlSafe(statement)).execute(&mut postgres).await.unwrap();
+        }
+        eventually("readiness to follow", async || (is_ready().await == is_open).then_some(())).await;
+    }
 }
 
 #[tokio::test]

@@ -17,6 +17,7 @@ mod harness;
 mod import;
 mod import_folder;
 mod messaging;
+mod metrics;
 mod paging;
 mod queries;
 mod record;

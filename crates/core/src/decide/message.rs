@@ -126,6 +126,7 @@ impl Draft<'_> {
         let header = &mut self.state.header;
         if let Some(queued) = header.queue.last_mut() {
             queued.run_id = keyed::run_id(&input.input_id);
+            queued.trace_parent.clone_from(&self.trace_parent);
         }
         if header.dialect.is_empty() {
             NATIVE_DIALECT.clone_into(&mut header.dialect);
@@ -137,7 +138,8 @@ impl Draft<'_> {
         let assignment = input.assignment.clone().unwrap_or_default();
         let (run_id, hosted) = (keyed::run_id(&input.input_id), assignment.hosted);
         let queued = self.state.header.queue.iter().find(|queued| queued.input_id == input.input_id);
-        let is_from_this_command = queued.is_some_and(|queued| self.is_new(queued.seq));
+        // A run that waited for its turn is in its message's trace, and not in the one that ended the run before it.
+        let trace_parent = queued.map(|queued| queued.trace_parent.clone()).unwrap_or_default();
 
         let started = RunStarted {
             agent: input.agent.clone(),
@@ -151,8 +153,6 @@ impl Draft<'_> {
         };
         self.emit(&run_id, "", Body::RunStarted(started))?;
 
-        // A run that waited for its turn is no part of the trace that happened to end the one before it.
-        let trace_parent = if is_from_this_command { self.trace_parent.clone() } else { String::new() };
         let control = &mut self.change_run(&run_id)?.control;
         (control.dispatch, control.trace_parent) = (Some(Dispatch { hosted }), trace_parent);
 
@@ -168,10 +168,6 @@ impl Draft<'_> {
             ..ItemStarted::default()
         };
         self.emit_item(run_id, "", item)
-    }
-
-    fn is_new(&self, seq: u64) -> bool {
-        self.decision.events.first().is_some_and(|first| first.seq <= seq)
     }
 
     fn describe_message(&self, input: &InputQueued, seq: u64) -> SendMessageResponse {

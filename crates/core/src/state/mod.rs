@@ -1,6 +1,7 @@
 //! What the rules need to know of a session, and the fold that builds it from the log.
 
 mod item;
+mod milestone;
 mod run;
 mod seen;
 mod wait;
@@ -13,6 +14,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, InputQueued};
 
 pub(crate) use item::{Item, ItemContent};
+pub use milestone::{Milestone, Standings};
 pub use run::RunState;
 pub(crate) use run::{Interaction, Scope};
 pub(crate) use seen::{Recall, Seen};

@@ -81,6 +81,24 @@ impl Waits {
         self.interactions().into_iter().take(LISTED_INTERACTIONS).map(|pending| pending.interaction).collect()
     }
 
+    /// The wait that `event` began and its id, if it is still going on.
+    pub fn begun_by<'a>(&self, event: &'a Event) -> Option<(Timer, &'a str)> {
+        let key = |id: &str| (event.scope_id.clone(), id.to_owned());
+        let of_interaction = |id: &str| self.interactions.get(&key(id)).map(|pending| pending.timer);
+
+        match event.body.as_ref()? {
+            Body::InteractionRequested(request) => {
+                let timer = of_interaction(&request.interaction_id)?;
+                (timer.kind == WaitKind::Interaction).then_some((timer, &request.interaction_id))
+            }
+            Body::ToolStarting(tool) => {
+                let of_tool = || self.tools.get(&key(&tool.call_id)).copied();
+                Some((of_interaction(&tool.interaction_id).or_else(of_tool)?, &tool.call_id))
+            }
+            _ => None,
+        }
+    }
+
     /// Starts every limit again, for a run that resumes: the time it lay interrupted was not spent waiting.
     pub fn restart(&mut self, now_us: i64) {
         let interactions = self.interactions.values_mut().map(|pending| &mut pending.timer);

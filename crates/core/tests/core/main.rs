@@ -7,6 +7,7 @@ mod deadlines;
 mod docs;
 mod generator;
 mod leases;
+mod milestones;
 mod properties;
 mod retries;
 mod rules;

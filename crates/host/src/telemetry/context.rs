@@ -1,9 +1,10 @@
-//! A span's place in its trace as a W3C `traceparent`, to carry over a wire or to store.
+//! A span's place in its trace as a W3C `traceparent`, to carry over a wire or to store, and its outcome.
 
 use std::collections::HashMap;
 
 use opentelemetry::propagation::{Extractor, TextMapPropagator};
-use opentelemetry::trace::TraceContextExt;
+use opentelemetry::trace::{Status, TraceContextExt};
+use opentelemetry::{Array, Value};
 use opentelemetry_sdk::propagation::TraceContextPropagator;
 use tracing::Span;
 use tracing_opentelemetry::OpenTelemetrySpanExt;
@@ -28,6 +29,19 @@ pub fn set_parent(span: &Span, trace_parent: &str) {
         // A span that is not traced has no use for a parent.
         let _ = span.set_parent(parent);
     }
+}
+
+/// Marks `span` as failed. `error_type` is a code, and never a message, which might hold a user's words.
+///
+/// This fixes the span's parent.
+pub fn fail(span: &Span, error_type: &str) {
+    span.set_attribute("error.type", error_type.to_owned());
+    span.set_status(Status::error(""));
+}
+
+/// A list of words as the value of an attribute, which a field of `tracing` cannot be.
+pub fn list(words: impl IntoIterator<Item = &'static str>) -> Value {
+    Value::Array(Array::String(words.into_iter().map(Into::into).collect()))
 }
 
 struct Carrier<'a>(&'a str);

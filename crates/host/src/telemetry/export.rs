@@ -4,11 +4,29 @@
 use std::env;
 
 use opentelemetry::{Key, KeyValue};
-use opentelemetry_otlp::{MetricExporter, SpanExporter};
+use opentelemetry_otlp::{
+    MetricExporter, Protocol, SpanExporter, WithExportConfig, WithHttpConfig, WithTonicConfig,
+};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::metrics::SdkMeterProvider;
 use opentelemetry_sdk::resource::{EnvResourceDetector, ResourceDetector};
-use opentelemetry_sdk::trace::SdkTracerProvider;
+use opentelemetry_sdk::trace::{BatchSpanProcessor, SdkTracerProvider};
+
+use super::discard::Sieve;
+use super::trust::{self, Transport};
+
+/// The builders of the two exporters are alike, but share no trait.
+macro_rules! exporter {
+    ($builder:expr, $signal:literal) => {
+        match trust::transport($signal)? {
+            Transport::AsConfigured => $builder.build()?,
+            Transport::Grpc(tls) => $builder.with_tonic().with_tls_config(*tls).build()?,
+            Transport::Http(client) => {
+                $builder.with_http().with_protocol(Protocol::HttpBinary).with_http_client(client).build()?
+            }
+        }
+    };
+}
 
 pub(super) fn resource(service: &str) -> Resource {
     let given = EnvResourceDetector::new().detect();
@@ -31,7 +49,8 @@ pub(super) fn resource(service: &str) -> Resource {
 pub(super) fn traces(resource: Resource) -> anyhow::Result<SdkTracerProvider> {
     let mut provider = SdkTracerProvider::builder().with_resource(resource);
     if wants_otlp("TRACES", variable) {
-        provider = provider.with_batch_exporter(SpanExporter::builder().build()?);
+        let exporter = exporter!(SpanExporter::builder(), "TRACES");
+        provider = provider.with_span_processor(Sieve(BatchSpanProcessor::builder(exporter).build()));
     }
     Ok(provider.build())
 }
@@ -44,7 +63,7 @@ pub(super) fn metrics(resource: Resource) -> anyhow::Result<SdkMeterProvider> {
 
     let mut provider = SdkMeterProvider::builder().with_resource(resource).with_reader(scrapes);
     if wants_otlp("METRICS", variable) {
-        provider = provider.with_periodic_exporter(MetricExporter::builder().build()?);
+        provider = provider.with_periodic_exporter(exporter!(MetricExporter::builder(), "METRICS"));
     }
     Ok(provider.build())
 }
@@ -72,7 +91,7 @@ fn wants_otlp(signal: &str, variable: impl Fn(&str) -> Option<String>) -> bool {
 }
 
 /// OpenTelemetry counts an empty variable as unset.
-fn variable(name: &str) -> Option<String> {
+pub(super) fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 

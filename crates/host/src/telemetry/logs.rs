@@ -7,6 +7,8 @@ use anyhow::{Context, bail};
 use tracing_subscriber::filter::{FilterExt, LevelFilter, filter_fn};
 use tracing_subscriber::{EnvFilter, Layer, Registry};
 
+use super::json_lines::JsonLines;
+
 /// The two targets that are turned down say nothing new, and say it at every start.
 const DEFAULT_LEVELS: &str = "info,async_nats=warn,sqlx::postgres::notice=warn";
 
@@ -25,7 +27,7 @@ pub(super) fn layer() -> anyhow::Result<Box<dyn Layer<Registry> + Send + Sync>> 
 
     Ok(match env::var("TURNLOG_LOG_FORMAT").unwrap_or_default().as_str() {
         "" | "text" => lines.with_ansi(has_colour).with_filter(filter).boxed(),
-        "json" => lines.json().flatten_event(true).with_current_span(false).with_filter(filter).boxed(),
+        "json" => JsonLines.with_filter(filter).boxed(),
         other => bail!("TURNLOG_LOG_FORMAT is {other:?}, and must be `text` or `json`"),
     })
 }

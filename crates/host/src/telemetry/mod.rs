@@ -4,8 +4,12 @@
 //! unless the standard `OTEL_*` variables ask for it.
 
 mod context;
+mod discard;
 mod export;
+pub mod instruments;
+mod json_lines;
 mod logs;
+mod trust;
 
 use anyhow::Context;
 use opentelemetry::trace::TracerProvider;
@@ -17,7 +21,12 @@ use tracing_subscriber::filter::{LevelFilter, filter_fn};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-pub use context::{set_parent, trace_parent};
+pub use context::{fail, list, set_parent, trace_parent};
+pub use discard::discard;
+pub use tracing_opentelemetry::OpenTelemetrySpanExt as SpanExt;
+
+/// The name, among `tracing`'s spans, of the one that each call to a service has.
+pub const CALL_SPAN: &str = "request";
 
 /// The process's telemetry. Dropping it sends what is still buffered.
 #[must_use = "dropping it stops traces and metrics"]
@@ -41,6 +50,7 @@ pub fn init(service: &'static str) -> anyhow::Result<Telemetry> {
     let spans = tracing_opentelemetry::layer()
         .with_tracer(traces.tracer("turnlog"))
         .with_location(false)
+        .with_target(false)
         .with_threads(false)
         .with_tracked_inactivity(false)
         .with_filter(filter_fn(is_traced).with_max_level_hint(LevelFilter::INFO));

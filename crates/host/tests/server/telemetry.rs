@@ -9,6 +9,9 @@ use http::Uri;
 use http_body_util::{BodyExt, Full};
 use opentelemetry::KeyValue;
 use tokio::net::TcpListener;
+use tonic::transport::server::TcpIncoming;
+use tonic::transport::{Identity, Server, ServerTlsConfig};
+use tracing::field::Empty;
 use turnlog_host::telemetry;
 
 use crate::fixture::{Fixture, answer};
@@ -46,17 +49,29 @@ async fn a_counter_is_scraped_with_the_suffix_total() {
 
 #[tokio::test]
 async fn spans_and_metrics_reach_a_collector_by_either_protocol_however_quiet_the_log() {
-    for (protocol, traces, metrics) in [
+    let certified = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let identity = Identity::from_pem(certified.cert.pem(), certified.signing_key.serialize_pem());
+    let authority = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&authority, certified.cert.pem()).unwrap();
+
+    let protocols = [
         ("http/protobuf", "/v1/traces", "/v1/metrics"),
         ("grpc", "TraceService/Export", "MetricsService/Export"),
-    ] {
-        let (url, received) = collector().await;
+    ];
+    // With TLS, the collector is trusted through the exporter's own variable, or as one of the system's roots.
+    let trusts = [None, Some("OTEL_EXPORTER_OTLP_CERTIFICATE"), Some("SSL_CERT_FILE")];
+
+    for ((protocol, traces, metrics), trust) in
+        protocols.iter().flat_map(|way| trusts.map(|trust| (*way, trust)))
+    {
+        let (url, received) = collector(trust.map(|_| identity.clone())).await;
 
         let output = tokio::process::Command::new(std::env::current_exe().unwrap())
             .args(["--ignored", "--exact", "telemetry::exporting_process"])
             .env_clear()
             .envs([("OTEL_EXPORTER_OTLP_ENDPOINT", url.as_str()), ("OTEL_EXPORTER_OTLP_PROTOCOL", protocol)])
             .envs([("RUST_LOG", "warn"), ("TURNLOG_LOG_FORMAT", "json")])
+            .envs(trust.map(|variable| (variable, authority.path())))
             .output()
             .await
             .unwrap();
@@ -66,12 +81,17 @@ async fn spans_and_metrics_reach_a_collector_by_either_protocol_however_quiet_th
         for expected in
             [traces, metrics, "turnlog-test", "turnlog.v1.IngestService/Append", "acme", "widgets"]
         {
-            assert!(received.contains(expected), "{protocol} sent no {expected}: {received}");
+            assert!(received.contains(expected), "{protocol}, {trust:?} sent no {expected}: {output:?}");
         }
         assert!(received.contains("GET /v1/things/{id}") && !received.contains("healthz"), "{received}");
 
-        let line: serde_json::Value = serde_json::from_slice(&output.stderr).unwrap();
-        assert_eq!([&line["message"], &line["spans"][0]["session"]], ["odd", "s1"]);
+        let lines = serde_json::Deserializer::from_slice(&output.stderr).into_iter::<serde_json::Value>();
+        let lines: Vec<_> = lines.map(Result::unwrap).collect();
+        assert_eq!(lines.len(), 2, "{lines:?}");
+        for line in lines {
+            let fields = ["message", "tenant", "session", "run", "trace_id"].map(|name| &line[name]);
+            assert_eq!(fields, ["odd", "acme", "s\"1", "r1", TRACE_ID]);
+        }
     }
 }
 
@@ -85,7 +105,13 @@ async fn exporting_process() {
     server.get("/v1/things/1").send().await.unwrap();
     server.get("/healthz").send().await.unwrap();
     opentelemetry::global::meter("turnlog").u64_counter("widgets").build().add(1, &[]);
-    tracing::info_span!(target: "turnlog", "work", session = "s1").in_scope(|| tracing::warn!("odd"));
+
+    let work = tracing::info_span!(target: "turnlog", "work", tenant = %"acme", session = Empty);
+    telemetry::set_parent(&work, PARENT);
+    work.record("session", "s\"1");
+    let step = tracing::info_span!(target: "turnlog", parent: &work, "step", run = "r1");
+    step.in_scope(|| tracing::warn!("odd"));
+    tracing::warn!(parent: &step, "odd");
 
     server.shutdown.cancel();
     server.serving.await.unwrap().unwrap();
@@ -93,7 +119,7 @@ async fn exporting_process() {
 }
 
 /// Keeps each path and body as text, in which protobuf's strings can be found.
-async fn collector() -> (String, Arc<Mutex<String>>) {
+async fn collector(identity: Option<Identity>) -> (String, Arc<Mutex<String>>) {
     let received = Arc::new(Mutex::new(String::new()));
     let kept = received.clone();
     let receive = async move |uri: Uri, body: Bytes| {
@@ -112,7 +138,14 @@ async fn collector() -> (String, Arc<Mutex<String>>) {
     };
 
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, Router::new().fallback(receive)).into_future());
+    let (mut scheme, mut server) = ("http", Server::builder().accept_http1(true));
+    if let Some(identity) = identity {
+        telemetry::install_crypto();
+        (scheme, server) = ("https", server.tls_config(ServerTlsConfig::new().identity(identity)).unwrap());
+    }
+
+    let url = format!("{scheme}://{}", listener.local_addr().unwrap());
+    let routes: Router = Router::new().fallback(receive);
+    tokio::spawn(async move { server.serve_with_incoming(routes, TcpIncoming::from(listener)).await });
     (url, received)
 }

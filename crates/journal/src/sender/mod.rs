@@ -1,7 +1,9 @@
 //! Sending a command until a reducer has decided it.
 
 mod dispatch;
+mod trace;
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
@@ -9,10 +11,10 @@ use bytes::Bytes;
 use prost::Message;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep};
-use tracing::Span;
 use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_host::{Host, telemetry};
-use turnlog_proto::internal::{Command, Reply, command, reply};
+use turnlog_host::Host;
+use turnlog_host::telemetry::instruments::{Histogram, latency};
+use turnlog_proto::internal::{Reply, command, reply};
 
 use crate::Journal;
 
@@ -25,6 +27,10 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_millis(200))
     .with_jitter()
     .without_max_times();
+
+static DURATION: LazyLock<Histogram<f64>> = LazyLock::new(|| {
+    latency("turnlog_command_duration", "How long a sender waited for a command's commit, retries included.")
+});
 
 /// One try at a command. Dropping `reply` tells the caller to try again.
 struct Attempt {
@@ -55,10 +61,18 @@ impl Journal {
     ///
     /// After [`Reason::Unavailable`], the command may or may not have been committed.
     pub async fn send(&self, key: &SessionKey, kind: command::Kind) -> Result<Option<reply::Kind>, Fault> {
-        let trace_parent = telemetry::trace_parent(&Span::current());
-        let command: Bytes = Command { kind: Some(kind), trace_parent }.encode_to_vec().into();
+        let began = Instant::now();
+        let reply = self.send_until(key, trace::traced(kind).encode_to_vec().into(), began + PATIENCE).await;
+        DURATION.record(began.elapsed().as_secs_f64(), &[]);
+        reply
+    }
 
-        let give_up_at = Instant::now() + PATIENCE;
+    async fn send_until(
+        &self,
+        key: &SessionKey,
+        command: Bytes,
+        give_up_at: Instant,
+    ) -> Result<Option<reply::Kind>, Fault> {
         let mut delays = None;
 
         loop {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tracing::{Instrument, Span, field};
-use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_core::{Fault, Reason, SessionKey, check_id};
 use turnlog_journal::{Journal, Topic};
 use turnlog_proto::v1::append_stream_response::News;
 use turnlog_proto::v1::{
@@ -147,7 +147,10 @@ impl Lane {
             Span::none()
         } else {
             let (tenant, session) = (field::display(self.key.tenant()), self.key.id());
-            tracing::info_span!(parent: &self.stream_span, "append", tenant, session, events = batch.events.len())
+            let run =
+                batch.events.first().map(|event| &event.run_id).filter(|id| check_id("run", id).is_ok());
+            let events = batch.events.len() as i64;
+            tracing::info_span!(parent: &self.stream_span, "append", tenant, session, run, events)
         };
         self.journal.append(&self.key, batch, "").instrument(span).await
     }

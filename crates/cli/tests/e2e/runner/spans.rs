@@ -1,35 +1,89 @@
 //! The spans of a run.
 
+use opentelemetry_proto::tonic::trace::v1::Span;
+use serde_json::{Value, json};
+use turnlog_client::v1::Usage;
 use turnlog_scripted_model::Reply;
-use turnlog_testbed::Service;
+use turnlog_testbed::{Builder, Service};
 
-use super::stage::{Stage, call, cluster, echo, office};
-use crate::traces::{TRACE_ID, traced_cluster};
+use super::stage::{KEY, Stage, call, cluster, echo, merged, office, say};
+use crate::traces::{TRACE_ID, attribute, traced_cluster};
+
+/// Has the agent echo `text` through a tool and then answer. Gives the runner's spans, and the others.
+async fn spans_of_turn(builder: Builder, text: &str, answer: Reply) -> (Vec<Span>, Vec<Span>) {
+    let (cluster, client, spans) = traced_cluster(builder).await;
+    let (stage, (_tools, spec)) = (Stage::set(cluster, client).await, office().await);
+    let spec = merged(spec, json!({"systemPrompt": text}));
+    stage.chat(spec, [call("c1", "office__echo", echo(text)), answer]).await.good_turn(text).await;
+
+    // A service sends its last spans as it stops.
+    for service in [Service::AgentRunner, Service::Reducer, Service::Ingest] {
+        assert!(stage.cluster.replica(service, 0).terminate().await.success());
+    }
+    let mut spans = spans.lock().unwrap().clone();
+    spans.sort_by_key(|(_, span)| span.start_time_unix_nano);
+
+    let of_runner = |is_wanted| {
+        let spans = spans.iter().filter(|(resource, _)| resource.contains("agent-runner") == is_wanted);
+        spans.map(|(_, span)| span.clone()).collect()
+    };
+    (of_runner(true), of_runner(false))
+}
 
 #[tokio::test]
 async fn a_run_its_requests_and_its_tools_are_spans_of_the_senders_trace_with_no_content() {
-    let (cluster, client, spans) = traced_cluster(cluster()).await;
-    let (stage, (_tools, spec)) = (Stage::set(cluster, client).await, office().await);
-    let words = (0..200).fold(Reply::new(), |reply, _| reply.text("private "));
-    let chat = stage.chat(spec, [call("c1", "office__echo", echo("private")), words]).await;
-    chat.good_turn("private").await;
+    let usage = Usage { input_tokens: 20, cache_read_tokens: 80, output_tokens: 7, ..Usage::default() };
+    let slowly = |reply: Reply, _| reply.text("private ").pause(std::time::Duration::from_millis(10));
+    let (spans, others) =
+        spans_of_turn(cluster(), "private", (0..100).fold(Reply::new(), slowly).usage(usage)).await;
 
-    // A service sends its last spans as it stops.
-    assert!(stage.cluster.replica(Service::AgentRunner, 0).terminate().await.success());
-    let spans = spans.lock().unwrap().clone();
-    let mut spans: Vec<_> = spans
-        .into_iter()
-        .filter(|(resource, _)| resource.contains("turnlog-agent-runner"))
-        .map(|(_, span)| span)
-        .collect();
-    spans.sort_by_key(|span| span.start_time_unix_nano);
-
+    let session = attribute(&spans[0], "session");
     let names: Vec<&str> = spans.iter().map(|span| span.name.as_str()).collect();
-    assert_eq!(
-        names,
-        [&*format!("invoke_agent {}", chat.id), "chat m", "execute_tool office__echo", "chat m"]
-    );
+    assert_eq!(names, [&*format!("invoke_agent {session}"), "chat m", "execute_tool office__echo", "chat m"]);
     assert_eq!(spans[0].trace_id, u128::from_str_radix(TRACE_ID, 16).unwrap().to_be_bytes());
     assert!(spans[1..].iter().all(|span| span.parent_span_id == spans[0].span_id));
-    assert!(!format!("{spans:?}").contains("private"));
+    assert!(!format!("{spans:?}{others:?}").contains("private"));
+
+    for span in &spans {
+        assert_eq!(attribute(span, "gen_ai.conversation.id"), session);
+        assert!(["tenant", "session", "run"].iter().all(|id| !attribute(span, id).is_empty()), "{span:?}");
+    }
+    for (place, key, value) in [
+        (0, "gen_ai.provider.name", "openai"),
+        (1, "gen_ai.response.finish_reasons", "tool_call"),
+        (2, "gen_ai.tool.call.id", "c1"),
+        (3, "gen_ai.usage.input_tokens", "100"),
+        (3, "gen_ai.usage.cache_read.input_tokens", "80"),
+        (3, "gen_ai.usage.output_tokens", "7"),
+        (3, "server.address", "127.0.0.1"),
+    ] {
+        assert_eq!(attribute(&spans[place], key), value, "{key}");
+    }
+
+    // The request, the start of the answer and its end are commits that are traced. The hundred deltas are not.
+    assert_eq!(others.iter().filter(|span| span.parent_span_id == spans[3].span_id).count(), 3);
+    assert!(others.iter().any(|span| span.name == "wait tool" && attribute(span, "subject") == "c1"));
+}
+
+#[tokio::test]
+async fn content_is_shown_when_the_operator_asks_and_secrets_are_not() {
+    let text = format!("Use {KEY}.");
+    let (spans, _) = spans_of_turn(cluster().env("TURNLOG_TRACE_CONTENT", "true"), &text, say(&text)).await;
+
+    let shown = |place: usize, key| serde_json::from_str::<Value>(&attribute(&spans[place], key)).unwrap();
+    let masked = "Use [redacted].";
+    let parts = json!([{"type": "text", "content": masked}]);
+    let call = json!({"type": "tool_call", "id": "c1", "name": "office__echo", "arguments": echo(masked)});
+
+    assert_eq!(shown(1, "gen_ai.system_instructions"), parts);
+    assert_eq!(shown(1, "gen_ai.input.messages"), json!([{"role": "user", "parts": parts}]));
+    assert_eq!(shown(3, "gen_ai.input.messages")[1], json!({"role": "assistant", "parts": [call]}));
+    assert_eq!(shown(3, "gen_ai.input.messages")[2]["parts"][0]["type"], "tool_call_response");
+    assert_eq!(
+        shown(3, "gen_ai.output.messages"),
+        json!([{"role": "assistant", "parts": parts, "finish_reason": "stop"}])
+    );
+    assert_eq!(shown(2, "gen_ai.tool.call.arguments"), echo(masked));
+    assert_eq!(attribute(&spans[2], "gen_ai.tool.call.result"), masked);
+    assert!(!format!("{spans:?}").contains(KEY));
 }

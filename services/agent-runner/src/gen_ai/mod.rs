@@ -1,0 +1,201 @@
+//! A run's spans and metrics, by version 1.41 of OpenTelemetry's conventions for generative AI.
+
+mod content;
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use tracing::Span;
+use turnlog_host::telemetry::instruments::{Histogram, KeyValue, meter};
+use turnlog_host::telemetry::{self, SpanExt};
+use turnlog_journal::Claim;
+use turnlog_proto::v1::Usage;
+use turnlog_tools::Output;
+
+use crate::agent::Agent;
+use crate::next::{Execution, Question, Step};
+use crate::offer::Means;
+use crate::provider::{self, Answer, Finish, Kind, Provider};
+use crate::turn::Turn;
+
+static DURATION: LazyLock<Histogram<f64>> = LazyLock::new(|| {
+    meter()
+        .f64_histogram("gen_ai.client.operation.duration")
+        .with_unit("s")
+        .with_description("How long a model took over a request.")
+        .with_boundaries((0..14).map(|power| 0.01 * 2_f64.powi(power)).collect())
+        .build()
+});
+
+static TOKENS: LazyLock<Histogram<u64>> = LazyLock::new(|| {
+    meter()
+        .u64_histogram("gen_ai.client.token.usage")
+        .with_unit("{token}")
+        .with_description("The tokens of a request to a model.")
+        .with_boundaries((0..14).map(|power| 4_f64.powi(power)).collect())
+        .build()
+});
+
+/// A span of a claimed run, named for its operation and what that acts on.
+macro_rules! operation {
+    ($operation:literal, $subject:expr, $claim:expr, $($fields:tt)+) => {
+        tracing::info_span!(
+            $operation,
+            otel.name = format!("{} {}", $operation, $subject),
+            tenant = %$claim.key.tenant(),
+            session = $claim.key.id(),
+            run = $claim.run_id(),
+            gen_ai.operation.name = $operation,
+            gen_ai.conversation.id = $claim.key.id(),
+            $($fields)+
+        )
+    };
+}
+
+/// The span of one holder's work on a run, in the trace that the run started in.
+pub fn invoke_agent(claim: &Claim) -> Span {
+    let agent = claim.claimed.agent.as_ref();
+    let (name, spec) = (agent.map_or("", |agent| &agent.name), agent.and_then(|agent| agent.spec.as_ref()));
+
+    let span = operation!(
+        "invoke_agent",
+        name,
+        claim,
+        gen_ai.agent.name = name,
+        gen_ai.agent.version = agent.map(|agent| agent.version.to_string()),
+        gen_ai.provider.name = spec.map(|spec| provider_name(&spec.provider)),
+        gen_ai.request.model = spec.map(|spec| &spec.model),
+    );
+    telemetry::set_parent(&span, &claim.claimed.trace_parent);
+    span
+}
+
+/// The span of a step, if it is a request to the model or a call to a tool.
+pub fn step(step: &Step, turn: &Turn, claim: &Claim, agent: &Agent, model: &Provider) -> Span {
+    match step {
+        Step::Ask(question) => chat(question, turn, claim, agent, model),
+        Step::Execute(execution) => execute_tool(execution, claim, agent),
+        _ => Span::none(),
+    }
+}
+
+fn chat(question: &Question, turn: &Turn, claim: &Claim, agent: &Agent, model: &Provider) -> Span {
+    let span = operation!(
+        "chat",
+        agent.model,
+        claim,
+        otel.kind = "client",
+        gen_ai.provider.name = provider_name(agent.format.name),
+        gen_ai.request.model = agent.model,
+        gen_ai.request.max_tokens = question.body.max_output_tokens.map(signed),
+        server.address = model.url().host_str(),
+        server.port = model.url().port_or_known_default().map(i64::from),
+    );
+
+    if agent.traces_content {
+        let conversation = turn.history.conversation();
+        span.set_attribute("gen_ai.system_instructions", content::instructions(agent, &conversation));
+        span.set_attribute("gen_ai.input.messages", content::input(&agent.redactor, &conversation));
+    }
+    span
+}
+
+fn execute_tool(Execution { call, means, .. }: &Execution, claim: &Claim, agent: &Agent) -> Span {
+    let span = operation!(
+        "execute_tool",
+        call.name,
+        claim,
+        gen_ai.tool.name = call.name,
+        gen_ai.tool.call.id = call.id,
+        "gen_ai.tool.type" = if matches!(means, Means::Mcp { .. }) { "extension" } else { "function" },
+    );
+
+    if agent.traces_content {
+        span.set_attribute("gen_ai.tool.call.arguments", content::text(&agent.redactor, &call.arguments));
+    }
+    span
+}
+
+/// Ends the current `chat`. It has no outcome if the run's time ran out.
+pub fn answered(agent: &Agent, outcome: Option<&Result<Answer, provider::Error>>, duration: Duration) {
+    let span = Span::current();
+    let mut labels = vec![
+        KeyValue::new("gen_ai.operation.name", "chat"),
+        KeyValue::new("gen_ai.provider.name", provider_name(agent.format.name)),
+    ];
+
+    match outcome.map_or(Err("timeout"), |outcome| outcome.as_ref().map_err(|error| error.kind.code())) {
+        Ok(answer) => {
+            let reason = finish_reason(answer);
+            span.set_attribute("gen_ai.response.finish_reasons", telemetry::list([reason]));
+            if let Some(usage) = answer.usage {
+                spend(&span, usage, &labels);
+            }
+            if agent.traces_content {
+                span.set_attribute(
+                    "gen_ai.output.messages",
+                    content::output(&agent.redactor, answer, reason),
+                );
+            }
+        }
+        Err(code) => {
+            telemetry::fail(&span, code);
+            labels.push(KeyValue::new("error.type", code));
+        }
+    }
+    DURATION.record(duration.as_secs_f64(), &labels);
+}
+
+/// Ends the current `execute_tool`.
+pub fn executed(agent: &Agent, output: &Output) {
+    let span = Span::current();
+    if output.is_error {
+        telemetry::fail(&span, "tool_error");
+    }
+    if agent.traces_content {
+        span.set_attribute("gen_ai.tool.call.result", content::text(&agent.redactor, &output.text));
+    }
+}
+
+/// The log's buckets are disjoint, while here the input includes the cache, and the output the reasoning.
+fn spend(span: &Span, usage: Usage, labels: &[KeyValue]) {
+    let output_tokens = usage.output_tokens.saturating_add(usage.reasoning_tokens);
+    let input_tokens = usage.total_tokens().saturating_sub(output_tokens);
+
+    for (name, tokens) in [
+        ("gen_ai.usage.input_tokens", input_tokens),
+        ("gen_ai.usage.cache_read.input_tokens", usage.cache_read_tokens),
+        ("gen_ai.usage.cache_creation.input_tokens", usage.cache_write_tokens),
+        ("gen_ai.usage.output_tokens", output_tokens),
+        ("gen_ai.usage.reasoning.output_tokens", usage.reasoning_tokens),
+    ] {
+        span.set_attribute(name, signed(tokens));
+    }
+
+    for (kind, tokens) in [("input", input_tokens), ("output", output_tokens)] {
+        // A tenant's server may report any number, and must not overflow a sum that all tenants share.
+        let labels = [labels, &[KeyValue::new("gen_ai.token.type", kind)]].concat();
+        TOKENS.record(tokens.min(u32::MAX.into()), &labels);
+    }
+}
+
+/// A provider is named for whose protocol it speaks, whoever runs the server.
+fn provider_name(protocol: &str) -> &str {
+    protocol.split('-').next().unwrap_or(protocol)
+}
+
+fn finish_reason(answer: &Answer) -> &'static str {
+    let has_calls = answer.blocks.iter().any(|block| matches!(block.kind, Kind::Call { .. }));
+    match answer.finish {
+        Finish::Stop if has_calls => "tool_call",
+        Finish::Stop => "stop",
+        Finish::Length => "length",
+        Finish::Refused => "content_filter",
+        Finish::Other(_) => "error",
+    }
+}
+
+/// OpenTelemetry has no unsigned numbers, and would get one as text.
+fn signed(number: u64) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}
