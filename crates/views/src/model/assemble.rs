@@ -11,7 +11,7 @@ use turnlog_proto::v1::{
 use super::conversation::{Call, CallResult, Entry, EntryBody, Output, Piece, is_blank};
 use super::fold::ModelHistory;
 use super::openai_responses;
-use super::outcome::{STAND_IN, call_result, is_finished, piece, refusal, stand_in};
+use super::outcome::{call_result, is_finished, no_result, piece, refusal, stand_in};
 use super::select::{Context, text, words};
 use crate::waiting::{Place, Waiting, verdict};
 
@@ -132,7 +132,7 @@ impl<'a> Assembly<'a> {
             name: call.name.clone(),
             arguments: call.arguments.clone(),
             provider_data: part.provider_data.as_ref().or(item_data).cloned(),
-            result: stand_in(STAND_IN.into()),
+            result: no_result(self.history, &item.run_id, &call.call_id),
         });
         let Some(place) = self.push_output(item, output) else { return };
 
@@ -158,13 +158,14 @@ impl<'a> Assembly<'a> {
     fn add_verdict(&mut self, item: &'a Message) {
         let Some((call_id, decision)) = verdict(item) else { return };
         let Some(place) = self.waiting.find(&item.run_id, call_id, false) else { return };
-        let has_started = self.history.has_started(&item.run_id, call_id);
+        let history = self.history;
+        let has_started = history.has_started(&item.run_id, call_id);
         let Some(call) = self.call_at(place).filter(|call| call.result.is_stand_in) else { return };
 
         match refusal(decision, has_started) {
             Some(words) => self.settle(place, stand_in(words), item.last_seq, item.last_seq),
             // Permission overrules an earlier refusal.
-            None => call.result = stand_in(STAND_IN.into()),
+            None => call.result = no_result(history, &item.run_id, call_id),
         }
     }
 

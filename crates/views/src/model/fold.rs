@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Event, Message, MessageKind, ProviderData, Role};
+use turnlog_proto::v1::{Decision, Event, InteractionKind, Message, MessageKind, ProviderData, Role};
 
 use super::conversation::{Conversation, is_blank};
 use super::{assemble, select};
@@ -26,6 +26,10 @@ pub(super) struct RunFacts {
     pub requests: BTreeSet<u64>,
     /// The calls whose tool was about to run.
     pub started_calls: BTreeSet<String>,
+    /// It is the agent-runner's, so no tool of it ran unless the log says so.
+    pub is_hosted: bool,
+    /// The call that it last handed to a client.
+    handed_call: Option<String>,
     /// It had begun to answer, and a discard hid the answer.
     pub answer_discarded: bool,
 }
@@ -78,6 +82,23 @@ impl ModelHistory {
             }
             Some(Body::ToolStarting(starting)) => {
                 self.facts(event).started_calls.insert(starting.call_id.clone());
+            }
+            Some(Body::RunStarted(started))
+                if started.assignment.as_ref().is_some_and(|asked| asked.hosted) =>
+            {
+                self.facts(event).is_hosted = true;
+            }
+            Some(Body::InteractionRequested(asked)) => {
+                let facts = self.facts(event);
+                let is_handed = facts.is_hosted && asked.kind() == InteractionKind::ClientTool;
+                facts.handed_call = is_handed.then(|| asked.call_id.clone());
+            }
+            // A client may give a result, or a tool's error, without having claimed the call.
+            Some(Body::InteractionResolved(answer))
+                if matches!(answer.decision(), Decision::Answered | Decision::Rejected) =>
+            {
+                let facts = self.facts(event);
+                facts.started_calls.extend(facts.handed_call.take());
             }
             Some(Body::RunCanceled(canceled)) if canceled.discard => {
                 self.facts(event).answer_discarded = self.has_answered(&event.run_id);

@@ -1,16 +1,34 @@
 //! What a model is told came of a call: its result, or words that stand in for one.
 
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Decision, Message, MessageKind, MessageStatus, Part};
+use turnlog_proto::v1::{Decision, Message, MessageKind, MessageStatus, Part, RunStatus};
 
 use super::conversation::{CallResult, Piece, is_blank};
+use super::fold::ModelHistory;
 use super::select::text;
 
-pub(super) const STAND_IN: &str = "No result was recorded for this call. The tool may or may not have run.";
+const STAND_IN: &str = "No result was recorded for this call. The tool may or may not have run.";
 const UNFINISHED: &str = "[The tool had not finished, so this output may be incomplete.]";
 
 pub(super) fn stand_in(words: String) -> CallResult {
     CallResult { pieces: vec![Piece::Text(words)], is_error: true, is_stand_in: true }
+}
+
+/// What stands in for a result that the log does not have. Other producers than the agent-runner need not announce
+/// a tool before they run it, so of their calls nothing is known.
+pub(super) fn no_result(history: &ModelHistory, run_id: &str, call_id: &str) -> CallResult {
+    let never_started =
+        history.runs.get(run_id).is_some_and(|run| run.is_hosted) && !history.has_started(run_id, call_id);
+    let turn = history.transcript.turns.get(run_id).filter(|_| never_started);
+
+    stand_in(match turn.map(|turn| (turn.status, turn.reason.as_str())) {
+        Some((RunStatus::Canceled, "")) => "Not executed: the run was canceled.".to_owned(),
+        Some((RunStatus::Canceled, reason)) => format!("Not executed: the run was canceled ({reason})."),
+        Some((RunStatus::Failed, _)) => {
+            "Not executed: the run failed before it came to this call.".to_owned()
+        }
+        _ => STAND_IN.to_owned(),
+    })
 }
 
 /// The words for a call that was not approved. Some tools ask for permission only once they have started.
