@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 use xxhash_rust::xxh3::Xxh3;
 
@@ -17,10 +17,16 @@ pub const WARNING: &str = "\n\n[Warning: you have made this call with this resul
 const WARN_AT: u32 = 3;
 const STOP_AT: u32 = 5;
 
-/// What differs between two runs of one command, though nothing has changed.
-const NOISE: [&str; 4] = [
-    // Durations: 12ms, 0.52 s, 1m3.2s, 3 seconds.
-    r"\b(\d+h ?)?(\d+m ?)?\d+(\.\d+)? ?(ns|us|µs|ms|s|secs?|seconds?|milliseconds?)\b",
+/// Such as 12ms, 0.52 s, 1m3.2s or 3 seconds.
+const DURATION: &str =
+    r"\b(\d+h ?)?(\d+m ?)?\d+(?<fraction>\.\d+)? ?((?<small>ns|us|µs|ms|milliseconds?)|s|secs?|seconds?)\b";
+/// Beside one of these words, a duration tells how far something has come, and not how long the call took.
+const PROGRESS_WORDS: [&str; 10] =
+    ["ago", "elapsed", "eta", "for", "left", "of", "remaining", "retry", "retrying", "uptime"];
+const NEIGHBOURHOOD_BYTES: usize = 32;
+
+/// The names that differ between two runs of one command, though nothing has changed.
+const TEMPORARY_NAMES: [&str; 3] = [
     // The first name under a temporary folder.
     r"(/var/folders/[\w+-]+/[\w+-]+/T|/tmp)/[\w.-]+",
     // What mktemp and its kin make elsewhere.
@@ -31,7 +37,8 @@ const NOISE: [&str; 4] = [
 
 static NOISE_PATTERN: LazyLock<Regex> = LazyLock::new(|| {
     // With Unicode's word boundaries, one character that is not ASCII would make the search many times slower.
-    Regex::new(&NOISE.join("|").replace(r"\b", r"(?-u:\b)")).expect("the pattern is a constant")
+    let pattern = format!("(?<duration>{DURATION})|{}", TEMPORARY_NAMES.join("|"));
+    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)")).expect("the pattern is a constant")
 });
 
 /// What to do about a call that has just given its result.
@@ -73,7 +80,7 @@ fn verdict(count: u32) -> Verdict {
     }
 }
 
-/// Equal for calls that differ only in spacing, key order, durations, temporary names or a warning.
+/// Equal for calls that differ only in spacing, key order, timings, temporary names or a warning.
 pub fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
     let arguments = match serde_json::from_str::<Value>(arguments) {
         Ok(mut value) => {
@@ -82,7 +89,10 @@ pub fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
         }
         Err(_) => arguments.split_whitespace().collect(),
     };
-    let output = NOISE_PATTERN.replace_all(output.strip_suffix(WARNING).unwrap_or(output), "_");
+    let output = output.strip_suffix(WARNING).unwrap_or(output);
+    let output = NOISE_PATTERN.replace_all(output, |found: &Captures| {
+        found.name("duration").filter(|_| !is_timing(output, found)).map_or("_", |kept| &output[kept.range()])
+    });
 
     let mut hasher = Xxh3::new();
     for field in [tool, &arguments, &output] {
@@ -90,6 +100,26 @@ pub fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
         hasher.update(field.as_bytes());
     }
     hasher.digest128()
+}
+
+/// Whether a duration only says how long something took. Stopwatches give fractions of a second, and countdowns
+/// whole ones. A timing in whole seconds takes few values, so a loop shows through it anyway.
+fn is_timing(output: &str, duration: &Captures) -> bool {
+    let span = duration.get_match().range();
+    let is_gap = |character: char| !character.is_alphanumeric();
+    let is_word = |word: &&str| !word.is_empty();
+
+    // Bounded, or a line full of durations would be read again for each.
+    let before =
+        &output[output.ceil_char_boundary(span.start.saturating_sub(NEIGHBOURHOOD_BYTES))..span.start];
+    let after = &output[span.end..output.floor_char_boundary(span.end + NEIGHBOURHOOD_BYTES)];
+    let before = before.rsplit('\n').take(1).flat_map(|line| line.rsplit(is_gap)).filter(is_word).take(2);
+    let after = after.split('\n').take(1).flat_map(|line| line.split(is_gap)).filter(is_word).take(1);
+    let neighbours: Vec<String> = before.chain(after).map(str::to_lowercase).collect();
+
+    let is_precise = duration.name("fraction").or(duration.name("small")).is_some();
+    neighbours.first().is_some_and(|word| word == "took")
+        || (is_precise && !neighbours.iter().any(|word| PROGRESS_WORDS.contains(&word.as_str())))
 }
 
 #[cfg(test)]
@@ -114,6 +144,30 @@ mod tests {
             fingerprint("shell", r#"{"a":1,"b":{"y":2,"x":3}}"#, first),
             fingerprint("shell", r#"{ "b": {"x": 3, "y": 2}, "a": 1 }"#, &second),
         );
+    }
+
+    #[test]
+    fn a_countdown_or_a_clock_is_changed_output_and_a_timing_is_not() {
+        let changes = |output: &str| {
+            let [one, other] =
+                ["12", "13"].map(|number| fingerprint("poll", "{}", &output.replace('#', number)));
+            one != other
+        };
+
+        for output in [
+            "encoded # seconds of video",
+            "ready in #s",
+            "Elapsed time: #.5s",
+            "#.1 s remaining",
+            "é ETA #ms",
+        ] {
+            assert!(changes(output), "{output}");
+        }
+        for output in
+            ["no\ntook #.2s", "It took # seconds.", "3 of 5 failed in 0.#s", "ok (# ms)\nleft", "0m#.1s"]
+        {
+            assert!(!changes(output), "{output}");
+        }
     }
 
     #[test]
