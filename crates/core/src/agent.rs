@@ -16,6 +16,9 @@ pub const PROVIDERS: &[&str] = &["openai-chat", "openai-responses", "anthropic"]
 /// The tools that an agent can name.
 pub const BUILT_IN_TOOLS: &[&str] =
     &["read", "write", "edit", "move", "list", "search", "exec", "shell", "ask", "remember"];
+/// A secret whose name begins with this is kept and used like any other, but is not redacted. It is for the dummy
+/// key of a local server, which would mask an ordinary word.
+pub const UNREDACTED_PREFIX: &str = "unredacted-";
 
 /// The longest name that every provider takes for a tool.
 const TOOL_NAME_BYTES: usize = 64;
@@ -76,6 +79,12 @@ fn check_money(spec: &AgentSpec) -> Result<(), Fault> {
 
     if !amounts.iter().all(|amount| amount.is_finite() && *amount >= 0.0) {
         return Err(invalid("prices and max_cost_usd must be zero or more"));
+    }
+
+    // An outside worker may know its own costs.
+    let is_free = prices.input == 0.0 && prices.output == 0.0;
+    if max_cost_usd > 0.0 && is_free && !spec.provider.is_empty() {
+        return Err(invalid("max_cost_usd needs prices for input and output, or it could never stop a run"));
     }
     Ok(())
 }

@@ -5,6 +5,7 @@
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use sha2::{Digest, Sha256};
+use turnlog_core::agent::UNREDACTED_PREFIX;
 use turnlog_core::{Fault, Reason, TenantId, check_id, limits};
 use turnlog_proto::v1::Secret;
 
@@ -42,11 +43,12 @@ impl Host {
         })
     }
 
-    /// The values of all of a tenant's secrets that this process can open, for the runner to redact.
+    /// The values of all of a tenant's secrets that are to be redacted, and that this process can open.
     pub async fn secret_values(&self, tenant: TenantId) -> Result<Vec<String>, Fault> {
         let Ok(key) = self.sealing_key() else { return Ok(Vec::new()) };
         let secrets = self.store.sealed_secrets(tenant).await?;
-        Ok(secrets.iter().filter_map(|(name, sealed)| open(&key, tenant, name, sealed)).collect())
+        let redacted = secrets.iter().filter(|(name, _)| !name.starts_with(UNREDACTED_PREFIX));
+        Ok(redacted.filter_map(|(name, sealed)| open(&key, tenant, name, sealed)).collect())
     }
 
     fn sealing_key(&self) -> Result<RandomizedNonceKey, Fault> {

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
-use turnlog_prompt::{Format, Options, Preamble};
+use turnlog_prompt::{Format, Options, Preamble, Redactor};
 use turnlog_proto::v1::{AgentLimits, AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
 use turnlog_tools::Policy;
 
 use crate::failure::Failure;
 use crate::mcp::McpTool;
 use crate::offer::{self, Offer};
-use crate::redact::Redactor;
 use crate::text_calls;
 
 const TOKENS_PER_PRICE: f64 = 1e6;
@@ -26,7 +25,6 @@ pub struct Agent {
     pub limits: Limits,
     pub options: Options,
     pub redactor: Redactor,
-    pub elides_earlier_results: bool,
     /// The run is to compact the history, and do nothing else.
     pub compacts_only: bool,
     /// Its spans show what was said.
@@ -62,10 +60,9 @@ impl Agent {
             policy: offer::policy(spec, &run, &offers),
             offers,
             limits,
-            options: options(spec)?,
+            options: options(spec, &given.redactor)?,
             system: given.redactor.redact(&system(spec, &run, &given.notes)),
             redactor: given.redactor,
-            elides_earlier_results: run.elide_earlier_results,
             compacts_only: assignment.compact_only,
             traces_content: given.traces_content,
             prices: spec.prices,
@@ -119,8 +116,8 @@ fn paragraphs(texts: [String; 2]) -> String {
     texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn options(spec: &AgentSpec) -> Result<Options, Failure> {
-    let mut extra: BTreeMap<String, Value> = match spec.model_options.as_str() {
+fn options(spec: &AgentSpec, redactor: &Redactor) -> Result<Options, Failure> {
+    let mut extra: BTreeMap<String, Value> = match redactor.redact_json(&spec.model_options).as_str() {
         "" => BTreeMap::new(),
         json => serde_json::from_str(json).map_err(|error| {
             Failure::invalid_agent(format!("model_options is not a JSON object: {error}"))

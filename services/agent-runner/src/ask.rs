@@ -7,7 +7,6 @@ use tokio::sync::mpsc;
 use turnlog_core::Fault;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNoted, Usage, UsageReported};
-use turnlog_tools::output::cut;
 
 use crate::agent::Agent;
 use crate::gen_ai;
@@ -15,46 +14,49 @@ use crate::next::Question;
 use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider};
 use crate::recorder::Recorder;
 use crate::sink::Sink;
-use crate::turn::Retry;
+use crate::turn::{Refusal, Retry, Stop};
 
 /// How many of a model's events may gather behind the append that is in flight. Then the model has to wait.
 const GATHERED_EVENTS: usize = 256;
-/// A summary is one event, and cannot move into a blob.
-const MAX_SUMMARY_BYTES: usize = 256 * 1_024;
 
 type Outcome = Result<Answer, provider::Error>;
 
 /// Sends the request. A failure of the model is no error here: it goes into the log, for the next step to judge.
 pub async fn ask(question: Question, agent: &Agent, model: &Provider, sink: &Sink<'_>) -> Result<(), Fault> {
-    let Question { requested, body, covers_seq, call_ids, retry_count, time_left } = question;
+    let Question { requested, body, summary, call_ids, retry_count, time_left } = question;
     let (request_id, prefix) = (requested.request_id.clone(), requested.history_seq.to_string());
     let trigger = if agent.compacts_only { "manual" } else { "auto" }.to_owned();
 
     let compacting =
-        covers_seq.map(|_| Body::CompactionStarted(CompactionStarted { trigger: trigger.clone() }));
+        summary.as_ref().map(|_| Body::CompactionStarted(CompactionStarted { trigger: trigger.clone() }));
     sink.append(compacting.into_iter().chain([Body::ModelRequested(requested)]).collect()).await?;
 
     let text_call_ids = (!agent.offers.is_empty()).then(|| call_ids.clone());
     let mut recorder = Recorder::new(prefix, agent.redactor.clone(), text_call_ids);
     let (events, sent_at) = (model.send(body, call_ids), Instant::now());
-    let outcome = read(events, time_left, covers_seq.is_none().then_some(&mut recorder), sink).await?;
+    let outcome = read(events, time_left, summary.is_none().then_some(&mut recorder), sink).await?;
     gen_ai::answered(agent, outcome.as_ref(), sent_at.elapsed());
 
-    let bodies = match (outcome, covers_seq) {
+    let bodies = match (outcome, summary) {
         (Some(Ok(answer)), None) => {
             let (report, remark) = (report(agent, request_id, answer.usage), remark(agent, &answer.finish));
             recorder.finish(answer);
             recorder.take().into_iter().chain([report]).chain(remark).collect()
         }
-        (Some(Ok(answer)), Some(covers_seq)) => match summary(agent, &answer) {
-            Some(summary) => {
-                let compacted = CompactionCompleted { trigger, summary, covers_seq };
-                vec![report(agent, request_id, answer.usage), Body::CompactionCompleted(compacted)]
+        (Some(Ok(answer)), Some(scope)) => {
+            let report = report(agent, request_id, answer.usage);
+            match whole_summary(&answer) {
+                Ok(written) => {
+                    let (summary, covers_seq) = (scope.text(&written, &agent.redactor), scope.covers_seq);
+                    vec![
+                        report,
+                        Body::CompactionCompleted(CompactionCompleted { trigger, summary, covers_seq }),
+                    ]
+                }
+                // The error comes first, or the report would mark the request as a success.
+                Err(flaw) => vec![noted(agent, Refusal::UNUSABLE_SUMMARY, flaw, None), report],
             }
-            None => {
-                vec![noted(agent, "empty_summary", "the model gave an empty summary", Some(Duration::ZERO))]
-            }
-        },
+        }
         (outcome, _) => {
             let error = outcome.and_then(Result::err);
             let note = error.map(|error| {
@@ -102,11 +104,17 @@ async fn forward(mut events: EventStream, sender: mpsc::Sender<Event>) -> Option
     }
 }
 
-fn summary(agent: &Agent, answer: &Answer) -> Option<String> {
+/// A summary that stops halfway lacks the newest part of what it would replace.
+fn whole_summary(answer: &Answer) -> Result<String, &'static str> {
     let words =
         answer.blocks.iter().filter(|block| block.kind == Kind::Text).map(|block| block.text.as_str());
-    let summary = agent.redactor.redact_cut(words.collect::<String>().trim());
-    (!summary.is_empty()).then(|| cut(&summary, MAX_SUMMARY_BYTES))
+
+    match (&answer.finish, words.collect::<String>().trim()) {
+        (Finish::Length, _) => Err("the summary was cut off by the model's output limit"),
+        (Finish::Refused | Finish::Other(_), _) => Err("the provider stopped the summary"),
+        (Finish::Stop, "") => Err("the model gave an empty summary"),
+        (Finish::Stop, summary) => Ok(summary.to_owned()),
+    }
 }
 
 fn report(agent: &Agent, request_id: String, usage: Option<Usage>) -> Body {
@@ -121,12 +129,14 @@ fn report(agent: &Agent, request_id: String, usage: Option<Usage>) -> Body {
 
 /// Tells people of an answer that ended for another reason than that it was done or too long.
 fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
-    let message = match finish {
+    let (code, message) = match finish {
         Finish::Stop | Finish::Length => return None,
-        Finish::Refused => "the model or its provider refused to answer".to_owned(),
-        Finish::Other(reason) => format!("the provider ended the answer: {reason}"),
+        Finish::Refused => {
+            (Stop::REFUSED, "the model refused, or a content filter stopped its response".to_owned())
+        }
+        Finish::Other(reason) => (Stop::OTHER, format!("the provider ended the response: {reason}")),
     };
-    Some(noted(agent, "answer_stopped", &message, None))
+    Some(noted(agent, code, &message, None))
 }
 
 fn noted(agent: &Agent, code: &str, message: &str, retry_delay: Option<Duration>) -> Body {

@@ -15,7 +15,6 @@ mod next;
 mod offer;
 pub mod provider;
 mod recorder;
-pub mod redact;
 pub mod repetition;
 mod run;
 mod sink;

@@ -5,6 +5,8 @@
 
 use std::mem;
 
+use serde_json::Value;
+use turnlog_prompt::{RedactedStream, Redactor};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::part::Content;
@@ -13,7 +15,6 @@ use turnlog_proto::v1::{
 };
 
 use crate::provider::{Answer, Block, CallIds, Event, Finish, Kind};
-use crate::redact::{RedactedStream, Redactor};
 use crate::text_calls::{self, Call};
 
 /// The items of one response.
@@ -73,24 +74,45 @@ impl Recorder {
         (0..self.items.len()).for_each(|index| self.cut_short(index));
     }
 
-    /// Completes every item.
+    /// Completes every item. Calls complete in the order in which the model made them, and so run in it.
     pub fn finish(&mut self, answer: Answer) {
-        let has_native_calls = answer.blocks.iter().any(|block| matches!(block.kind, Kind::Call { .. }));
-        let reads_calls = self.call_ids.is_some() && !has_native_calls;
+        let native = self.native_calls(&answer);
         let block_count = answer.blocks.len();
-        let mut written = Vec::new();
 
         for (index, mut block) in answer.blocks.into_iter().enumerate() {
             if self.items[index].stream.is_none() {
                 continue;
             }
-            if reads_calls && block.kind == Kind::Text {
-                written.extend(take_calls(&mut block));
+            let was_stopped = answer.finish != Finish::Stop && index + 1 == block_count;
+            let is_truncated = block.cut_off || (was_stopped && answer.finish == Finish::Length);
+
+            let mut written = Vec::new();
+            if block.kind == Kind::Text {
+                if was_stopped && !is_truncated {
+                    block.text = self.redactor.redact_cut(&block.text);
+                }
+                if self.call_ids.is_some() {
+                    written = take_calls(&mut block);
+                }
             }
-            let is_truncated = block.cut_off || (answer.finish == Finish::Length && index + 1 == block_count);
             self.complete(index, block, is_truncated);
+
+            // Some servers make a native call of the text, and leave the text in as well.
+            written.retain(|call| !native.iter().any(|other| is_same(call, other)));
+            written.into_iter().for_each(|call| self.add_written_call(call));
         }
-        written.into_iter().for_each(|call| self.add_written_call(call));
+    }
+
+    /// Also sets their ids aside, so that no written call gets one of them.
+    fn native_calls(&mut self, answer: &Answer) -> Vec<Call> {
+        let mut calls = Vec::new();
+        for block in &answer.blocks {
+            if let (Kind::Call { id, name }, Some(ids)) = (&block.kind, &mut self.call_ids) {
+                ids.assign(Some(id));
+                calls.push(Call { name: name.clone(), arguments: block.text.clone() });
+            }
+        }
+        calls
     }
 
     fn add_written_call(&mut self, Call { name, arguments }: Call) {
@@ -191,6 +213,11 @@ fn take_calls(block: &mut Block) -> Vec<Call> {
         (block.text, block.item_data, block.part_data) = (words, None, None);
     }
     calls
+}
+
+fn is_same(one: &Call, other: &Call) -> bool {
+    let arguments = |call: &Call| serde_json::from_str::<Value>(&call.arguments).ok();
+    one.name == other.name && arguments(one) == arguments(other)
 }
 
 fn part(kind: &Kind, text: &str, provider_data: Option<ProviderData>) -> Part {

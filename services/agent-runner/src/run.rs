@@ -4,6 +4,7 @@ use tracing::{Instrument, Span};
 use turnlog_core::{Reason, TenantId};
 use turnlog_host::telemetry;
 use turnlog_journal::Claim;
+use turnlog_prompt::Redactor;
 
 use crate::Runner;
 use crate::agent::{Agent, Limits, Provisions};
@@ -13,7 +14,6 @@ use crate::gen_ai;
 use crate::log::Log;
 use crate::next::ending;
 use crate::provider::{Endpoint, Protocol, Provider};
-use crate::redact::Redactor;
 use crate::sink::Sink;
 use crate::toolbox::Toolbox;
 

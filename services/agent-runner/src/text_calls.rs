@@ -4,13 +4,27 @@
 //! such blocks, and their results as `tool-output` blocks that are marked as untrusted data.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use turnlog_tools::Declaration;
 
 /// The tool's name in the call that stands for a malformed block.
 const MALFORMED: &str = "malformed_call";
+
+/// The fence and the label of a `tool` block. Small models put them in mid-line, and the JSON right behind them.
+static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(`{3,}|~{3,}) *tool(?:[_-]?call)?[ \t]*"));
+/// A whole answer that is one object, bare or in the wrapping of some other convention.
+static LONE_OBJECT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?s)^\s*(?:```(?:json)?|<tool_call>)?\s*(\{.*\})\s*(?:```|</tool_call>)?\s*$")
+});
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is a constant")
+}
 
 const INSTRUCTIONS: &str = r#"# Tools
 
@@ -59,6 +73,12 @@ pub enum Malformed {
     /// The answer ended inside the block.
     #[error("Not executed: the `tool` block has no closing fence, so it may have been cut off.")]
     CutOff,
+    /// The answer is a call, but in no `tool` block.
+    #[error(
+        "Not executed: a call must be in a block that opens with ```tool and closes with ```. If this JSON was \
+         your answer, give it again after a word or two."
+    )]
+    Unfenced,
     /// The block holds something else.
     #[error(
         r#"Not executed: a `tool` block must hold one {{"tool": "NAME", "arguments": {{…}}}}, but: {0}."#
@@ -68,28 +88,76 @@ pub enum Malformed {
 
 /// Finds the `tool` blocks of an answer, in order. One inside another fenced block is only an example.
 pub fn parse(answer: &str) -> Vec<TextCall> {
-    let mut lines = answer.split_inclusive('\n').scan(0, |position, line| {
-        let start = *position;
-        *position += line.len();
-        Some((start..*position, line.trim()))
-    });
+    let (mut calls, mut position) = (Vec::new(), 0);
 
-    let mut calls = Vec::new();
-    while let Some((opening, line)) = lines.next() {
-        let Some((fence, language)) = opening_fence(line) else { continue };
-        let closing = lines.find(|(_, line)| closes(fence, line)).map(|(closing, _)| closing);
-        if !language.eq_ignore_ascii_case("tool") {
-            continue;
-        }
+    while let Some(line) = answer[position..].split_inclusive('\n').next() {
+        let after_line = position + line.len();
+        position = if let Some(call) = block_in_line(answer, position..after_line) {
+            let end = call.span.end;
+            calls.push(call);
+            end
+        } else if let Some((fence, _)) = opening_fence(line.trim()) {
+            after_line
+                + length_through(&answer[after_line..], |line| closes(fence, line))
+                    .unwrap_or(answer.len() - after_line)
+        } else {
+            after_line
+        };
+    }
 
-        calls.push(match closing {
-            Some(closing) => {
-                TextCall { span: opening.start..closing.end, call: read(&answer[opening.end..closing.start]) }
-            }
-            None => TextCall { span: opening.start..answer.len(), call: Err(Malformed::CutOff) },
-        });
+    if calls.is_empty() && is_unfenced_call(answer) {
+        calls.push(TextCall { span: 0..answer.len(), call: Err(Malformed::Unfenced) });
     }
     calls
+}
+
+/// The `tool` block that opens in a line. A quotation opens none, and nor does a mere mention of the fence.
+fn block_in_line(answer: &str, line: Range<usize>) -> Option<TextCall> {
+    let text = &answer[line.clone()];
+    let found = OPENING.captures(text)?;
+    let (opening, fence) = (found.get(0)?, found.get(1)?.as_str());
+    let (before, after) = (text[..opening.start()].trim(), text[opening.end()..].trim());
+
+    let body_start = line.start + opening.end();
+    let body = &answer[body_start..];
+    let stands_alone = before.is_empty() && after.is_empty();
+    if before.starts_with('>') || !(stands_alone || body.trim_start().starts_with('{')) {
+        return None;
+    }
+
+    let (call, length) = match closed_length(body, fence) {
+        Some(length) => (read(body[..length].trim_end().trim_end_matches(['`', '~'])), length),
+        None => (Err(Malformed::CutOff), body.len()),
+    };
+    Some(TextCall { span: line.start + opening.start()..body_start + length, call })
+}
+
+/// The bytes of a block's body and its closing fence, which may follow the JSON at once.
+fn closed_length(body: &str, fence: &str) -> Option<usize> {
+    let mut values = serde_json::Deserializer::from_str(body).into_iter::<IgnoredAny>();
+    let after_json = values.next().and_then(Result::ok).map(|_| body[values.byte_offset()..].trim_start());
+
+    match after_json.and_then(|rest| rest.strip_prefix(fence)) {
+        // That fence opens the next block.
+        Some(rest) if rest.starts_with("tool") => Some(body.len() - rest.len() - fence.len()),
+        Some(rest) => Some(body.len() - rest.trim_start_matches(['`', '~']).trim_start().len()),
+        None => length_through(body, |line| line.ends_with(fence)),
+    }
+}
+
+/// The bytes of `text` through its first such line.
+fn length_through(text: &str, is_last: impl Fn(&str) -> bool) -> Option<usize> {
+    let mut length = 0;
+    text.split_inclusive('\n').find_map(|line| {
+        length += line.len();
+        is_last(line.trim()).then_some(length)
+    })
+}
+
+/// It does not run, since it may be JSON that the user asked for. The model can say which it meant.
+fn is_unfenced_call(answer: &str) -> bool {
+    let Some(object) = LONE_OBJECT.captures(answer).and_then(|found| found.get(1)) else { return false };
+    serde_json::from_str(object.as_str()).is_ok_and(|written: Written| written.arguments.is_some())
 }
 
 /// An answer without its `tool` blocks, and a call for each. A malformed block is the arguments of its call.
@@ -163,6 +231,48 @@ mod tests {
 
         assert_eq!(calls(&answer), [call("write", r#"{"z":2.0, "a":"```"}"#), call("list", "{}")]);
         assert_eq!(&answer[parse(&answer)[0].span.clone()], first);
+    }
+
+    #[test]
+    fn a_block_runs_wherever_its_fences_stand_in_their_lines() {
+        let json = r#"{"tool": "list", "arguments": {}}"#;
+        for (answer, words) in [
+            (format!("Sure: ```tool\n{json}\n```\nWait."), "Sure: Wait."),
+            (format!("```tool {json}\n```"), ""),
+            (format!("```tool\n{json}```"), ""),
+            (format!("So ```tool{json}``` it is."), "So it is."),
+            (format!("``` tool_call\n{json}\n````"), ""),
+        ] {
+            assert_eq!(split(&answer), (words.to_owned(), vec![call("list", "{}").unwrap()]), "{answer}");
+        }
+        assert_eq!(calls(&format!("```tool\n{json}\n```tool\n{json}\n```")), vec![call("list", "{}"); 2]);
+    }
+
+    #[test]
+    fn a_near_miss_that_cannot_run_is_told_why() {
+        let json = r#"{"name": "list", "arguments": {}}"#;
+        for (answer, cause) in [
+            ("Sure: ```tool {tool: list}```".to_owned(), "key must be a string"),
+            (format!("Sure: ```tool {json}"), "no closing fence"),
+            (json.to_owned(), "must be in a block"),
+            (format!("```json\n{json}\n```"), "must be in a block"),
+            (format!("<tool_call>\n{json}\n</tool_call>"), "must be in a block"),
+        ] {
+            let Call { name, arguments } = split(&answer).1.remove(0);
+            assert!(malformed(&name, &arguments).unwrap().to_string().contains(cause), "{answer}");
+        }
+    }
+
+    #[test]
+    fn talk_of_calls_is_no_call() {
+        for answer in [
+            "I write ```tool blocks, which open with ```tool\nand close again.",
+            "```toolbox\n{}\n```",
+            r#"{"name": "Ada"}"#,
+            r#"It would be {"tool": "list", "arguments": {}}"#,
+        ] {
+            assert_eq!(calls(answer), [], "{answer}");
+        }
     }
 
     #[test]

@@ -6,16 +6,17 @@ use turnlog_core::{Fault, SessionKey, limits};
 use turnlog_host::telemetry;
 use turnlog_proto::v1::{AppendRequest, AppendResponse, Event};
 
-use crate::Ingest;
+use crate::{Ingest, redaction};
 
 impl Ingest {
     /// A failed event fails the call by default, since a caller who ignores receipts must not lose it in silence.
     pub(crate) async fn append_once(
         &self,
         key: &SessionKey,
-        request: AppendRequest,
+        mut request: AppendRequest,
     ) -> Result<AppendResponse, Status> {
         check_batch(&request)?;
+        redaction::of_append(&self.host, key, &mut request.events).await?;
         let wants_receipts = request.receipts_on_failure;
         let mut event_ids: Vec<String> = request.events.iter().map(quotable_id).collect();
         let is_deltas = request.events.iter().all(Event::is_delta);

@@ -14,7 +14,7 @@ use turnlog_proto::v1::{
     SendMessageResponse, WithdrawMessageRequest, WithdrawMessageResponse,
 };
 
-use crate::{Ingest, ensure_key};
+use crate::{Ingest, ensure_key, redaction};
 
 #[tonic::async_trait]
 impl ControlService for Ingest {
@@ -82,8 +82,9 @@ impl ControlService for Ingest {
 
     async fn cancel(&self, request: Request<CancelRequest>) -> Result<Response<CancelResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let request = request.into_inner();
+        let mut request = request.into_inner();
         let stored = self.journal.session(&key).await?;
+        redaction::of_cancel(&self.host, &key, &mut request.reason).await?;
 
         // The runs are named here, so that a command which is sent twice cannot stop a later one.
         let run_ids = if request.run_id.is_empty() {
@@ -126,6 +127,7 @@ impl Ingest {
         mut request: AnswerRequest,
     ) -> Result<AnswerResponse, Fault> {
         ensure_key(&mut request.key);
+        redaction::of_answer(&self.host, key, &mut request.data).await?;
 
         match self.journal.send(key, command::Kind::Answer(request)).await? {
             Some(reply::Kind::Answered(response)) => Ok(response),

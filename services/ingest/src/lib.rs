@@ -9,6 +9,7 @@ mod front_end;
 mod http;
 mod import;
 mod message;
+mod redaction;
 mod service;
 mod stream;
 mod worker;

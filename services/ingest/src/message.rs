@@ -5,7 +5,7 @@ use turnlog_proto::v1::{
     Agent, Assignment, BusyPolicy, InputQueued, SendMessageRequest, SendMessageResponse,
 };
 
-use crate::{Ingest, ensure_key};
+use crate::{Ingest, ensure_key, redaction};
 
 impl Ingest {
     pub(crate) async fn send_to_agent(
@@ -22,6 +22,7 @@ impl Ingest {
         request.options.as_ref().map_or(Ok(()), agent::check_options)?;
         let policy = BusyPolicy::try_from(request.busy_policy)
             .map_err(|error| Reason::InvalidRequest.because(format!("busy_policy: {error}")))?;
+        redaction::of_message(&self.host, key, &mut request).await?;
 
         let assignment = Assignment { options: request.options, ..Assignment::default() };
         let input = self.address(key, &request.agent, request.key, assignment).await?;

@@ -8,12 +8,14 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use turnlog_client::Client;
 use turnlog_client::v1::{Agent, AgentSpec, ApplyAgentRequest, GetAgentRequest, PutSecretRequest, ToolPlace};
 use turnlog_core::Reason;
-use turnlog_core::agent::PROVIDERS;
+use turnlog_core::agent::{PROVIDERS, UNREDACTED_PREFIX};
 
 use super::fingerprint;
 
 const SYSTEM_PROMPT: &str = "You work in a folder on the user's computer, through tools. Paths are relative to that \
                              folder. Read a file before you change it, check your work, and answer briefly.";
+/// Every provider's keys are longer than this.
+const MAX_DUMMY_BYTES: usize = 19;
 
 #[derive(Args)]
 #[command(next_help_heading = "Agent")]
@@ -85,8 +87,17 @@ impl AgentChoice {
             );
             return Ok(None);
         }
-        Ok(Some(PutSecretRequest { name: format!("{variable}-{}", fingerprint(&value)), value }))
+
+        let prefix = if is_dummy(&value) { UNREDACTED_PREFIX } else { "" };
+        Ok(Some(PutSecretRequest { name: format!("{prefix}{variable}-{}", fingerprint(&value)), value }))
     }
+}
+
+/// Whether a key from the environment is only there because some client demands one, as `not-needed` is. A key
+/// that was generated is long, or mixes letters with digits.
+pub(super) fn is_dummy(key: &str) -> bool {
+    let is_mixed = key.contains(char::is_alphabetic) && key.contains(char::is_numeric);
+    key.trim().len() <= MAX_DUMMY_BYTES && !is_mixed
 }
 
 async fn agent_of(client: &Client, session_id: Option<&str>) -> Result<String> {
@@ -98,4 +109,19 @@ async fn agent_of(client: &Client, session_id: Option<&str>) -> Result<String> {
         }
     }
     bail!("no agent is named: give --agent NAME, or --model NAME with --provider and --base-url")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_dummy;
+
+    #[test]
+    fn a_short_key_is_a_dummy_unless_it_mixes_letters_with_digits() {
+        for key in ["placeholder", "EMPTY", "ollama", "not-needed", "sk-no-key-required", "12345678"] {
+            assert!(is_dummy(key), "{key}");
+        }
+        for key in ["token-abc123", "correct-horse-battery-staple"] {
+            assert!(!is_dummy(key), "{key}");
+        }
+    }
 }

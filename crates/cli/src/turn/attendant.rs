@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::Result;
 use serde_json::Value;
-use turnlog_agent_runner::redact::Redactor;
+use turnlog_prompt::Redactor;
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{
     AnswerRequest, ClaimCallRequest, Decision, Event, InteractionKind, InteractionRequested,

@@ -17,7 +17,7 @@ use backon::{ExponentialBuilder, Retryable};
 use sha2::{Digest, Sha256};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tonic::{Response, Status};
-use turnlog_agent_runner::redact::Redactor;
+use turnlog_prompt::Redactor;
 use turnlog_client::v1::{AgentMode, Part, RunCompleted, RunOptions, SendMessageRequest};
 use turnlog_client::{Client, Error};
 use uuid::Uuid;

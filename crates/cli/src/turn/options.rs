@@ -8,7 +8,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum, value_parser};
 use turnlog_client::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolCalling};
 
-use super::agent::AgentChoice;
+use super::agent::{AgentChoice, is_dummy};
 use super::fingerprint;
 use crate::connection::Connection;
 
@@ -69,7 +69,7 @@ impl Options {
     /// Every key that this command could read.
     pub(super) fn keys(&self) -> Vec<String> {
         let in_environment = turnlog_tools::HIDDEN_VARIABLES.iter().filter_map(|name| env::var(name).ok());
-        in_environment.chain(self.connection.keys()).collect()
+        in_environment.filter(|key| !is_dummy(key)).chain(self.connection.keys()).collect()
     }
 
     pub(super) fn mode(&self, spec: &AgentSpec) -> AgentMode {

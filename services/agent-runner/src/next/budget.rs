@@ -6,12 +6,14 @@ use crate::agent::Agent;
 use crate::turn::Turn;
 
 pub(super) fn time_left(turn: &Turn, agent: &Agent, now_us: i64) -> Duration {
-    agent.limits.time.saturating_sub(turn.elapsed(now_us))
+    agent.limits.time.saturating_sub(turn.clock.elapsed(now_us))
 }
 
 /// Why no more calls may run.
 pub(super) fn bars_calls(turn: &Turn, agent: &Agent, now_us: i64) -> Option<String> {
     let (limits, usage) = (&agent.limits, &turn.usage);
+    // Priced here, so that tokens which the server did not report cost something too.
+    let cost_usd = agent.priced(*usage).cost_usd();
 
     if let Some(tool) = &turn.calls.looping_tool {
         Some(format!(
@@ -19,8 +21,8 @@ pub(super) fn bars_calls(turn: &Turn, agent: &Agent, now_us: i64) -> Option<Stri
         ))
     } else if let Some(max) = limits.tokens.filter(|max| usage.total_tokens() >= *max) {
         Some(format!("the run has spent {} tokens, and max_tokens is {max}", usage.total_tokens()))
-    } else if let Some(max) = limits.cost_usd.filter(|max| usage.cost_usd() >= *max) {
-        Some(format!("the run has cost ${:.4}, and max_cost_usd is {max}", usage.cost_usd()))
+    } else if let Some(max) = limits.cost_usd.filter(|max| cost_usd >= *max) {
+        Some(format!("the run has cost ${cost_usd:.4}, and max_cost_usd is {max}"))
     } else if time_left(turn, agent, now_us).is_zero() {
         Some(format!("the run is out of time: max_time_ms is {}", limits.time.as_millis()))
     } else {

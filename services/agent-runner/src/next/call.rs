@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use turnlog_core::limits;
+use turnlog_prompt::Redactor;
 use turnlog_prompt::mask::MASK;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
@@ -13,12 +14,11 @@ use turnlog_proto::v1::{
     ItemKind, ItemStarted, Part, Role, ToolResult, ToolStarting, tool_result,
 };
 use turnlog_tools::output::cut;
-use turnlog_tools::{AskUser, Decision, Effect, Output, parse_arguments};
+use turnlog_tools::{AskUser, Decision, Output, parse_arguments};
 
 use super::Step;
 use crate::agent::Agent;
 use crate::offer::{Means, Offer, Place};
-use crate::redact::Redactor;
 use crate::repetition::{self, Repetitions};
 use crate::text_calls;
 use crate::turn::{Call, Progress, Turn};
@@ -77,7 +77,7 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
     if let Some(reason) = bar {
         return Err(Output::error(format!("Not executed: {reason}.")));
     }
-    let offer = check(call, agent).map_err(Output::error)?;
+    let offer = check(call, turn, agent).map_err(Output::error)?;
 
     let interaction = match (agent.policy.decide(&call.name, offer.effect), &offer.place) {
         (Decision::Skip(output), _) => return Err(output),
@@ -91,7 +91,10 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
 }
 
 /// The call's tool, or what to tell the model about a call that cannot run.
-fn check<'a>(call: &Call, agent: &'a Agent) -> Result<&'a Offer, String> {
+fn check<'a>(call: &Call, turn: &Turn, agent: &'a Agent) -> Result<&'a Offer, String> {
+    if let Some(stop) = turn.response.stop.as_ref().filter(|stop| stop.is_refusal || call.is_cut_off) {
+        return Err(format!("Not executed: {}.", stop.reason));
+    }
     if let Some(malformed) = text_calls::malformed(&call.name, &call.arguments) {
         return Err(malformed.to_string());
     }
@@ -107,10 +110,12 @@ fn check<'a>(call: &Call, agent: &'a Agent) -> Result<&'a Offer, String> {
             names.join(", ")
         )
     })?;
-    // The model read the mask where the file has a secret, and writing it back would destroy that secret.
-    if offer.effect == Effect::Write && call.arguments.contains(MASK) {
+    // Either a secret was taken out of the call, or the model copied the mask. Run so, it would do something else
+    // than was meant, such as write the mask over the secret.
+    if call.arguments.contains(MASK) {
         return Err(format!(
-            "Not executed: {MASK} stands for a secret, and cannot be written. Edit only the text around it."
+            "Not executed: the arguments hold {MASK}, which stands for a secret that a call cannot carry. Leave \
+             the secret where it is: edit only the text around it, or have a command read it from its file."
         ));
     }
     parse_arguments::<IgnoredAny>(&call.arguments).map(|_| offer)

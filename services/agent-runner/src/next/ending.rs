@@ -5,21 +5,27 @@ use turnlog_proto::v1::{
     Error, ItemFailed, ItemSnapshotReplaced, OutputRef, RunCompleted, RunFailed, TaskStatus,
 };
 
-use crate::turn::{Answer, Turn};
+use crate::turn::{Answer, Stop, Turn};
 
 pub(super) fn answered(answer: &Answer) -> Vec<Body> {
     let output = |item_id: &String| OutputRef { item_id: item_id.clone(), ..OutputRef::default() };
-    let reason = match answer {
-        Answer { is_truncated: true, .. } => "the answer was cut off by the model's output limit",
-        Answer { item_ids, .. } if item_ids.is_empty() => "the model gave an empty answer",
-        _ => "",
+    let (status, reason) = match answer {
+        Answer { stop: Some(Stop { reason, is_refusal: true }), .. } => (TaskStatus::Failed, reason.as_str()),
+        Answer { stop: Some(Stop { reason, .. }), .. } => (TaskStatus::Unspecified, reason.as_str()),
+        Answer { is_truncated: true, .. } => {
+            (TaskStatus::Unspecified, "the answer was cut off by the model's output limit")
+        }
+        Answer { item_ids, .. } if item_ids.is_empty() => {
+            (TaskStatus::Unspecified, "the model gave an empty answer")
+        }
+        _ => (TaskStatus::Unspecified, ""),
     };
 
     let output_refs = answer.item_ids.iter().map(output).collect();
     vec![Body::RunCompleted(RunCompleted {
         output_refs,
+        task_status: status.into(),
         reason: reason.to_owned(),
-        ..RunCompleted::default()
     })]
 }
 

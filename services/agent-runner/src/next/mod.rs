@@ -89,6 +89,9 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
     let is_worth_it = if refusal.retry_at_us.is_some() {
         turn.requests.retry_count() <= agent.limits.retries
             && delay <= MAX_RETRY_DELAY.min(budget::time_left(turn, agent, now_us))
+    } else if refusal.error.code == Refusal::UNUSABLE_SUMMARY {
+        // A step can do without one.
+        !agent.compacts_only || summary::may_be_asked_for(turn)
     } else if refusal.is(ErrorKind::ToolsRefused) {
         agent.tool_calling == ToolCalling::Auto && !refusal.sent.recipe.edits.calls_as_text
     } else {

@@ -8,7 +8,7 @@ use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::{ModelRequested, ToolCalling};
 use turnlog_views::model::{Conversation, Entry, Piece};
 
-use super::summary;
+use super::summary::{self, Scope};
 use crate::agent::Agent;
 use crate::estimate::rough_tokens;
 use crate::failure::Failure;
@@ -25,8 +25,8 @@ pub struct Question {
     /// What must be in the log first.
     pub requested: ModelRequested,
     pub body: turnlog_prompt::Body,
-    /// Set if it asks for a summary: the last seq that the summary will cover.
-    pub covers_seq: Option<u64>,
+    /// Set if it asks for a summary.
+    pub summary: Option<Scope>,
     pub call_ids: CallIds,
     pub retry_count: u32,
     /// What is left of the run's time.
@@ -106,7 +106,7 @@ impl<'a> Context<'a> {
         let mut edits = last.map(|last| last.recipe.edits).unwrap_or_default();
 
         if last.is_none_or(|last| last.seq < turn.first_seq) {
-            let earlier = agent.elides_earlier_results.then_some((turn.first_seq, EARLIER_RESULT_BYTES));
+            let earlier = (turn.elision_seq > 0).then_some((turn.elision_seq, EARLIER_RESULT_BYTES));
             (edits.results_before_seq, edits.result_bytes) = earlier.unwrap_or_default();
         }
         edits.calls_as_text = match agent.tool_calling {
@@ -180,7 +180,7 @@ impl<'a> Context<'a> {
                 settings: serde_json::to_string(&recipe).map_err(Failure::invalid_agent)?,
             },
             body,
-            covers_seq: recipe.summary.map(|summary| summary.covers_seq),
+            summary: recipe.summary.map(|summary| Scope::new(turn, summary.covers_seq)),
             retry_count: turn.requests.retry_count(),
             time_left,
         })

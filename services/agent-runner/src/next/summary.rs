@@ -1,26 +1,66 @@
 //! The request for a summary, which must itself fit the window that the history has outgrown.
 //!
 //! It covers as many of the oldest entries as fit. If the history is then still too long, the next step is
-//! another summary, which takes this one in.
+//! another summary, which takes this one in. What the user asked of the run is never left to the model's
+//! retelling: it is quoted after the summary.
 
-use turnlog_prompt::{Edits, Options, Preamble, Recipe, Summary};
-use turnlog_views::model::{Conversation, Entry};
+use turnlog_prompt::{Edits, Options, Preamble, Recipe, Redactor, Summary};
+use turnlog_tools::output::cut;
+use turnlog_views::model::{Conversation, Entry, EntryBody};
 
 use super::request::{Context, Draft};
 use crate::estimate::rough_tokens;
 use crate::failure::Failure;
+use crate::turn::Turn;
 
 const SYSTEM: &str = "You summarize a conversation between a user and an agent, so that the agent can go on from \
                       the summary alone.";
-const QUESTION: &str = "Summarize the conversation above. Quote the user's current request. Keep the decisions, \
-                        constraints, names and paths, what is done and what is left. Call no tools, and write only \
-                        the summary.";
+const QUESTION: &str = "Summarize the conversation above. Keep the user's requests, the decisions, constraints, \
+                        names and paths, what is done and what is left. Call no tools, and write only the summary.";
+const QUOTE_HEADING: &str = "What the user had last asked, word for word:";
 
 /// What to try to keep of each text, in turn, when not even the oldest entry fits whole.
 const TEXT_BYTES: [usize; 5] = [65_536, 16_384, 4_096, 1_024, 256];
 const MAX_OUTPUT_TOKENS: u64 = 8_192;
 /// A refused step tells little of the window when it was small. Summaries of less would get nowhere.
 const MIN_ROOM_TOKENS: u64 = 1_000;
+/// The second attempt asks for half as many words as the first.
+const MAX_ATTEMPTS: u32 = 2;
+/// A word takes less than half of this. The rest is for reasoning, and for a model that counts badly.
+const TOKENS_PER_WORD: u64 = 4;
+/// A summary and its quotation are one event, and cannot move into a blob.
+const MAX_SUMMARY_BYTES: usize = 256 * 1_024;
+const MAX_QUOTE_BYTES: usize = 512 * 1_024;
+
+/// What a summary will replace.
+pub struct Scope {
+    pub covers_seq: u64,
+    /// What it covers of the user's words to this run.
+    request: String,
+}
+
+impl Scope {
+    pub(super) fn new(turn: &Turn, covers_seq: u64) -> Scope {
+        let covered = turn.user_texts.iter().filter(|(seq, _)| *seq <= covers_seq);
+        let request = covered.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n");
+        Scope { covers_seq, request }
+    }
+
+    /// What is stored for the summary that the model wrote.
+    pub fn text(&self, written: &str, redactor: &Redactor) -> String {
+        let summary = cut(&redactor.redact(written), MAX_SUMMARY_BYTES);
+        match self.request.as_str() {
+            "" => summary,
+            request => {
+                format!("{summary}\n\n{QUOTE_HEADING}\n\n{}", cut(&redactor.redact(request), MAX_QUOTE_BYTES))
+            }
+        }
+    }
+}
+
+pub(super) fn may_be_asked_for(turn: &Turn) -> bool {
+    turn.requests.unusable_summary_count() < MAX_ATTEMPTS
+}
 
 /// How many of the last entries to keep as they are: those that fill a quarter of the room, and at least one.
 pub(super) fn entries_to_keep(context: &Context, room_tokens: u64) -> usize {
@@ -40,12 +80,20 @@ fn entry_tokens(context: &Context, entry: &Entry) -> u64 {
     context.tokens(context.agent.format.history(&alone).map_or(0, |history| rough_tokens(&history)))
 }
 
-/// The request that summarizes what comes before the last `keep` entries, unless nothing does.
+/// The request that summarizes what comes before the last `keep` entries, unless there is no use in one.
 pub(super) fn draft(context: &Context, keep: usize) -> Result<Option<Draft>, Failure> {
+    let is_quoted =
+        |entry: &&Entry| entry.run_id == context.turn.run_id && matches!(entry.body, EntryBody::User(_));
+    let Some(oldest) = context.conversation.entries.iter().find(|entry| !is_quoted(entry)) else {
+        return Ok(None);
+    };
+
     let mut cuts = context.conversation.cuts(keep);
+    // A summary of nothing but what is quoted after it would save no room.
+    cuts.retain(|covers_seq| *covers_seq >= oldest.last_seq);
     // Without this, a summary that model history does not accept would be asked for without end.
     cuts.retain(|covers_seq| *covers_seq > context.turn.compacted_seq);
-    let Some(&first_cut) = cuts.first() else { return Ok(None) };
+    let Some(&first_cut) = cuts.first().filter(|_| may_be_asked_for(context.turn)) else { return Ok(None) };
 
     let room_tokens = room_tokens(context);
     let draft = |covers_seq, text_bytes| draft_through(context, room_tokens, covers_seq, text_bytes);
@@ -76,11 +124,13 @@ fn draft_through(
     text_bytes: usize,
 ) -> Result<Draft, Failure> {
     let options = context.agent.options.clone();
-    let most_tokens = options.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS);
+    let most_tokens = options.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS).min(room_tokens.div_ceil(3));
+    let most_words = most_tokens.div_ceil(TOKENS_PER_WORD << context.turn.requests.unusable_summary_count());
+    let question = format!("{QUESTION} Use at most {most_words} words.");
     let preamble = Preamble {
         system: SYSTEM.to_owned(),
         tools: Vec::new(),
-        options: Options { max_output_tokens: Some(most_tokens.min(room_tokens.div_ceil(3))), ..options },
+        options: Options { max_output_tokens: Some(most_tokens), ..options },
     };
 
     let after_seq = covers_seq + 1;
@@ -92,7 +142,7 @@ fn draft_through(
             calls_as_text: true,
             ..Edits::default()
         },
-        summary: Some(Summary { covers_seq, text_bytes, question: QUESTION.to_owned() }),
+        summary: Some(Summary { covers_seq, text_bytes, question }),
         ..Recipe::default()
     };
     context.draft(recipe, &preamble)

@@ -8,12 +8,11 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, ClientBuilder, Response, Url};
 use tokio::time::timeout;
-use turnlog_prompt::Body;
+use turnlog_prompt::{Body, Redactor};
 
 use super::assembly::Assembly;
 use super::decode::{self, stalled};
 use super::{CallIds, Error, ErrorKind, Event, Protocol};
-use crate::redact::Redactor;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ERROR_BYTES: usize = 64 << 10;

@@ -1,17 +1,19 @@
 //! What the log says of one run. This fold is all that the loop knows, so a takeover knows as much.
 
 mod calls;
+mod clock;
 mod requests;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, ItemKind, ItemStarted, Role, Usage, UsageReported};
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{Error, Event, ItemKind, ItemStarted, Role, RunStarted, Usage, UsageReported};
 use turnlog_views::model::ModelHistory;
 
 pub use self::calls::{Call, Calls, Progress};
+pub use self::clock::Clock;
 pub use self::requests::{Refusal, Requests, Retry};
 
 /// A run, and the session before it.
@@ -35,10 +37,13 @@ pub struct Turn {
     pub usage: Usage,
     /// The last seq that a summary of this run covers, or zero.
     pub compacted_seq: u64,
-    response: Answer,
-    /// When the run started, moved on by the time that it has waited for people.
-    start_us: i64,
-    waiting_since_us: Option<i64>,
+    /// The start of the session's last run that had earlier tool output elided, or zero.
+    pub elision_seq: u64,
+    /// The texts that the user has sent to this run, each with its seq.
+    pub user_texts: Vec<(u64, String)>,
+    /// The model's last response, which the calls that are due came in.
+    pub response: Answer,
+    pub clock: Clock,
 }
 
 /// The words of one response.
@@ -46,6 +51,26 @@ pub struct Turn {
 pub struct Answer {
     pub item_ids: Vec<String>,
     pub is_truncated: bool,
+    pub stop: Option<Stop>,
+}
+
+/// Why a response ended, if it was neither done nor too long.
+#[derive(Clone)]
+pub struct Stop {
+    pub reason: String,
+    pub is_refusal: bool,
+}
+
+impl Stop {
+    /// The code of the error that notes a refusal, or a content filter.
+    pub const REFUSED: &str = "answer_refused";
+    /// The code for a reason that only the provider knows.
+    pub const OTHER: &str = "answer_stopped";
+
+    fn of(error: &Error) -> Option<Stop> {
+        let is_refusal = error.code == Stop::REFUSED;
+        (is_refusal || error.code == Stop::OTHER).then(|| Stop { reason: error.message.clone(), is_refusal })
+    }
 }
 
 impl Turn {
@@ -60,18 +85,16 @@ impl Turn {
         let Some(body) = event.body.as_ref().filter(|_| event.scope_id.is_empty()) else { return };
 
         self.note_steering(body);
+        if matches!(body, Body::RunStarted(started) if elides_earlier_results(started)) {
+            self.elision_seq = event.seq;
+        }
         if event.run_id == self.run_id {
             self.has_ended |= event.ends_run();
-            self.note_time(body, event.commit_time.map_or(0, to_micros));
+            self.clock.apply(body, event.commit_time.map_or(0, to_micros));
             self.note_progress(event, body);
             self.calls.apply(body);
         }
         self.requests.apply(event, body, event.run_id == self.run_id);
-    }
-
-    /// How long the run has been at work.
-    pub fn elapsed(&self, now_us: i64) -> Duration {
-        Duration::from_micros(now_us.saturating_sub(self.start_us).try_into().unwrap_or(0))
     }
 
     fn note_steering(&mut self, body: &Body) {
@@ -88,38 +111,38 @@ impl Turn {
         self.steering.retain(|input_id| input_id != gone_id);
     }
 
-    fn note_time(&mut self, body: &Body, now_us: i64) {
-        match body {
-            Body::RunStarted(_) => self.start_us = now_us,
-            Body::InteractionRequested(_) => self.waiting_since_us = Some(now_us),
-            Body::InteractionResolved(_) => {
-                self.start_us += now_us - self.waiting_since_us.take().unwrap_or(now_us)
-            }
-            _ => {}
-        }
-    }
-
     fn note_progress(&mut self, event: &Event, body: &Body) {
         match body {
             Body::RunStarted(_) => self.first_seq = event.seq,
             Body::ModelRequested(_) => self.response = Answer::default(),
-            Body::ItemStarted(item) => self.start_item(item),
+            Body::ItemStarted(item) => self.start_item(event.seq, item),
             Body::ItemCompleted(item) => {
                 self.open_items.remove(&item.item_id);
                 self.response.is_truncated |= item.truncated;
             }
             Body::ItemFailed(item) => drop(self.open_items.remove(&item.item_id)),
             Body::UsageReported(report) => self.finish_response(report),
+            Body::ErrorNoted(noted) => {
+                self.response.stop = noted.error.as_ref().and_then(Stop::of);
+                self.answer.iter_mut().for_each(|answer| answer.stop.clone_from(&self.response.stop));
+            }
             Body::CompactionCompleted(compaction) => self.compacted_seq = compaction.covers_seq,
             _ => {}
         }
     }
 
-    fn start_item(&mut self, item: &ItemStarted) {
+    fn start_item(&mut self, seq: u64, item: &ItemStarted) {
         self.open_items.insert(item.item_id.clone());
 
         match (item.role(), item.kind()) {
-            (Role::User, _) => self.answer = None,
+            (Role::User, _) => {
+                let texts = item
+                    .parts
+                    .iter()
+                    .filter(|part| matches!(part.content, Some(Content::Text(_) | Content::Json(_))));
+                self.user_texts.extend(texts.map(|part| (seq, part.payload().to_owned())));
+                self.answer = None;
+            }
             (Role::Assistant, ItemKind::Message) => self.response.item_ids.push(item.item_id.clone()),
             _ => {}
         }
@@ -127,7 +150,10 @@ impl Turn {
 
     /// A report of usage is the mark that a response is whole, so there is one even if the server gave none.
     fn finish_response(&mut self, report: &UsageReported) {
-        let Some(sent) = self.requests.in_flight() else { return };
+        // A summary that was turned down has been paid for all the same.
+        let Some(sent) = self.requests.in_flight() else {
+            return self.usage += report.usage.unwrap_or_default();
+        };
         let guess = Usage { input_tokens: sent.recipe.rough_tokens, ..Usage::default() };
         self.usage += report.usage.unwrap_or(guess);
 
@@ -136,4 +162,9 @@ impl Turn {
             self.answer = (!self.calls.are_announced()).then(|| self.response.clone());
         }
     }
+}
+
+fn elides_earlier_results(started: &RunStarted) -> bool {
+    let options = started.assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
+    options.is_some_and(|options| options.elide_earlier_results)
 }

@@ -44,6 +44,9 @@ impl From<Duration> for Retry {
 }
 
 impl Refusal {
+    /// The code of the error that notes a summary which was empty, or did not reach its end.
+    pub const UNUSABLE_SUMMARY: &str = "unusable_summary";
+
     pub fn is(&self, kind: ErrorKind) -> bool {
         self.error.code == kind.code()
     }
@@ -80,6 +83,11 @@ impl Requests {
     /// How many of the failures since the last response were of a kind that may pass.
     pub fn retry_count(&self) -> u32 {
         self.refusals.iter().filter(|refusal| refusal.retry_at_us.is_some()).count() as u32
+    }
+
+    /// How many summaries have been turned down since the last good response.
+    pub fn unusable_summary_count(&self) -> u32 {
+        self.refusals.iter().filter(|refusal| refusal.error.code == Refusal::UNUSABLE_SUMMARY).count() as u32
     }
 
     pub fn calibration(&self, model: &str) -> Calibration {

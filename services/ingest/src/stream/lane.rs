@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tracing::{Instrument, Span, field};
 use turnlog_core::{Fault, Reason, SessionKey, check_id};
-use turnlog_journal::{Journal, Topic};
+use turnlog_journal::Topic;
 use turnlog_proto::v1::append_stream_response::News;
 use turnlog_proto::v1::{
     Acknowledgement, AppendRequest, AppendResponse, AppendStreamRequest, AppendStreamResponse, Event, Receipt,
@@ -14,6 +14,7 @@ use turnlog_proto::v1::{
 use super::Responses;
 use super::notices::Notices;
 use crate::append::{check_batch, quotable_id};
+use crate::{Ingest, redaction};
 
 /// No further request joins a batch that has this many events.
 const GATHERED_EVENTS: usize = 1_024;
@@ -46,7 +47,7 @@ impl Queued {
 }
 
 pub(super) struct Lane {
-    journal: Journal,
+    ingest: Ingest,
     key: SessionKey,
     responses: Responses,
     stream_span: Span,
@@ -56,8 +57,8 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn new(journal: Journal, key: SessionKey, responses: Responses, stream_span: Span) -> Lane {
-        Lane { journal, key, responses, stream_span, head_seq: 0, stopped_at: None }
+    pub fn new(ingest: Ingest, key: SessionKey, responses: Responses, stream_span: Span) -> Lane {
+        Lane { ingest, key, responses, stream_span, head_seq: 0, stopped_at: None }
     }
 
     pub async fn run(mut self, queue: mpsc::UnboundedReceiver<Queued>, notices_after_seq: Option<u64>) {
@@ -71,7 +72,7 @@ impl Lane {
         mut queue: mpsc::UnboundedReceiver<Queued>,
         mut notices: Notices,
     ) -> Result<(), Fault> {
-        let mut watch = self.journal.watch(Topic::Notable, &self.key).await?;
+        let mut watch = self.ingest.journal.watch(Topic::Notable, &self.key).await?;
         let mut waiting = VecDeque::new();
 
         loop {
@@ -93,7 +94,7 @@ impl Lane {
             }
 
             while notices.is_behind(self.head_seq) {
-                for event in Box::pin(notices.read(&self.journal, &self.key, self.head_seq)).await? {
+                for event in Box::pin(notices.read(&self.ingest.journal, &self.key, self.head_seq)).await? {
                     self.tell(News::Notice(event)).await?;
                 }
             }
@@ -139,8 +140,9 @@ impl Lane {
         Ok(())
     }
 
-    async fn append(&self, batch: AppendRequest) -> Result<AppendResponse, Fault> {
+    async fn append(&self, mut batch: AppendRequest) -> Result<AppendResponse, Fault> {
         check_batch(&batch)?;
+        redaction::of_append(&self.ingest.host, &self.key, &mut batch.events).await?;
 
         // Deltas are not traced, so that there is no span per token.
         let span = if batch.events.iter().all(Event::is_delta) {
@@ -152,7 +154,7 @@ impl Lane {
             let events = batch.events.len() as i64;
             tracing::info_span!(parent: &self.stream_span, "append", tenant, session, run, events)
         };
-        self.journal.append(&self.key, batch, "").instrument(span).await
+        self.ingest.journal.append(&self.key, batch, "").instrument(span).await
     }
 
     async fn acknowledge(&mut self, mut request: Queued, receipts: Vec<Receipt>) -> Result<(), Fault> {

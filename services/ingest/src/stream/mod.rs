@@ -14,7 +14,6 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 use tracing::{Instrument, Span};
 use turnlog_core::{Reason, SessionKey, TenantId, limits};
-use turnlog_journal::Journal;
 use turnlog_proto::v1::{AppendStreamRequest, AppendStreamResponse};
 
 use self::lane::{Lane, Queued};
@@ -29,7 +28,7 @@ const QUEUED_RESPONSES: usize = 256;
 type Responses = mpsc::Sender<Result<AppendStreamResponse, Status>>;
 
 struct Lanes {
-    journal: Journal,
+    ingest: Ingest,
     tenant: TenantId,
     responses: Responses,
     window: Arc<Semaphore>,
@@ -48,7 +47,7 @@ impl Ingest {
         let draining = self.host.draining.clone();
 
         let mut lanes = Lanes {
-            journal: self.journal.clone(),
+            ingest: self.clone(),
             tenant,
             responses,
             window: Arc::new(Semaphore::new(WINDOW_BYTES)),
@@ -91,7 +90,7 @@ impl Lanes {
         let key = SessionKey::new(self.tenant, session_id)?;
 
         let (queue, queued) = mpsc::unbounded_channel();
-        let lane = Lane::new(self.journal.clone(), key, self.responses.clone(), Span::current());
+        let lane = Lane::new(self.ingest.clone(), key, self.responses.clone(), Span::current());
         self.tasks.spawn(lane.run(queued, notices_after_seq));
         self.queues.insert(session_id.to_owned(), queue);
         Ok(())

@@ -50,6 +50,14 @@ async fn past_the_token_or_cost_budget_every_call_is_told_why_it_did_not_run() {
 }
 
 #[tokio::test]
+async fn the_cost_budget_holds_where_the_server_reports_no_usage() {
+    let stage = Stage::start().await;
+    let spec = json!({"tools": ["remember"], "limits": {"maxCostUsd": 0.0001}, "prices": {"input": 10}});
+    let chat = stage.chat(spec, [call("c", "remember", json!({"note": "Hm."})), say("Done.")]).await;
+    assert_blocked(&chat.good_turn("Go").await, "max_cost_usd");
+}
+
+#[tokio::test]
 async fn the_time_budget_stops_a_model_in_mid_answer() {
     let stage = Stage::start().await;
     let chat = stage.chat(json!({"limits": {"maxTimeMs": 1_500}}), [say("Well").stall()]).await;

@@ -5,7 +5,7 @@ use turnlog_client::v1::event::Body;
 use turnlog_scripted_model::Reply;
 use walkdir::WalkDir;
 
-use super::stage::{PROVIDERS, Stage, call, cluster, echo, lines, merged, office, say};
+use super::stage::{PROVIDERS, Stage, call, cluster, echo, ended_by, lines, merged, office, say};
 use crate::harness::eventually;
 
 fn sandboxed() -> Value {
@@ -168,6 +168,54 @@ async fn a_call_written_as_text_runs_in_native_mode_too() {
         assert_eq!(chat.results().await, ["heard"]);
         assert!(!chat.last_request().await.body.contains("```"));
     }
+}
+
+#[tokio::test]
+async fn text_calls_beside_a_native_one_run_in_the_order_written_but_its_echo_does_not() {
+    let stage = Stage::start().await;
+    let (write, read) = (json!({"path": "a.txt", "content": "one"}), json!({"path": "a.txt"}));
+    let text = format!("Sure: {}{}", block("write", write), block("read", read.clone()));
+    let chat = stage.chat(sandboxed(), [say(&text).call("", "read", read), say("Done.")]).await;
+    chat.good_turn("Go").await;
+
+    let results = chat.results().await;
+    assert!(results.len() == 2 && results[0] == "one" && results[1].starts_with("Wrote"), "{results:?}");
+    assert_eq!(chat.said().await, "Sure:Done.");
+}
+
+#[tokio::test]
+async fn no_call_of_a_filtered_response_runs_and_each_is_told_the_true_cause() {
+    let (stage, (tools, spec)) = (Stage::start().await, office().await);
+    let count =
+        |index: u32| json!({"index": index, "function": {"name": "office__count", "arguments": "{}"}});
+    let replies = [
+        ended_by("content_filter", json!({"tool_calls": [count(0), count(1)]})),
+        ended_by("abort", json!({"tool_calls": [count(0)]})),
+        say("Sorry."),
+    ];
+    let chat = stage.chat(spec, replies).await;
+    assert_eq!(chat.good_turn("Go").await.reason, "");
+
+    let filtered = "Not executed: the model refused, or a content filter stopped its response.";
+    assert_eq!(
+        chat.results().await,
+        [filtered, filtered, "Not executed: the provider ended the response: abort."]
+    );
+    assert_eq!(tools.count(), 0);
+}
+
+#[tokio::test]
+async fn after_a_cancel_only_the_call_that_had_started_is_in_doubt() {
+    let (stage, (_tools, spec)) = (Stage::start().await, office().await);
+    let calls = call("c1", "office__count", json!({})).call("c2", "office__echo", echo("never"));
+    let chat = stage.chat(spec, [calls, say("Fine.")]).await;
+    chat.send("Go").await;
+    chat.first("the first tool", |event| matches!(event.body, Some(Body::ToolStarting(_)))).await;
+    chat.completion_of(&chat.send_with("Stop", json!({"busyPolicy": "BUSY_POLICY_INTERRUPT"})).await).await;
+
+    let results = chat.results().await;
+    assert!(results[0].contains("may or may not have run"), "{results:?}");
+    assert_eq!(results[1], "Not executed: the run was canceled (a new message interrupted it).");
 }
 
 #[tokio::test]

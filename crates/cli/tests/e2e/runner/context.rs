@@ -76,9 +76,10 @@ async fn a_long_turn_is_compacted_between_its_steps_and_a_call_stays_with_its_re
     };
     let spec = merged(spec, json!({"limits": {"contextWindow": 2_000}}));
     let chat = stage.chat_with(spec, model(4, 2_000, step).await).await;
-    chat.good_turn("Go").await;
+    chat.good_turn("Never touch prod.db").await;
 
     let last = chat.last_request().await;
+    assert_eq!(last.body.matches("Never touch prod.db").count(), 1, "the request outlives every summary");
     assert!(last.body.contains("THE GIST") && !last.tool_results().is_empty());
     assert_eq!(refusal_count(&chat).await, 0);
 }
@@ -117,6 +118,32 @@ async fn on_an_overflow_tool_output_is_elided_until_the_request_fits() {
 
     let result = &chat.results().await[0];
     assert!(result.starts_with("1\n2\n") && result.ends_with("were left out.]"), "{result}");
+    assert!(!chat.model.requests().iter().any(wants_summary), "there is only the request to summarize");
+}
+
+#[tokio::test]
+async fn a_summary_that_is_cut_off_is_never_used() {
+    let (stage, (_tools, spec)) = (Stage::start().await, office().await);
+    let usage = Usage { output_tokens: 7, ..Usage::default() };
+    let half = say("The user wan").length().usage(usage);
+    let replies = [
+        call("c", "office__echo", echo(&"x".repeat(20_000))),
+        say("One."),
+        Reply::http_error(400, "prompt is too long"),
+    ];
+    let replies = replies.into_iter().chain([half.clone(), half.clone(), say("Two."), half.clone(), half]);
+    let chat = stage.chat(spec, replies).await;
+    chat.good_turn("Never touch prod.db").await;
+
+    assert_eq!(chat.good_turn("More").await.usage.unwrap().output_tokens, 14);
+    let last = chat.last_request().await.body;
+    assert!(
+        last.contains("Never touch prod.db") && last.contains("were left out") && !last.contains("user wan")
+    );
+
+    let request = CompactRequest { session_id: chat.id.clone(), ..CompactRequest::default() };
+    let run_id = chat.client.control().compact(request).await.unwrap().into_inner().run_id;
+    assert_eq!(chat.end_of(&run_id).await.error.unwrap().code, "unusable_summary");
 }
 
 #[tokio::test]
@@ -178,5 +205,5 @@ async fn a_message_can_have_the_tool_output_of_earlier_runs_elided() {
     assert_eq!(whole().await, [false, true]);
 
     chat.good_turn("Third").await;
-    assert_eq!(whole().await, [true, true]);
+    assert_eq!(whole().await, [false, true]);
 }

@@ -7,6 +7,6 @@ mod errors;
 mod interactions;
 mod secrets;
 mod spans;
-mod stage;
+pub mod stage;
 mod takeover;
 mod turns;

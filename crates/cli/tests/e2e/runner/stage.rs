@@ -76,6 +76,14 @@ pub fn call(id: &str, name: &str, arguments: Value) -> Reply {
     Reply::new().call(id, name, arguments)
 }
 
+/// An `openai-chat` response with this one delta, which then ends for this reason.
+pub fn ended_by(finish_reason: &str, delta: Value) -> Reply {
+    let chunk = json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]});
+    Reply::verbatim(200)
+        .header("content-type", "text/event-stream")
+        .raw(format!("data: {chunk}\n\ndata: [DONE]\n\n"))
+}
+
 /// The arguments that make `office__echo` return a text.
 pub fn echo(text: &str) -> Value {
     json!({"content": [{"type": "text", "text": text}]})

@@ -4,9 +4,11 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Arc;
 
-use turnlog_prompt::mask::{self, MASK};
+use turnlog_core::json;
 use turnlog_tools::Declaration;
 use turnlog_tools::output::{CUT_CLOSE, CUT_OPEN};
+
+use crate::mask::{self, MASK};
 
 /// A shorter value, such as the `none` or `ollama` that people give a local server, would mask common words.
 const MIN_SECRET_BYTES: usize = 8;
@@ -40,6 +42,11 @@ impl Redactor {
         Self { spellings: spellings.into() }
     }
 
+    /// Whether it knows no secret.
+    pub fn is_empty(&self) -> bool {
+        self.spellings.is_empty()
+    }
+
     /// Masks each secret in a whole text, and each piece of one that touches the mark of a cut.
     pub fn redact(&self, text: &str) -> String {
         let before_cuts = text.match_indices(CUT_OPEN).map(|(end, _)| end - self.begun(&text[..end])..end);
@@ -58,9 +65,36 @@ impl Redactor {
         stream.push(text) + &stream.cut_short()
     }
 
+    /// Masks each secret in JSON, however its writer escaped it. Valid JSON stays valid, and a string that holds
+    /// no secret keeps its bytes.
+    pub fn redact_json(&self, text: &str) -> String {
+        if self.is_empty() || json::check(text).is_err() {
+            return self.redact(text);
+        }
+
+        let (mut masked, mut rest) = (String::with_capacity(text.len()), text);
+        while let Some(span) = first_string(rest) {
+            let literal = &rest[span.clone()];
+            masked += &rest[..span.start];
+            masked += self.redact_literal(literal).as_deref().unwrap_or(literal);
+            rest = &rest[span.end..];
+        }
+
+        // A secret may also be a number, or JSON itself.
+        let masked = self.redact(&(masked + rest));
+        if json::check(&masked).is_ok() { masked } else { serde_json::Value::from(masked).to_string() }
+    }
+
+    /// What replaces a JSON string, if it holds a secret.
+    fn redact_literal(&self, literal: &str) -> Option<String> {
+        let text: String = serde_json::from_str(&json::mend_surrogates(literal)).ok()?;
+        let masked = self.redact(&text);
+        (masked != text).then(|| serde_json::Value::from(masked).to_string())
+    }
+
     /// Masks each secret in what an MCP server or a client says of its tool.
     pub fn redact_tool(&self, tool: &Declaration) -> Declaration {
-        let parameters = serde_json::from_str(&self.redact(&tool.parameters.to_string()));
+        let parameters = serde_json::from_str(&self.redact_json(&tool.parameters.to_string()));
         Declaration {
             name: tool.name.clone(),
             description: self.redact(&tool.description),
@@ -105,6 +139,18 @@ impl Redactor {
             .iter()
             .flat_map(|secret| secret.char_indices().map(|(middle, _)| secret.split_at(middle)))
     }
+}
+
+/// Where the first string of some JSON is, with its quotes.
+fn first_string(json: &str) -> Option<Range<usize>> {
+    let start = json.find('"')?;
+    let mut is_escaped = false;
+    let length = json.bytes().skip(start + 1).position(|byte| {
+        let closes = byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        closes
+    })?;
+    Some(start..start + length + 2)
 }
 
 /// Redacts one text delta by delta. It holds back only what might turn out to be a secret.
@@ -152,6 +198,22 @@ mod tests {
         let redactor = Redactor::new([KEY, "pass\"word\\", "none", ""]);
         assert_eq!(redactor.redact(&format!("{KEY}, none, {KEY}")), "[redacted], none, [redacted]");
         assert_eq!(redactor.redact(r#"{"a":"pass\"word\\"}"#), r#"{"a":"[redacted]"}"#);
+    }
+
+    #[test]
+    fn json_stays_json_however_a_secret_is_spelled_in_it() {
+        let redactor = Redactor::new([KEY, "12345678", "a/b<c>/d/e"]);
+        for (json, masked) in [
+            (
+                r#"{"z": 1.0, "\\": "\u00e9", "k": "sk-0123456789\u00e9\ud83d"}"#,
+                r#"{"z": 1.0, "\\": "\u00e9", "k": "[redacted]�"}"#,
+            ),
+            (r#"["\"", "a\/b\u003cc\u003e\/d\/e"]"#, r#"["\"", "[redacted]"]"#),
+            (r#"{"pin": 12345678}"#, r#""{\"pin\": [redacted]}""#),
+            ("{12345678", "{[redacted]"),
+        ] {
+            assert_eq!(redactor.redact_json(json), masked);
+        }
     }
 
     #[test]
