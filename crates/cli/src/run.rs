@@ -42,7 +42,7 @@ impl Run {
 
         let mut conversation = Conversation::open(&self.options).await?;
         conversation.prints_events = self.json;
-        let Outcome { answer, ending } = conversation.turn(&prompt).await;
+        let Outcome { answer, ending, .. } = conversation.turn(&prompt).await;
 
         // A pipe gets the answer once it is final, since what has streamed may yet be taken back. A terminal
         // has it already.

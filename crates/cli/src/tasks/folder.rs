@@ -53,11 +53,11 @@ impl Folder {
         Ok((Folder { path: path.to_owned(), records, _lock: lock }, tasks))
     }
 
-    /// The task's report, if it is DONE and has not changed since.
+    /// The task's report, if it is DONE, had none of its calls denied unasked, and has not changed since.
     pub fn done(&self, task: &Task) -> Option<Report> {
         let record = self.records.get(&task.name)?;
-        (record.sha256 == task.sha256 && record.report.verdict == Verdict::Done)
-            .then(|| record.report.clone())
+        let is_done = record.report.verdict == Verdict::Done && record.report.denied_calls == 0;
+        (is_done && record.sha256 == task.sha256).then(|| record.report.clone())
     }
 
     /// Replaces or removes the task's record. A crash leaves the old file or the new one.

@@ -1,5 +1,6 @@
 //! `turnlog tasks`: a folder of tasks, one after another in one session.
 
+mod attempt;
 mod folder;
 mod report;
 
@@ -7,28 +8,20 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use turnlog_client::v1::TaskStatus;
 
+use self::attempt::attempt;
 use self::folder::{Folder, Record, Task};
 use self::report::{Report, Verdict};
 use crate::display::table::align;
 use crate::display::text::{LINE_COLUMNS, clip, counted};
 use crate::output;
-use crate::turn::{Conversation, Interrupted, Options, Outcome};
+use crate::turn::{Conversation, Interrupted, Options};
 
 const EXAMPLES: &str = "\
 Examples:
   turnlog tasks examples/tasks --workspace scratch --yes --base-url http://127.0.0.1:8080/v1 --model qwen3
   turnlog tasks plan --agent coder --dry-run
   turnlog tasks plan --agent coder --rerun";
-
-const INSTRUCTIONS: &str = "\
-If this task contradicts an earlier one, or what you find, say how on a line that begins with `CONFLICT:`. End \
-your answer with one line: `TASK_STATUS:`, then DONE, BLOCKED or FAILED, and the reason unless it is DONE.";
-const REMINDER: &str = "\
-Your answer had no verdict. Finish the task if you have not, and end with one line: `TASK_STATUS:`, then DONE, \
-BLOCKED or FAILED.";
-const NO_VERDICT: &str = "no TASK_STATUS line, even after a reminder";
 
 /// Have an agent do each *.md file of a folder, in name order
 #[derive(Args)]
@@ -81,7 +74,6 @@ async fn work_through(
     folder: &mut Folder,
     rows: &mut [(&Task, Progress)],
 ) -> Result<()> {
-    conversation.run_options.elide_earlier_results = true;
     // What was only rehearsed is still to do.
     let keeps_verdicts = conversation.has_effects();
     let mut keep = |task: &Task, record| if keeps_verdicts { folder.keep(task, record) } else { Ok(()) };
@@ -104,34 +96,6 @@ async fn work_through(
         keep(task, Some(Record { sha256, session_id, report }))?;
     }
     Ok(())
-}
-
-async fn attempt(conversation: &mut Conversation, task: &Task) -> Result<Report> {
-    let assignment = format!("Task {}:\n\n{}\n\n{INSTRUCTIONS}", task.name, task.text.trim());
-    let mut conflicts = Vec::new();
-
-    for message in [&assignment, REMINDER] {
-        let Outcome { answer, ending } = conversation.turn(message).await;
-        let completed = ending?;
-        report::add_conflicts(&mut conflicts, &answer);
-
-        // A run that a budget has stopped is not done, whatever the model said last.
-        let judged = match completed.task_status() {
-            TaskStatus::Blocked => Some((Verdict::Blocked, completed.reason)),
-            TaskStatus::Failed => Some((Verdict::Failed, completed.reason)),
-            TaskStatus::Done => report::verdict(&answer).or(Some((Verdict::Done, completed.reason))),
-            TaskStatus::Unspecified => report::verdict(&answer),
-        };
-        if let Some((verdict, reason)) = judged {
-            return Ok(Report { verdict, reason, warning: None, conflicts });
-        }
-    }
-    Ok(Report {
-        verdict: Verdict::Done,
-        reason: String::new(),
-        warning: Some(NO_VERDICT.to_owned()),
-        conflicts,
-    })
 }
 
 impl Progress {

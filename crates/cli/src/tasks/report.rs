@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::display::text::counted;
+
 /// What Markdown may put before the first word of a line, such as `> 1. **`.
 const LINE_START: &str = r"(?im)^[^\pL\n]*";
 /// What it may put around a colon.
@@ -48,6 +50,9 @@ pub struct Report {
     pub warning: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<String>,
+    /// The calls that were denied because there was no terminal to ask in.
+    #[serde(default)]
+    pub denied_calls: u64,
 }
 
 impl Report {
@@ -56,7 +61,13 @@ impl Report {
         let reason = Some(self.reason.clone()).filter(|reason| !reason.is_empty());
         let warning = self.warning.iter().map(|warning| format!("warning: {warning}"));
         let conflicts = self.conflicts.iter().map(|conflict| format!("CONFLICT: {conflict}"));
-        reason.into_iter().chain(warning).chain(conflicts)
+        let denials = (self.denied_calls > 0).then(|| {
+            format!(
+                "warning: {} denied with no terminal; it runs again next time",
+                counted(self.denied_calls, "call")
+            )
+        });
+        reason.into_iter().chain(warning).chain(denials).chain(conflicts)
     }
 }
 

@@ -41,10 +41,12 @@ impl Answer {
     }
 
     pub fn text(&self) -> String {
-        let parts =
-            self.messages.iter().filter(|message| message.is_answer).flat_map(|message| &message.parts);
-        let texts = parts.filter(|part| matches!(part.content, Some(Content::Text(_) | Content::Json(_))));
-        joined("\n", texts.map(Part::payload))
+        text_of(self.messages.iter().filter(|message| message.is_answer))
+    }
+
+    /// The answer, and before it what the agent said on the way.
+    pub fn all_text(&self) -> String {
+        text_of(self.messages.iter())
     }
 
     fn choose(&mut self, is_answer: impl Fn(&str) -> bool) {
@@ -68,4 +70,10 @@ impl Answer {
             _ => {}
         }
     }
+}
+
+fn text_of<'a>(messages: impl Iterator<Item = &'a Message>) -> String {
+    let parts = messages.flat_map(|message| &message.parts);
+    let texts = parts.filter(|part| matches!(part.content, Some(Content::Text(_) | Content::Json(_))));
+    joined("\n", texts.map(Part::payload))
 }

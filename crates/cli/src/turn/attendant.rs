@@ -1,16 +1,16 @@
 //! What a run asks of its client: approvals, answers, and the results of tools.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use anyhow::Result;
 use serde_json::Value;
-use turnlog_prompt::Redactor;
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{
     AnswerRequest, ClaimCallRequest, Decision, Event, InteractionKind, InteractionRequested,
 };
 use turnlog_client::{Client, Error};
 use turnlog_core::Reason;
+use turnlog_prompt::Redactor;
 use turnlog_tools::{Decision as Ruling, Output};
 use uuid::Uuid;
 
@@ -43,6 +43,8 @@ impl Request {
 }
 
 pub struct Attendant {
+    /// The calls that were denied because nobody could be asked.
+    pub unasked_count: Cell<u64>,
     client: Client,
     session_id: String,
     tools: Tools,
@@ -56,7 +58,16 @@ pub struct Attendant {
 impl Attendant {
     pub fn new(client: Client, session_id: String, tools: Tools, redactor: Redactor, yes: bool) -> Attendant {
         let (terminal, approved) = (Terminal::open(), RefCell::default());
-        Attendant { client, session_id, tools, redactor, approves_all: yes, terminal, approved }
+        Attendant {
+            client,
+            session_id,
+            tools,
+            redactor,
+            approves_all: yes,
+            terminal,
+            approved,
+            unasked_count: Cell::new(0),
+        }
     }
 
     /// Resolves an interaction. Dropping the future kills the command that it runs.
@@ -148,6 +159,7 @@ impl Attendant {
                     "Denied `{}`: there is no terminal to ask in. --yes allows it.",
                     asked.subject
                 ));
+                self.unasked_count.update(|count| count + 1);
                 false
             }
         }

@@ -15,7 +15,7 @@ use turnlog_core::Reason;
 use super::answer::Answer;
 use super::attendant::{Attendant, Request};
 use super::screen::Screen;
-use super::{Outcome, insist};
+use super::{Outcome, insist, unclaimed};
 use crate::display::entry::describe_error;
 use crate::display::text::joined;
 use crate::output;
@@ -52,6 +52,8 @@ impl<'a> Turn<'a> {
         let sent = self.send().await?;
         let mut requests: VecDeque<Request> = VecDeque::new();
         let mut work: Fuse<LocalBoxFuture<Result<()>>> = Fuse::terminated();
+        let (client, session_id) = (self.client, self.message.session_id.clone());
+        let mut may_be_unclaimed = true;
 
         loop {
             if let (true, Some(request), Some(attendant)) =
@@ -66,6 +68,11 @@ impl<'a> Turn<'a> {
                 done = &mut work => {
                     requests.pop_front();
                     done?;
+                    continue;
+                }
+                // Each event starts this anew, so only a silent run is asked about.
+                () = unclaimed::report(client, &session_id, &sent.run_id), if may_be_unclaimed => {
+                    may_be_unclaimed = false;
                     continue;
                 }
             };
@@ -113,7 +120,7 @@ impl<'a> Turn<'a> {
 
     pub fn finish(mut self, ending: Ending) -> Outcome {
         self.screen.end_line();
-        Outcome { answer: self.answer.text(), ending }
+        Outcome { answer: self.answer.text(), said: self.answer.all_text(), ending }
     }
 
     async fn send(&mut self) -> Result<SendMessageResponse> {

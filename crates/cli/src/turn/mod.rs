@@ -9,6 +9,7 @@ mod options;
 mod screen;
 mod terminal;
 mod tools;
+mod unclaimed;
 
 use std::time::Duration;
 
@@ -17,9 +18,9 @@ use backon::{ExponentialBuilder, Retryable};
 use sha2::{Digest, Sha256};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tonic::{Response, Status};
-use turnlog_prompt::Redactor;
 use turnlog_client::v1::{AgentMode, Part, RunCompleted, RunOptions, SendMessageRequest};
 use turnlog_client::{Client, Error};
+use turnlog_prompt::Redactor;
 use uuid::Uuid;
 
 use self::attendant::Attendant;
@@ -45,6 +46,8 @@ impl Interrupted {
 pub struct Outcome {
     /// The agent's last words, which are partial if the run did not complete.
     pub answer: String,
+    /// All of its words, those beside its calls included.
+    pub said: String,
     /// How the run completed, or why it did not.
     pub ending: Result<RunCompleted>,
 }
@@ -103,6 +106,11 @@ impl Conversation {
     /// Whether the agent's tools may change anything.
     pub fn has_effects(&self) -> bool {
         !matches!(self.run_options.mode(), AgentMode::ReadOnly | AgentMode::DryRun)
+    }
+
+    /// How many calls have been denied so far because there is no terminal to ask in.
+    pub fn unasked_count(&self) -> u64 {
+        self.attendant.unasked_count.get()
     }
 
     /// Sends a message, and sees its run through.

@@ -9,7 +9,8 @@ use turnlog_scripted_model::{Gate, Reply};
 
 use self::desk::{Desk, last_message, press_ctrl_c, says, start};
 use crate::cli::user::{finish, read_until, wait};
-use crate::harness::{history, text};
+use crate::harness::{cluster, history, text};
+use crate::runner::stage::ended_by;
 
 #[tokio::test]
 async fn a_turn_streams_on_standard_error_and_its_answer_alone_goes_to_standard_output() {
@@ -93,6 +94,27 @@ async fn a_model_error_is_told_once_and_the_session_stays_usable() {
     assert_eq!((failed.stdout.as_str(), failed.stderr.lines().count()), ("", 2), "{failed:#?}");
 
     assert_eq!(desk.run(&["run", "Hello", "--session", "s"]).await.success(), "Hi.\n");
+}
+
+#[tokio::test]
+async fn an_answer_that_a_filter_stopped_is_a_failure() {
+    let cluster = start().await;
+    let desk = Desk::new(&cluster, [ended_by("content_filter", json!({"content": "Half an ans"}))]).await;
+
+    let outcome = desk.run(&["run", "Go"]).await;
+    outcome.fails_with(&["FAILED", "content filter"]);
+    assert_eq!(outcome.stdout, "Half an ans\n");
+}
+
+#[tokio::test]
+async fn a_run_that_no_runner_claims_says_so() {
+    let cluster = cluster().start().await.unwrap();
+    let desk = Desk::new(&cluster, []).await;
+
+    let mut child = desk.command(&["run", "Hello"]).spawn().unwrap();
+    read_until(&mut child.stderr, "turnlog serve agent-runner").await;
+    press_ctrl_c(&child);
+    assert_eq!(wait(child).await.code, Some(130));
 }
 
 #[tokio::test]

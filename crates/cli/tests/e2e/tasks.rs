@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 use turnlog_scripted_model::Reply;
 use turnlog_testbed::Cluster;
 
-use crate::cli::user::{read_until, wait};
+use crate::cli::user::{finish, read_until, wait};
 use crate::run::desk::{Desk, last_message, press_ctrl_c, says, start, writes};
+use crate::runner::stage::ended_by;
 
 const VERDICTS: &str = "plan/.turnlog-tasks.json";
 
@@ -84,6 +85,59 @@ async fn every_verdict_is_recorded_and_none_stops_the_rest() {
 }
 
 #[tokio::test]
+async fn with_no_verdict_a_task_is_done_only_if_nothing_shows_otherwise() {
+    let cluster = start().await;
+    let replies = [
+        vec![Reply::new(), says(" ")],
+        vec![says("I will").length(), says("I will").length()],
+        vec![ended_by("content_filter", json!({"content": "TASK_STATUS: DONE\nAnd"}))],
+        vec![writes("a.txt", "a"), says("I tried."), says("As I said.")],
+        vec![says("I did it."), Reply::new()],
+        vec![says("I will").length(), says("I did it.")],
+    ];
+    let desk = desk_with_tasks(&cluster, 6, replies.concat()).await;
+
+    let expected = [
+        "1.md FAILED no verdict, and both answers were empty",
+        "2.md FAILED no verdict, and the answer was cut off by the model's output limit",
+        "3.md FAILED the model refused, or a content filter stopped its response",
+        "4.md BLOCKED no verdict, and its changes need --yes or a terminal",
+        "warning: 1 call denied with no terminal; it runs again next time",
+        "5.md DONE warning: no TASK_STATUS line, even after a reminder",
+        "6.md DONE warning: no TASK_STATUS line, even after a reminder",
+    ];
+    assert_eq!(rows(&desk.run(&["tasks", "plan"]).await.stdout), expected);
+}
+
+#[tokio::test]
+async fn lines_beside_a_call_count_unless_a_retry_took_them_back() {
+    let cluster = start().await;
+    let replies = [
+        says("CONFLICT: withdrawn\n").cut(),
+        says("CONFLICT: the port is 81").call("a", "list", "{}"),
+        says("TASK_STATUS: FAILED no compiler").call("b", "list", "{}"),
+        Reply::new(),
+    ];
+    let desk = desk_with_tasks(&cluster, 1, replies).await;
+    assert_eq!(
+        rows(&desk.run(&["tasks", "plan"]).await.stdout),
+        ["1.md FAILED no compiler", "CONFLICT: the port is 81"]
+    );
+}
+
+#[tokio::test]
+async fn a_reminder_leaves_the_tasks_own_tool_output_whole_and_earlier_output_elided() {
+    let cluster = start().await;
+    let reads = |id| Reply::new().call(id, "read", json!({"path": "long.txt"}));
+    let desk = desk_with_tasks(&cluster, 2, [reads("a"), done(), reads("b"), says("Read."), done()]).await;
+    desk.write("long.txt", &format!("{}the end", "word ".repeat(500)));
+    desk.run(&["tasks", "plan"]).await.success();
+
+    let are_whole: Vec<bool> = desk.results().iter().map(|result| result.contains("the end")).collect();
+    assert_eq!((are_whole, desk.model.requests().len()), (vec![false, true], 5));
+}
+
+#[tokio::test]
 async fn only_a_task_that_is_done_and_unchanged_is_skipped_unless_rerun() {
     let cluster = start().await;
     let replies = [done(), done(), says("TASK_STATUS: FAILED")].into_iter().chain(vec![done(); 6]);
@@ -106,15 +160,21 @@ async fn only_a_task_that_is_done_and_unchanged_is_skipped_unless_rerun() {
 }
 
 #[tokio::test]
-async fn a_rehearsal_keeps_no_verdict() {
+async fn a_task_that_could_change_nothing_is_still_to_do() {
     let cluster = start().await;
     let desk =
-        desk_with_tasks(&cluster, 1, [(); 3].into_iter().flat_map(|()| [writes("a.txt", "a"), done()])).await;
+        desk_with_tasks(&cluster, 1, [(); 5].into_iter().flat_map(|()| [writes("a.txt", "a"), done()])).await;
 
     for flag in ["--dry-run", "--read-only"] {
         desk.run(&["tasks", "plan", "--yes", flag]).await.success();
         assert_eq!([desk.read("a.txt"), desk.read(VERDICTS)], [None, None]);
     }
+
+    let spec = json!({"tools": ["write"], "toolPlace": "TOOL_PLACE_CLIENT", "mode": "AGENT_MODE_DRY_RUN"});
+    desk.store_agent(spec).await;
+    finish(&mut desk.bare(&["tasks", "plan", "--yes", "--agent", "stored"]), b"").await.success();
+    assert!(desk.run(&["tasks", "plan"]).await.success().contains("denied with no terminal"));
+    assert_eq!(desk.read("a.txt"), None);
 
     desk.run(&["tasks", "plan", "--yes"]).await.success();
     assert_eq!(desk.read("a.txt").unwrap(), "a");

@@ -95,15 +95,40 @@ async fn a_dry_run_and_a_read_only_run_change_nothing_even_with_yes() {
 async fn the_commands_own_keys_reach_no_command_no_model_and_no_log() {
     let cluster = start().await;
     let desk = Desk::new(&cluster, [runs("env | grep KEY=; cat keys"), says("Done.")]).await;
-    desk.write("keys", &format!("{} key-of-anthropic", desk.user.key));
+    desk.write("keys", &format!("{} key-4-anthropic", desk.user.key));
 
-    let mut command = desk.command(&["run", "Mine is key-of-anthropic", "--yes", "--session", "s"]);
-    command.env("ANTHROPIC_API_KEY", "key-of-anthropic").env("OTHER_KEY", "kept");
+    let mut command = desk.command(&["run", "Mine is key-4-anthropic", "--yes", "--session", "s"]);
+    command.env("ANTHROPIC_API_KEY", "key-4-anthropic").env("OTHER_KEY", "kept");
     finish(&mut command, b"").await.success();
 
     assert_eq!(desk.results(), ["OTHER_KEY=kept\n[redacted] [redacted]"]);
     let stored = desk.user.export("s", "events").await;
-    assert!(!stored.contains("key-of-anthropic") && !stored.contains(&desk.user.key));
+    assert!(!stored.contains("key-4-anthropic") && !stored.contains(&desk.user.key));
+}
+
+#[tokio::test]
+async fn a_dummy_key_is_sent_to_its_server_and_masks_no_word() {
+    let (cluster, page) = (start().await, r#"<input placeholder="Name">"#);
+    let desk =
+        Desk::new(&cluster, [writes("a.html", page), runs("cat a.html"), says("A placeholder.")]).await;
+
+    let mut command = desk.command(&["run", "Go", "--yes"]);
+    assert_eq!(finish(command.env("OPENAI_API_KEY", "placeholder"), b"").await.success(), "A placeholder.\n");
+    assert_eq!(desk.results()[1], page);
+    assert_eq!(desk.model.requests()[0].header("authorization"), Some("Bearer placeholder"));
+}
+
+#[tokio::test]
+async fn the_time_budget_counts_the_tools_that_run_here() {
+    let cluster = start().await;
+    let desk = Desk::new(&cluster, [runs("sleep 2"), says("Done.")]).await;
+    desk.store_agent(
+        json!({"tools": ["shell"], "toolPlace": "TOOL_PLACE_CLIENT", "limits": {"maxTimeMs": 2_000}}),
+    )
+    .await;
+
+    let outcome = finish(&mut desk.bare(&["run", "Go", "--agent", "stored", "--yes"]), b"").await;
+    outcome.fails_with(&["BLOCKED", "max_time_ms"]);
 }
 
 #[tokio::test]
