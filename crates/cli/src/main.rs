@@ -2,8 +2,10 @@
 
 mod admin;
 mod agents;
+mod archive;
 mod bridge;
 mod connection;
+mod delete;
 mod dev;
 mod display;
 mod export;
@@ -12,6 +14,7 @@ mod import;
 mod output;
 mod record;
 mod recording;
+mod retention;
 mod run;
 mod secrets;
 mod serve;
@@ -63,6 +66,7 @@ enum Command {
     Usage(usage::Usage),
     Agents(agents::Agents),
     Secrets(secrets::Secrets),
+    Retention(retention::Retention),
     Tenants(tenants::Tenants),
     Admin(admin::Admin),
     Bridge(bridge::Bridge),
@@ -83,6 +87,7 @@ impl Command {
             Command::Usage(command) => command.run().await,
             Command::Agents(command) => command.run().await,
             Command::Secrets(command) => command.run().await,
+            Command::Retention(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
             Command::Admin(command) => command.run().await,
             Command::Bridge(command) => command.run().await,

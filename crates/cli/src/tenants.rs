@@ -34,13 +34,22 @@ enum Action {
         /// A name that no other tenant has
         name: String,
     },
+    Delete(crate::delete::DeleteTenant),
+    Export(crate::archive::Export),
+    Import(crate::archive::Import),
 }
 
 impl Tenants {
     pub async fn run(self) -> Result<()> {
-        let Action::Create { name } = self.action;
+        let client = self.connection.client()?;
+        let name = match self.action {
+            Action::Create { name } => name,
+            Action::Delete(action) => return action.run(&client, self.json).await,
+            Action::Export(action) => return action.run(&client, self.json).await,
+            Action::Import(action) => return action.run(&client, self.json).await,
+        };
         let request = CreateTenantRequest { name: name.clone() };
-        let created = self.connection.client()?.admin().create_tenant(request).await?.into_inner();
+        let created = client.admin().create_tenant(request).await?.into_inner();
 
         output::note(format!("Created the tenant {name}. Its key cannot be shown again."));
         if self.json { output::json(&created) } else { output::line(&created.api_key) }

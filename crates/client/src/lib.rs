@@ -32,6 +32,7 @@
 
 mod append;
 mod client;
+mod data;
 mod error;
 mod export;
 mod fork;
@@ -44,6 +45,7 @@ mod transport;
 mod worker;
 
 pub use client::{Builder, Client};
+pub use data::ExportNews;
 pub use error::{Error, Result};
 pub use import::{ImportNews, ImportOptions};
 pub use tonic::Code;

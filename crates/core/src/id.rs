@@ -45,6 +45,11 @@ impl SessionKey {
     pub fn not_found(&self) -> Fault {
         Reason::SessionNotFound.because(format!("there is no session {:?}", self.id))
     }
+
+    /// The fault for a write to a deleted session, and for those who were following it.
+    pub fn deleted(&self) -> Fault {
+        Reason::SessionDeleted.because(format!("session {:?} has been deleted", self.id))
+    }
 }
 
 /// Checks that `id` is 1 to 256 bytes with no control characters. `field` names it in the fault.

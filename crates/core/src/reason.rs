@@ -65,6 +65,12 @@ reasons! {
     LimitExceeded = "limit_exceeded", InvalidArgument;
     /// The tenant has no session with that id.
     SessionNotFound = "session_not_found", NotFound;
+    /// The session has been deleted. Only an import or a fork takes its name again.
+    SessionDeleted = "session_deleted", NotFound;
+    /// The tenant was deleted while the call was under way.
+    TenantDeleted = "tenant_deleted", NotFound;
+    /// A tenant's archive is cut short, damaged, or from a newer release.
+    InvalidArchive = "invalid_archive", InvalidArgument;
     /// The session has no such run, event, message or part, or the tenant no such blob.
     NotFound = "not_found", NotFound;
     /// The name is taken.

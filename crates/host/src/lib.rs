@@ -10,4 +10,5 @@ pub mod telemetry;
 
 pub use auth::{Caller, policy};
 pub use host::Host;
+pub use secrets::Seal;
 pub use settings::{Settings, Sizes};

@@ -13,6 +13,30 @@ use crate::Host;
 
 const FORMAT: u8 = 1;
 
+/// What a secret is sealed with, in the database or in an archive. It has no `Debug`, since it holds a key.
+#[derive(Clone, Copy)]
+pub struct Seal<'a> {
+    /// The tenant that it is bound to.
+    pub tenant: TenantId,
+    /// The key. Empty stands for the server's own.
+    pub transfer_key: &'a str,
+}
+
+impl Seal<'_> {
+    /// The seal of the tenant's secrets in the database.
+    pub fn stored(tenant: TenantId) -> Self {
+        Seal { tenant, transfer_key: "" }
+    }
+
+    /// Refuses a key that is given, and is too short to withstand guessing.
+    pub fn check_transfer_key(key: &str) -> Result<(), Fault> {
+        let checked = if key.is_empty() { Ok(()) } else { crate::settings::secret_key(key).map(drop) };
+        checked.map_err(|advice| {
+            Reason::InvalidRequest.because(format!("the transfer key is too short: {advice}"))
+        })
+    }
+}
+
 impl Host {
     /// Sets a tenant's secret.
     pub async fn put_secret(&self, tenant: TenantId, name: &str, value: &str) -> Result<Secret, Fault> {
@@ -49,6 +73,20 @@ impl Host {
         let secrets = self.store.sealed_secrets(tenant).await?;
         let redacted = secrets.iter().filter(|(name, _)| !name.starts_with(UNREDACTED_PREFIX));
         Ok(redacted.filter_map(|(name, sealed)| open(&key, tenant, name, sealed)).collect())
+    }
+
+    /// Moves a secret from one seal to another, on its way into or out of an archive.
+    pub fn reseal(&self, name: &str, sealed: &[u8], from: Seal, to: Seal) -> Result<Vec<u8>, Fault> {
+        let key = |seal: Seal| match seal.transfer_key {
+            "" => self.sealing_key(),
+            given => derive_key(given).ok_or_else(cipher_failure),
+        };
+
+        let value = open(&key(from)?, from.tenant, name, sealed).ok_or_else(|| {
+            let key = if from.transfer_key.is_empty() { "TURNLOG_SECRET_KEY" } else { "transfer key" };
+            Reason::SecretsUnavailable.because(format!("the secret {name:?} was sealed with another {key}"))
+        })?;
+        seal(&key(to)?, to.tenant, name, &value).ok_or_else(cipher_failure)
     }
 
     fn sealing_key(&self) -> Result<RandomizedNonceKey, Fault> {

@@ -55,7 +55,7 @@ fn admin_key(key: &str) -> Result<String, String> {
     long_key(key, MIN_ADMIN_KEY_BYTES)
 }
 
-fn secret_key(key: &str) -> Result<String, String> {
+pub(crate) fn secret_key(key: &str) -> Result<String, String> {
     long_key(key, MIN_SECRET_KEY_BYTES)
 }
 

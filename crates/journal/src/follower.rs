@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use turnlog_bus::Topic;
-use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_core::{Fault, SessionKey};
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
-use turnlog_store::{SessionRef, Store};
+use turnlog_store::{Name, SessionRef, Store};
 
 use crate::{Journal, Watch};
 
@@ -22,19 +22,20 @@ pub struct Follower {
     cursor_seq: u64,
     head_seq: u64,
     has_ended: bool,
+    /// There has been news of a deletion, or of another session under this name.
+    is_in_doubt: bool,
 }
 
 impl Journal {
     /// Follows a session from after `after_seq`. With a cursor of zero, it need not exist yet.
     pub async fn follow(&self, key: &SessionKey, after_seq: u64) -> Result<Follower, Fault> {
         let watch = self.watch(Topic::All, key).await?;
-        let stored = self.store.session(key).await?;
-
-        match &stored {
-            Some(stored) => stored.check_cursor(after_seq)?,
-            None if after_seq > 0 => return Err(key.not_found()),
-            None => {}
-        }
+        let stored = match self.store.look_up(key).await? {
+            Name::Taken(stored) => stored.check_cursor(after_seq).map(|()| Some(stored))?,
+            Name::Deleted { .. } => return Err(key.deleted()),
+            Name::Free if after_seq > 0 => return Err(key.not_found()),
+            Name::Free => None,
+        };
 
         Ok(Follower {
             store: self.store.clone(),
@@ -44,6 +45,7 @@ impl Journal {
             cursor_seq: after_seq,
             head_seq: stored.as_ref().map_or(0, |stored| stored.head_seq),
             has_ended: stored.is_some_and(|stored| stored.header.ended),
+            is_in_doubt: false,
         })
     }
 }
@@ -65,8 +67,9 @@ impl Follower {
     pub async fn next(&mut self) -> Result<Option<Vec<Event>>, Fault> {
         while !self.is_finished() {
             let events = match self.session {
+                _ if self.is_in_doubt => Box::pin(self.confirm()).await.map(|()| Vec::new())?,
                 Some(session) if self.cursor_seq < self.head_seq => self.read(session).await?,
-                _ => self.listen().await?,
+                _ => self.listen().await,
             };
 
             if let Some(last) = events.last() {
@@ -89,19 +92,32 @@ impl Follower {
         }
     }
 
+    /// Asks Postgres whether the session is still there, since news of one that had the name before may be late.
+    async fn confirm(&mut self) -> Result<(), Fault> {
+        match self.store.look_up(&self.key).await {
+            Err(error) if error.is_transient() => tokio::time::sleep(RETRY_DELAY).await,
+            Err(error) => return Err(error.into()),
+            Ok(Name::Taken(stored)) if *self.session.get_or_insert(stored.session) == stored.session => {
+                self.head_seq = self.head_seq.max(stored.head_seq);
+                self.is_in_doubt = false;
+            }
+            Ok(_) => return Err(self.key.deleted()),
+        }
+        Ok(())
+    }
+
     /// Waits for news, and gives its events if they follow on from the cursor.
-    async fn listen(&mut self) -> Result<Vec<Event>, Fault> {
+    async fn listen(&mut self) -> Vec<Event> {
         let news = self.watch.next().await;
 
-        let session = self.session.get_or_insert(SessionRef { tenant: self.key.tenant(), uuid: news.uuid });
-        if session.uuid != news.uuid {
-            return Err(
-                Reason::SessionNotFound.because(format!("session {:?} is now another one", self.key.id()))
-            );
+        let told = SessionRef { tenant: self.key.tenant(), uuid: news.uuid };
+        if news.head_seq == 0 || *self.session.get_or_insert(told) != told {
+            self.is_in_doubt = true;
+            return Vec::new();
         }
         self.head_seq = self.head_seq.max(news.head_seq);
 
         let next = news.events.iter().position(|event| event.seq == self.cursor_seq + 1);
-        Ok(next.map(|place| news.events[place..].to_vec()).unwrap_or_default())
+        next.map(|place| news.events[place..].to_vec()).unwrap_or_default()
     }
 }

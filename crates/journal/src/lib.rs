@@ -3,6 +3,7 @@
 mod append;
 mod claim;
 mod claimer;
+mod delete;
 mod follower;
 mod message;
 mod overflow;

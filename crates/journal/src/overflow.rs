@@ -39,9 +39,10 @@ impl Journal {
         for artifact in event.parts_mut().iter_mut().filter_map(artifact) {
             match &artifact.location {
                 Some(Location::Content(content)) => {
-                    artifact.location = Some(Location::BlobId(self.store.put_blob(tenant, content).await?));
+                    artifact.location =
+                        Some(Location::BlobId(self.store.put_event_blob(tenant, content).await?));
                 }
-                Some(Location::BlobId(blob_id)) if !self.store.has_blob(tenant, blob_id).await? => {
+                Some(Location::BlobId(blob_id)) if !self.store.hold_blob(tenant, blob_id).await? => {
                     return Ok(Err(
                         Reason::NotFound.because(format!("there is no blob {blob_id:.64}; upload it first"))
                     ));
@@ -87,7 +88,7 @@ impl Journal {
             let size_before = part.encoded_len();
             let payload =
                 part.payload_mut().map(|held| std::mem::replace(held, stand_in.into())).unwrap_or_default();
-            let blob_id = self.store.put_blob(tenant, payload.as_bytes()).await?;
+            let blob_id = self.store.put_event_blob(tenant, payload.as_bytes()).await?;
             part.overflow = Some(Overflow { blob_id, size_bytes: payload.len() as u64 });
             excess_bytes = excess_bytes.saturating_sub(size_before.saturating_sub(part.encoded_len()));
         }

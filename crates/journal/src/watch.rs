@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::pin::pin;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
@@ -28,12 +27,12 @@ const HEADS_PER_QUERY: usize = 2_000;
 /// How far a watcher may fall behind before it skips ahead. A slow one holds no more than this.
 const BACKLOG: usize = 16;
 
-/// A session has grown.
+/// A session has grown, or has been deleted.
 #[derive(Debug)]
 pub struct News {
     /// The session's UUID.
     pub uuid: Uuid,
-    /// The seq of its newest event.
+    /// The seq of its newest event, or zero if it has been deleted.
     pub head_seq: u64,
     /// Some of its newest events, or none.
     pub events: Vec<Event>,
@@ -85,12 +84,16 @@ impl Journal {
 
 struct Channel {
     news: broadcast::Sender<Arc<News>>,
-    told_seq: AtomicU64,
+    /// The session and the head that were last told of. After a deletion, the name may stand for another.
+    told: Mutex<Option<(Uuid, u64)>>,
 }
 
 impl Channel {
     fn tell(&self, news: News) {
-        if self.told_seq.fetch_max(news.head_seq, Ordering::Relaxed) < news.head_seq {
+        let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
+
+        if told.is_none_or(|(uuid, seq)| uuid != news.uuid || seq < news.head_seq) {
+            *told = Some((news.uuid, news.head_seq));
             // With no receiver yet, the watcher that is coming will read the head itself.
             self.news.send(Arc::new(news)).ok();
         }
@@ -107,8 +110,7 @@ impl Subscription {
     async fn open(bus: &Bus, topic: Topic, key: &SessionKey) -> Result<Arc<Subscription>, Fault> {
         let notices =
             bus.commits(topic, key).await.map_err(|error| Reason::Unavailable.because(error.to_string()))?;
-        let channel =
-            Arc::new(Channel { news: broadcast::Sender::new(BACKLOG), told_seq: AtomicU64::new(0) });
+        let channel = Arc::new(Channel { news: broadcast::Sender::new(BACKLOG), told: Mutex::default() });
 
         let relayed = Arc::clone(&channel);
         let relay = tokio::spawn(async move {

@@ -3,9 +3,11 @@
 use std::slice;
 
 use crate::Timestamp;
+use crate::v1::artifact::Location;
 use crate::v1::event::Body;
 use crate::v1::item_updated::Change;
-use crate::v1::{Event, InputQueued, ItemKind, Part, RunStatus};
+use crate::v1::part::Content;
+use crate::v1::{Artifact, Event, InputQueued, ItemKind, Part, RunStatus};
 
 impl Event {
     /// An event in the root scope of a run, or of the session itself if `run_id` is empty.
@@ -42,6 +44,17 @@ impl Event {
             },
             _ => &[],
         }
+    }
+
+    /// The blobs that its parts refer to.
+    pub fn blob_ids(&self) -> impl Iterator<Item = &str> {
+        self.parts().iter().flat_map(|part| {
+            let file = match &part.content {
+                Some(Content::Artifact(Artifact { location: Some(Location::BlobId(id)), .. })) => Some(id),
+                _ => None,
+            };
+            file.into_iter().chain(part.overflow.as_ref().map(|moved| &moved.blob_id)).map(String::as_str)
+        })
     }
 
     /// The same parts as [`Event::parts`].

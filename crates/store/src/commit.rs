@@ -1,5 +1,7 @@
 //! The group commit: any number of sessions in one statement, each under its own compare-and-set.
 
+use std::collections::BTreeSet;
+
 use prost::Message;
 use sqlx::PgExecutor;
 use turnlog_core::{SessionKey, WorkerPool};
@@ -29,6 +31,8 @@ pub struct SessionCommit {
     pub runs: Vec<RunRow>,
     /// The id and seq of each new event that belongs to no run.
     pub session_events: Vec<(String, u64)>,
+    /// The blobs that the new events refer to.
+    pub blob_ids: BTreeSet<String>,
     /// Some new event is more than a delta, so the read models must follow.
     pub notable: bool,
 }
@@ -74,6 +78,8 @@ pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCom
             session.session_events.iter().map(move |(id, seq)| (place, id.as_str(), *seq))
         })
         .collect();
+    let blobs: Vec<_> =
+        placed().flat_map(|(place, session)| session.blob_ids.iter().map(move |id| (place, id))).collect();
 
     let waits: Vec<_> = sessions
         .iter()
@@ -113,6 +119,8 @@ pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCom
         .bind(column(&watched, |run| run.awaited))
         .bind(column(&watched, |run| run.awaited_since_us))
         .bind(column(&watched, |run| run.trace_id))
+        .bind(column(&blobs, |(place, _)| *place))
+        .bind(column(&blobs, |(_, blob_id)| blob_id.as_str()))
         .fetch_one(executor)
         .await?;
 

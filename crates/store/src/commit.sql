@@ -8,7 +8,8 @@ WITH given AS (
 ),
 updated AS (
     UPDATE sessions
-    SET version = given.version + 1, head_seq = given.head_seq, header = given.header
+    SET version = given.version + 1, head_seq = given.head_seq, header = given.header,
+        write_time_us = (SELECT now_us())
     FROM given, LATERAL (
         SELECT ctid
         FROM sessions AS held
@@ -19,12 +20,14 @@ updated AS (
     WHERE given.writes AND given.version > 0 AND sessions.ctid = locked.ctid
     RETURNING given.place
 ),
--- In order, so that two reducers that create the same sessions cannot deadlock.
+-- In order, so that two reducers that create the same sessions cannot deadlock. Holding the tenant keeps its
+-- deletion from missing the session.
 created AS (
     INSERT INTO sessions (tenant_id, session_uuid, session_id, version, head_seq, header, format)
     SELECT tenant_id, session_uuid, session_id, 1, head_seq, header, $9
     FROM given
     WHERE writes AND version = 0
+        AND EXISTS (SELECT FROM tenants WHERE tenant_id = given.tenant_id FOR KEY SHARE SKIP LOCKED)
     ORDER BY tenant_id, session_id
     ON CONFLICT DO NOTHING
     RETURNING session_uuid
@@ -34,7 +37,7 @@ confirmed AS (
     SELECT place
     FROM given
     WHERE NOT writes AND version = coalesce((
-        SELECT held.version
+        SELECT CASE WHEN held.session_uuid = given.session_uuid THEN held.version ELSE -1 END
         FROM sessions AS held
         WHERE (held.tenant_id, held.session_id) = (given.tenant_id, given.session_id)
     ), 0)
@@ -81,6 +84,13 @@ new_session_events AS (
     SELECT ($1::uuid[])[place], ($2::uuid[])[place], event_id, seq
     FROM lost, unnest($21::integer[], $22::text[], $23::bigint[]) AS event (place, event_id, seq)
     WHERE place <> ALL (lost.places)
+),
+new_blob_references AS (
+    INSERT INTO blob_references (tenant_id, session_uuid, blob_id)
+    SELECT ($1::uuid[])[place], ($2::uuid[])[place], blob_id
+    FROM lost, unnest($30::integer[], $31::text[]) AS blob (place, blob_id)
+    WHERE place <> ALL (lost.places)
+    ON CONFLICT (tenant_id, session_uuid, blob_id) DO UPDATE SET refer_time_us = excluded.refer_time_us
 ),
 new_unprojected AS (
     INSERT INTO unprojected (tenant_id, session_uuid, session_id, seq)

@@ -12,7 +12,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     /// Postgres was out of reach, or refused the statement.
     #[error("Postgres: {0}")]
-    Database(#[from] sqlx::Error),
+    Database(#[source] sqlx::Error),
     /// The schema could not be brought up to date.
     #[error("migrating the schema: {0}")]
     Migration(#[from] sqlx::migrate::MigrateError),
@@ -28,6 +28,27 @@ pub enum Error {
     /// The log lacks an event that it should have.
     #[error("its log lacks seq {0}")]
     Hole(u64),
+    /// The session was deleted while it was being read.
+    #[error("the session has been deleted")]
+    SessionDeleted,
+    /// The tenant is no more.
+    #[error("the tenant has been deleted")]
+    TenantDeleted,
+    /// A blob was erased between the sending of an event that refers to it and its commit.
+    #[error("a blob went with the last session that referred to it; send its content again")]
+    BlobErased,
+}
+
+impl From<sqlx::Error> for Error {
+    fn from(error: sqlx::Error) -> Error {
+        let violation = error.as_database_error().filter(|error| error.is_foreign_key_violation());
+
+        match violation.and_then(|error| error.constraint()) {
+            Some("blob_exists") => Error::BlobErased,
+            Some(name) if name.ends_with("_tenant_id_fkey") => Error::TenantDeleted,
+            _ => Error::Database(error),
+        }
+    }
 }
 
 impl Error {
@@ -55,6 +76,12 @@ impl Error {
 impl From<Error> for Fault {
     /// What Postgres said goes to the operator's log, and not to a tenant.
     fn from(error: Error) -> Fault {
+        match error {
+            Error::SessionDeleted => return Reason::SessionDeleted.because(error.to_string()),
+            Error::TenantDeleted => return Reason::TenantDeleted.because(error.to_string()),
+            Error::BlobErased => return Reason::NotFound.because(error.to_string()),
+            _ => {}
+        }
         if error.is_transient() {
             tracing::warn!(%error, "the database is unavailable");
             return Reason::Unavailable.because("the database is unavailable");

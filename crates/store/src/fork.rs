@@ -6,13 +6,9 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::commit::commit;
+use crate::deletion::{free_name, hold_session};
 use crate::segment::{Columns, StoredRow};
-use crate::{Error, Result, SessionCommit, SessionRef, Store, to_sql};
-
-/// Like any commit, this one is on disk before it is acknowledged, whatever the server's default.
-const BEGIN: &str = "
-    BEGIN;
-    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
+use crate::{BEGIN_DURABLE, Error, Result, SessionCommit, SessionRef, Store, to_sql};
 
 impl Store {
     /// Creates a session whose log is that of `parent` through `seq`, and then the events of `fork`.
@@ -20,10 +16,16 @@ impl Store {
     ///
     /// After an error, the commit may or may not have happened.
     pub async fn commit_fork(&self, parent: SessionRef, seq: u64, fork: &SessionCommit) -> Result<bool> {
-        let mut transaction = self.pool.begin_with(BEGIN).await?;
+        let mut transaction = self.pool.begin_with(BEGIN_DURABLE).await?;
+
+        let parent_id = fork.header.forked_from.as_ref().map_or("", |origin| &origin.session_id);
+        if !hold_session(&mut transaction, parent, parent_id).await? {
+            return Err(Error::SessionDeleted);
+        }
 
         // The name is taken last, since a group commit that wants it too would wait for the copy.
         copy_log(&mut transaction, parent, seq, fork.uuid).await?;
+        free_name(&mut transaction, &fork.key).await?;
         if commit(&mut *transaction, slice::from_ref(fork)).await? != [true] {
             return Ok(false);
         }

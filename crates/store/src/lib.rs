@@ -4,16 +4,21 @@
 //! look across tenants give back such keys and nothing else.
 
 mod agents;
+mod archive;
 mod audit;
 mod blobs;
 mod commit;
+mod deletion;
+mod erasure;
 mod error;
 mod fork;
+mod inspection;
 mod log;
 mod notes;
 mod page;
 mod read_models;
 mod rebuilds;
+mod retention;
 mod runs;
 mod seal;
 mod secrets;
@@ -30,15 +35,18 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 #[cfg(doc)]
 use turnlog_core::TenantId;
 
+pub use archive::{SECRETS_TABLE, TenantImport, archived_secrets};
 pub use audit::AuditPosition;
 pub use commit::{RunRow, SessionCommit};
+pub use erasure::WorkspaceErasure;
 pub use error::{Error, Result};
+pub use inspection::Inspection;
 pub use page::{Page, SeqPage};
 pub use read_models::{
-    Candidate, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition, UsageKey, UsageRow,
+    Candidate, Digest, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition, UsageKey, UsageRow,
 };
 pub use seal::Unsealed;
-pub use sessions::{SessionRef, StoredSession};
+pub use sessions::{Name, SessionRef, StoredSession};
 pub use survey::{Outstanding, Survey};
 pub use waiting::WaitingRun;
 
@@ -56,6 +64,11 @@ const COMMIT_SETTINGS: &str = "
     SET enable_seqscan = off;
     SET jit = off;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+
+/// Begins a transaction that, like a commit, is on disk before it is acknowledged.
+const BEGIN_DURABLE: &str = "
+    BEGIN;
+    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
 
 /// A handle on the database. Clones share their connections.
 #[derive(Clone, Debug)]

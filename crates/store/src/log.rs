@@ -42,8 +42,8 @@ impl Store {
 
         let first_missing = (after_seq + 1..).zip(&events).find(|(seq, event)| event.seq != *seq);
         match first_missing {
-            Some((seq, _)) => Err(Error::Hole(seq)),
-            None if events.is_empty() => Err(Error::Hole(after_seq + 1)),
+            Some((seq, _)) => Err(self.explain_hole(session, seq).await),
+            None if events.is_empty() => Err(self.explain_hole(session, after_seq + 1).await),
             None => Ok(events),
         }
     }

@@ -13,7 +13,7 @@ impl Store {
         // In order, so that two requests cannot deadlock.
         let marked = sqlx::query(
             "INSERT INTO unrebuilt (tenant_id, session_id)
-             SELECT tenant_id, session_id FROM sessions WHERE $1::uuid IS NULL OR tenant_id = $1
+             SELECT tenant_id, session_id FROM sessions WHERE head_seq > 0 AND ($1::uuid IS NULL OR tenant_id = $1)
              ORDER BY tenant_id, session_id
              ON CONFLICT (tenant_id, session_id) DO UPDATE SET failure = NULL",
         )

@@ -1,12 +1,14 @@
 //! Finding sessions by name.
 
 use prost::Message;
+use sqlx::postgres::PgRow;
+use sqlx::{FromRow, PgConnection, PgExecutor, Row};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::internal::SessionHeader;
 use uuid::Uuid;
 
 use crate::error::check_format;
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
 /// A session as the store knows it. Unlike its name, this never comes to mean another session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,45 +52,101 @@ impl StoredSession {
     }
 }
 
+/// What a session's name stands for.
+#[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "it is taken apart as soon as it is returned")]
+pub enum Name {
+    /// Nothing yet.
+    Free,
+    /// A session.
+    Taken(StoredSession),
+    /// The mark that a deleted session left. A commit on it, as on any empty session, takes the name again.
+    Deleted {
+        /// The UUID of the session that would.
+        uuid: Uuid,
+        /// The mark's version.
+        version: i64,
+    },
+}
+
 impl Store {
     /// The session with this name.
     pub async fn session(&self, key: &SessionKey) -> Result<Option<StoredSession>> {
-        let row: Option<(Uuid, i64, i64, i16, Vec<u8>)> = sqlx::query_as(
-            "SELECT session_uuid, version, head_seq, format, header
-             FROM sessions
-             WHERE tenant_id = $1 AND session_id = $2",
-        )
-        .bind(key.tenant().0)
-        .bind(key.id())
-        .fetch_optional(&self.pool)
-        .await?;
-
-        let Some((uuid, version, head_seq, format, header)) = row else { return Ok(None) };
-        check_format(format)?;
-
-        let session = SessionRef { tenant: key.tenant(), uuid };
-        Ok(Some(StoredSession {
-            session,
-            version,
-            head_seq: head_seq as u64,
-            header: Message::decode(&*header)?,
-        }))
+        match self.look_up(key).await? {
+            Name::Taken(stored) => Ok(Some(stored)),
+            Name::Free | Name::Deleted { .. } => Ok(None),
+        }
     }
 
-    /// The UUID and newest seq of each of these sessions that exists, with its place in `keys`.
+    /// What this name stands for. It fails if the tenant has been deleted.
+    pub async fn look_up(&self, key: &SessionKey) -> Result<Name> {
+        look_up(&self.pool, key).await
+    }
+
+    /// The UUID and newest seq under each of these names that is not free, with its place in `keys`.
+    /// The seq is zero where the session or its tenant has been deleted.
     pub async fn heads(&self, keys: &[SessionKey]) -> Result<Vec<(usize, Uuid, u64)>> {
-        let rows: Vec<(i64, Uuid, i64)> = sqlx::query_as(
-            "SELECT place - 1, session_uuid, head_seq
+        let rows: Vec<(i64, Option<Uuid>, i64)> = sqlx::query_as(
+            "SELECT place - 1, session_uuid, coalesce(head_seq, 0)
              FROM unnest($1::uuid[], $2::text[]) WITH ORDINALITY AS wanted (tenant_id, session_id, place)
-             JOIN sessions USING (tenant_id, session_id)",
+             LEFT JOIN sessions USING (tenant_id, session_id)
+             WHERE head_seq IS NOT NULL OR NOT EXISTS (SELECT FROM tenants WHERE tenant_id = wanted.tenant_id)",
         )
         .bind(keys.iter().map(|key| key.tenant().0).collect::<Vec<_>>())
         .bind(keys.iter().map(SessionKey::id).collect::<Vec<_>>())
         .fetch_all(&self.pool)
         .await?;
 
-        Ok(rows.into_iter().map(|(place, uuid, head_seq)| (place as usize, uuid, head_seq as u64)).collect())
+        let head = |(place, uuid, seq): (i64, Option<Uuid>, i64)| {
+            (place as usize, uuid.unwrap_or_default(), seq as u64)
+        };
+        Ok(rows.into_iter().map(head).collect())
     }
+
+    /// Why a log lacks `seq`: its session has been deleted since it was looked up, or else it is damaged.
+    pub(crate) async fn explain_hole(&self, session: SessionRef, seq: u64) -> Error {
+        let query = sqlx::query("SELECT FROM sessions WHERE tenant_id = $1 AND session_uuid = $2");
+        match query.bind(session.tenant.0).bind(session.uuid).fetch_optional(&self.pool).await {
+            Ok(Some(_)) => Error::Hole(seq),
+            Ok(None) => Error::SessionDeleted,
+            Err(error) => error.into(),
+        }
+    }
+}
+
+impl SessionRef {
+    /// The rows of a query whose arguments are the session's tenant and UUID.
+    pub(crate) async fn rows<T>(self, connection: &mut PgConnection, query: &'static str) -> Result<Vec<T>>
+    where
+        T: for<'row> FromRow<'row, PgRow> + Send + Unpin,
+    {
+        Ok(sqlx::query_as(query).bind(self.tenant.0).bind(self.uuid).fetch_all(connection).await?)
+    }
+}
+
+pub(crate) async fn look_up(executor: impl PgExecutor<'_>, key: &SessionKey) -> Result<Name> {
+    let row = sqlx::query(
+        "SELECT session_uuid, version, head_seq, format, header
+         FROM tenants LEFT JOIN sessions ON sessions.tenant_id = $1 AND session_id = $2
+         WHERE tenants.tenant_id = $1",
+    )
+    .bind(key.tenant().0)
+    .bind(key.id())
+    .fetch_optional(executor)
+    .await?
+    .ok_or(Error::TenantDeleted)?;
+
+    if row.try_get::<Option<Uuid>, _>(0)?.is_none() {
+        return Ok(Name::Free);
+    }
+    let (uuid, version, head_seq, format, header): (Uuid, i64, i64, i16, Vec<u8>) = FromRow::from_row(&row)?;
+    if head_seq == 0 {
+        return Ok(Name::Deleted { uuid, version });
+    }
+    check_format(format)?;
+
+    let (session, header) = (SessionRef { tenant: key.tenant(), uuid }, Message::decode(&*header)?);
+    Ok(Name::Taken(StoredSession { session, version, head_seq: head_seq as u64, header }))
 }
 
 /// The key of a stored session. Its name was checked when it was written.

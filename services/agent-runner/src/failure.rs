@@ -35,6 +35,8 @@ impl From<Fault> for Failure {
             | Reason::RunAlreadyTerminal
             | Reason::SessionEnded
             | Reason::SessionNotFound
+            | Reason::SessionDeleted
+            | Reason::TenantDeleted
             | Reason::Unavailable => Failure::Elsewhere(fault),
             _ => Failure::Run(Box::new(fault.into())),
         }

@@ -6,6 +6,7 @@
 mod agent;
 mod ask;
 mod drive;
+mod erase;
 pub mod estimate;
 mod failure;
 mod gen_ai;
@@ -88,6 +89,7 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
     };
     let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
 
+    host.spawn(erase::sweep(host.clone(), runner.workspace_dir.clone()));
     host.spawn_draining(claim(runner.into(), claimer, settings.max_runs));
     Ok(Api::default())
 }

@@ -1,8 +1,9 @@
 //! `AdminService`: tenants, and their agents and secrets.
 
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response, Status, Streaming};
 use turnlog_core::{Fault, Reason, TenantId, agent, check_id};
 use turnlog_host::Caller;
+use turnlog_proto::v1;
 use turnlog_proto::v1::admin_service_server::AdminService;
 use turnlog_proto::v1::{
     ApplyAgentRequest, ApplyAgentResponse, CreateTenantRequest, CreateTenantResponse, DeleteSecretRequest,
@@ -18,6 +19,8 @@ const AGENTS_TOKEN: &str = "agents1.";
 
 #[tonic::async_trait]
 impl AdminService for Ingest {
+    type ExportTenantStream = crate::archive::Export;
+
     async fn create_tenant(
         &self,
         request: Request<CreateTenantRequest>,
@@ -106,6 +109,44 @@ impl AdminService for Ingest {
     ) -> Result<Response<ListSecretsResponse>, Status> {
         let tenant = Caller::of(&request)?.tenant()?;
         Ok(Response::new(ListSecretsResponse { secrets: self.host.store.list_secrets(tenant).await? }))
+    }
+
+    async fn get_retention(
+        &self,
+        request: Request<v1::GetRetentionRequest>,
+    ) -> Result<Response<v1::GetRetentionResponse>, Status> {
+        let retention = self.host.store.retention(Caller::of(&request)?.tenant()?).await?;
+        Ok(Response::new(v1::GetRetentionResponse { retention: Some(retention) }))
+    }
+
+    async fn set_retention(
+        &self,
+        request: Request<v1::SetRetentionRequest>,
+    ) -> Result<Response<v1::SetRetentionResponse>, Status> {
+        Ok(Response::new(self.retain(&Caller::of(&request)?, request.into_inner()).await?))
+    }
+
+    async fn delete_tenant(
+        &self,
+        request: Request<v1::DeleteTenantRequest>,
+    ) -> Result<Response<v1::DeleteTenantResponse>, Status> {
+        let tenant = self.one_tenant(&Caller::of(&request)?, &request.get_ref().name).await?;
+        self.host.store.delete_tenant(tenant).await?;
+        Ok(Response::new(v1::DeleteTenantResponse {}))
+    }
+
+    async fn export_tenant(
+        &self,
+        request: Request<v1::ExportTenantRequest>,
+    ) -> Result<Response<Self::ExportTenantStream>, Status> {
+        Ok(Response::new(self.start_export(&Caller::of(&request)?, request.into_inner()).await?))
+    }
+
+    async fn import_tenant(
+        &self,
+        request: Request<Streaming<v1::ImportTenantRequest>>,
+    ) -> Result<Response<v1::ImportTenantResponse>, Status> {
+        Ok(Response::new(self.import_archive(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
     async fn start_rebuild(

@@ -10,8 +10,8 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     AnswerRequest, AnswerResponse, AppendRequest, Assignment, BusyPolicy, CancelRequest, CancelResponse,
     ClaimCallRequest, ClaimCallResponse, ClearContextRequest, ClearContextResponse, CompactRequest,
-    CompactResponse, Event, ForkRequest, ForkResponse, InputWithdrawn, SendMessageRequest,
-    SendMessageResponse, WithdrawMessageRequest, WithdrawMessageResponse,
+    CompactResponse, DeleteSessionRequest, DeleteSessionResponse, Event, ForkRequest, ForkResponse,
+    InputWithdrawn, SendMessageRequest, SendMessageResponse, WithdrawMessageRequest, WithdrawMessageResponse,
 };
 
 use crate::{Ingest, ensure_key, redaction};
@@ -111,6 +111,14 @@ impl ControlService for Ingest {
     async fn fork(&self, request: Request<ForkRequest>) -> Result<Response<ForkResponse>, Status> {
         let parent = Caller::of(&request)?.session(&request.get_ref().session_id)?;
         Ok(Response::new(self.fork_session(&parent, request.into_inner()).await?))
+    }
+
+    async fn delete_session(
+        &self,
+        request: Request<DeleteSessionRequest>,
+    ) -> Result<Response<DeleteSessionResponse>, Status> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        Ok(Response::new(self.delete(&key).await?))
     }
 
     async fn answer(&self, request: Request<AnswerRequest>) -> Result<Response<AnswerResponse>, Status> {

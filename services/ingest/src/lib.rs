@@ -3,7 +3,9 @@
 
 mod admin;
 mod append;
+mod archive;
 mod control;
+mod data;
 mod fork;
 mod front_end;
 mod http;

@@ -9,6 +9,7 @@ mod rebuild;
 mod search;
 mod service;
 mod subscription;
+mod verify;
 mod worker;
 
 use turnlog_host::Host;

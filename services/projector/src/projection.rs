@@ -16,7 +16,7 @@ use turnlog_views::{History, is_discardable};
 use crate::{Projector, search};
 
 /// A long stretch is saved in steps of about this size, which bounds memory.
-const STEP_BYTES: usize = 512 * 1_024;
+pub(crate) const STEP_BYTES: usize = 512 * 1_024;
 /// A tail of deltas is saved once it is this long, so that polling a long answer does not grow dearer.
 const TAIL_EVENTS: u64 = 4_096;
 
@@ -37,10 +37,9 @@ pub(crate) struct Projected {
 
 impl Projector {
     pub(crate) async fn project(&self, key: &SessionKey) -> Result<Projected, Fault> {
-        let stored = self.journal.session(key).await?;
-
-        // Losing the race means that another has moved the cursor on, so this ends.
+        // Losing the race means that another has moved the cursor on, or that the session is gone, so this ends.
         loop {
+            let stored = self.journal.session(key).await?;
             let checkpoint = self.host.store.checkpoint(stored.session).await?;
             let history = checkpoint.map_or_else(|| History::new(key.id()), History::resume);
 
@@ -91,7 +90,7 @@ impl Projector {
 }
 
 impl Projected {
-    fn new(stored: &StoredSession, history: History) -> Projected {
+    pub fn new(stored: &StoredSession, history: History) -> Projected {
         Projected {
             session: stored.session,
             saved: history.session(),
@@ -103,7 +102,7 @@ impl Projected {
         }
     }
 
-    fn apply(&mut self, event: &Event) {
+    pub fn apply(&mut self, event: &Event) {
         self.history.apply(event);
 
         match &event.body {
@@ -125,7 +124,7 @@ impl Projected {
     }
 
     /// What the read models lack, which they are from now on taken to have.
-    async fn take_projection(&mut self) -> Result<Projection, Fault> {
+    pub async fn take_projection(&mut self) -> Result<Projection, Fault> {
         let changes = self.history.take_changes();
         let summary = self.history.session();
         self.has_saved = true;

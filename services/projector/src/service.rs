@@ -12,7 +12,7 @@ use turnlog_proto::v1::{
     ListEventsRequest, ListEventsResponse, ListMessagesRequest, ListMessagesResponse, ListRunsRequest,
     ListRunsResponse, ListSessionsRequest, ListSessionsResponse, ListUsageRequest, ListUsageResponse,
     ReadPartRequest, ReadPartResponse, SearchMessagesRequest, SearchMessagesResponse, SubscribeRequest,
-    SubscribeResponse,
+    SubscribeResponse, VerifyRequest, VerifyResponse,
 };
 
 use crate::Projector;
@@ -105,6 +105,10 @@ impl SessionService for Projector {
         let tenant = Caller::of(&request)?.tenant()?;
         let GetBlobRequest { blob_id, offset_bytes } = request.get_ref();
         Ok(Response::new(self.blob(tenant, blob_id, *offset_bytes).await?))
+    }
+
+    async fn verify(&self, request: Request<VerifyRequest>) -> Answer<VerifyResponse> {
+        Ok(Response::new(self.verify_page(request.get_ref()).await?))
     }
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Answer<Self::SubscribeStream> {

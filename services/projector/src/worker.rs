@@ -109,7 +109,10 @@ async fn project(projector: &Projector, key: SessionKey, trace_parent: String) -
         }
         Ok::<(), Fault>(())
     };
-    if let Err(fault) = work.instrument(span.clone()).await {
+    // A session that cannot be found has been deleted, and is behind no longer.
+    if let Err(fault) = work.instrument(span.clone()).await
+        && fault.reason.code() != tonic::Code::NotFound
+    {
         tracing::warn!(parent: &span, %fault, "a session was not projected, and will be tried again");
     }
     key

@@ -10,10 +10,11 @@ use turnlog_bus::{Bus, Notice, Topic};
 use turnlog_core::{Fault, Moment, Reason, SessionKey, SessionState, WorkerPool, decide};
 use turnlog_host::telemetry;
 use turnlog_proto::internal::{LogRow, Reply};
+use turnlog_proto::v1::Event;
 use turnlog_store::{RunRow, SessionCommit, Store};
 
 use crate::cache::Session;
-use crate::job::{Job, Outbox, Ticket, Work, reply_to_fault};
+use crate::job::{Job, Outbox, Ticket, Work, is_explicit_create, reply_to_fault};
 use crate::metrics::Metrics;
 use crate::report::{Before, Report};
 
@@ -49,6 +50,12 @@ impl Round {
         let (mut events, mut changed_runs) = (Vec::new(), BTreeSet::new());
 
         for Job { command, ticket } in work.jobs {
+            let is_deleted = decided.session.version > 0 && state.head_seq() == 0;
+            if is_deleted && !is_explicit_create(&command) {
+                decided.replies.push((ticket, reply_to_fault(&work.key.deleted()).unwrap_or_default()));
+                continue;
+            }
+
             let before = Before::new(&work.key, state, &command);
             let mut decision = decide(state, command, moment);
             decided.report.add(before, state, &mut decision);
@@ -67,6 +74,7 @@ impl Round {
             header: state.header().clone(),
             runs: changed_runs.into_iter().filter_map(|run_id| run_row(state, run_id)).collect(),
             session_events: of_session.map(|event| (event.event_id.clone(), event.seq)).collect(),
+            blob_ids: events.iter().flat_map(Event::blob_ids).map(str::to_owned).collect(),
             notable: events.iter().any(|event| !event.is_delta()),
             rows: LogRow::pack(events),
         });
@@ -101,7 +109,7 @@ impl Round {
                 publish(&bus, &mut commit, span.as_ref()).await;
             }
 
-            let is_stored = result.is_ok() && decided.session.version > 0;
+            let is_stored = result.is_ok() && commit.head_seq > 0;
             released.push((commit.key, is_stored.then_some(decided.session)));
         }
 

@@ -1,5 +1,7 @@
 //! Forking a session. It takes as long as the log is, so it has a commit of its own and holds up no round.
 
+use std::collections::BTreeSet;
+
 use turnlog_bus::Bus;
 use turnlog_core::{Fault, Moment, Reason, SessionKey, SessionState, decide_fork, fold};
 use turnlog_proto::internal::command::Kind;
@@ -14,7 +16,8 @@ use crate::job::{Job, Outbox, Work, reply_to_fault};
 
 /// Whether a fork is to make this session. Once it exists, a round answers a fork like any other command.
 pub(crate) fn is_due(work: &Work, session: &Session) -> bool {
-    session.version == 0 && work.jobs.iter().any(|job| matches!(job.command.kind, Some(Kind::Fork(_))))
+    session.state.head_seq() == 0
+        && work.jobs.iter().any(|job| matches!(job.command.kind, Some(Kind::Fork(_))))
 }
 
 /// Makes the first fork among the commands. The senders of the others are told to try again.
@@ -58,6 +61,7 @@ async fn fork(store: &Store, bus: &Bus, key: &SessionKey, request: ForkRequest) 
         rows: LogRow::pack(decision.events),
         runs: draft.runs,
         session_events: draft.session_events,
+        blob_ids: draft.blob_ids,
         notable: true,
     };
     if !store.commit_fork(parent.session, seq, &commit).await? {
@@ -74,6 +78,7 @@ struct Draft {
     state: SessionState,
     runs: Vec<RunRow>,
     session_events: Vec<(String, u64)>,
+    blob_ids: BTreeSet<String>,
 }
 
 impl Draft {
@@ -91,6 +96,8 @@ impl Draft {
 
     /// Notes an event that has been folded. Every run of a fork ends, and then only its record is kept.
     fn index(&mut self, event: &Event) {
+        self.blob_ids.extend(event.blob_ids().map(str::to_owned));
+
         if event.run_id.is_empty() {
             self.session_events.push((event.event_id.clone(), event.seq));
         } else if event.ends_run() {

@@ -6,7 +6,8 @@ use prost::Message;
 use tokio::sync::OwnedSemaphorePermit;
 use turnlog_bus::{Bus, ReplyAddress};
 use turnlog_core::{Fault, Needs, Reason, SessionKey, TenantId};
-use turnlog_proto::internal::{Command, Envelope, Outcome, Reply, reply};
+use turnlog_proto::internal::command::Kind;
+use turnlog_proto::internal::{Append, Command, Envelope, Outcome, Reply, reply};
 use uuid::Uuid;
 
 /// A command that waits to be decided.
@@ -49,6 +50,14 @@ pub(crate) fn open(envelope: &Envelope) -> Result<(SessionKey, Command), Fault> 
     let tenant = TenantId(Uuid::from_slice(&envelope.tenant_id).map_err(|error| malformed(&error))?);
     let command = Command::decode(&envelope.command[..]).map_err(|error| malformed(&error))?;
     Ok((SessionKey::new(tenant, &envelope.session_id)?, command))
+}
+
+/// Whether a command may take the name of a deleted session: it is an import that expects an empty log.
+pub(crate) fn is_explicit_create(command: &Command) -> bool {
+    let Some(Kind::Append(Append { request: Some(request), dialect, .. })) = &command.kind else {
+        return false;
+    };
+    !dialect.is_empty() && request.expected_seq == Some(0)
 }
 
 /// The reply for a command that could not be decided. With none, its sender tries again.

@@ -8,6 +8,7 @@ mod cache;
 mod clock;
 mod commit;
 mod deadlines;
+mod erase;
 mod fork;
 mod job;
 mod load;
@@ -46,6 +47,7 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
         Duration::from_millis(host.settings.sizes.seal_after_ms.into()),
     ));
     host.spawn(survey::run(host.store.clone()));
+    erase::start(host, journal);
     Ok(Api::default())
 }
 

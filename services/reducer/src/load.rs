@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 use turnlog_core::{Needs, RunState, SessionKey, SessionState};
 use turnlog_proto::internal::RunRecord;
 use turnlog_proto::v1::RunStatus;
-use turnlog_store::{Result, SessionRef, Store};
+use turnlog_store::{Name, Result, SessionRef, Store};
 use uuid::Uuid;
 
 use crate::cache::Session;
@@ -28,19 +28,14 @@ pub(crate) async fn load(
 ) -> Result<Box<Session>> {
     let (mut session, mut records) = match cached {
         Some(session) => (session, Vec::new()),
-        None => match store.session(key).await? {
-            Some(stored) => {
+        None => match store.look_up(key).await? {
+            Name::Taken(stored) => {
                 let state = SessionState::stored(stored.head_seq, stored.header);
                 let session = Session { uuid: stored.session.uuid, version: stored.version, state };
                 (Box::new(session), store.running_runs(stored.session).await?)
             }
-            None => {
-                return Ok(Box::new(Session {
-                    uuid: Uuid::now_v7(),
-                    version: 0,
-                    state: SessionState::default(),
-                }));
-            }
+            Name::Deleted { uuid, version } => return Ok(empty(uuid, version)),
+            Name::Free => return Ok(empty(Uuid::now_v7(), 0)),
         },
     };
     let place = SessionRef { tenant: key.tenant(), uuid: session.uuid };
@@ -64,6 +59,10 @@ pub(crate) async fn load(
         }
     }
     Ok(session)
+}
+
+fn empty(uuid: Uuid, version: i64) -> Box<Session> {
+    Box::new(Session { uuid, version, state: SessionState::default() })
 }
 
 async fn replay(

@@ -29,6 +29,7 @@ impl From<turnlog_client::Error> for Stop {
         match error.reason() {
             Some("stale_fence") => Stop::TakenOver,
             Some("run_already_terminal" | "session_ended" | "session_not_found") => Stop::Ended,
+            Some("session_deleted" | "tenant_deleted") => Stop::Ended,
             reason => Stop::failed(reason.unwrap_or("internal"), error.message()),
         }
     }

@@ -20,7 +20,7 @@ Examples:
   turnlog sessions answer SESSION --approve
   turnlog sessions cancel SESSION";
 
-/// List, search, inspect, fork, answer and cancel sessions
+/// List, search, inspect, fork, answer, cancel and delete sessions
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Sessions {
@@ -44,6 +44,7 @@ enum Action {
     Checkpoints(checkpoints::Checkpoints),
     Answer(answer::Answer),
     Cancel(cancel::Cancel),
+    Delete(crate::delete::DeleteSession),
 }
 
 impl Sessions {
@@ -57,6 +58,7 @@ impl Sessions {
             Action::Checkpoints(action) => action.run(&client, self.json).await,
             Action::Answer(action) => action.run(&client, self.json).await,
             Action::Cancel(action) => action.run(&client, self.json).await,
+            Action::Delete(action) => action.run(&client, self.json).await,
         }
     }
 }

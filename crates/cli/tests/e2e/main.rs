@@ -9,6 +9,7 @@ mod append;
 mod append_stream;
 mod bridges;
 mod cli;
+mod data;
 mod dev;
 mod endings;
 mod failover;

@@ -34,6 +34,7 @@ pub static LINES: &[Line] = &[
     write("ControlService/Cancel").or_token(Right::Cancel),
     write("ControlService/Answer").or_token(Right::Answer),
     write("ControlService/Fork"),
+    write("ControlService/DeleteSession").audited(),
     write("POST /v1/agents/{name}/ag-ui").or_token(Right::Send),
     write("POST /v1/agents/{name}/ai-sdk").or_token(Right::Send),
     read("GET /v1/agents/{name}/ai-sdk/{id}/stream").or_token(Right::Read).in_query(),
@@ -63,10 +64,16 @@ pub static LINES: &[Line] = &[
     admin("AdminService/PutSecret").audited(),
     admin("AdminService/DeleteSecret").audited(),
     admin("AdminService/ListSecrets"),
+    read("AdminService/GetRetention"),
+    admin("AdminService/SetRetention").audited(),
     // The service as a whole.
     operator("AdminService/CreateTenant").audited(),
     operator("AdminService/StartRebuild").audited(),
     operator("AdminService/GetRebuild"),
+    operator("AdminService/DeleteTenant").audited(),
+    operator("AdminService/ExportTenant").audited(),
+    operator("AdminService/ImportTenant").audited(),
+    operator("SessionService/Verify"),
 ];
 
 /// How much a tenant's key may do. Each scope includes those before it.

@@ -68,7 +68,7 @@ pub(super) async fn write_facets(
 }
 
 /// The narrowest filter that the session meets, its time aside.
-fn facts_of(session: &Session) -> SessionFilter {
+pub(super) fn facts_of(session: &Session) -> SessionFilter {
     SessionFilter {
         status: session.status,
         agent: session.agent.clone(),

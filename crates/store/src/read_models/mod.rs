@@ -1,5 +1,6 @@
 //! The read models. Only the projector uses them, and it can make them again from the log.
 
+mod digest;
 mod facets;
 mod messages;
 mod projection;
@@ -8,6 +9,7 @@ mod search;
 mod summaries;
 mod usage;
 
+pub use digest::Digest;
 pub use projection::{MessageRow, Projection};
 pub use rebuild::Rebuild;
 pub use search::{Candidate, MessagePosition};

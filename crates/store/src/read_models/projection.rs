@@ -11,6 +11,7 @@ use uuid::Uuid;
 use super::facets::write_facets;
 use super::usage::{UsageRow, write_usage};
 use crate::commit::column;
+use crate::deletion::hold_session;
 use crate::sessions::stored_key;
 use crate::{Result, SessionRef, Store, to_sql};
 
@@ -123,7 +124,13 @@ async fn move_cursor(
     session: SessionRef,
     projection: &Projection,
 ) -> Result<bool> {
-    let query = if projection.before.head_seq == 0 {
+    // A deletion takes the summary, which stops every later projection. Only the first needs the session itself.
+    let is_first = projection.before.head_seq == 0;
+    if is_first && !hold_session(connection, session, &projection.summary.session_id).await? {
+        return Ok(false);
+    }
+
+    let query = if is_first {
         "INSERT INTO session_summaries
              (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint, session_id)
          SELECT $1, $2, $4, $5, $6, $7, $8 WHERE $3 = 0
@@ -197,7 +204,7 @@ async fn write_messages(
 }
 
 /// Postgres has no array of arrays of unequal lengths, so each travels as text.
-fn array_literal(numbers: &[i32]) -> String {
+pub(super) fn array_literal(numbers: &[i32]) -> String {
     format!("{{{}}}", column(numbers, i32::to_string).join(","))
 }
 

@@ -5,6 +5,7 @@ use turnlog_core::SessionKey;
 use uuid::Uuid;
 
 use super::projection::save;
+use crate::deletion::hold_session;
 use crate::sessions::stored_key;
 use crate::{Projection, Result, SessionRef, Store};
 
@@ -42,6 +43,9 @@ impl Rebuild {
 
     /// Empties the session's read models. From here on, other projectors wait before they write to them.
     pub async fn clear(&mut self, session: SessionRef) -> Result<()> {
+        // A deletion locks the session and then its summary, so the other order could deadlock.
+        hold_session(&mut self.transaction, session, self.key.id()).await?;
+
         // The summary's row is the lock, and is made first in case it is what was lost.
         let lock = "
             INSERT INTO session_summaries

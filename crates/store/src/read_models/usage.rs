@@ -22,6 +22,21 @@ pub struct UsageRow {
     pub usage: Usage,
 }
 
+impl UsageRow {
+    /// The tokens as they are stored, in the order of their columns.
+    pub(super) fn tokens(&self) -> [i64; 5] {
+        let Usage {
+            input_tokens,
+            cache_read_tokens,
+            cache_write_tokens,
+            output_tokens,
+            reasoning_tokens,
+            ..
+        } = self.usage;
+        [input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens].map(to_sql)
+    }
+}
+
 /// What a sum is of, which is also its place among the sums. A dimension that was not asked for is blank.
 #[derive(Clone, Debug)]
 pub struct UsageKey {

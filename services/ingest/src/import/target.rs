@@ -25,6 +25,7 @@ pub(super) struct Target {
     namesakes: Option<Namesakes>,
     /// An event was refused, so whatever followed would be out of order.
     is_stopped: bool,
+    has_appended: bool,
     has_events: bool,
 }
 
@@ -39,6 +40,7 @@ impl Target {
             dead_runs,
             namesakes,
             is_stopped: false,
+            has_appended: false,
             has_events: false,
         }
     }
@@ -57,6 +59,7 @@ impl Target {
     pub async fn store(&mut self, journal: &Journal, dialect: &str) -> Result<Tally, Fault> {
         let mut tally = Tally { session_id: self.key.id().to_owned(), ..Tally::default() };
         let mut queued = std::mem::take(&mut self.queued);
+        let mut expected_seq = None;
 
         loop {
             let count_before = queued.len();
@@ -67,11 +70,16 @@ impl Target {
             }
 
             let events = queued.iter().take(BATCH_EVENTS).map(|(_, event)| event.clone()).collect();
-            let receipts = match journal
-                .append(&self.key, AppendRequest { events, ..Default::default() }, dialect)
-                .await
-            {
+            let request = AppendRequest { events, expected_seq: expected_seq.take(), ..Default::default() };
+            let is_first = !std::mem::replace(&mut self.has_appended, true);
+
+            let receipts = match journal.append(&self.key, request, dialect).await {
                 Ok(response) => response.receipts,
+                // An import takes a deleted session's name as it begins, and never in mid-stream.
+                Err(fault) if fault.reason == Reason::SessionDeleted && is_first => {
+                    expected_seq = Some(0);
+                    continue;
+                }
                 Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
                 Err(fault) => vec![fault.into()],
             };

@@ -1,0 +1,93 @@
+//! `turnlog sessions delete` and `turnlog tenants delete`, and asking before what cannot be undone.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use turnlog_client::Client;
+use turnlog_client::v1::DeleteTenantRequest;
+
+use crate::display::text::one_line;
+use crate::output;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog sessions delete SESSION
+  turnlog tenants delete acme --yes";
+
+/// The option of a command that destroys data.
+#[derive(Args)]
+pub struct Consent {
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Consent {
+    /// Fails unless the person wants to `act`, which is worded as an order.
+    pub fn require(&self, act: &str) -> Result<()> {
+        if self.yes {
+            return Ok(());
+        }
+        let act = one_line(act);
+        ensure!(
+            io::stdin().is_terminal() && io::stderr().is_terminal(),
+            "this would {act}; add --yes to do so"
+        );
+
+        output::progress(format!("Really {act}? [y/N] "));
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was changed");
+        Ok(())
+    }
+}
+
+/// Delete a session with its files and its workspace, for good
+///
+/// Its runs stop and its viewers are told. Its forks stay.
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct DeleteSession {
+    /// The session's id
+    session: String,
+
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl DeleteSession {
+    pub async fn run(self, client: &Client, json: bool) -> Result<()> {
+        let session = self.session;
+        self.consent.require(&format!("delete the session {session} for good"))?;
+        let deleted = client.delete_session(&session).await?;
+
+        output::note(match deleted.already_deleted {
+            true => format!("The session {session} had already been deleted."),
+            false => format!("Deleted the session {session}."),
+        });
+        if json { output::json(&deleted) } else { Ok(()) }
+    }
+}
+
+/// Delete a tenant with all that it has, for good
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct DeleteTenant {
+    /// The tenant
+    name: String,
+
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl DeleteTenant {
+    pub async fn run(self, client: &Client, json: bool) -> Result<()> {
+        let name = self.name;
+        self.consent.require(&format!("delete the tenant {name} and all its sessions for good"))?;
+        let deleted = client.admin().delete_tenant(DeleteTenantRequest { name: name.clone() }).await?;
+
+        output::note(format!("Deleted the tenant {name}."));
+        if json { output::json(deleted.get_ref()) } else { Ok(()) }
+    }
+}

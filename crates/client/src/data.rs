@@ -1,0 +1,89 @@
+//! Deleting a session, and the operator's work on whole tenants: archives and verification.
+
+use std::io;
+
+use async_stream::{stream, try_stream};
+use futures::channel::oneshot;
+use tokio::io::AsyncRead;
+use tokio_util::io::ReaderStream;
+use tonic::{Code, Status};
+
+pub use crate::v1::export_tenant_response::News as ExportNews;
+use crate::v1::{
+    DeleteSessionRequest, DeleteSessionResponse, ExportTenantRequest, ImportTenantRequest,
+    ImportTenantResponse, VerifyRequest, VerifyResponse,
+};
+use crate::{Client, Error, Result, Stream};
+
+const CHUNK_BYTES: usize = 256 * 1_024;
+
+impl Client {
+    /// Deletes a session for good, and retries while the server is unavailable.
+    pub async fn delete_session(&self, session_id: &str) -> Result<DeleteSessionResponse> {
+        let request = DeleteSessionRequest { session_id: session_id.into() };
+        self.retrying(|| async { self.control().delete_session(request.clone()).await }).await
+    }
+
+    /// The bytes of a tenant's archive, and then its summary. An export that breaks off ends with an error.
+    pub fn export_tenant(&self, request: ExportTenantRequest) -> Stream<ExportNews> {
+        let mut admin = self.admin();
+
+        Box::pin(try_stream! {
+            let mut responses = admin.export_tenant(request).await?.into_inner();
+            let mut is_whole = false;
+
+            while !is_whole {
+                let response = responses.message().await?;
+                let response = response.ok_or_else(|| Status::unavailable("the export ended before its summary"))?;
+                if let Some(news) = response.news {
+                    is_whole = matches!(news, ExportNews::Summary(_));
+                    yield news;
+                }
+            }
+        })
+    }
+
+    /// Makes a tenant from an archive, whole or not at all. `options` is a request with no data.
+    pub async fn import_tenant(
+        &self,
+        archive: impl AsyncRead + Send + 'static,
+        options: ImportTenantRequest,
+    ) -> Result<ImportTenantResponse> {
+        let (report, mut read_error) = oneshot::channel::<io::Error>();
+
+        // An archive that cannot be read to its end has no end mark, so the server refuses it.
+        let requests = stream! {
+            yield options;
+            for await chunk in ReaderStream::with_capacity(archive, CHUNK_BYTES) {
+                match chunk {
+                    Ok(data) => yield ImportTenantRequest { data, ..Default::default() },
+                    Err(error) => return drop(report.send(error)),
+                }
+            }
+        };
+
+        match (self.admin().import_tenant(requests).await, read_error.try_recv()) {
+            (Err(_), Ok(Some(error))) => {
+                Err(Error::new(Code::Aborted, format!("cannot read the archive: {error}")))
+            }
+            (imported, _) => Ok(imported?.into_inner()),
+        }
+    }
+
+    /// Checks sessions against their logs, a few for each item. It goes on where it was after an outage.
+    pub fn verify(&self, mut request: VerifyRequest) -> Stream<VerifyResponse> {
+        let client = self.clone();
+
+        Box::pin(try_stream! {
+            loop {
+                let page = client.retrying(|| async { client.sessions().verify(request.clone()).await }).await?;
+                request.page_token.clone_from(&page.next_page_token);
+                yield page;
+
+                if request.page_token.is_empty() {
+                    break;
+                }
+            }
+        })
+    }
+}

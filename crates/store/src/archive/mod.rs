@@ -1,0 +1,166 @@
+//! A whole tenant as rows, out of one snapshot and into one transaction. No stored value is decoded on the way.
+//!
+//! Both take as long as their caller does, so each has a connection of its own. Dropping one ends it at once.
+
+mod tables;
+
+use std::mem;
+
+use async_stream::try_stream;
+use futures::{Stream, TryStreamExt};
+use prost::Message;
+use prost::bytes::Bytes;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use turnlog_core::{Fault, Reason, TenantId};
+use turnlog_proto::internal::archive_block::Kind;
+use turnlog_proto::internal::archive_cell::Value;
+use turnlog_proto::internal::{ArchiveCell, ArchiveHeader, ArchiveRows};
+use turnlog_proto::v1::ArchiveSummary;
+use uuid::Uuid;
+
+use self::tables::TABLES;
+use crate::{BEGIN_DURABLE, Error, Result, Store};
+
+/// A block takes no further row once it has this much.
+const BLOCK_BYTES: usize = 512 * 1_024;
+
+/// The table whose rows [`archived_secrets`] finds.
+pub const SECRETS_TABLE: &str = "secrets";
+
+/// A tenant in the making, which nobody sees until [`TenantImport::finish`].
+#[derive(Debug)]
+pub struct TenantImport {
+    connection: PgConnection,
+    tenant: TenantId,
+}
+
+impl Store {
+    /// The blocks of the tenant's archive, as it stands at the first of them.
+    pub fn export_tenant(&self, tenant: TenantId) -> impl Stream<Item = Result<Kind>> + use<> {
+        let options = self.pool.connect_options();
+
+        try_stream! {
+            let mut connection = PgConnection::connect_with(&options).await?;
+            sqlx::query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").execute(&mut connection).await?;
+            yield Kind::Header(header(&mut connection, tenant).await?);
+
+            for table in TABLES {
+                let mut rows = sqlx::query(AssertSqlSafe(table.select())).bind(tenant.0).fetch(&mut connection);
+                let (mut block, mut size_bytes) = (Vec::new(), 0);
+
+                while let Some(row) = rows.try_next().await? {
+                    let row = table.read(&row)?;
+                    size_bytes += row.encoded_len();
+                    block.push(row);
+
+                    if size_bytes >= BLOCK_BYTES {
+                        size_bytes = 0;
+                        yield Kind::Rows(table.block(mem::take(&mut block)));
+                    }
+                }
+                if !block.is_empty() {
+                    yield Kind::Rows(table.block(block));
+                }
+            }
+
+            let summary = summary(&mut connection, tenant).await?;
+            connection.close().await?;
+            yield Kind::End(summary);
+        }
+    }
+
+    /// Begins to make a tenant from an archive.
+    pub async fn begin_import(&self, header: &ArchiveHeader) -> Result<TenantImport> {
+        let mut connection = PgConnection::connect_with(&self.pool.connect_options()).await?;
+        sqlx::Executor::execute(&mut connection, BEGIN_DURABLE).await?;
+
+        // It goes by its id until the end, since whoever else wanted its name would wait for the whole import.
+        let tenant = TenantId(Uuid::new_v4());
+        sqlx::query("INSERT INTO tenants (tenant_id, name, create_time_us) VALUES ($1, $1::text, $2)")
+            .bind(tenant.0)
+            .bind(header.create_time_us)
+            .execute(&mut connection)
+            .await?;
+        Ok(TenantImport { connection, tenant })
+    }
+}
+
+impl TenantImport {
+    /// The new tenant.
+    pub fn tenant(&self) -> TenantId {
+        self.tenant
+    }
+
+    /// Adds a block's rows.
+    pub async fn add(&mut self, block: &ArchiveRows) -> std::result::Result<(), Fault> {
+        let unknown = || {
+            Reason::InvalidArchive
+                .because(format!("the archive has rows of {:?} that this release cannot take", block.table))
+        };
+        let table = TABLES.iter().find(|table| table.describes(block)).ok_or_else(unknown)?;
+        let arguments = table.arguments(self.tenant, &block.rows).ok_or_else(unknown)?;
+
+        let insert = sqlx::query_with(AssertSqlSafe(table.insert()), arguments);
+        insert.execute(&mut self.connection).await.map_err(Error::from)?;
+        Ok(())
+    }
+
+    /// What has been added so far.
+    pub async fn summary(&mut self) -> Result<ArchiveSummary> {
+        summary(&mut self.connection, self.tenant).await
+    }
+
+    /// Gives the tenant its name and has the projectors make its read models. Tells whether the name was free.
+    pub async fn finish(mut self, name: &str) -> Result<bool> {
+        let named = sqlx::query(
+            "WITH behind AS (
+                 INSERT INTO unprojected (tenant_id, session_uuid, session_id, seq)
+                 SELECT tenant_id, session_uuid, session_id, head_seq
+                 FROM sessions
+                 WHERE tenant_id = $1 AND head_seq > 0
+             )
+             UPDATE tenants SET name = $2 WHERE tenant_id = $1",
+        );
+        match named.bind(self.tenant.0).bind(name).execute(&mut self.connection).await {
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => return Ok(false),
+            named => named?,
+        };
+
+        sqlx::query("COMMIT").execute(&mut self.connection).await?;
+        self.connection.close().await.ok();
+        Ok(true)
+    }
+}
+
+/// The name and the sealed value of each secret in a block. Most blocks have none.
+pub fn archived_secrets(block: &mut ArchiveRows) -> impl Iterator<Item = (&str, &mut Bytes)> {
+    let rows = if block.table == SECRETS_TABLE { &mut block.rows[..] } else { &mut [] };
+
+    rows.iter_mut().filter_map(|row| match &mut row.cells[..] {
+        [
+            ArchiveCell { value: Some(Value::Text(name)) },
+            ArchiveCell { value: Some(Value::Bytes(sealed)) },
+            ..,
+        ] => Some((name.as_str(), sealed)),
+        _ => None,
+    })
+}
+
+async fn header(connection: &mut PgConnection, tenant: TenantId) -> Result<ArchiveHeader> {
+    let query =
+        sqlx::query_as("SELECT name, create_time_us FROM tenants WHERE tenant_id = $1").bind(tenant.0);
+    let (name, create_time_us) = query.fetch_optional(connection).await?.ok_or(Error::TenantDeleted)?;
+
+    let tenant_id = tenant.0.as_bytes().to_vec().into();
+    Ok(ArchiveHeader { tenant_id, name, create_time_us, has_transfer_key: false })
+}
+
+async fn summary(connection: &mut PgConnection, tenant: TenantId) -> Result<ArchiveSummary> {
+    let (sessions, events): (i64, i64) = sqlx::query_as(
+        "SELECT count(*), coalesce(sum(head_seq), 0)::bigint FROM sessions WHERE tenant_id = $1 AND head_seq > 0",
+    )
+    .bind(tenant.0)
+    .fetch_one(connection)
+    .await?;
+    Ok(ArchiveSummary { session_count: sessions as u64, event_count: events as u64 })
+}

@@ -1,0 +1,118 @@
+//! A session's read models in brief, as they are stored or as projections would leave them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use prost::Message;
+use sha2::{Digest as _, Sha256};
+use sqlx::PgConnection;
+use turnlog_proto::time::to_micros;
+
+use super::facets::{facets, facts_of};
+use super::projection::array_literal;
+use crate::{Projection, Result, SessionRef, to_sql};
+
+type Hash = [u8; 32];
+
+/// Hashes stand for content, so its size goes by the number of messages and not by their length.
+#[derive(Debug, Default)]
+pub struct Digest {
+    /// The seq that the read models have reached.
+    pub cursor_seq: u64,
+    /// The name, the time of creation, the summary and the checkpoint.
+    summary: Option<(String, i64, Hash, Hash)>,
+    facets: BTreeSet<(Vec<u8>, i64)>,
+    /// The run, whether it is discardable, the message and its terms.
+    messages: BTreeMap<i64, (String, bool, Hash, Hash)>,
+    /// The time, the model, the tokens and the cost.
+    usage: BTreeMap<i64, (i64, String, [i64; 5], Option<String>)>,
+}
+
+impl Digest {
+    pub(crate) async fn read(snapshot: &mut PgConnection, session: SessionRef) -> Result<Digest> {
+        let mut digest = Digest::default();
+
+        let summary = "
+            SELECT cursor_seq, session_id, create_time_us, sha256(summary), sha256(checkpoint)
+            FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2";
+        let summary: Option<(i64, _, _, _, _)> = session.rows(snapshot, summary).await?.pop();
+        if let Some((cursor_seq, session_id, time_us, summary, checkpoint)) = summary {
+            digest.cursor_seq = cursor_seq as u64;
+            digest.summary = Some((session_id, time_us, summary, checkpoint));
+        }
+
+        let facets =
+            "SELECT facet, create_time_us FROM session_facets WHERE tenant_id = $1 AND session_uuid = $2";
+        digest.facets.extend(session.rows::<(Vec<u8>, i64)>(snapshot, facets).await?);
+
+        let messages = "
+            SELECT seq, run_id, discardable, sha256(message), sha256(coalesce(terms, '{}')::text::bytea)
+            FROM messages WHERE tenant_id = $1 AND session_uuid = $2";
+        for (seq, run_id, discardable, message, terms) in session.rows(snapshot, messages).await? {
+            digest.messages.insert(seq, (run_id, discardable, message, terms));
+        }
+
+        let usage = "
+            SELECT seq, time_us, model,
+                   ARRAY[input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens],
+                   (CASE WHEN cost_usd > 1e308 THEN 1e308 ELSE cost_usd END)::double precision
+            FROM usage_reports WHERE tenant_id = $1 AND session_uuid = $2";
+        for (seq, time_us, model, tokens, cost_usd) in session.rows(snapshot, usage).await? {
+            digest.usage.insert(seq, (time_us, model, tokens, rounded(cost_usd)));
+        }
+        Ok(digest)
+    }
+
+    /// Does what [`crate::Store::save_projection`] does to the tables.
+    pub fn apply(&mut self, projection: &Projection) {
+        let Projection { summary, checkpoint, .. } = projection;
+        let time_us = summary.create_time.map_or(0, to_micros);
+
+        self.cursor_seq = summary.head_seq;
+        self.summary = Some((summary.session_id.clone(), time_us, hash(summary), hash(checkpoint)));
+        self.facets = facets(&facts_of(summary)).iter().map(|facet| (facet.to_vec(), time_us)).collect();
+
+        for row in &projection.upserted {
+            let terms = Sha256::digest(array_literal(&row.terms)).into();
+            let digest = (row.message.run_id.clone(), row.discardable, hash(&row.message), terms);
+            self.messages.insert(to_sql(row.message.seq), digest);
+        }
+        for seq in &projection.removed {
+            self.messages.remove(&to_sql(*seq));
+        }
+        for discarded in &projection.discarded_runs {
+            self.messages.retain(|_, (run_id, discardable, ..)| !(*discardable && run_id == discarded));
+        }
+
+        if projection.disowns_usage {
+            self.usage.clear();
+        }
+        for row in &projection.usage {
+            let digest = (row.time_us, row.model.clone(), row.tokens(), rounded(row.usage.cost_usd));
+            self.usage.insert(to_sql(row.seq), digest);
+        }
+    }
+
+    /// Names the parts in which the two differ.
+    pub fn differences(&self, other: &Digest) -> Vec<String> {
+        let parts = [
+            (self.summary != other.summary).then(|| "the summary".to_owned()),
+            (self.facets != other.facets).then(|| "what the session is filtered by".to_owned()),
+            first_difference(&self.messages, &other.messages).map(|seq| format!("the message at seq {seq}")),
+            first_difference(&self.usage, &other.usage).map(|seq| format!("the usage at seq {seq}")),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+}
+
+fn hash(message: &impl Message) -> Hash {
+    Sha256::digest(message.encode_to_vec()).into()
+}
+
+/// Postgres keeps 15 digits of a cost, and no sign on a zero.
+fn rounded(cost_usd: Option<f64>) -> Option<String> {
+    cost_usd.map(|cost| format!("{:.14e}", cost.min(1e308) + 0.0))
+}
+
+fn first_difference<T: PartialEq>(left: &BTreeMap<i64, T>, right: &BTreeMap<i64, T>) -> Option<i64> {
+    left.keys().chain(right.keys()).filter(|seq| left.get(seq) != right.get(seq)).min().copied()
+}

@@ -1,0 +1,38 @@
+//! Deleting: a session now, sessions once they are idle, or a tenant.
+
+use turnlog_core::{Fault, Reason, SessionKey, TenantId};
+use turnlog_host::Caller;
+use turnlog_proto::v1::{DeleteSessionResponse, SetRetentionRequest, SetRetentionResponse};
+use turnlog_store::Name;
+
+use crate::Ingest;
+
+impl Ingest {
+    pub(crate) async fn delete(&self, key: &SessionKey) -> Result<DeleteSessionResponse, Fault> {
+        let already_deleted = !self.journal.delete_session(key, None).await?;
+
+        if already_deleted && !matches!(self.host.store.look_up(key).await?, Name::Deleted { .. }) {
+            return Err(key.not_found());
+        }
+        Ok(DeleteSessionResponse { already_deleted })
+    }
+
+    pub(crate) async fn retain(
+        &self,
+        caller: &Caller,
+        request: SetRetentionRequest,
+    ) -> Result<SetRetentionResponse, Fault> {
+        let retention =
+            request.retention.ok_or_else(|| Reason::InvalidRequest.because("retention is missing"))?;
+        caller.audit_target(&format!("idle_seconds={}", retention.idle_seconds));
+
+        self.host.store.set_retention(caller.tenant()?, retention).await?;
+        Ok(SetRetentionResponse { retention: Some(retention) })
+    }
+
+    /// The tenant with this name, for an act that must never be taken to mean all of them.
+    pub(crate) async fn one_tenant(&self, caller: &Caller, name: &str) -> Result<TenantId, Fault> {
+        let tenant = self.chosen_tenant(caller, name).await?;
+        tenant.ok_or_else(|| Reason::InvalidRequest.because("name is missing"))
+    }
+}
