@@ -110,7 +110,8 @@ async fn serve_all(
 
     let env_file = folder.join(ENV_FILE);
     output::line(format!(
-        "Turnlog is ready at http://{address}\n  key:      {api_key}\n  settings: {}",
+        "Turnlog is ready at http://{address}\n  console:  http://{address}/#key={api_key}\n  \
+         key:      {api_key}\n  settings: {}",
         env_file.display()
     ))?;
     host.serve(listener, api).await

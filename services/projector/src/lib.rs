@@ -30,5 +30,6 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
     host.spawn(worker::run(projector.clone(), host.bus.commits_to_project().await?));
     host.spawn(rebuild::run(projector.clone()));
 
-    Ok(Api::default().grpc(SessionServiceServer::new(projector.clone())).http(http::routes(projector)))
+    let api = Api::default().grpc(SessionServiceServer::new(projector.clone()));
+    Ok(api.http(http::routes(projector)).public(http::console::routes()))
 }

@@ -1,6 +1,7 @@
-//! The plain HTTP routes: live streams, exports and blobs.
+//! The plain HTTP routes: live streams, exports, blobs and the console.
 
 mod blob;
+pub(crate) mod console;
 mod export;
 mod stream;
 

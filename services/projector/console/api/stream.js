@@ -1,0 +1,68 @@
+// Follows a session's log by server-sent events. `EventSource` cannot send a key, so they are read by `fetch`.
+
+import { pause, untilVisible } from "../ui/time.js";
+import { send, sessionRoute } from "./client.js";
+
+/** @import { LogEvent } from "./types.js" */
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 5000;
+
+/**
+ * Gives each event after a seq once and in order, across any breaks, until the session ends or the signal aborts.
+ * @param {string} sessionId
+ * @param {number} afterSeq
+ * @param {{ signal: AbortSignal, onEvent: (event: LogEvent) => void, onState: (problem?: unknown) => void }} watcher
+ */
+export async function follow(sessionId, afterSeq, { signal, onEvent, onState }) {
+  let retryMs = FIRST_RETRY_MS;
+
+  while (!signal.aborted) {
+    await untilVisible(signal);
+
+    // A browser has six HTTP/1.1 connections to an origin for all its tabs, so a hidden tab gives its own back.
+    const connection = new AbortController();
+    document.addEventListener("visibilitychange", () => connection.abort(), { signal: connection.signal });
+    const either = AbortSignal.any([signal, connection.signal]);
+
+    try {
+      const response = await send(sessionRoute(sessionId, "stream", { after_seq: `${afterSeq}` }), { signal: either });
+      onState();
+      if (response.status === 204 || !response.body) return;
+
+      for await (const event of events(response.body)) {
+        [afterSeq, retryMs] = [Number(event.seq), FIRST_RETRY_MS];
+        onEvent(event);
+      }
+    } catch (problem) {
+      if (!either.aborted) onState(problem);
+    } finally {
+      connection.abort();
+    }
+
+    await pause(retryMs, signal);
+    retryMs = Math.min(retryMs * 2, LAST_RETRY_MS);
+  }
+}
+
+/**
+ * In the `events` format, each event is one `data` line.
+ * @param {NonNullable<Response["body"]>} body
+ * @returns {AsyncGenerator<LogEvent>}
+ */
+async function* events(body) {
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = chunk.value.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+
+    for (const line of lines) {
+      const event = line.startsWith("data:") && JSON.parse(line.slice("data:".length));
+      // An event that an older server cannot print has no seq.
+      if (event.seq) yield event;
+    }
+  }
+}

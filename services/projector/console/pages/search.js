@@ -1,0 +1,130 @@
+// Search, in all sessions or in one. A hit leads to its message.
+
+import { call } from "../api/client.js";
+import { link, sessionLink, setTitle } from "../routes.js";
+import { fill, h } from "../ui/dom.js";
+import { age, capitalized, timeLabel, word } from "../ui/format.js";
+import { createAlert, emptyState, loadingState } from "../ui/states.js";
+
+/** @import { SearchHit } from "../api/types.js" */
+
+const PAGE_SIZE = 30;
+const ADVICE = "Words match whole, in any order and any case. Put a phrase in double quotes.";
+
+/** @type {import("../routes.js").Page} */
+export function searchPage({ query }, signal) {
+  const [words, sessionId] = [query.get("q") ?? "", query.get("session") ?? ""];
+  const alert = createAlert();
+  const [groups, state] = [h("div", "hit-groups"), h("div")];
+  const more = h("button", { class: "pager", hidden: true, onclick: () => alert.attempt(load) }, "Show more");
+  /** @type {Map<string, HTMLElement>} */
+  const bySession = new Map();
+  let pageToken = "";
+
+  /** @param {SearchHit} hit */
+  function add(hit) {
+    const group = bySession.get(hit.sessionId) ?? groups.appendChild(sessionGroup(hit.sessionId, signal));
+    bySession.set(hit.sessionId, group);
+    group.append(hitRow(hit));
+  }
+
+  async function load() {
+    fill(state, [loadingState()]);
+    try {
+      /** @type {SearchHit[] | undefined} */
+      let hits;
+      // A page may be empty though more follow.
+      do {
+        const request = { query: words, sessionId, pageSize: PAGE_SIZE, pageToken };
+        ({ hits, nextPageToken: pageToken = "" } = await call("SessionService/SearchMessages", request, { signal }));
+      } while (!hits && pageToken);
+      hits?.forEach(add);
+    } finally {
+      fill(state, []);
+    }
+
+    more.hidden = !pageToken;
+    if (bySession.size === 0) fill(state, [emptyState("Nothing was found", ADVICE)]);
+  }
+
+  if (words) void alert.attempt(load);
+  else fill(state, [emptyState("Search messages, reasoning and tool calls", ADVICE)]);
+
+  setTitle(words ? `${words} · Search` : "Search");
+  return h(
+    "div",
+    "column wide page",
+    h("h1", {}, "Search"),
+    queryForm(words, sessionId),
+    alert.node,
+    groups,
+    state,
+    more,
+  );
+}
+
+/**
+ * @param {string} words
+ * @param {string} session
+ */
+function queryForm(words, session) {
+  const input = h("input", {
+    type: "search",
+    value: words,
+    "aria-label": "Words to find",
+    "data-key": "/",
+    autofocus: !words,
+  });
+  const onsubmit = () => (location.hash = link("search", { q: input.value.trim(), session }));
+  const scope = h(
+    "p",
+    "muted",
+    "Only in ",
+    h("a", { href: sessionLink(session) }, session),
+    ". ",
+    h("a", { href: link("search", { q: words }) }, "Search all sessions"),
+  );
+  return h("form", { class: "query", onsubmit }, input, h("button", "primary", "Search"), session && scope);
+}
+
+/**
+ * @param {string} sessionId
+ * @param {AbortSignal} signal
+ */
+function sessionGroup(sessionId, signal) {
+  const [name, id] = [h("a", { href: sessionLink(sessionId) }, sessionId), h("span", "muted")];
+
+  // A hit does not carry its session's title. Without one, the id serves.
+  call("SessionService/GetSession", { sessionId }, { signal }).then(
+    ({ session }) => session.title && ([name.textContent, id.textContent] = [session.title, sessionId]),
+    () => {},
+  );
+  return h("section", "card", h("h2", "clipped", name, id));
+}
+
+/** @param {SearchHit} hit */
+function hitRow(hit) {
+  const speaker = word(hit.kind === "MESSAGE_KIND_MESSAGE" ? hit.role : hit.kind);
+
+  return h(
+    "a",
+    { class: "hit", href: sessionLink(hit.sessionId, { seq: hit.seq }), "data-row": true },
+    h("span", "muted", capitalized(speaker)),
+    h("span", "snippet", ...marked(hit)),
+    timeLabel(hit.startTime, age(hit.startTime)),
+  );
+}
+
+/**
+ * The snippet with its matches marked. Their ranges are in bytes of UTF-8.
+ * @param {SearchHit} hit
+ */
+function marked({ snippet, matches = [] }) {
+  const bytes = new TextEncoder().encode(snippet);
+  const edges = [0, ...matches.flatMap(({ startBytes = 0, endBytes = 0 }) => [startBytes, endBytes])];
+
+  return edges.map((start, index) => {
+    const text = new TextDecoder().decode(bytes.subarray(start, edges[index + 1]));
+    return index % 2 === 1 ? h("mark", {}, text) : text;
+  });
+}

@@ -1,0 +1,56 @@
+// The dialogs that export a session and fork it.
+
+import { call, randomId, send, sessionRoute } from "../api/client.js";
+import { download } from "../content/download.js";
+import { sessionLink } from "../routes.js";
+import { openDialog } from "../ui/dialog.js";
+import { field, h, select } from "../ui/dom.js";
+
+/** The name, the label and the file's extension. */
+const FORMATS = [
+  ["markdown", "Markdown, for people", "md"],
+  ["messages", "Messages", "jsonl"],
+  ["events", "Events: the log itself", "jsonl"],
+  ["openai-chat", "OpenAI Chat Completions", "json"],
+  ["openai-responses", "OpenAI Responses", "json"],
+  ["anthropic", "Anthropic Messages", "json"],
+  ["ag-ui", "AG-UI events", "jsonl"],
+  ["ai-sdk", "AI SDK stream", "jsonl"],
+  ["recording", "Recorded actions", "jsonl"],
+];
+
+/** @param {string} sessionId */
+export function openExport(sessionId) {
+  const choice = select({}, FORMATS);
+
+  const run = async () => {
+    const [format, , extension] = FORMATS[choice.selectedIndex];
+    const response = await send(sessionRoute(sessionId, "export", { format }));
+    download(`${sessionId}.${format}.${extension}`, [await response.blob()]);
+  };
+  openDialog({ title: "Export this session", content: [field("Format", choice)], action: { label: "Download", run } });
+}
+
+/**
+ * @param {string} sessionId
+ * @param {string} [atSeq] the last event to copy, or else the newest
+ */
+export function openFork(sessionId, atSeq) {
+  const key = randomId();
+  const name = h("input", { value: `${sessionId}-fork-${randomId(2)}`, required: true, spellcheck: "false" });
+  const extent = atSeq ? "up to the end of this turn" : "as it stands";
+
+  const run = async () => {
+    const fork = await call("ControlService/Fork", { sessionId, atSeq, newSessionId: name.value, key });
+    location.hash = sessionLink(fork.sessionId);
+  };
+  openDialog({
+    title: "Fork this session",
+    content: [
+      h("p", "muted", `The fork is a copy of the session ${extent}, and goes its own way.`),
+      field("Its id", name),
+    ],
+    action: { label: "Fork", run },
+  });
+  name.select();
+}

@@ -1,0 +1,199 @@
+// A session as it stands now: its description, runs, history and queue, following its log.
+
+import { call } from "../api/client.js";
+import { follow } from "../api/stream.js";
+import { pause } from "../ui/time.js";
+import { History, PAGE_SIZE } from "./history.js";
+
+/** @import { LogEvent, Message, Part, Run, Session } from "../api/types.js" */
+
+/** However fast events come, a viewer fetches no more often than this. */
+const REFRESH_GAP_MS = 100;
+const RETRY_MS = 2000;
+/** No query lists the queue, so a busy session's is read from this many of its last events. */
+const QUEUE_LOOKBACK = 5000;
+
+export class LiveSession {
+  /** @type {Map<string, Run>} */
+  runs = new Map();
+  /**
+   * The messages that wait for their turn, by input id.
+   * @type {Map<string, Part[]>}
+   */
+  queue = new Map();
+  /** @type {{ stream?: unknown, refresh?: unknown }} */
+  problems = {};
+  /** @type {() => void} */
+  onChange = () => {};
+  /** @type {(event: LogEvent) => void} */
+  onEvent = () => {};
+
+  /** @type {LogEvent[]} */
+  #unreflected = [];
+  #isRefreshing = false;
+  #olderRunsToken = "";
+
+  /**
+   * @param {Session} session
+   * @param {History} history
+   */
+  constructor(session, history) {
+    this.id = session.sessionId;
+    this.session = session;
+    this.history = history;
+    this.signal = history.signal;
+    /** The last event that came before those that `onEvent` will get. */
+    this.streamSeq = history.headSeq;
+  }
+
+  /**
+   * @param {string} sessionId
+   * @param {AbortSignal} signal
+   */
+  static async open(sessionId, signal) {
+    // The history comes first: the stream begins at its head, so all else must be at least as new.
+    const history = new History(sessionId, signal);
+    await history.open();
+
+    const live = new LiveSession((await call("SessionService/GetSession", { sessionId }, { signal })).session, history);
+    live.#olderRunsToken = await live.#loadRuns(PAGE_SIZE, "");
+    await live.#reachAwaited();
+    void live.#follow();
+    return live;
+  }
+
+  /** Oldest first. */
+  get orderedRuns() {
+    return [...this.runs.values()].sort((one, other) => Number(one.firstSeq) - Number(other.firstSeq));
+  }
+
+  get running() {
+    return this.orderedRuns.filter((run) => run.status === "RUN_STATUS_RUNNING");
+  }
+
+  /** The unresolved interactions: the run of each, and its message if the history holds it. */
+  get awaited() {
+    const unfinished = this.orderedRuns.filter((run) => !run.endTime);
+
+    return unfinished.flatMap((run) =>
+      (run.pendingInteractions ?? []).map(({ scopeId, interactionId }) => {
+        const isIt = (/** @type {Message} */ held) =>
+          held.runId === run.runId && held.scopeId === scopeId && held.request?.interactionId === interactionId;
+        return { run, message: this.history.messages.findLast(isIt) };
+      }),
+    );
+  }
+
+  /** @param {number} [seq] the message to reach, if more than the next page is wanted */
+  async loadOlder(seq) {
+    await this.history.loadOlder(seq);
+
+    while (this.#olderRunsToken && Number(this.orderedRuns[0].firstSeq) > this.history.oldestSeq) {
+      this.#olderRunsToken = await this.#loadRuns(seq ? 1000 : PAGE_SIZE, this.#olderRunsToken);
+    }
+  }
+
+  /** Loads back to the start of a run that waits for something older than the messages that are held. */
+  async #reachAwaited() {
+    const firstSeq = Number(this.awaited.find(({ message }) => !message)?.run.firstSeq ?? Infinity);
+    if (firstSeq < this.history.oldestSeq) await this.loadOlder(firstSeq);
+  }
+
+  #follow() {
+    const { headSeq } = this.history;
+    const afterSeq = this.running.length > 0 ? Math.max(0, headSeq - QUEUE_LOOKBACK) : headSeq;
+    // Shown any sooner, the queue would flicker through its past.
+    const queue = new Map();
+
+    return follow(this.id, afterSeq, {
+      signal: this.signal,
+      onEvent: (event) => {
+        updateQueue(queue, event);
+        if (Number(event.seq) < headSeq) return;
+
+        this.queue = queue;
+        if (Number(event.seq) > headSeq) this.#receive(event);
+        this.onChange();
+      },
+      onState: (problem) => {
+        this.problems.stream = problem;
+        this.onChange();
+      },
+    });
+  }
+
+  /** @param {LogEvent} event */
+  #receive(event) {
+    this.streamSeq = Number(event.seq);
+    this.onEvent(event);
+    if (this.history.apply(event)) return;
+
+    this.#unreflected.push(event);
+    if (!this.#isRefreshing) void this.#refresh();
+  }
+
+  async #refresh() {
+    this.#isRefreshing = true;
+
+    while (this.#unreflected.length > 0 && !this.signal.aborted) {
+      const events = this.#unreflected.splice(0);
+      try {
+        await Promise.all([this.history.refresh(events), this.#describe(events)]);
+        this.problems.refresh = undefined;
+      } catch (problem) {
+        this.#unreflected = events.concat(this.#unreflected);
+        this.problems.refresh = problem;
+      }
+      this.onChange();
+      await pause(this.problems.refresh ? RETRY_MS : REFRESH_GAP_MS, this.signal);
+    }
+    this.#isRefreshing = false;
+  }
+
+  /**
+   * Fetches the session's description, and the runs that some events belong to.
+   * @param {LogEvent[]} events
+   */
+  async #describe(events) {
+    const described = call("SessionService/GetSession", { sessionId: this.id }, { signal: this.signal });
+    const runIds = [...new Set(events.flatMap((event) => event.runId ?? []))];
+    const [{ session }] = await Promise.all([described, this.#reloadRuns(runIds)]);
+    this.session = session;
+  }
+
+  /** @param {string[]} runIds */
+  async #reloadRuns(runIds) {
+    const stale = new Set(runIds);
+
+    for (let token = ""; stale.size > 0;) {
+      token = await this.#loadRuns(token ? 1000 : stale.size + 1, token, (run) => stale.delete(run.runId));
+      if (!token) return;
+    }
+  }
+
+  /**
+   * Loads a page of runs, from the newest back, and gives the token of the next.
+   * @param {number} pageSize
+   * @param {string} pageToken
+   * @param {(run: Run) => unknown} [onRun]
+   */
+  async #loadRuns(pageSize, pageToken, onRun) {
+    const request = { sessionId: this.id, newestFirst: true, pageSize, pageToken };
+    const page = await call("SessionService/ListRuns", request, { signal: this.signal });
+
+    for (const run of page.runs ?? []) {
+      this.runs.set(run.runId, run);
+      onRun?.(run);
+    }
+    return page.nextPageToken ?? "";
+  }
+}
+
+/**
+ * @param {Map<string, Part[]>} queue
+ * @param {LogEvent} event
+ */
+function updateQueue(queue, { inputQueued, inputWithdrawn, runStarted, itemStarted }) {
+  if (inputQueued) queue.set(inputQueued.inputId, inputQueued.parts ?? []);
+  queue.delete((inputWithdrawn ?? runStarted ?? itemStarted)?.inputId ?? "");
+}

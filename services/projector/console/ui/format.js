@@ -1,0 +1,124 @@
+// Numbers, times and names, as people read them.
+
+import { h } from "./dom.js";
+
+/** @import { Usage } from "../api/types.js" */
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
+
+export const DAY_MS = 24 * HOUR;
+/** The buckets of usage are disjoint, so their sum is the total. */
+export const BUCKETS = /** @type {const} */ ([
+  ["inputTokens", "Input"],
+  ["cacheReadTokens", "Cache read"],
+  ["cacheWriteTokens", "Cache write"],
+  ["outputTokens", "Output"],
+  ["reasoningTokens", "Reasoning"],
+]);
+
+/** @param {number} value */
+export function compact(value) {
+  return COMPACT.format(value);
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {Uint8Array} bytes */
+export function hex(bytes) {
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** @param {number} usd */
+export function money(usd) {
+  const digits = usd > 0 && usd < 0.01 ? { maximumSignificantDigits: 2 } : {};
+  return usd.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
+}
+
+/** @param {Usage} [usage] */
+export function totalTokens(usage = {}) {
+  return BUCKETS.reduce((total, [bucket]) => total + Number(usage[bucket] ?? 0), 0);
+}
+
+/**
+ * The tokens and the cost, as far as they are known.
+ * @param {Usage} [usage]
+ */
+export function spending(usage) {
+  const tokens = totalTokens(usage);
+  return [tokens > 0 && `${compact(tokens)} tokens`, !!usage?.costUsd && money(usage.costUsd)];
+}
+
+/** @param {number} ms */
+export function duration(ms) {
+  const whole = Math.floor;
+  if (ms < SECOND) return `${Math.max(0, Math.round(ms))} ms`;
+  if (ms < MINUTE) return `${(whole(ms / 100) / 10).toFixed(1)} s`;
+  if (ms < HOUR) return `${whole(ms / MINUTE)} min ${whole((ms % MINUTE) / SECOND)} s`;
+  return `${whole(ms / HOUR)} h ${whole((ms % HOUR) / MINUTE)} min`;
+}
+
+/**
+ * The time between two moments, or nothing if one is not known or no time passed.
+ * @param {string} [start]
+ * @param {string} [end]
+ */
+export function elapsed(start = "", end = "") {
+  const ms = Date.parse(end) - Date.parse(start);
+  return ms > 0 ? duration(ms) : "";
+}
+
+/** @param {string} time */
+export function age(time) {
+  const ms = Date.now() - Date.parse(time);
+  if (ms < MINUTE) return "just now";
+  if (ms < HOUR) return `${Math.floor(ms / MINUTE)} min ago`;
+  if (ms < DAY_MS) return `${Math.floor(ms / HOUR)} h ago`;
+  return ms < 7 * DAY_MS ? `${Math.floor(ms / DAY_MS)} d ago` : DAY.format(new Date(time));
+}
+
+/** @param {string} time */
+export function moment(time) {
+  return MOMENT.format(new Date(time));
+}
+
+/**
+ * A time that shows in full under the pointer.
+ * @param {string} time
+ * @param {string} [text]
+ */
+export function timeLabel(time, text = moment(time)) {
+  return h("time", { datetime: time, title: moment(time) }, text);
+}
+
+/**
+ * An enum's value without its prefix: `MESSAGE_KIND_TOOL_CALL` is `tool call`.
+ * @param {string} [value]
+ */
+export function word(value = "") {
+  return value
+    .replace(/^(\w+?_(KIND|STATUS)|ROLE|DECISION)_/, "")
+    .replaceAll("_", " ")
+    .toLowerCase();
+}
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/**
+ * Small facts in a line. Those that are empty are left out.
+ * @param {import("./dom.js").Child[]} all
+ */
+export function facts(...all) {
+  return h("span", "facts", ...all.map((fact) => fact && h("span", {}, fact)));
+}
