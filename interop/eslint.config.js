@@ -1,11 +1,11 @@
 import js from "@eslint/js";
-import { defineConfig } from "eslint/config";
+import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
-export default defineConfig(js.configs.recommended, typescript.configs.recommended, {
-  languageOptions: { parserOptions: { projectService: true } },
+export default defineConfig(globalIgnores(["**/vendor"]), js.configs.recommended, typescript.configs.recommended, {
+  languageOptions: { parserOptions: { project: "tsconfig*.json", tsconfigRootDir: import.meta.dirname } },
   rules: {
-    // The type checker knows Node's globals, and finds what this would.
+    // The type checker knows the globals, and finds what this would.
     "no-undef": "off",
     // A check that is not awaited cannot fail its test.
     "@typescript-eslint/no-floating-promises": [

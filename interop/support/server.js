@@ -22,7 +22,8 @@ export async function startServer() {
   const data = join(folder, "data");
   const child = spawn(program, ["dev", "--data-dir", data, "--listen", "127.0.0.1:0"], { env });
   const exit = once(child, "exit");
-  let log = "";
+  let [log, printed] = ["", ""];
+  child.stdout.on("data", (chunk) => (printed += chunk));
   child.stderr.on("data", (chunk) => (log += chunk));
 
   after(async () => {
@@ -34,7 +35,8 @@ export async function startServer() {
   for (;;) {
     const settings = await readFile(join(data, "env"), "utf8").catch(() => "");
     const [url, key] = [/^TURNLOG_URL=(.*)$/m, /^TURNLOG_API_KEY=(.*)$/m].map((line) => line.exec(settings)?.[1]);
-    if (url && key) return new Server(url, key);
+    const consoleLink = /console: +(\S+)\n/.exec(printed)?.[1];
+    if (url && key && consoleLink) return new Server(url, key, consoleLink);
 
     assert.equal(child.exitCode ?? child.signalCode, null, `turnlog dev stopped:\n${log}`);
     await setTimeout(50);
@@ -45,10 +47,12 @@ export class Server {
   /**
    * @param {string} url
    * @param {string} key
+   * @param {string} [consoleLink] the link that signs in, as it was printed
    */
-  constructor(url, key) {
+  constructor(url, key, consoleLink = "") {
     this.url = url;
     this.key = key;
+    this.consoleLink = consoleLink;
   }
 
   /**

@@ -1,0 +1,6 @@
+// The web console, driven in Chromium. Its tests share one server and one browser.
+
+import "./console/access.js";
+import "./console/answering.js";
+import "./console/reading.js";
+import "./console/safety.js";
