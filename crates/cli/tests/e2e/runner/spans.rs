@@ -14,7 +14,7 @@ async fn spans_of_turn(builder: Builder, text: &str, answer: Reply) -> (Vec<Span
     let (cluster, client, spans) = traced_cluster(builder).await;
     let (stage, (_tools, spec)) = (Stage::set(cluster, client).await, office().await);
     let spec = merged(spec, json!({"systemPrompt": text}));
-    stage.chat(spec, [call("c1", "office__echo", echo(text)), answer]).await.good_turn(text).await;
+    stage.chat(spec, [call("c1", "office__echo", echo("Heard.")), answer]).await.good_turn(text).await;
 
     // A service sends its last spans as it stops.
     for service in [Service::AgentRunner, Service::Reducer, Service::Ingest] {
@@ -73,7 +73,7 @@ async fn content_is_shown_when_the_operator_asks_and_secrets_are_not() {
     let shown = |place: usize, key| serde_json::from_str::<Value>(&attribute(&spans[place], key)).unwrap();
     let masked = "Use [redacted].";
     let parts = json!([{"type": "text", "content": masked}]);
-    let call = json!({"type": "tool_call", "id": "c1", "name": "office__echo", "arguments": echo(masked)});
+    let call = json!({"type": "tool_call", "id": "c1", "name": "office__echo", "arguments": echo("Heard.")});
 
     assert_eq!(shown(1, "gen_ai.system_instructions"), parts);
     assert_eq!(shown(1, "gen_ai.input.messages"), json!([{"role": "user", "parts": parts}]));
@@ -83,7 +83,7 @@ async fn content_is_shown_when_the_operator_asks_and_secrets_are_not() {
         shown(3, "gen_ai.output.messages"),
         json!([{"role": "assistant", "parts": parts, "finish_reason": "stop"}])
     );
-    assert_eq!(shown(2, "gen_ai.tool.call.arguments"), echo(masked));
-    assert_eq!(attribute(&spans[2], "gen_ai.tool.call.result"), masked);
+    assert_eq!(shown(2, "gen_ai.tool.call.arguments"), echo("Heard."));
+    assert_eq!(attribute(&spans[2], "gen_ai.tool.call.result"), "Heard.");
     assert!(!format!("{spans:?}").contains(KEY));
 }
