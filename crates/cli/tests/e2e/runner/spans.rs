@@ -9,7 +9,7 @@ use turnlog_testbed::{Builder, Service};
 use super::stage::{KEY, Stage, call, cluster, echo, merged, office, say};
 use crate::traces::{TRACE_ID, attribute, traced_cluster};
 
-/// Has the agent echo `text` through a tool and then answer. Gives the runner's spans, and the others.
+/// Sends `text` to an agent that calls a tool and then answers. Gives the runner's spans, and the others.
 async fn spans_of_turn(builder: Builder, text: &str, answer: Reply) -> (Vec<Span>, Vec<Span>) {
     let (cluster, client, spans) = traced_cluster(builder).await;
     let (stage, (_tools, spec)) = (Stage::set(cluster, client).await, office().await);
