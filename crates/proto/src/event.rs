@@ -27,7 +27,7 @@ impl Event {
 
     /// Whether it completes, fails or cancels its run.
     pub fn ends_run(&self) -> bool {
-        matches!(self.body, Some(Body::RunCompleted(_) | Body::RunFailed(_) | Body::RunCanceled(_)))
+        self.body.as_ref().is_some_and(Body::ends_run)
     }
 
     /// The parts that it carries. Those of a failure are the offending event's.
@@ -89,6 +89,18 @@ impl Body {
             Body::ItemFailed(body) => Some((&body.item_id, body.kind())),
             _ => None,
         }
+    }
+
+    /// Whether it completes, fails or cancels its run.
+    pub fn ends_run(&self) -> bool {
+        matches!(self, Body::RunCompleted(_) | Body::RunFailed(_) | Body::RunCanceled(_))
+    }
+
+    /// Whether it resumes an interrupted run. Progress always does. If the run was interrupted because its
+    /// input ended, so does all that does more than close it, as recovery would.
+    pub fn resumes_run(&self, input_ended: bool) -> bool {
+        let only_closes = self.ends_run() || matches!(self, Body::ItemFailed(_));
+        matches!(self, Body::RunProgress(_)) || (input_ended && !only_closes)
     }
 
     /// Whether this body belongs to the session itself, and not to one of its runs.

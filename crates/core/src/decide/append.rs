@@ -149,9 +149,8 @@ impl Draft<'_> {
     /// Stores an event that has passed the rules, after the events of our own that it calls for.
     fn store(&mut self, event: Event, recorded: bool) -> Result<u64, Fault> {
         let run = self.state.run(&event.run_id);
-        // What only closes a run does not resume it first, just as in recovery.
-        let only_closes = event.ends_run() || matches!(event.body, Some(Body::ItemFailed(_)));
-        let must_resume = run.is_some_and(|run| run.awaits_input) && !only_closes;
+        let awaits_input = run.is_some_and(|run| run.awaits_input);
+        let must_resume = event.body.as_ref().is_some_and(|body| body.resumes_run(awaits_input));
 
         if let Some(reason) = run.and_then(|run| rules::reconciliation(run, &event)) {
             self.count(AnomalyKind::Reconciliation, &event, reason);

@@ -74,7 +74,7 @@ impl Run {
         item: Option<&Item>,
         ids: &mut CallIds,
     ) -> bool {
-        let resumes = |stop: &mut RunInterrupted| stop.input_ended || matches!(body, Body::RunProgress(_));
+        let resumes = |stop: &mut RunInterrupted| body.resumes_run(stop.input_ended);
         let has_resumed = self.interruption.take_if(resumes).is_some() && !self.is_waiting();
 
         self.is_streaming = item.is_some_and(|item| item.is_open);

@@ -31,10 +31,8 @@ impl RunFold<'_> {
                 self.set_interrupted(true);
                 self.run.input_ended = interrupted.input_ended;
             }
-            // As in the rules, what only closes an item does not resume its run.
-            Body::ItemFailed(_) => _ = self.apply_to_scope(body),
             _ => {
-                if self.run.input_ended || matches!(body, Body::RunProgress(_)) {
+                if body.resumes_run(self.run.input_ended) {
                     self.set_interrupted(false);
                     self.run.input_ended = false;
                 }

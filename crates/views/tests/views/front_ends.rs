@@ -174,6 +174,14 @@ fn an_interrupted_run_gives_up_the_stage_and_its_message_goes_on_when_it_resumes
 }
 
 #[test]
+fn an_item_that_fails_after_the_input_ended_does_not_hold_the_stage() {
+    let mut log = started();
+    log.stream("Hel").end_input().fail_item("cut");
+
+    assert!(types("ag-ui", &log).ends_with("RUN_FINISHED"), "{}", types("ag-ui", &log));
+}
+
+#[test]
 fn a_call_id_that_comes_again_names_a_new_call() {
     let mut log = started();
     log.call("c1", "read", "[1]").complete_run().start_run().call("c1", "read", "[2]").result("c1", "two");
