@@ -1,5 +1,8 @@
 //! The bridge to Claude Code, with a stand-in that replays its recordings. `scripts/interop` runs opencode.
 
+#[cfg(target_os = "linux")]
+mod takeover;
+
 use std::fs;
 
 use serde_json::{Value, json};
@@ -72,6 +75,7 @@ impl Bridged {
 async fn start_bridge(user: &User, workspace: &TempDir) -> Child {
     let mut command = user.command(&["bridge", "claude-code", "--agent", "claude", "--program", STAND_IN]);
     command.args(["--lease-ms", "2000"]).env("RECORDINGS", RECORDINGS).current_dir(workspace);
+    command.env("CLAUDE_CONFIG_DIR", workspace.path().join("home"));
 
     let mut bridge = command.spawn().unwrap();
     read_until(&mut bridge.stderr, "answers for the agent claude\n").await;
@@ -114,21 +118,6 @@ async fn a_cancel_interrupts_claude_before_the_next_turn_begins() {
     bridged.start_story().await;
     bridged.user.run(&["sessions", "cancel", "s"]).await.success();
 
-    assert_eq!(bridged.ask("resume-1").await.status(), RunStatus::Completed);
-    assert_eq!(bridged.calls(), ["abort new keyless", "interrupted", &format!("resume-1 {ABORTED} keyless")]);
-    assert_eq!(bridged.answers().await, ["Once upon a ", "Noted: Marigold."]);
-}
-
-#[cfg(target_os = "linux")]
-#[tokio::test]
-async fn a_turn_whose_bridge_was_killed_fails_with_its_parts_and_is_not_sent_again() {
-    let mut bridged = Bridged::start().await;
-    let run_id = bridged.start_story().await;
-    bridged.bridge.kill().await.unwrap();
-    eventually("the orphan's interruption", async || (bridged.calls().len() == 2).then_some(())).await;
-    bridged.bridge = start_bridge(&bridged.user, &bridged.workspace).await;
-
-    assert_eq!(bridged.ending(&run_id).await.error.unwrap().code, "turn_lost");
     assert_eq!(bridged.ask("resume-1").await.status(), RunStatus::Completed);
     assert_eq!(bridged.calls(), ["abort new keyless", "interrupted", &format!("resume-1 {ABORTED} keyless")]);
     assert_eq!(bridged.answers().await, ["Once upon a ", "Noted: Marigold."]);

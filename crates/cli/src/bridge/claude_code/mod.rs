@@ -1,6 +1,9 @@
 //! The bridge to Claude Code: one `claude` process for each run, which resumes the session of the last.
 
+mod home;
 mod process;
+mod reconcile;
+mod takeover;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -10,12 +13,15 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use tokio::process::Command;
+use turnlog_proto::time::to_micros;
 use turnlog_sources::Reader;
 
-use super::prompt::{self, Settings};
+use super::prompt::{self, Piece, Settings};
 use super::turn::Request;
 use super::{Claims, Stop, Turn, continuation};
+use home::Home;
 use process::Process;
+use takeover::Remainder;
 use wire::{Permission, Row};
 
 const PROTOCOL: [&str; 6] = [
@@ -58,28 +64,55 @@ impl ClaudeCode {
     }
 
     pub(super) async fn answer(&self, turn: &mut Turn) -> Result<(), Stop> {
-        // The process went with the bridge that started it, and cannot be joined.
-        if !turn.references.is_empty() {
-            return Err(lost());
+        let run_key = format!(
+            "{}\n{}\n{:?}",
+            turn.job.claimed.session_id,
+            turn.job.run().run_id,
+            turn.job.run().start_time.map(to_micros)
+        );
+        let home = Home::find(&self.workspace, &run_key).map_err(takeover::unusable)?;
+        if !turn.references.is_empty() && !home.has_seen_run() {
+            return Err(takeover::lost("it had another folder for Claude Code"));
         }
-        let settings = Settings::of(&turn.job.claimed)?;
-        let session_id = continuation::earlier_session(&turn.job, turn.backend).await?;
-        let (input_id, parts) = turn.inputs.first().cloned().unwrap_or_default();
 
+        let outcome = self.work(&home, turn).await;
+        if !matches!(outcome, Err(Stop::Draining | Stop::TakenOver)) {
+            home.forget_run();
+        }
+        outcome
+    }
+
+    async fn work(&self, home: &Home, turn: &mut Turn) -> Result<(), Stop> {
+        let settings = Settings::of(&turn.job.claimed)?;
+        let lock = takeover::lock(home, turn).await?;
+        let (input_id, parts) = turn.inputs.first().cloned().unwrap_or_default();
         let message_id = uuid::Uuid::new_v4().to_string();
-        let message = wire::prompt(&message_id, prompt::pieces(turn.job.client(), &parts).await?);
+
+        let (session_id, pieces) = match takeover::reconcile(home, turn).await? {
+            Remainder::Everything => {
+                let session_id = continuation::earlier_session(&turn.job, turn.backend).await?;
+                (session_id, prompt::pieces(turn.job.client(), &parts).await?)
+            }
+            Remainder::TheRest(session_id) => {
+                turn.write(takeover::reminder(&message_id, &turn.job.run().run_id)).await?;
+                (Some(session_id), vec![Piece::Text(takeover::REMINDER.to_owned())])
+            }
+            Remainder::Nothing => return Ok(()),
+        };
         turn.commit(&input_id, session_id.as_deref(), Some(&message_id)).await?;
 
         let mut command = self.command();
-        command.args(PROTOCOL).args(session_id.map(|id| format!("--resume={id}")));
+        command.args(PROTOCOL);
+        command.arg(session_id.map_or(format!("--session-id={message_id}"), |id| format!("--resume={id}")));
         command.args(settings.model.map(|model| format!("--model={model}")));
         command.args(settings.system_prompt.map(|text| format!("--append-system-prompt={text}")));
-        let mut process = Process::start(command.args(&self.arguments))?;
-        process.send(&message);
+        command.args(&self.arguments);
+        let mut process = Process::start(command, &lock)?;
+        process.send(&wire::prompt(&message_id, pieces));
 
         let outcome = follow(&mut process, turn, &input_id).await;
         process.stop(outcome.is_err()).await;
-        outcome.map_err(|stop| if matches!(stop, Stop::Draining) { lost() } else { stop })
+        outcome
     }
 
     fn command(&self) -> Command {
@@ -137,10 +170,4 @@ async fn follow(process: &mut Process, turn: &mut Turn, input_id: &str) -> Resul
         turn.relay(outputs).await?;
     }
     Ok(())
-}
-
-fn lost() -> Stop {
-    let message =
-        "the bridge stopped in mid-turn; the prompt is not sent again, since its tools may have run";
-    Stop::failed("turn_lost", message)
 }

@@ -1,8 +1,10 @@
 //! A running `claude`, with its three pipes kept moving.
 
+use std::fs::File;
 use std::process::Stdio;
 use std::time::Duration;
 
+use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -26,13 +28,13 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(command: &mut Command) -> Result<Process, Stop> {
+    /// The process inherits `lock`, which is then held for as long as it lives.
+    pub fn start(mut command: Command, lock: &File) -> Result<Process, Stop> {
         let failed = |cause: String| Stop::failed("backend_failed", format!("cannot run claude: {cause}"));
 
         // In a group of its own, a Ctrl-C at the bridge's terminal does not pass for the user's cancel.
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        #[cfg(target_os = "linux")]
-        interrupt_when_orphaned(command);
+        bind_to_bridge(&mut command, lock.try_clone().map_err(|error| failed(error.to_string()))?);
         let mut child = command.spawn().map_err(|error| failed(error.to_string()))?;
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((stdin, stdout), stderr) = pipes.ok_or_else(|| failed("it has no pipes".into()))?;
@@ -82,13 +84,17 @@ impl Process {
 }
 
 /// `claude` works on when its pipes close, so a killed bridge would leave it running tools that no log records.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code, reason = "the signal can only be asked for between the fork and the exec")]
-fn interrupt_when_orphaned(command: &mut Command) {
-    // The kernel watches the thread that forked. That is one of the runtime's workers, which last as long as it.
-    let ask = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::INT))?);
+/// Where the system can, it is interrupted then. The lock keeps the next bridge waiting until it has gone.
+#[allow(unsafe_code, reason = "both can only be asked for between the fork and the exec")]
+fn bind_to_bridge(command: &mut Command, lock: File) {
+    let ask = move || {
+        // The kernel watches the thread that forked. That is one of the runtime's workers, which last as long as it.
+        #[cfg(target_os = "linux")]
+        rustix::process::set_parent_process_death_signal(Some(Signal::INT))?;
+        Ok(fcntl_setfd(&lock, FdFlags::empty())?)
+    };
 
-    // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
+    // SAFETY: the closure only makes system calls, and neither allocates nor takes a lock.
     unsafe { command.pre_exec(ask) };
 }
 

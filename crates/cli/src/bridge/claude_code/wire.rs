@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{Decision, Event, InteractionKind, InteractionRequested, InteractionResolved};
@@ -70,6 +71,15 @@ impl Permission {
         let response = json!({ "subtype": "success", "request_id": self.request_id, "response": verdict });
         json!({ "type": "control_response", "response": response })
     }
+}
+
+/// The id of a transcript's row.
+pub fn row_id(line: &[u8]) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Named {
+        uuid: String,
+    }
+    serde_json::from_str::<Named>(&mend_surrogates(&String::from_utf8_lossy(line))).ok().map(|row| row.uuid)
 }
 
 /// A user's message, which the transcript keeps under this id.
