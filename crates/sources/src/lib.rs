@@ -27,4 +27,5 @@ mod usage;
 pub use opencode::{OpencodeFollower, OpencodeSnapshot};
 pub use reader::Reader;
 pub use registry::names;
+pub use run::RunNames;
 pub use sink::Output;

@@ -72,10 +72,9 @@ impl Reader {
         self.adapter.as_ref().map(|adapter| adapter.dialect())
     }
 
-    /// Whether the input has no names for its turns, so that a run is named after how it begins. Two runs may
-    /// then share a name, and an event that conflicts with the stored run belongs to another.
-    pub fn names_runs_by_content(&self) -> bool {
-        self.adapter.as_ref().is_some_and(|adapter| adapter.names_runs_by_content())
+    /// Whether nothing in the input names a turn. Its runs must then get their ids from [`crate::RunNames`].
+    pub fn lacks_run_names(&self) -> bool {
+        self.adapter.as_ref().is_some_and(|adapter| adapter.lacks_run_names())
     }
 
     /// How many records were passed over, by kind.
@@ -106,9 +105,15 @@ impl Reader {
         let Some(adapter) = &mut self.adapter else { return };
         self.sink.line = record.line;
 
-        if let Err(fault) = record.json.and_then(|json| adapter.read(&mend_surrogates(&json), &mut self.sink))
-        {
-            self.sink.problem(fault);
+        let json = match &record.json {
+            Ok(json) => mend_surrogates(json),
+            Err(fault) => return self.sink.problem(fault.clone()),
+        };
+        if let Err(fault) = adapter.read(&json, &mut self.sink) {
+            match adapter.unknown_kind(&json) {
+                Some(kind) => self.sink.skip(&kind),
+                None => self.sink.problem(fault),
+            }
         }
     }
 

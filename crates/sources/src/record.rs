@@ -56,6 +56,16 @@ pub fn has_fields(record: &str, fields: &[&str]) -> bool {
     object.is_ok_and(|object| fields.iter().all(|field| object.contains_key(*field)))
 }
 
+/// One field of an object, whatever the others hold.
+pub fn field<'a>(object: &'a str, name: &str) -> Option<&'a RawValue> {
+    serde_json::from_str::<BTreeMap<String, &RawValue>>(object).ok()?.remove(name)
+}
+
+/// An object's `type`, unless it is one of `known`.
+pub fn kind_beyond(object: &str, known: &[&str]) -> Option<String> {
+    string(field(object, "type")?).filter(|kind| !known.contains(&kind.as_str()))
+}
+
 /// The value of a field that this kind of record must have.
 pub fn required<T>(value: Option<T>, field: &str) -> Result<T, Fault> {
     value.ok_or_else(|| Reason::InvalidEvent.because(format!("missing field `{field}`")))

@@ -1,6 +1,7 @@
 //! Recorded actions, as the `recording` format writes them. A bare `actions.jsonl` is such a stream too.
 //!
-//! A recording is one run. A record with `started_at` may open it, and one with `ended_at` completes it.
+//! A recording is one run. A record with `started_at` may open it, and one with `ended_at` completes it,
+//! unless it says that the recording is `unfinished`.
 
 use std::sync::Arc;
 
@@ -34,6 +35,8 @@ struct Record<'a> {
     started_at: Option<&'a RawValue>,
     #[serde(borrow)]
     ended_at: Option<&'a RawValue>,
+    #[serde(default)]
+    unfinished: bool,
     /// The action's place in the recording, for a stream that leaves some out.
     number: Option<u64>,
     #[serde(borrow)]
@@ -73,6 +76,10 @@ impl Adapter for Recording {
         "turnlog"
     }
 
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        record::kind_beyond(record, &[]).filter(|_| !record::has_fields(record, &["cmd"]))
+    }
+
     fn read(&mut self, json: &str, sink: &mut Sink) -> Result<(), Fault> {
         let record: Record = parse(json)?;
         if record.cmd.is_some() || (record.started_at.is_none() && record.ended_at.is_none()) {
@@ -83,7 +90,8 @@ impl Adapter for Recording {
             set_time(started_at, sink);
             self.start(record.session_id.as_deref(), started_at.get(), sink);
         }
-        if let Some((ended_at, run)) = record.ended_at.and_then(|time| Some((time, self.run.take()?))) {
+        let ended_at = record.ended_at.filter(|_| !record.unfinished);
+        if let Some((ended_at, run)) = ended_at.and_then(|time| Some((time, self.run.take()?))) {
             set_time(ended_at, sink);
             run.end(Ending::Completed, sink);
         }

@@ -31,8 +31,12 @@ pub trait Adapter: Send {
     /// Reads one record. After a fault, the next record is read as if this one had not been there.
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault>;
 
-    /// See [`crate::Reader::names_runs_by_content`].
-    fn names_runs_by_content(&self) -> bool {
+    /// The kind of a record that could not be read, if it is none that this source reads. Such a record owes
+    /// nobody a shape, so it is counted and is no problem.
+    fn unknown_kind(&self, record: &str) -> Option<String>;
+
+    /// See [`crate::Reader::lacks_run_names`].
+    fn lacks_run_names(&self) -> bool {
         false
     }
 }

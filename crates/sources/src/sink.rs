@@ -39,6 +39,13 @@ pub enum Output {
     },
 }
 
+/// The titles that the input has given one session, as digests.
+#[derive(Default)]
+pub struct Titles {
+    current: String,
+    use_counts: BTreeMap<String, u64>,
+}
+
 #[derive(Default)]
 pub struct Sink {
     /// The line of the record being read.
@@ -67,11 +74,22 @@ impl Sink {
         self.pass(session_id, event);
     }
 
-    /// Gives the session a title. The id comes from the title, so an older capture cannot bring an old one back.
-    pub fn title(&mut self, session_id: &Arc<str>, title: &str) {
+    /// Gives the session a title, unless it has that one.
+    ///
+    /// The id comes from the title and how often the input has come back to it, so an older capture cannot bring
+    /// an old one back.
+    pub fn title(&mut self, session_id: &Arc<str>, titles: &mut Titles, title: &str) {
+        let digest = fit::digest(title);
+        if titles.current == digest {
+            return;
+        }
+        let use_count = titles.use_counts.entry(digest.clone()).or_default();
+        *use_count += 1;
+
+        let event_id = format!("title:{digest}:{use_count}");
         let update = SessionUpdated { title: Some(title.to_owned()), ..SessionUpdated::default() };
-        let event_id = format!("title:{}", fit::digest(title));
         self.emit(session_id, Event::new(event_id, "", Body::SessionUpdated(update)));
+        titles.current = digest;
     }
 
     /// Sets the time of the next events, in milliseconds since 1970.

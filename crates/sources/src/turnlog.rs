@@ -1,7 +1,10 @@
 //! Turnlog's own events in proto3 JSON, as the `events` format writes them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
+use serde_json::json;
 use turnlog_core::Fault;
 use turnlog_proto::v1::Event;
 
@@ -24,6 +27,18 @@ struct Turnlog {
 impl Adapter for Turnlog {
     fn dialect(&self) -> &'static str {
         "turnlog"
+    }
+
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        // An event's kind is the name of its body. Beside a body that is known, an unknown field is a mistake.
+        let fields: BTreeMap<String, IgnoredAny> = parse(record).ok()?;
+        let alone = |name: &String| parse::<Event>(&json!({ name: {} }).to_string());
+        if fields.keys().any(|name| alone(name).is_ok_and(|event| event.body.is_some())) {
+            return None;
+        }
+        fields
+            .into_keys()
+            .find(|name| alone(name).is_err_and(|fault| fault.message.contains("unknown field")))
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {

@@ -16,7 +16,7 @@ use turnlog_views::{History, is_discardable};
 use crate::{Projector, search};
 
 /// A long stretch is saved in steps of about this size, which bounds memory.
-pub(crate) const STEP_BYTES: usize = 512 * 1_024;
+pub(crate) const STEP_BYTES: usize = 128 * 1_024;
 /// A tail of deltas is saved once it is this long, so that polling a long answer does not grow dearer.
 const TAIL_EVENTS: u64 = 4_096;
 

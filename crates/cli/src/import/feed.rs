@@ -12,7 +12,7 @@ use turnlog_client::v1::{ImportProblem, ImportSummary};
 use turnlog_core::Reason;
 
 use super::importer::Importer;
-use super::input::{Input, Latecomers, Line};
+use super::input::{Input, Line, Loners, is_of_sub_agent};
 
 const BUFFER_BYTES: usize = 256 * 1_024;
 
@@ -21,24 +21,27 @@ pub struct Feed {
     pub input: Box<dyn Input>,
     pipe: BufWriter<DuplexStream>,
     origins: watch::Sender<Origins>,
-    /// A sub-agent has turned out to be among the latecomers.
+    /// A sub-agent has come after its caller's run was stored, and ended, without it. It must go alone.
     found_late: CancellationToken,
     listener: AbortOnDropHandle<Result<ImportSummary>>,
 }
 
 impl Feed {
-    pub fn open(importer: &Importer, input: Box<dyn Input>, latecomers: &Latecomers) -> Feed {
+    pub fn open(importer: &Importer, input: Box<dyn Input>, loners: &Loners) -> Feed {
         let (pipe, far_end) = tokio::io::duplex(BUFFER_BYTES);
         let (origins, known_origins) = watch::channel(Origins::default());
 
         let found_late = CancellationToken::new();
-        let (sender, latecomers, tell_of_late) = (importer.clone(), latecomers.clone(), found_late.clone());
+        let (sender, loners, tell_of_late) = (importer.clone(), loners.clone(), found_late.clone());
         let place = move |problem: &ImportProblem| {
             let origins = known_origins.borrow();
             // A problem that has no line is put at the beginning.
             let Some((path, number)) = origins.find(problem.line.max(1)) else { return Some(String::new()) };
 
-            if problem.reason == Reason::RunAlreadyTerminal.name() && latecomers.add(path) {
+            if problem.reason == Reason::RunAlreadyTerminal.name()
+                && is_of_sub_agent(path)
+                && loners.add(path)
+            {
                 tell_of_late.cancel();
                 return None;
             }

@@ -8,7 +8,7 @@ use turnlog_client::v1::ImportSummary;
 
 use super::feed::Feed;
 use super::importer::{Importer, concerns_every_file, summarise};
-use super::input::{self, Latecomers, Unit};
+use super::input::{self, Loners, Unit};
 use crate::display::text::{counted, joined};
 use crate::output;
 
@@ -18,7 +18,7 @@ pub struct Folder {
     /// The only source to take, if one is named.
     source: Option<String>,
     is_followed: bool,
-    latecomers: Latecomers,
+    loners: Loners,
     totals: Totals,
 }
 
@@ -33,7 +33,7 @@ struct Totals {
 
 impl Folder {
     pub fn new(importer: Importer, source: Option<String>, is_followed: bool) -> Folder {
-        Folder { importer, source, is_followed, latecomers: Latecomers::default(), totals: Totals::default() }
+        Folder { importer, source, is_followed, loners: Loners::default(), totals: Totals::default() }
     }
 
     /// The units under `root`. A folder that cannot be read is a problem, and the rest is still found.
@@ -65,7 +65,7 @@ impl Folder {
     }
 
     async fn import_unit(&mut self, unit: &Unit) -> Result<()> {
-        while let Some(mut feed) = self.open(unit)? {
+        while let Some(mut feed) = self.open(unit).await? {
             feed.pump().await?;
             if self.close(feed).await? {
                 self.totals.read_count += 1;
@@ -77,13 +77,21 @@ impl Folder {
     }
 
     /// Begins to import a unit, unless it is of no source that is wanted.
-    pub fn open(&self, unit: &Unit) -> Result<Option<Feed>> {
+    pub async fn open(&self, unit: &Unit) -> Result<Option<Feed>> {
         let is_wanted = |source| self.source.as_deref().is_none_or(|wanted| wanted == source);
         if !unit.source(self.is_followed)?.is_some_and(is_wanted) {
             return Ok(None);
         }
-        let input = unit.open(self.is_followed, &self.latecomers)?;
-        Ok(Some(Feed::open(&self.importer, input, &self.latecomers)))
+        for path in unit.dependants().iter().filter(|path| !self.loners.has(path)) {
+            if let Some((session_id, run_id)) = input::place_alone(path)
+                && self.importer.has_run(&session_id, run_id).await?
+            {
+                self.loners.add(path);
+            }
+        }
+
+        let input = unit.open(self.is_followed, &self.loners)?;
+        Ok(Some(Feed::open(&self.importer, input, &self.loners)))
     }
 
     /// Ends an import, and says whether its unit is done with or must be sent again.

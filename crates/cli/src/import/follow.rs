@@ -104,7 +104,7 @@ impl Follower {
             self.open.get_mut(unit).is_some_and(|(feed, _)| feed.input.refresh().unwrap_or(false));
         if !can_go_on {
             self.close(unit).await?;
-            let Some(feed) = self.folder.open(unit)? else { return Ok(()) };
+            let Some(feed) = self.folder.open(unit).await? else { return Ok(()) };
 
             if let Some(quietest) = self.quietest(|_, _| self.open.len() >= OPEN_IMPORTS) {
                 self.close(&quietest).await?;

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use futures::TryStreamExt;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::io::AsyncRead;
-use turnlog_client::v1::{ImportProblem, ImportSummary};
+use turnlog_client::v1::{GetRunRequest, ImportProblem, ImportSummary};
 use turnlog_client::{Client, Code, ImportNews, ImportOptions};
 
 use crate::display::text::{counted, one_line};
@@ -18,6 +18,8 @@ use crate::output;
 pub struct Importer {
     client: Client,
     options: ImportOptions,
+    /// The session that the user has named, if any.
+    session_id: Option<String>,
     json: bool,
     pub bar: ProgressBar,
     told: Arc<Mutex<Told>>,
@@ -31,8 +33,10 @@ struct Told {
 }
 
 impl Importer {
-    pub fn new(client: Client, options: ImportOptions, json: bool) -> Importer {
-        Importer { client, options, json, bar: ProgressBar::hidden(), told: Arc::default() }
+    pub fn new(client: Client, options: ImportOptions, session_id: Option<String>, json: bool) -> Importer {
+        let session_id = session_id.filter(|id| !id.is_empty());
+        let options = options.session(session_id.clone().unwrap_or_default());
+        Importer { client, options, session_id, json, bar: ProgressBar::hidden(), told: Arc::default() }
     }
 
     /// The same importer with a progress bar, which is drawn only on a terminal.
@@ -75,6 +79,17 @@ impl Importer {
             }
         }
         bail!("the import ended with no summary")
+    }
+
+    /// Whether an import has stored this run. Where the key or the address allows no reading, it is taken not to.
+    pub async fn has_run(&self, native_session_id: &str, run_id: String) -> Result<bool> {
+        let session_id = self.session_id.as_deref().unwrap_or(native_session_id).to_owned();
+        let found = self.client.sessions().get_run(GetRunRequest { session_id, run_id }).await;
+
+        match found.map_err(turnlog_client::Error::from) {
+            Err(error) if error.is_unavailable() => Err(error.into()),
+            found => Ok(found.is_ok()),
+        }
     }
 
     pub fn problem(&self, text: String) {

@@ -68,11 +68,9 @@ pub struct Import {
 
 impl Import {
     pub async fn run(self) -> Result<()> {
-        let options = ImportOptions::default()
-            .source(self.source.clone().unwrap_or_default())
-            .session(self.session.clone().unwrap_or_default())
-            .pace(self.pace);
-        let importer = Importer::new(self.connection.client()?, options, self.json);
+        let options =
+            ImportOptions::default().source(self.source.clone().unwrap_or_default()).pace(self.pace);
+        let importer = Importer::new(self.connection.client()?, options, self.session.clone(), self.json);
 
         if self.follow {
             Follower::new(self.folder(&importer, &self.paths)?, self.paths).run().await?;

@@ -97,7 +97,7 @@ impl Spool {
             }
             let recording = Recording {
                 session_id: format!("recording-{}", Uuid::now_v7().simple()),
-                dates: Dates { started_at: Some(now()), ended_at: None },
+                dates: Dates { started_at: Some(now()), ..Dates::default() },
                 ..Recording::default()
             };
 

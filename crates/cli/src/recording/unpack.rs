@@ -31,8 +31,8 @@ impl Layout {
         let mut number = 0;
         while let Some(line) = lines.next_line().await? {
             let Ok::<Action, _>(mut action) = serde_json::from_str(&line) else {
-                dates.ended_at =
-                    serde_json::from_str::<Dates>(&line).context("the export has no end")?.ended_at;
+                let end: Dates = serde_json::from_str(&line).context("the export has no end")?;
+                dates = Dates { started_at: dates.started_at, ..end };
                 continue;
             };
 

@@ -2,16 +2,16 @@
 
 mod follow;
 mod recordings;
+mod sub_agents;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use tempfile::TempDir;
-use turnlog_client::v1::{MessageKind, RunStatus};
 
 use crate::cli::user::{Outcome, User};
-use crate::harness::{cluster, history, text};
+use crate::harness::cluster;
 use crate::import::recording;
 
 fn recorded(name: &str) -> String {
@@ -121,72 +121,6 @@ async fn a_history_folder_is_counted_as_new_then_as_known_and_other_files_are_sk
 
     let shown = user.run_in_terminal(&format!("TERM=xterm $TURNLOG import {path}")).await.success();
     assert!(shown.contains("iB read"), "no progress bar in {shown:?}");
-}
-
-#[tokio::test]
-async fn a_sub_agent_is_a_scope_of_the_run_that_called_it_whichever_file_is_named() {
-    let cluster = cluster().start().await.unwrap();
-
-    for scenario in ["subagent", "subagent-background"] {
-        let folder = TempDir::new().unwrap();
-        let family = Family::new(folder.path(), scenario);
-        family.write_all();
-
-        for path in [folder.path(), &family.parent.0, &family.child.0] {
-            let user = User::new(&cluster).await;
-            import(&user, path).await.success();
-            let messages = history(&user.client, &family.session_id).await;
-
-            let call = messages.iter().find(|message| message.kind() == MessageKind::ToolCall).unwrap();
-            let scope = messages.iter().find_map(|message| message.scope.as_ref()).unwrap();
-            assert_eq!((&*scope.name, &scope.call_id), ("general-purpose", &call.item_id));
-
-            let answer = messages.iter().find(|message| text(message) == "There are 5 pears.").unwrap();
-            assert!(answer.run_id == call.run_id && answer.scope_id.starts_with("agent-"));
-            assert!(
-                user.runs(&family.session_id).await.iter().all(|run| run.status() == RunStatus::Completed)
-            );
-        }
-    }
-}
-
-#[tokio::test]
-async fn transcripts_imported_at_every_stage_end_the_same_as_one_import() {
-    let cluster = cluster().start().await.unwrap();
-
-    for scenario in ["subagent", "subagent-background"] {
-        let (once, often) = (User::new(&cluster).await, User::new(&cluster).await);
-        let folder = TempDir::new().unwrap();
-        let family = Family::new(folder.path(), scenario);
-
-        for time in family.times() {
-            family.write_before(&time);
-            import(&often, &folder).await.success();
-        }
-        family.write_all();
-
-        let mut exports = Vec::new();
-        for user in [once, often] {
-            import(&user, &folder).await.success();
-            exports.push(user.export(&family.session_id, "messages").await);
-        }
-        assert_eq!(exports[0], exports[1], "{scenario}");
-    }
-}
-
-#[tokio::test]
-async fn a_sub_agent_that_comes_after_its_callers_run_has_ended_is_kept_once() {
-    let cluster = cluster().start().await.unwrap();
-    let (user, folder) = (User::new(&cluster).await, TempDir::new().unwrap());
-    let family = Family::new(folder.path(), "subagent");
-    user.import(&[], &family.parent.1).await.success();
-
-    family.write_all();
-    for _ in 0..2 {
-        import(&user, &folder).await.success();
-    }
-    let messages = history(&user.client, &family.session_id).await;
-    assert_eq!(messages.iter().filter(|message| text(message) == "There are 5 pears.").count(), 1);
 }
 
 #[tokio::test]

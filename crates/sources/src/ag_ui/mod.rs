@@ -52,6 +52,10 @@ impl Adapter for AgUi {
         "ag-ui"
     }
 
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        record::kind_beyond(record, KINDS)
+    }
+
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
         let Tag { kind } = parse(record)?;
         if !KINDS.contains(&kind.as_str()) {

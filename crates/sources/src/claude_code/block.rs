@@ -11,7 +11,7 @@ use crate::record::{self, Blocks, parse, required};
 /// The model of messages that Claude Code writes itself.
 const SYNTHETIC_MODEL: &str = "<synthetic>";
 const INTERRUPT_MARK: &str = "[Request interrupted by user";
-const COMMAND_OUTPUT_MARK: &str = "<local-command-std";
+const COMMAND_OUTPUT_MARKS: [&str; 2] = ["<local-command-std", "<bash-std"];
 /// How the text begins that Claude Code sends in the user's name, where no field says so.
 const INJECTED_MARKS: [&str; 6] =
     [INTERRUPT_MARK, "<local-command-", "<system-reminder>", "<task-notification>", "<bash-std", "<ide_"];
@@ -33,7 +33,7 @@ pub fn of_assistant(row_id: &str, row: &Row) -> Result<Vec<ItemStarted>, Fault> 
 
 /// The item for one block from the model. A call keeps its own id.
 pub fn item(item_id: &str, role: Role, json: &RawValue) -> Result<ItemStarted, Fault> {
-    let block: Block = parse(json.get())?;
+    let block = Block::read(json)?;
     let text = content::text(block.text.unwrap_or_default());
     let reasoning = |field, text| {
         let signature = block.signature.as_deref().filter(|signature| !signature.is_empty());
@@ -89,7 +89,7 @@ impl UserRow {
         };
 
         for json in blocks {
-            let block: Block = parse(json.get())?;
+            let block = Block::read(json)?;
             if block.kind != "tool_result" {
                 row.add(part(block, json), is_injected);
                 continue;
@@ -111,9 +111,9 @@ impl UserRow {
         self.has_mark(INTERRUPT_MARK)
     }
 
-    /// Whether it is the output of a command such as `/model`, which the model does not answer.
+    /// Whether it is the output of a command such as `/model` or `!ls`, which the model does not answer.
     pub fn is_command_output(&self) -> bool {
-        self.has_mark(COMMAND_OUTPUT_MARK)
+        COMMAND_OUTPUT_MARKS.iter().any(|mark| self.has_mark(mark))
     }
 
     pub fn text(&self) -> String {
@@ -146,7 +146,7 @@ impl UserRow {
 
 /// The text and files of some content.
 pub fn parts(json: Option<&RawValue>) -> Result<Vec<Part>, Fault> {
-    content::parts(json, |json| Ok(part(parse(json.get())?, json)))
+    content::parts(json, |json| Ok(part(Block::read(json)?, json)))
 }
 
 fn part(block: Block, json: &RawValue) -> Part {

@@ -3,6 +3,7 @@
 //! Both hold messages of Anthropic's API, a content block a row. They are two dialects, since standard
 //! output has no prompt, and nothing in it names a turn as the transcript does.
 
+mod agent;
 mod block;
 mod partial;
 mod runs;

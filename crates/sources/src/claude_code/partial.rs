@@ -12,8 +12,11 @@ use turnlog_proto::v1::{ItemKind, ItemStarted, Role};
 use super::block;
 use super::wire::Block;
 use crate::content;
-use crate::record::{parse, required};
+use crate::record::{self, parse, required};
 use crate::run::Writer;
+
+const EVENT_KINDS: &[&str] = &["message_start", "content_block_start", "content_block_delta"];
+const DELTA_KINDS: &[&str] = &["text_delta", "thinking_delta", "input_json_delta"];
 
 #[derive(Deserialize)]
 struct StreamEvent<'a> {
@@ -36,6 +39,13 @@ struct ApiEvent<'a> {
 #[derive(Deserialize)]
 struct MessageStart {
     id: Option<String>,
+}
+
+/// The type of a row's event or of that event's delta, if it is none that is read.
+pub fn unknown_kind(record: &str) -> Option<String> {
+    let event = record::field(record, "event")?.get();
+    let of_delta = || record::kind_beyond(record::field(event, "delta")?.get(), DELTA_KINDS);
+    record::kind_beyond(event, EVENT_KINDS).or_else(of_delta).map(|kind| format!("stream_event/{kind}"))
 }
 
 /// The message that one agent is streaming.

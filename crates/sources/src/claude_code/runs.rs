@@ -3,7 +3,7 @@
 //! An agent has a run of its own, unless it is a sub-agent that was introduced at its call: then it is a guest
 //! in its caller's run. An ended run takes nothing more, so a run's ending waits for the guests still at work.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use hashlink::LruCache;
@@ -22,7 +22,7 @@ pub struct Speaker {
     pub scope_id: String,
 }
 
-/// A sub-agent's `.meta.json` with its id. It comes right after the row that has its call.
+/// A sub-agent's `.meta.json` with its id. It comes after its call, and before its own rows.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Introduction {
@@ -38,13 +38,16 @@ pub struct Runs {
     started_count: u64,
     /// The run that each speaker writes to, if it is still open.
     seats: LruCache<Speaker, u64>,
-    last_caller: Speaker,
 }
 
 struct OpenRun {
     run: Run,
     /// By scope.
     guests: BTreeMap<String, Guest>,
+    /// Who made each call.
+    callers: BTreeMap<String, Speaker>,
+    /// The calls whose sub-agents work in the background.
+    launches: BTreeSet<String>,
     /// How it ended for its own agent.
     ending: Option<Ending>,
 }
@@ -57,8 +60,9 @@ struct Guest {
 }
 
 impl Guest {
-    fn holds_back(&self, ending: &Ending) -> bool {
-        let is_in_background = self.introduction.request_shape.as_deref() == Some("background");
+    fn holds_back(&self, ending: &Ending, launches: &BTreeSet<String>) -> bool {
+        let is_in_background = self.introduction.request_shape.as_deref() == Some("background")
+            || launches.contains(&self.introduction.tool_use_id);
         is_in_background || (!self.has_answered && matches!(ending, Ending::Completed))
     }
 }
@@ -69,7 +73,6 @@ impl Runs {
             open: LruCache::new(limits::STREAM_SESSIONS.max),
             started_count: 0,
             seats: LruCache::new(limits::STREAM_SESSIONS.max),
-            last_caller: Speaker::default(),
         }
     }
 
@@ -87,6 +90,8 @@ impl Runs {
         let OpenRun { run, guests, .. } = self.open.entry(number).or_insert_with(|| OpenRun {
             run: Run::start(&speaker.session_id, row_id, sink),
             guests: BTreeMap::new(),
+            callers: BTreeMap::new(),
+            launches: BTreeSet::new(),
             ending: None,
         });
 
@@ -103,22 +108,38 @@ impl Runs {
 
     /// Notes an item of the speaker's model.
     pub fn hear(&mut self, speaker: &Speaker, item: &ItemStarted) {
+        let Some(run) = self.run_of(speaker) else { return };
         if item.kind() == ItemKind::ToolCall {
-            self.last_caller.clone_from(speaker);
+            run.callers.insert(item.item_id.clone(), speaker.clone());
         }
-        let run = self.seat(speaker).and_then(|number| self.open.get_mut(&number));
-        if let Some(guest) = run.and_then(|run| run.guests.get_mut(&speaker.scope_id)) {
+        if let Some(guest) = run.guests.get_mut(&speaker.scope_id) {
             guest.has_answered = item.kind() == ItemKind::Message;
         }
     }
 
-    /// Makes a sub-agent a guest of whoever has just made a call. One that has begun stays where it is.
-    pub fn introduce(&mut self, introduction: Introduction) {
-        let caller = self.last_caller.clone();
-        let speaker = Speaker { scope_id: scope_of(&introduction.agent_id), ..caller.clone() };
-        let Some(number) = self.seat(&caller).filter(|_| !self.has_run(&speaker)) else { return };
+    /// Notes that a call of the speaker's has left its sub-agent working in the background.
+    pub fn launch(&mut self, speaker: &Speaker, call_id: &str) {
+        if let Some(run) = self.run_of(speaker) {
+            run.launches.insert(call_id.to_owned());
+        }
+    }
 
-        if let Some(run) = self.open.get_mut(&number) {
+    /// The call that began the speaker, if it is a guest.
+    pub fn call_of(&mut self, speaker: &Speaker) -> Option<&str> {
+        Some(&self.run_of(speaker)?.guests.get(&speaker.scope_id)?.introduction.tool_use_id)
+    }
+
+    /// Makes a sub-agent a guest of the open run that has its call. One that has begun stays where it is.
+    pub fn introduce(&mut self, introduction: Introduction) {
+        let mut runs = self.open.iter().rev();
+        let called = runs
+            .find_map(|(number, run)| Some((*number, run.callers.get(&introduction.tool_use_id)?.clone())));
+        let Some((number, caller)) = called else { return };
+
+        let speaker = Speaker { scope_id: scope_of(&introduction.agent_id), ..caller.clone() };
+        if !self.has_run(&speaker)
+            && let Some(run) = self.open.get_mut(&number)
+        {
             let guest = Guest { introduction, caller_scope_id: caller.scope_id, has_answered: false };
             run.guests.insert(speaker.scope_id.clone(), guest);
             self.seats.insert(speaker, number);
@@ -139,10 +160,16 @@ impl Runs {
             None => open.ending = Some(ending),
         }
 
-        match open.ending.take_if(|ending| !open.guests.values().any(|guest| guest.holds_back(ending))) {
+        let is_due =
+            |ending: &mut Ending| !open.guests.values().any(|guest| guest.holds_back(ending, &open.launches));
+        match open.ending.take_if(is_due) {
             Some(ending) => open.run.end(ending, sink),
             None => drop(self.open.insert(number, open)),
         }
+    }
+
+    fn run_of(&mut self, speaker: &Speaker) -> Option<&mut OpenRun> {
+        self.seat(speaker).and_then(|number| self.open.get_mut(&number))
     }
 
     fn seat(&mut self, speaker: &Speaker) -> Option<u64> {

@@ -13,14 +13,24 @@ use turnlog_core::{Fault, limits};
 use turnlog_proto::v1::{ItemKind, Role};
 
 use super::block::{self, UserRow};
-use super::partial::Partial;
+use super::partial::{self, Partial};
 use super::task::Tasks;
 use super::wire::{self, Boundary, Head, Row, Usage};
-use crate::record::{parse, required};
+use crate::record::{self, parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run};
 use crate::sink::Sink;
 use crate::{content, fit};
+
+/// The types of row that belong to a turn, whatever their subtype.
+const CONTENT_KINDS: &[&str] = &["assistant", "user", "stream_event", "result"];
+
+/// The other rows that are read.
+#[rustfmt::skip]
+const SYSTEM_LABELS: &[&str] = &[
+    "system/init", "system/task_started", "system/task_notification", "system/api_retry",
+    "system/compact_boundary",
+];
 
 #[derive(Deserialize)]
 struct Init {
@@ -77,12 +87,19 @@ impl Adapter for Stream {
         "claude-code-stream"
     }
 
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        match record::kind_beyond(record, CONTENT_KINDS) {
+            Some(_) => wire::label_of(record).filter(|label| !SYSTEM_LABELS.contains(&label.as_str())),
+            None => partial::unknown_kind(record),
+        }
+    }
+
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
         let head: Head = parse(record)?;
         sink.set_time(head.timestamp.as_deref().or(head.written_at.as_deref()));
 
         let label = head.label();
-        let is_content = matches!(head.kind.as_str(), "assistant" | "user" | "stream_event" | "result");
+        let is_content = CONTENT_KINDS.contains(&head.kind.as_str());
         let is_in_turn =
             head.session_id.as_ref().is_some_and(|session_id| self.turns.contains_key(session_id));
         if !is_content && !is_in_turn && label != "system/init" {

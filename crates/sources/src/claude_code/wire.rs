@@ -2,9 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use turnlog_core::Fault;
 use turnlog_proto::v1;
 
-use crate::content;
+use crate::{content, record};
 
 /// What any row may have.
 #[derive(Deserialize)]
@@ -33,6 +34,12 @@ impl Head {
     }
 }
 
+/// Like [`Head::label`], for a row whose other fields may hold anything.
+pub fn label_of(row: &str) -> Option<String> {
+    let pieces = ["type", "subtype"].into_iter().map_while(|name| record::string(record::field(row, name)?));
+    pieces.reduce(|kind, subtype| format!("{kind}/{subtype}"))
+}
+
 /// A `user` or `assistant` row.
 #[derive(Deserialize)]
 pub struct Row<'a> {
@@ -51,9 +58,21 @@ pub struct Row<'a> {
     #[serde(default, rename = "isCompactSummary")]
     pub is_compact_summary: bool,
     pub origin: Option<Origin>,
+    /// The rows of one prompt share it.
+    #[serde(rename = "promptId")]
+    pub prompt_id: Option<String>,
     pub subagent_type: Option<String>,
     /// Each tool has its own shape here.
+    #[serde(alias = "toolUseResult")]
     pub tool_use_result: Option<&'a RawValue>,
+}
+
+impl Row<'_> {
+    /// Whether its result only says that a sub-agent was launched in the background.
+    pub fn has_launched(&self) -> bool {
+        let flag = self.tool_use_result.and_then(|result| record::field(result.get(), "isAsync"));
+        flag.is_some_and(|flag| flag.get() == "true")
+    }
 }
 
 #[derive(Deserialize)]
@@ -71,7 +90,7 @@ pub struct Message<'a> {
     pub usage: Option<Usage>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Block<'a> {
     #[serde(rename = "type")]
     pub kind: String,
@@ -88,6 +107,15 @@ pub struct Block<'a> {
     pub content: Option<&'a RawValue>,
     pub source: Option<&'a RawValue>,
     pub is_error: Option<bool>,
+}
+
+impl Block<'_> {
+    /// A block of an unknown type may have any shape. It is then read as empty, and kept as data.
+    pub fn read(json: &RawValue) -> Result<Block<'_>, Fault> {
+        let known = ["text", "thinking", "redacted_thinking", "tool_use", "tool_result"];
+        let unknown = || record::kind_beyond(json.get(), &known).map(|_| Block::default());
+        record::parse(json.get()).or_else(|fault| unknown().ok_or(fault))
+    }
 }
 
 #[derive(Deserialize)]

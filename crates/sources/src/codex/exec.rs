@@ -1,10 +1,8 @@
 //! Standard output, which has no prompt, times or model, and nothing that names a turn.
 //!
-//! Item ids start again in each process, so a run is named after its content: its records are held until
-//! one of them says something. Two turns may begin alike, and ingest parts them where they first differ,
-//! which at the latest is the thread's usage so far.
+//! Item ids start again in each process, so runs are left for [`RunNames`](crate::RunNames) to name. It parts two
+//! turns where they first differ, which for completed ones is at the latest the thread's usage so far.
 
-use std::mem;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -16,14 +14,24 @@ use turnlog_proto::v1::tool_result::Output;
 use turnlog_proto::v1::{self, Event, ItemKind, Role, SessionUpdated};
 
 use super::{Failure, Usage, error};
-use crate::record::{Tag, parse, required};
+use crate::record::{self, parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
 use crate::{content, fit};
 
-/// Errors say nothing that tells turns apart, but cannot be held for ever.
-const HELD_RECORDS: usize = 64;
+/// The types of record that are read.
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "thread.started", "turn.started", "turn.completed", "turn.failed", "item.started", "item.completed",
+    "error",
+];
+
+/// The types of item that are read. Any other is kept as data.
+#[rustfmt::skip]
+const ITEM_KINDS: &[&str] = &[
+    "agent_message", "reasoning", "error", "todo_list", "command_execution", "file_change", "mcp_tool_call",
+];
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -37,7 +45,7 @@ struct Line<'a> {
     usage: Option<Usage>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Item<'a> {
     id: String,
     #[serde(rename = "type")]
@@ -59,21 +67,8 @@ struct Item<'a> {
 #[derive(Default)]
 pub struct Exec {
     session_id: Arc<str>,
-
-    turn: Turn,
-}
-
-#[derive(Default)]
-enum Turn {
-    #[default]
-    None,
-    Unnamed {
-        records: Vec<String>,
-    },
-    Named {
-        run: Run,
-        record_count: u64,
-    },
+    run: Option<Run>,
+    record_count: u64,
 }
 
 impl Adapter for Exec {
@@ -81,111 +76,88 @@ impl Adapter for Exec {
         "codex-exec"
     }
 
-    fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let Tag { kind } = parse(record)?;
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        record::kind_beyond(record, KINDS)
+    }
 
-        match kind.as_str() {
-            "thread.started" => {
-                self.start_thread(&required(parse::<Line>(record)?.thread_id, "thread_id")?, sink)
-            }
-            "turn.started" => {
-                self.name_turn(sink);
-                self.turn = Turn::Unnamed { records: Vec::new() };
-            }
-            "item.started" | "item.completed" | "error" | "turn.completed" | "turn.failed" => {
-                return self.accept(record, sink);
-            }
-            _ => sink.skip(&kind),
+    fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
+        let line: Line = parse(record)?;
+        self.record_count += 1;
+
+        match line.kind.as_str() {
+            "thread.started" => self.start_thread(&required(line.thread_id, "thread_id")?, sink),
+            "turn.started" => self.start_turn(sink),
+            kind if KINDS.contains(&kind) => self.write(line, sink)?,
+            kind => sink.skip(kind),
         }
         Ok(())
     }
 
-    fn names_runs_by_content(&self) -> bool {
+    fn lacks_run_names(&self) -> bool {
         true
     }
 }
 
 impl Exec {
     fn start_thread(&mut self, thread_id: &str, sink: &mut Sink) {
-        self.name_turn(sink);
-        self.turn = Turn::None;
         if *self.session_id != fit::id(thread_id) {
             *self = Exec { session_id: fit::id(thread_id).into(), ..Exec::default() };
         }
+        self.give_up_turn(sink);
 
-        // A turn that was interrupted at once leaves no other trace.
         let update = SessionUpdated { agent: Some(sink.framework.to_owned()), ..SessionUpdated::default() };
         sink.emit(&self.session_id, Event::new("thread:start", "", Body::SessionUpdated(update)));
     }
 
-    fn accept(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let line: Line = parse(record)?;
-        let item = line.item.map(|item| parse::<Item>(item.get())).transpose()?;
-        let is_content = item.is_some_and(|item| item.kind != "error");
-
-        if matches!(self.turn, Turn::None) && is_content {
-            self.turn = Turn::Unnamed { records: Vec::new() };
-        }
-        match &mut self.turn {
-            Turn::None => sink.skip("warning outside a turn"),
-            Turn::Named { .. } => return self.write(line, sink),
-            Turn::Unnamed { records } => {
-                records.push(record.to_owned());
-
-                if is_content || records.len() == HELD_RECORDS || line.kind.starts_with("turn.") {
-                    self.name_turn(sink);
-                }
-            }
-        }
-        Ok(())
+    fn start_turn(&mut self, sink: &mut Sink) {
+        self.give_up_turn(sink);
+        self.run = Some(Run::start_unnamed(&self.session_id, sink));
     }
 
-    /// Begins the run for the records that are held, if there are any.
-    fn name_turn(&mut self, sink: &mut Sink) {
-        let Turn::Unnamed { records } = &mut self.turn else { return };
-        let records = mem::take(records);
-        if records.is_empty() {
-            return;
-        }
-
-        let run = Run::start(&self.session_id, &format!("turn-{}", fit::digest(records.concat())), sink);
-        self.turn = Turn::Named { run, record_count: 0 };
-        for record in records {
-            if let Err(fault) = parse(&record).and_then(|line| self.write(line, sink)) {
-                sink.problem(fault);
-            }
-        }
+    /// An interrupted Codex prints nothing more, so only the thread's going on shows that a turn is over.
+    fn give_up_turn(&mut self, sink: &mut Sink) {
+        self.end(Ending::Canceled("the next turn began before it ended".into()), sink);
     }
 
     fn write(&mut self, line: Line, sink: &mut Sink) -> Result<(), Fault> {
-        let Turn::Named { run, record_count } = &mut self.turn else { return Ok(()) };
+        let is_content = |item: &RawValue| record::kind_beyond(item.get(), &["error"]).is_some();
+        if self.run.is_none() && line.item.is_some_and(is_content) {
+            self.start_turn(sink);
+        }
+        let Some(run) = &mut self.run else {
+            sink.skip("warning outside a turn");
+            return Ok(());
+        };
         let mut writer = run.writer(ROOT, sink);
-        *record_count += 1;
 
-        let ending = match line.kind.as_str() {
-            "turn.failed" => Ending::Failed(error(&required(line.error, "error")?.message)),
+        match line.kind.as_str() {
+            "turn.failed" => self.end(Ending::Failed(error(&required(line.error, "error")?.message)), sink),
             "turn.completed" => {
                 writer.report_session_total("turn", line.usage.unwrap_or_default().disjoint());
-                Ending::Completed
+                self.end(Ending::Completed, sink);
             }
             "error" => {
-                writer.note_error(&format!("error:{record_count}"), error(&line.message.unwrap_or_default()));
-                return Ok(());
+                writer.note_error(
+                    &format!("error:{}", self.record_count),
+                    error(&line.message.unwrap_or_default()),
+                );
             }
-            kind => {
-                return write_item(required(line.item, "item")?.get(), kind == "item.completed", &mut writer);
-            }
-        };
-
-        if let Turn::Named { run, .. } = mem::take(&mut self.turn) {
-            run.end(ending, sink);
+            kind => write_item(required(line.item, "item")?.get(), kind == "item.completed", &mut writer)?,
         }
         Ok(())
+    }
+
+    fn end(&mut self, ending: Ending, sink: &mut Sink) {
+        if let Some(run) = self.run.take() {
+            run.end(ending, sink);
+        }
     }
 }
 
 fn write_item(json: &str, is_completed: bool, writer: &mut Writer) -> Result<(), Fault> {
-    let item: Item = parse(json)?;
+    let unknown =
+        || record::kind_beyond(json, ITEM_KINDS).map(|_| Item { id: fit::digest(json), ..Item::default() });
+    let item: Item = parse(json).or_else(|fault| unknown().ok_or(fault))?;
     if let Some((name, arguments)) = call(&item) {
         writer.add_item(content::call_item(&item.id, &name, &arguments));
         if is_completed {

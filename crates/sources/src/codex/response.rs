@@ -118,9 +118,9 @@ fn reasoning(row_id: &str, item: Item, json: &str) -> Result<ItemStarted, Fault>
 
 fn parts(json: Option<&RawValue>) -> Result<Vec<Part>, Fault> {
     content::parts(json, |json| {
-        Ok(match parse(json.get())? {
-            Block { text: Some(text), .. } => content::text(text),
-            Block { image_url: Some(url), .. } => content::file("", "", &url),
+        Ok(match parse(json.get()) {
+            Ok(Block { text: Some(text), .. }) => content::text(text),
+            Ok(Block { image_url: Some(url), .. }) => content::file("", "", &url),
             _ => content::data("", json.get()),
         })
     })

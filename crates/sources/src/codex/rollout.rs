@@ -10,10 +10,16 @@ use turnlog_proto::v1::{self, Role};
 
 use super::{Failure, Usage, error, response};
 use crate::fit;
-use crate::record::{Tag, parse, required};
+use crate::record::{self, Tag, parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
+
+/// The types of record that are read.
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "session_meta", "turn_context", "response_item", "event_msg", "token_usage_record", "compacted",
+];
 
 #[derive(Deserialize)]
 struct Row<'a> {
@@ -71,6 +77,10 @@ pub struct Rollout {
 impl Adapter for Rollout {
     fn dialect(&self) -> &'static str {
         "codex-rollout"
+    }
+
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        record::kind_beyond(record, KINDS)
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {

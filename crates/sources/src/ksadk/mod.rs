@@ -27,6 +27,15 @@ const SCHEMA_VERSION: u32 = 2;
 /// A run is remembered past its end, so that an event delivered again is read as it was the first time.
 const REMEMBERED_RUNS: usize = 1_024;
 
+/// The event types that are read.
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "run.started", "run.progress", "run.interrupted", "run.completed", "run.failed", "run.canceled",
+    "item.started", "item.updated", "item.snapshot_replaced", "item.completed", "item.failed",
+    "interaction.requested", "interaction.resolved", "continuation.created", "continuation.resumed",
+    "context.compaction.started", "context.compaction.completed", "usage.reported",
+];
+
 #[derive(Deserialize)]
 struct Header {
     schema_version: u32,
@@ -54,6 +63,10 @@ struct Run {
 impl Adapter for Ksadk {
     fn dialect(&self) -> &'static str {
         "ksadk"
+    }
+
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        record::string(record::field(record, "event_type")?).filter(|kind| !KINDS.contains(&kind.as_str()))
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {

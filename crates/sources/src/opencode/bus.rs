@@ -5,10 +5,10 @@ use serde_json::value::RawValue;
 use turnlog_core::Fault;
 use turnlog_proto::v1::ItemKind;
 
-use super::interaction;
 use super::sessions::{Delta, Sessions};
 use super::wire::{self, Message, SessionInfo};
-use crate::record::{parse, required};
+use super::{interaction, part};
+use crate::record::{self, parse, required};
 use crate::registry::Adapter;
 use crate::run::Writer;
 use crate::sink::Sink;
@@ -16,6 +16,15 @@ use crate::{content, fit};
 
 /// An id begins with the low 36 bits of its time in milliseconds, which repeat every two years.
 const ID_TIME_PERIOD_MS: i64 = 1 << 36;
+
+/// The types of event that are read.
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "session.created", "session.updated", "session.status", "session.idle", "session.error", "session.deleted",
+    "message.updated", "message.removed", "message.part.updated", "message.part.delta", "message.part.removed",
+    "todo.updated", "permission.asked", "permission.replied", "question.asked", "question.replied",
+    "question.rejected",
+];
 
 #[derive(Deserialize)]
 struct Envelope<'a> {
@@ -75,6 +84,16 @@ impl Adapter for Bus {
         "opencode"
     }
 
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        let event = record::field(record, "payload")
+            .map(RawValue::get)
+            .filter(|payload| record::has_fields(payload, &["type"]));
+        let event = event.unwrap_or(record);
+        record::kind_beyond(event, KINDS).or_else(|| {
+            part::unknown_kind(record::field(record::field(event, "properties")?.get(), "part")?.get())
+        })
+    }
+
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
         let Envelope { id, kind, properties, .. } = unwrap(record)?;
         let kind = required(kind, "type")?;
@@ -96,18 +115,7 @@ impl Adapter for Bus {
             }
             "message.part.updated" => self.part(event_id, parse(json)?, sink)?,
             "message.part.delta" => self.delta(event_id, parse(json)?, sink)?,
-            "session.status"
-            | "session.idle"
-            | "session.error"
-            | "session.deleted"
-            | "message.removed"
-            | "message.part.removed"
-            | "todo.updated"
-            | "permission.asked"
-            | "permission.replied"
-            | "question.asked"
-            | "question.replied"
-            | "question.rejected" => {
+            _ if KINDS.contains(&kind.as_str()) => {
                 // Older releases give their events no id.
                 let name = id.unwrap_or_else(|| fit::digest(record));
                 self.of_session(&kind, &name, json, sink)?;

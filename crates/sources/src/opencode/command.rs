@@ -6,14 +6,17 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use turnlog_core::Fault;
 
-use super::part::StepWriter;
+use super::part::{self, StepWriter};
 use super::turn::Step;
 use super::wire::{self, Part, StepFinish};
 use crate::fit;
-use crate::record::{has_fields, parse, required};
+use crate::record::{self, has_fields, parse, required};
 use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run};
 use crate::sink::Sink;
+
+/// The types of record that are read.
+const KINDS: &[&str] = &["step_start", "step_finish", "text", "reasoning", "tool_use", "error"];
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -44,6 +47,11 @@ struct Command {
 impl Adapter for Command {
     fn dialect(&self) -> &'static str {
         "opencode-run"
+    }
+
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        record::kind_beyond(record, KINDS)
+            .or_else(|| part::unknown_kind(record::field(record, "part")?.get()))
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {

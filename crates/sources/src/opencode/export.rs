@@ -4,9 +4,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use turnlog_core::Fault;
 
+use super::part;
 use super::sessions::Sessions;
 use super::wire::{Message, Part, SessionInfo};
-use crate::record::{has_fields, parse};
+use crate::record::{self, has_fields, parse};
 use crate::registry::Adapter;
 use crate::sink::Sink;
 
@@ -34,6 +35,10 @@ struct Export {
 impl Adapter for Export {
     fn dialect(&self) -> &'static str {
         "opencode-export"
+    }
+
+    fn unknown_kind(&self, record: &str) -> Option<String> {
+        record::kind_beyond(record, &[])
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
@@ -66,7 +71,10 @@ impl Entry<'_> {
 
         for json in self.parts.iter().map(|json| json.get()) {
             if let Err(fault) = parse(json).and_then(|part| sessions.part(part, json, sink)) {
-                sink.problem(fault);
+                match part::unknown_kind(json) {
+                    Some(kind) => sink.skip(&kind),
+                    None => sink.problem(fault),
+                }
             }
         }
         sink.set_time_ms(self.info.time.end);

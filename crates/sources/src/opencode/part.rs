@@ -9,13 +9,24 @@ use turnlog_proto::v1::{self, ItemKind, ProviderData, Role, ToolStarting};
 
 use super::turn::Step;
 use super::wire::{self, Part, ToolStatus};
-use crate::record::parse;
+use crate::record::{self, parse};
 use crate::run::Writer;
 use crate::{content, fit};
 
 /// How opencode's errors begin when the user refuses a permission with no reason, or a question.
 const REFUSALS: [&str; 2] =
     ["The user rejected permission to use this specific tool call.", "The user dismissed this question"];
+
+/// The types of part that are read.
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "text", "reasoning", "subtask", "file", "compaction", "tool", "step-start", "step-finish", "patch", "retry",
+];
+
+/// The name under which a part is counted, if it is of no type that is read.
+pub fn unknown_kind(json: &str) -> Option<String> {
+    record::kind_beyond(json, KINDS).map(|kind| format!("{kind} part"))
+}
 
 /// Writes a part of a user message.
 pub fn of_prompt(part: &Part, json: &str, writer: &mut Writer) -> Result<(), Fault> {

@@ -11,7 +11,7 @@ use super::turn::{Place, Turn};
 use super::wire::{self, Message};
 use crate::fit;
 use crate::run::{Ending, ROOT, Run, Writer};
-use crate::sink::Sink;
+use crate::sink::{Sink, Titles};
 
 /// How many ids are kept of prompts that have no part yet, and of messages whose turn has ended.
 const RECENT_IDS: usize = 256;
@@ -22,7 +22,7 @@ pub type Runs = BTreeMap<String, Run>;
 #[derive(Default)]
 pub struct Session {
     pub id: Arc<str>,
-    pub title: String,
+    pub titles: Titles,
     pub agent: String,
     pub parent_id: Option<String>,
     /// The scope that this session works in, while it is a sub-agent.

@@ -66,11 +66,10 @@ impl Sessions {
         session.agent = info.agent.unwrap_or_default();
 
         let is_real = |title: &String| !PLACEHOLDER_TITLES.iter().any(|prefix| title.starts_with(prefix));
-        if let Some(title) = info.title.filter(is_real).filter(|title| *title != session.title)
+        if let Some(title) = info.title.filter(is_real)
             && session.parent_id.is_none()
         {
-            sink.title(&session.id, &title);
-            session.title = title;
+            sink.title(&session.id, &mut session.titles, &title);
         }
     }
 

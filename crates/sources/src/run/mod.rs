@@ -5,6 +5,7 @@
 //! to what, so that two captures of one turn agree on it.
 
 mod item;
+mod names;
 mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,7 @@ use turnlog_proto::v1::{Error, OutputRef, RunCanceled, RunCompleted, RunFailed, 
 use crate::fit;
 use crate::sink::Sink;
 use item::OpenItem;
+pub use names::RunNames;
 pub use writer::Writer;
 
 /// The scope of the agent itself.
@@ -31,6 +33,8 @@ pub struct Run {
     open_scopes: BTreeSet<String>,
     /// The agent's last message, unless it called a tool after it.
     answer: Option<String>,
+    /// How many events it has, if they take their place as their id.
+    event_count: Option<u64>,
 }
 
 pub enum Ending {
@@ -42,6 +46,16 @@ pub enum Ending {
 
 impl Run {
     pub fn start(session_id: &Arc<str>, id: &str, sink: &mut Sink) -> Run {
+        Run::begin(session_id, id, None, sink)
+    }
+
+    /// A run that gets its id from [`RunNames`]. Its events are numbered, so it conflicts with any other at the
+    /// first place where they differ.
+    pub fn start_unnamed(session_id: &Arc<str>, sink: &mut Sink) -> Run {
+        Run::begin(session_id, names::STEM, Some(0), sink)
+    }
+
+    fn begin(session_id: &Arc<str>, id: &str, event_count: Option<u64>, sink: &mut Sink) -> Run {
         let mut run = Run {
             session_id: session_id.clone(),
             id: fit::id(id),
@@ -49,6 +63,7 @@ impl Run {
             open_items: BTreeMap::new(),
             open_scopes: BTreeSet::from([ROOT.to_owned()]),
             answer: None,
+            event_count,
         };
 
         let started = RunStarted { agent: sink.framework.to_owned(), ..RunStarted::default() };

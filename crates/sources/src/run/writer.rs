@@ -124,7 +124,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn write(&mut self, name: &str, body: Body) {
-        let event = Event::new(self.event_id(name), &self.run.id, body);
+        self.run.event_count = self.run.event_count.map(|count| count + 1);
+        let event_id = self.run.event_count.map_or_else(|| self.event_id(name), |place| place.to_string());
+        let event = Event::new(event_id, &self.run.id, body);
         self.sink.emit(&self.run.session_id, Event { scope_id: self.scope_id.clone(), ..event });
     }
 

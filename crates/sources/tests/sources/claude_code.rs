@@ -206,3 +206,86 @@ fn a_run_waits_for_the_sub_agents_in_its_background_and_not_for_those_that_have_
     assert_eq!(links, [">to-outer", "agent-outer>to-inner"]);
     assert_eq!(backend.session().outcomes(), [Completed]);
 }
+
+/// A recording in which each final answer goes on in a second row of the same message.
+fn with_second_rows(name: &str) -> String {
+    let double = |line: &str| {
+        let mut row: Value = serde_json::from_str(line).unwrap();
+        if row["type"] != "assistant" || row["message"]["stop_reason"] != "end_turn" {
+            return line.to_owned();
+        }
+        row["uuid"] = json!(format!("{}-2", text(&row["uuid"])));
+        row["message"]["content"] = json!([{"type": "text", "text": "And more."}]);
+        format!("{line}{row}\n")
+    };
+    recording(name).split_inclusive('\n').map(double).collect()
+}
+
+#[test]
+fn an_answer_in_two_rows_is_one_run_wherever_the_transcript_was_cut() {
+    let input = with_second_rows("claude-code/resume-2.transcript.jsonl");
+    let whole = Backend::of(&[&input]);
+    assert_eq!(whole.session().outcomes(), [Completed; 2]);
+    assert_eq!(whole.session().tokens(), [200, 40, 10, 60, 0]);
+    assert_eq!(whole.session().lines().last().unwrap(), "Assistant: And more.");
+
+    for (end, _) in input.match_indices('\n').skip(2) {
+        assert_eq!(Backend::of(&[&input[..=end], &input]).summary(), whole.summary(), "{end} bytes");
+    }
+}
+
+#[test]
+fn a_sub_agents_answer_in_two_rows_stays_in_its_scope_while_its_caller_speaks() {
+    let says = |agent_id: &str, words: &str| {
+        let message = json!({"id": agent_id, "content": words, "stop_reason": "end_turn"});
+        json!({"type": "assistant", "isSidechain": !agent_id.is_empty(), "agentId": agent_id, "message": message})
+    };
+    let mut launched =
+        user(json!([{"type": "tool_result", "tool_use_id": "toolu_1", "content": "Launched."}]));
+    launched["toolUseResult"] = json!({"isAsync": true});
+
+    let backend = transcript([
+        json!({"type": "last-prompt"}),
+        assistant(json!({"type": "tool_use", "id": "toolu_1", "name": "Agent", "input": {}}), 1),
+        launched,
+        json!({"type": "subagent-meta", "agentId": "helper", "toolUseId": "toolu_1"}),
+        says("helper", "One."),
+        says("", "Waiting."),
+        json!({"type": "last-prompt"}),
+        says("helper", "Two."),
+        json!({"type": "queue-operation", "content": "<task-notification><tool-use-id>toolu_1"}),
+    ]);
+    assert_eq!(
+        backend.session().lines()[3..],
+        ["> Assistant: One.", "Assistant: Waiting.", "> Assistant: Two."]
+    );
+    assert_eq!(backend.session().outcomes(), [Completed]);
+}
+
+#[test]
+fn an_unanswered_prompt_is_a_run_of_its_own_and_the_rows_of_one_prompt_are_not() {
+    let of_prompt =
+        |id: &str, words: &str| json!({"type": "user", "promptId": id, "message": {"content": words}});
+    let backend = transcript([
+        user(json!("Anyone?")),
+        user(json!("<bash-input>ls</bash-input>")),
+        user(json!("<bash-stdout>notes</bash-stdout>")),
+        of_prompt("p1", "Hello?"),
+        of_prompt("p2", "Look at this."),
+        of_prompt("p2", "And at this."),
+        json!({"type": "assistant", "message": {"content": "Seen.", "stop_reason": "end_turn"}}),
+    ]);
+    assert_eq!(backend.session().outcomes(), [Canceled, Completed, Canceled, Completed]);
+}
+
+#[test]
+fn a_title_can_come_back_and_the_users_own_outlasts_the_models() {
+    let custom = |title: &str| json!({"type": "custom-title", "customTitle": title});
+    let by_model = |title: &str| json!({"type": "ai-title", "aiTitle": title});
+    let title_and_count =
+        |backend: Backend| (backend.session().history().session().title, backend.event_count());
+
+    assert_eq!(title_and_count(transcript(["A", "B", "A", "A"].map(custom))), ("A".into(), 3));
+    let rewritten = [by_model("M"), custom("A"), by_model("M"), custom("A"), by_model("N")];
+    assert_eq!(title_and_count(transcript(rewritten)), ("A".into(), 2));
+}

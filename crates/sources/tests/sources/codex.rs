@@ -1,7 +1,7 @@
 //! Codex's recordings against the scripts of its model.
 
 use serde_json::{Value, json};
-use turnlog_proto::v1::RunStatus::{Completed, Interrupted};
+use turnlog_proto::v1::RunStatus::{Canceled, Completed, Failed, Interrupted};
 
 use crate::harness::{Backend, json_lines, recording, recordings, text, truth};
 use crate::script::{answered_requests, expected_lines, expected_outcome, scripted_lines};
@@ -87,7 +87,42 @@ fn a_turn_that_is_cut_off_is_interrupted() {
     let prefix = |count| input.split_inclusive('\n').take(count).collect::<String>();
 
     assert_eq!(Backend::of(&[&prefix(4)]).session().outcomes(), [Interrupted]);
-    assert_eq!(Backend::of(&[&recording("codex/abort.jsonl")]).session().outcomes(), []);
+
+    let aborted = Backend::of(&[&recording("codex/abort.jsonl")]);
+    let session = &aborted.sessions[text(&truth("codex/abort.truth.json")["session_id"])];
+    assert_eq!((session.outcomes(), session.lines()), (vec![Interrupted], vec![]));
+}
+
+#[test]
+fn turns_of_one_input_stay_apart_however_alike_they_are() {
+    let (failed, whole) = (recording("codex/error-400.jsonl"), recording("codex/resume-1.jsonl"));
+    let prefix = |count| whole.split_inclusive('\n').take(count).collect::<String>();
+    let (empty, cut) = (prefix(3), prefix(4));
+
+    let cases = [
+        (vec![&*failed, &failed, &failed], vec![Failed; 3]),
+        (vec![&cut, &whole], vec![Canceled, Completed]),
+        (vec![&whole, &cut], vec![Completed, Interrupted]),
+        (vec![&empty, &empty, &whole, &empty], vec![Canceled, Canceled, Completed, Interrupted]),
+    ];
+    for (turns, outcomes) in cases {
+        let input = turns.concat();
+        assert_eq!(Backend::of(&[&input]).session().outcomes(), outcomes);
+        assert_eq!(Backend::of(&[turns[0], &input, &input]).session().outcomes(), outcomes);
+    }
+}
+
+#[test]
+fn a_turn_finds_its_stored_run_whatever_comes_between_and_continues_no_other() {
+    let [first, second] = [1, 2].map(|turn| recording(&format!("codex/resume-{turn}.jsonl")));
+    let prefix = |count| first.split_inclusive('\n').take(count).collect::<String>();
+
+    let all = [&*first, &prefix(3), &second].concat();
+    assert_eq!(Backend::of(&[&first, &second, &all]).session().outcomes(), [Completed, Completed, Canceled]);
+
+    // No item of the one has an id of the other's.
+    let renumbered = second.replace("item_1", "item_7");
+    assert_eq!(Backend::of(&[&prefix(4), &renumbered]).session().outcomes(), [Interrupted, Completed]);
 }
 
 #[test]

@@ -10,9 +10,9 @@ use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{Append, Command, EndInput, reply};
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
-    AppendRequest, Event, Message, MessageKind, MessageStatus, Part, Run, RunStatus, Usage,
+    AppendRequest, Event, Message, MessageKind, MessageStatus, Part, Receipt, Run, RunStatus, Usage,
 };
-use turnlog_sources::{Output, Reader};
+use turnlog_sources::{Output, Reader, RunNames};
 use turnlog_views::History;
 
 fn folder(name: &str) -> PathBuf {
@@ -95,13 +95,14 @@ impl Backend {
     pub fn import(&mut self, input: &str) -> Vec<String> {
         let (reader, outputs) = read_pieces([input.as_bytes()]).unwrap();
         let mut reasons = Vec::new();
+        let mut run_names = reader.lacks_run_names().then(RunNames::default);
 
         for output in outputs {
             match output {
                 Output::Problem { line, fault } => reasons.push(format!("line {line}: {}", fault.reason)),
                 Output::Event { session_id, event, .. } => {
                     let session = self.sessions.entry(session_id.to_string()).or_default();
-                    reasons.extend(session.append(event, reader.dialect().unwrap()));
+                    reasons.extend(session.import(event, reader.dialect().unwrap(), run_names.as_mut()));
                 }
             }
         }
@@ -133,14 +134,29 @@ impl Backend {
 }
 
 impl Session {
-    fn append(&mut self, event: Event, dialect: &str) -> Option<String> {
+    /// Stores an event as ingest does, and gives the reason if it fails.
+    fn import(&mut self, event: Event, dialect: &str, mut names: Option<&mut RunNames>) -> Option<String> {
+        let mut queued = vec![(0, event)];
+        while !queued.is_empty() {
+            names.as_ref().inspect(|names| names.name(&mut queued));
+            let (line, event) = queued.remove(0);
+            let receipt = self.append(event.clone(), dialect);
+
+            let is_put_back =
+                names.as_mut().and_then(|names| names.note(line, &event, &receipt, &mut queued));
+            if is_put_back.is_none() && receipt.is_failure() {
+                return Some(receipt.reason);
+            }
+        }
+        None
+    }
+
+    fn append(&mut self, event: Event, dialect: &str) -> Receipt {
         let request = Some(AppendRequest { events: vec![event], ..AppendRequest::default() });
 
         match self.decide(Kind::Append(Append { request, dialect: dialect.to_owned() })) {
-            Some(reply::Kind::Appended(mut response)) => {
-                response.receipts.pop().filter(|receipt| receipt.is_failure()).map(|receipt| receipt.reason)
-            }
-            Some(reply::Kind::Refusal(refusal)) => Some(refusal.reason),
+            Some(reply::Kind::Appended(mut response)) => response.receipts.remove(0),
+            Some(reply::Kind::Refusal(refusal)) => Fault::from_wire(&refusal.reason, &refusal.message).into(),
             other => panic!("an append was answered with {other:?}"),
         }
     }

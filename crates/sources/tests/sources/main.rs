@@ -12,3 +12,4 @@ mod opencode_cases;
 mod opencode_follower;
 mod promises;
 mod script;
+mod unknown;

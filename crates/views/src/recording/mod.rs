@@ -15,7 +15,7 @@ use turnlog_proto::Timestamp;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Part};
+use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Part, RunStatus};
 
 pub use self::summary::Summary;
 use crate::events::to_json;
@@ -46,6 +46,9 @@ pub struct Dates {
     /// When it was stopped, or else when it was last heard from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<String>,
+    /// It was not stopped, so more may come.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
 }
 
 /// One thing that an agent did.
@@ -101,7 +104,7 @@ impl View for Recording {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         let time = event.happened_at().unwrap_or_default();
         if self.last_time.is_none() {
-            frames.push(to_json(&Dates { started_at: Some(spell(time)), ended_at: None }));
+            frames.push(to_json(&Dates { started_at: Some(spell(time)), ..Dates::default() }));
         }
         if self.last_time.is_none() || is_activity(event) {
             self.last_time = Some(time);
@@ -117,9 +120,9 @@ impl View for Recording {
 
     fn finish(&mut self, frames: &mut Vec<String>) {
         self.write_while(frames, |_| true);
-        frames.extend(
-            self.last_time.map(|time| to_json(&Dates { started_at: None, ended_at: Some(spell(time)) })),
-        );
+        let unfinished = self.history.session().last_run_status() != RunStatus::Completed;
+        let end = |time| Dates { started_at: None, ended_at: Some(spell(time)), unfinished };
+        frames.extend(self.last_time.map(|time| to_json(&end(time))));
     }
 }
 

@@ -3,7 +3,6 @@
 //! What has arrived is read and stored before more is taken, so memory does not grow with the input, and a
 //! slow producer's events show as they come.
 
-mod namesakes;
 mod pace;
 mod report;
 mod target;
@@ -12,7 +11,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures::{Stream, StreamExt, stream};
+use futures::{FutureExt, Stream, StreamExt, stream};
 use hashlink::LinkedHashMap;
 use serde::Deserialize;
 use tokio::sync::mpsc;
@@ -30,11 +29,11 @@ use self::report::Report;
 use self::target::Target;
 use crate::Ingest;
 
-/// How many chunks that have already arrived are stored together.
-const GATHERED_CHUNKS: usize = 16;
 /// Input is read in slices of this size, and what it made is stored once there is [`BATCH_BYTES`] of it.
 const SLICE_BYTES: usize = 64 * 1_024;
-const BATCH_BYTES: usize = 512 * 1_024;
+/// A batch is copied several times on its way to Postgres, here and in the reducer, and the allocator holds on to
+/// large buffers after they are freed. So each process peaks at some tens of batches.
+const BATCH_BYTES: usize = 128 * 1_024;
 const SESSIONS_AT_ONCE: usize = 32;
 const QUEUED_NEWS: usize = 64;
 
@@ -111,24 +110,31 @@ impl Import {
     }
 
     async fn read(&mut self, input: impl Stream<Item = Result<Bytes, Status>>) -> Result<(), Status> {
-        let mut arrivals = pin!(input.ready_chunks(GATHERED_CHUNKS));
-
-        while let Some(chunks) = arrivals.next().await {
-            // What came before a failure is stored all the same.
-            let taken = self.take_chunks(chunks).await;
-            self.store().await?;
-            taken?;
-        }
+        // What came before a failure is stored all the same.
+        let taken = self.take_input(input).await;
+        self.store().await?;
+        taken?;
 
         let outputs = self.reader.finish()?;
         self.take(outputs).await?;
         Ok(self.store().await?)
     }
 
-    async fn take_chunks(&mut self, chunks: Vec<Result<Bytes, Status>>) -> Result<(), Status> {
-        let mut unstored_bytes = 0;
+    async fn take_input(&mut self, input: impl Stream<Item = Result<Bytes, Status>>) -> Result<(), Status> {
+        let (mut input, mut unstored_bytes) = (pin!(input), 0);
 
-        for chunk in chunks {
+        loop {
+            // What has already arrived is stored together, and nothing waits for what has not.
+            let chunk = match input.next().now_or_never() {
+                Some(chunk) => chunk,
+                None => {
+                    self.store().await?;
+                    unstored_bytes = 0;
+                    input.next().await
+                }
+            };
+            let Some(chunk) = chunk else { return Ok(()) };
+
             for slice in chunk?.chunks(SLICE_BYTES) {
                 let outputs = self.reader.push(slice)?;
                 self.take(outputs).await?;
@@ -140,7 +146,6 @@ impl Import {
                 }
             }
         }
-        Ok(())
     }
 
     async fn take(&mut self, outputs: Vec<Output>) -> Result<(), Fault> {
@@ -170,12 +175,10 @@ impl Import {
                 given => format!("{given}-{native_id}"),
             };
             match SessionKey::new(self.tenant, &session_id) {
-                Ok(key) => {
-                    drop(self.targets.insert(
-                        Arc::clone(&native_id),
-                        Target::new(key, self.reader.names_runs_by_content()),
-                    ))
-                }
+                Ok(key) => drop(
+                    self.targets
+                        .insert(Arc::clone(&native_id), Target::new(key, self.reader.lacks_run_names())),
+                ),
                 Err(fault) => self.report.problem(line, "", fault).await,
             }
         }

@@ -6,8 +6,8 @@ use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_journal::Journal;
 use turnlog_proto::internal::{EndInput, command};
 use turnlog_proto::v1::{AppendRequest, Event, Receipt, ReceiptStatus};
+use turnlog_sources::RunNames;
 
-use super::namesakes::Namesakes;
 use super::report::Tally;
 
 /// The most events in one append. After a failure in one run, the others' events are sent again.
@@ -21,8 +21,8 @@ pub(super) struct Target {
     open_runs: BTreeSet<String>,
     /// The runs that can take no more. The rest of the session can still be stored in order.
     dead_runs: BTreeSet<String>,
-    /// Set if the input names its runs by their content.
-    namesakes: Option<Namesakes>,
+    /// Set if the input has no names for its runs.
+    run_names: Option<RunNames>,
     /// An event was refused, so whatever followed would be out of order.
     is_stopped: bool,
     has_appended: bool,
@@ -30,25 +30,22 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub fn new(key: SessionKey, names_runs_by_content: bool) -> Target {
-        let namesakes = names_runs_by_content.then(Namesakes::default);
+    pub fn new(key: SessionKey, lacks_run_names: bool) -> Target {
+        let run_names = lacks_run_names.then(RunNames::default);
         let (open_runs, dead_runs) = Default::default();
         Target {
             key,
             queued: Vec::new(),
             open_runs,
             dead_runs,
-            namesakes,
+            run_names,
             is_stopped: false,
             has_appended: false,
             has_events: false,
         }
     }
 
-    pub fn queue(&mut self, line: u64, mut event: Event) {
-        if let Some(namesakes) = &mut self.namesakes {
-            namesakes.rename(&mut event);
-        }
+    pub fn queue(&mut self, line: u64, event: Event) {
         self.queued.push((line, event));
     }
 
@@ -62,6 +59,7 @@ impl Target {
         let mut expected_seq = None;
 
         loop {
+            self.run_names.as_ref().inspect(|names| names.name(&mut queued));
             let count_before = queued.len();
             queued.retain(|(_, event)| !self.is_stopped && !self.dead_runs.contains(&event.run_id));
             tally.dropped += (count_before - queued.len()) as u64;
@@ -91,11 +89,11 @@ impl Target {
             for ((line, event), receipt) in
                 std::mem::replace(&mut queued, unattempted).into_iter().zip(&receipts)
             {
-                if self
-                    .namesakes
-                    .as_mut()
-                    .is_some_and(|namesakes| namesakes.part(line, &event, receipt, &mut queued))
+                let names = self.run_names.as_mut();
+                if let Some(mistaken_count) =
+                    names.and_then(|names| names.note(line, &event, receipt, &mut queued))
                 {
+                    tally.duplicates = tally.duplicates.saturating_sub(mistaken_count);
                     self.open_runs.remove(&event.run_id);
                 } else {
                     self.note(line, event, receipt, &mut tally);

@@ -1,6 +1,8 @@
 //! What is on disk, as the lines of one stream for the server.
 
+mod calls;
 mod lines;
+mod loners;
 mod recording;
 mod transcript;
 
@@ -13,10 +15,11 @@ use walkdir::{DirEntry, WalkDir};
 
 pub use self::lines::Line;
 use self::lines::Stamp;
+pub use self::loners::{Loners, place_alone};
 use self::recording::RecordingInput;
 pub use self::recording::is_recording;
-pub use self::transcript::Latecomers;
 use self::transcript::TranscriptInput;
+pub use self::transcript::is_of_sub_agent;
 use crate::recording::Layout;
 
 /// Files that are imported together.
@@ -106,10 +109,18 @@ impl Unit {
         Stamps(paths.iter().map(|path| Stamp::of(path).unwrap_or_default()).collect())
     }
 
-    pub fn open(&self, is_followed: bool, latecomers: &Latecomers) -> Result<Box<dyn Input>> {
+    /// Those of its files that would go to another place if they were imported alone.
+    pub fn dependants(&self) -> Vec<PathBuf> {
+        match self {
+            Unit::File(path) => Vec::from_iter(transcript::sub_agents(path)),
+            Unit::Recording(folder) => vec![Layout::at(folder).actions_path()],
+        }
+    }
+
+    pub fn open(&self, is_followed: bool, loners: &Loners) -> Result<Box<dyn Input>> {
         let mut input: Box<dyn Input> = match self {
-            Unit::File(path) => Box::new(TranscriptInput::new(path, is_followed, latecomers.clone())),
-            Unit::Recording(folder) => Box::new(RecordingInput::new(folder, is_followed)),
+            Unit::File(path) => Box::new(TranscriptInput::new(path, is_followed, loners.clone())),
+            Unit::Recording(folder) => Box::new(RecordingInput::new(folder, is_followed, loners)),
         };
         input.refresh()?;
         Ok(input)
@@ -119,12 +130,12 @@ impl Unit {
     pub fn source(&self, is_followed: bool) -> Result<Option<&'static str>> {
         let is_prose = self.path().extension().is_some_and(|extension| extension == "md");
         // A sub-agent whose parent is yet to be copied here would be stored twice if it did not wait.
-        let awaits_parent = is_followed && transcript::is_of_sub_agent(self.path());
+        let awaits_parent = is_followed && is_of_sub_agent(self.path());
         if matches!(self, Unit::File(path) if is_prose || awaits_parent || !path.is_file()) {
             return Ok(None);
         }
 
-        let mut input = self.open(is_followed, &Latecomers::default())?;
+        let mut input = self.open(is_followed, &Loners::default())?;
         let (mut reader, mut read_bytes) = (Reader::new(None)?, 0);
         while let Some(line) = input.next()? {
             read_bytes += line.bytes.len();

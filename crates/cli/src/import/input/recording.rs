@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::lines::{Line, Lines, is_whole};
-use super::{Input, Unit};
+use super::{Input, Loners, Unit};
 use crate::recording::Layout;
 
 /// `session.json`. The source knows how times may be spelled.
@@ -18,12 +18,15 @@ use crate::recording::Layout;
 struct Dates {
     started_at: Value,
     ended_at: Value,
+    unfinished: bool,
 }
 
 pub struct RecordingInput {
     layout: Layout,
     session_id: Option<String>,
     dates: Dates,
+    /// Its actions were sent before it had a start, which would now give it another name.
+    began_undated: bool,
     actions: Lines,
     stage: Stage,
 }
@@ -49,11 +52,12 @@ pub fn is_recording(folder: &Path) -> bool {
 }
 
 impl RecordingInput {
-    pub fn new(folder: &Path, is_followed: bool) -> RecordingInput {
+    pub fn new(folder: &Path, is_followed: bool, loners: &Loners) -> RecordingInput {
         let layout = Layout::at(folder);
         let actions = Lines::new(&layout.actions_path(), is_followed);
         RecordingInput {
             session_id: layout.session_id(),
+            began_undated: loners.has(&layout.actions_path()),
             layout,
             dates: Dates::default(),
             actions,
@@ -75,16 +79,16 @@ impl Input for RecordingInput {
     /// The dates come first, so that no end is seen without the actions before it.
     fn refresh(&mut self) -> Result<bool> {
         let dates = read_dates(&self.layout)?;
-        let has_same_start = dates.started_at == self.dates.started_at;
+        let has_same_start = self.began_undated || dates.started_at == self.dates.started_at;
         self.dates = dates;
         Ok(self.actions.refresh()? && has_same_start && self.stage != Stage::Done)
     }
 
     fn next(&mut self) -> Result<Option<Line>> {
-        let Dates { started_at, ended_at } = &self.dates;
+        let Dates { started_at, ended_at, unfinished } = &self.dates;
         if self.stage == Stage::Start {
             self.stage = Stage::Actions;
-            if !started_at.is_null() {
+            if !started_at.is_null() && !self.began_undated {
                 return Ok(Some(
                     self.of_dates(json!({ "session_id": self.session_id, "started_at": started_at })),
                 ));
@@ -92,6 +96,7 @@ impl Input for RecordingInput {
         }
 
         if let Some(line) = self.actions.next()? {
+            self.began_undated |= started_at.is_null();
             if !line.bytes.ends_with(b"\n") && !is_whole(&line.bytes) {
                 self.stage = Stage::Done;
             }
@@ -99,7 +104,7 @@ impl Input for RecordingInput {
             return Ok(Some(Line { bytes: packed.record, problem: packed.problem, ..line }));
         }
 
-        if self.stage == Stage::Done || ended_at.is_null() || !self.actions.is_at_end() {
+        if self.stage == Stage::Done || ended_at.is_null() || *unfinished || !self.actions.is_at_end() {
             return Ok(None);
         }
         self.stage = Stage::Done;

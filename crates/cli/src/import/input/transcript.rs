@@ -1,25 +1,26 @@
 //! A file, and with a Claude Code transcript those of its sub-agents, in `SESSION/subagents/`.
 //!
 //! They are merged by time, as one file would have been written, so what is there at any moment is a beginning
-//! of what is there later. A sub-agent's `.meta.json` follows its call, which makes it a scope of that run.
+//! of what is there later. A sub-agent is introduced after its call, which makes it a scope of that run. Its
+//! `.meta.json` names that call, and where there is none, or none yet, its prompt does.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Input;
+use super::calls::{Call, Calls};
 use super::lines::{Line, Lines};
+use super::{Input, Loners};
 
 const META: &str = "meta.json";
 const ROWS: &str = "jsonl";
 
 /// What the source needs of a `.meta.json`.
-#[derive(Default, Deserialize, Serialize, PartialEq)]
+#[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Meta {
     agent_id: String,
@@ -35,29 +36,14 @@ struct Introduction<'a> {
     meta: &'a Meta,
 }
 
-/// The sub-agents whose caller's run was stored, and ended, without them. Each becomes a run of its own.
-#[derive(Clone, Default)]
-pub struct Latecomers(Arc<Mutex<BTreeSet<PathBuf>>>);
-
-impl Latecomers {
-    /// Says whether `path` holds a sub-agent that was not known to be late.
-    pub fn add(&self, path: &Path) -> bool {
-        parent_of(path).is_some() && self.0.lock().is_ok_and(|mut paths| paths.insert(path.to_owned()))
-    }
-
-    fn has(&self, path: &Path) -> bool {
-        self.0.lock().is_ok_and(|paths| paths.contains(path))
-    }
-}
-
 pub struct TranscriptInput {
     path: PathBuf,
     is_followed: bool,
-    latecomers: Latecomers,
+    loners: Loners,
     parent: Strand,
     /// By the path of their rows.
     children: BTreeMap<PathBuf, Child>,
-    introductions: Vec<Line>,
+    calls: Calls,
 }
 
 struct Child {
@@ -75,54 +61,49 @@ struct Strand {
 }
 
 impl TranscriptInput {
-    pub fn new(path: &Path, is_followed: bool, latecomers: Latecomers) -> TranscriptInput {
+    pub fn new(path: &Path, is_followed: bool, loners: Loners) -> TranscriptInput {
         let (parent, children) = (Strand::new(path, is_followed), BTreeMap::new());
-        TranscriptInput {
-            path: path.to_owned(),
-            is_followed,
-            latecomers,
-            parent,
-            children,
-            introductions: Vec::new(),
-        }
+        TranscriptInput { path: path.to_owned(), is_followed, loners, parent, children, calls: Calls::new() }
     }
 
-    /// Lets in the sub-agents that have no call, or whose call the parent has gone past without making.
-    fn admit_uncalled(&mut self) -> Result<()> {
+    /// Lets in the sub-agents whose turn has come, up to one that has a call, and gives that one's introduction.
+    fn admit(&mut self) -> Result<Option<Line>> {
         let parent_time = self.parent.peek()?.map(str::to_owned);
         let joined = self.children.values().filter(|child| child.has_joined && child.strand.head.is_some());
         let next_time = joined.map(|child| child.strand.time.clone()).chain(parent_time.clone()).min();
 
-        for child in self.children.values_mut().filter(|child| !child.has_joined) {
-            let Some(start) = child.strand.peek()? else { continue };
-            child.has_joined = match child.meta.tool_use_id {
-                None => true,
-                Some(_) => parent_time.is_some() && next_time.as_deref().is_some_and(|next| start < next),
+        let mut waiting: Vec<_> = self.children.iter_mut().filter(|(_, child)| !child.has_joined).collect();
+        waiting.sort_by(|(_, one), (_, other)| one.strand.time.cmp(&other.strand.time));
+
+        for (path, child) in waiting {
+            let is_due = next_time.as_ref().is_none_or(|next| child.strand.time < *next);
+            let first_row = child.strand.head.as_ref().filter(|_| is_due);
+            let call = match &child.meta.tool_use_id {
+                Some(call_id) => self.calls.claim(call_id),
+                None => first_row.and_then(|row| self.calls.claim_by_prompt(&row.bytes)),
             };
-        }
-        Ok(())
-    }
 
-    /// Lets in the sub-agents whose call is in `line`.
-    fn admit_called(&mut self, line: &Line) -> Result<()> {
-        let row = String::from_utf8_lossy(&line.bytes);
-        if !row.contains(r#""tool_use""#) {
-            return Ok(());
-        }
-
-        for (path, child) in self.children.iter_mut().rev().filter(|(_, child)| !child.has_joined) {
-            if child.meta.tool_use_id.as_ref().is_some_and(|id| row.contains(&format!("\"{id}\""))) {
-                child.has_joined = true;
-                let bytes = (serde_json::to_string(&Introduction { meta: &child.meta })? + "\n").into_bytes();
-                self.introductions.push(Line {
-                    path: path.with_extension(META).into(),
-                    number: 1,
-                    bytes,
-                    problem: None,
-                });
+            let is_loner = self.loners.has(path);
+            if let Some(call) = call.filter(|_| !is_loner) {
+                return child.introduce(path, call).map(Some);
             }
+            // Its call may be yet to come, until the parent has gone past its start.
+            let may_wait = !is_loner && (self.is_followed || child.meta.tool_use_id.is_some());
+            child.has_joined = first_row.is_some() && (parent_time.is_some() || !may_wait);
         }
-        Ok(())
+        Ok(None)
+    }
+}
+
+impl Child {
+    /// The call's word on the type of agent wins, so that it is the same with or without a `.meta.json`.
+    fn introduce(&mut self, path: &Path, call: Call) -> Result<Line> {
+        self.has_joined = true;
+        self.meta.tool_use_id = Some(call.id);
+        self.meta.agent_type = call.agent_type.or(self.meta.agent_type.take());
+
+        let bytes = (serde_json::to_string(&Introduction { meta: &self.meta })? + "\n").into_bytes();
+        Ok(Line { path: path.with_extension(META).into(), number: 1, bytes, problem: None })
     }
 }
 
@@ -132,21 +113,23 @@ impl Input for TranscriptInput {
         let mut is_intact = self.parent.lines.refresh()?;
 
         for path in sub_agents(&self.path) {
-            let meta = if self.latecomers.has(&path) { Meta::default() } else { read_meta(&path)? };
-            is_intact &= self.children.get(&path).is_some_and(|known| known.meta == meta);
-
             let strand = Strand::new(&path, self.is_followed);
-            let child = self.children.entry(path).or_insert(Child { meta, strand, has_joined: false });
+            let child = self.children.entry(path.clone()).or_insert(Child {
+                meta: Meta::default(),
+                strand,
+                has_joined: false,
+            });
+            if !child.has_joined {
+                child.meta = read_meta(&path)?;
+            }
             is_intact &= child.strand.lines.refresh()?;
         }
         Ok(is_intact)
     }
 
     fn next(&mut self) -> Result<Option<Line>> {
-        if self.children.is_empty() {
+        if self.children.is_empty() && !self.is_followed {
             return Ok(self.parent.lines.next()?);
-        } else if let Some(introduction) = self.introductions.pop() {
-            return Ok(Some(introduction));
         }
 
         for child in self.children.values_mut() {
@@ -155,7 +138,9 @@ impl Input for TranscriptInput {
                 child.strand.lines.close();
             }
         }
-        self.admit_uncalled()?;
+        if let Some(introduction) = self.admit()? {
+            return Ok(Some(introduction));
+        }
 
         // Of rows with the same time the sub-agent's is first, since its caller may be waiting for it.
         let joined =
@@ -164,10 +149,7 @@ impl Input for TranscriptInput {
         let line =
             strands.min_by(|one, other| one.time.cmp(&other.time)).and_then(|strand| strand.head.take());
 
-        if let Some(line) = &line {
-            self.admit_called(line)?;
-        }
-        Ok(line)
+        Ok(line.inspect(|line| self.calls.hear(&line.bytes)))
     }
 }
 
@@ -227,12 +209,15 @@ fn rows_of(path: &Path) -> Option<PathBuf> {
     Some(path.with_file_name(format!("{stem}.{ROWS}")))
 }
 
-/// Without its `.meta.json` a sub-agent would be stored in another place, so a broken one stops the import.
+/// One that is missing or half-written says nothing yet.
 fn read_meta(rows_path: &Path) -> Result<Meta> {
     let path = rows_path.with_extension(META);
     let read = || match fs::read(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => anyhow::Ok(Meta::default()),
-        bytes => Ok(serde_json::from_slice(&bytes?)?),
+        bytes => match serde_json::from_slice(&bytes?) {
+            Err(error) if error.is_eof() => Ok(Meta::default()),
+            meta => Ok(meta?),
+        },
     };
     let meta = read().with_context(|| format!("cannot read {}", path.display()))?;
 

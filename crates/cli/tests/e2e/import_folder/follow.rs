@@ -58,15 +58,19 @@ async fn a_session_and_its_sub_agent_are_followed_line_by_half_line_to_the_same_
     until_stored(&user, &family.session_id, "Delegating.").await;
 
     let answer = start_of(child, "There are 5 pears.");
-    write(&family.meta.0, &family.meta.1);
     append(&family.parent.0, &parent[call..result]);
+    until_stored(&user, &family.session_id, "Check the stock").await;
     write(&family.child.0, &child[..answer]);
     until_stored(&user, &family.session_id, "apples 3").await;
 
+    write(&family.meta.0, &family.meta.1);
     append(&family.child.0, &child[answer..]);
     append(&family.parent.0, &parent[result..]);
     until_stored(&user, &family.session_id, "The helper found 5 pears.").await;
-    assert_eq!(stop(follower).await.success(), format!("{}\n", family.session_id));
+    let outcome = stop(follower).await;
+    assert!(outcome.stderr.lines().last().unwrap().contains(" 0 known"), "it was sent again: {outcome:?}");
+    assert_eq!(outcome.success(), format!("{}\n", family.session_id));
+    assert!(!user.export(&family.session_id, "events").await.contains("runInterrupted"));
 
     let once = User::new(&cluster).await;
     import(&once, &folder).await.success();

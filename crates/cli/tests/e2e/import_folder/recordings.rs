@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use turnlog_client::v1::RunStatus;
+use turnlog_client::v1::{Run, RunStatus};
 
 use super::{import, write};
 use crate::cli::user::User;
@@ -47,6 +47,29 @@ async fn export_import_export_gives_the_same_files() {
 }
 
 #[tokio::test]
+async fn an_export_of_an_active_recording_imports_as_one_that_can_go_on() {
+    let cluster = cluster().start().await.unwrap();
+    let user = User::new(&cluster).await;
+    let desk = Desk::new(Some(&user));
+    let session_id = desk.record(&["start"]).await;
+    desk.record(&["action", "first"]).await;
+
+    let early = desk.export(&session_id).await;
+    let copy_id = import(&user, &early).await.success();
+    user.import(&["--session", "piped"], user.export(&session_id, "recording").await).await.success();
+    for copy_id in [copy_id.trim(), "piped"] {
+        assert_eq!(user.runs(copy_id).await[0].status(), RunStatus::Interrupted);
+        assert_eq!(files(&desk.export(copy_id).await), files(&early));
+    }
+
+    desk.record(&["action", "second"]).await;
+    let stopped = desk.stop().await;
+    assert_eq!(import(&user, desk.export(&session_id).await).await.success(), copy_id);
+    assert_eq!(user.runs(copy_id.trim()).await[0].status(), RunStatus::Completed);
+    assert_eq!(files(&desk.export(copy_id.trim()).await), files(&stopped));
+}
+
+#[tokio::test]
 async fn another_recorders_folder_is_read_with_or_without_its_dates_and_as_it_grows() {
     let cluster = cluster().start().await.unwrap();
     let user = User::new(&cluster).await;
@@ -62,7 +85,7 @@ async fn another_recorders_folder_is_read_with_or_without_its_dates_and_as_it_gr
     let undated = desk.export(early_id.trim()).await;
     assert_eq!(
         dates(&undated),
-        json!({"started_at": "2026-03-01T09:30:05Z", "ended_at": "2026-03-01T09:31:00Z"})
+        json!({"started_at": "2026-03-01T09:30:05Z", "ended_at": "2026-03-01T09:31:00Z", "unfinished": true})
     );
     assert_eq!(files(&undated)["screenshots/002_tap_left.png"], PNG);
     assert_eq!(
@@ -72,7 +95,18 @@ async fn another_recorders_folder_is_read_with_or_without_its_dates_and_as_it_gr
 
     let stated = json!({"started_at": "2026-03-01T09-30-00:00Z", "ended_at": "2026-03-01T09-45-10:00Z"});
     write(&desk.path("theirs/state/session.json"), format!("{stated:#}"));
-    let dated = desk.export(import(&user, desk.path("theirs")).await.success().trim()).await;
+    for _ in 0..2 {
+        assert_eq!(import(&user, desk.path("theirs")).await.success(), early_id);
+    }
+    assert_eq!(
+        user.runs(early_id.trim()).await.iter().map(Run::status).collect::<Vec<_>>(),
+        [RunStatus::Completed]
+    );
+
+    let newcomer = User::new(&cluster).await;
+    let dated_id = import(&newcomer, desk.path("theirs")).await.success();
+    let other_desk = Desk::new(Some(&newcomer));
+    let dated = other_desk.export(dated_id.trim()).await;
     assert_eq!(
         dates(&dated),
         json!({"started_at": "2026-03-01T09:30:00Z", "ended_at": "2026-03-01T09:45:10Z"})
