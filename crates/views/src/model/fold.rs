@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Decision, Event, InteractionKind, Message, MessageKind, ProviderData, Role};
+use turnlog_proto::v1::{Decision, Event, InteractionKind, Message, MessageKind, ProviderData, Role, RunStatus};
 
 use super::conversation::{Conversation, is_blank};
 use super::{assemble, select};
@@ -32,6 +32,8 @@ pub(super) struct RunFacts {
     handed_call: Option<String>,
     /// It had begun to answer, and a discard hid the answer.
     pub answer_discarded: bool,
+    /// Its message asked that a failure leave no trace in model history.
+    pub forget_if_failed: bool,
 }
 
 impl Default for ModelHistory {
@@ -69,8 +71,19 @@ impl ModelHistory {
         self.runs.get(run_id).is_some_and(|run| run.started_calls.contains(call_id))
     }
 
+    pub(super) fn is_forgotten(&self, run_id: &str) -> bool {
+        self.runs.get(run_id).is_some_and(|run| run.forget_if_failed)
+            && self.transcript.turns.get(run_id).is_some_and(|turn| turn.status == RunStatus::Failed)
+    }
+
     fn note(&mut self, event: &Event) {
         match &event.body {
+            Some(Body::RunStarted(started)) => {
+                let options = started.assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
+                if options.is_some_and(|options| options.forget_if_failed) {
+                    self.facts(event).forget_if_failed = true;
+                }
+            }
             Some(Body::ItemStarted(item)) => {
                 self.keep_data(event, &item.item_id, item.provider_data.as_ref())
             }

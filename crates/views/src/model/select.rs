@@ -30,6 +30,8 @@ pub(super) fn context(history: &ModelHistory) -> Context<'_> {
     let mut context = Context::default();
     for message in messages.messages_since(cleared_seq).filter(|message| message.scope_id.is_empty()) {
         match (message.kind(), message.role()) {
+            // Its summaries go too, since they may tell of it.
+            _ if history.is_forgotten(&message.run_id) => {}
             (MessageKind::Compaction, _) => context.take_summary(message, cleared_seq),
             _ if message.item_id.is_empty() && verdict(message).is_none() => {}
             (MessageKind::Message, Role::System) if context.items.is_empty() => {
