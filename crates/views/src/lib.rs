@@ -30,5 +30,5 @@ mod waiting;
 
 pub use checkpoints::{Checkpoint, Obstacle, checkpoints};
 pub use history::{Changes, History, is_discardable};
-pub use printable::printable;
+pub use printable::{printable, split_unfinished};
 pub use registry::{FORMATS, Format, View, format};

@@ -22,39 +22,81 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(kept)
 }
 
+/// Parts `text` before a sequence that more text could still finish. The second half is empty if there is none.
+///
+/// A stream prints the first half, and puts the second before its next piece.
+pub fn split_unfinished(text: &str) -> (&str, &str) {
+    let mut rest = text;
+    while let Some(start) = rest.find(is_unprintable) {
+        if is_unfinished(&rest[start..]) {
+            return text.split_at(text.len() - rest[start..].len());
+        }
+        rest = after_control(&rest[start..]);
+    }
+    (text, "")
+}
+
 fn is_unprintable(character: char) -> bool {
     character.is_control() && !matches!(character, '\n' | '\t')
 }
 
-/// What follows the control character or ECMA-48 sequence with which `text` begins.
-fn after_control(text: &str) -> &str {
+/// What the opening of an ECMA-48 sequence is followed by.
+enum Sequel {
+    /// Parameters, which run from a space to this character, and one character that ends them.
+    Parameters(char),
+    /// A control string, such as a window title or a link's address, and its terminator.
+    String,
+    /// Nothing: it is a control character on its own.
+    Nothing,
+}
+
+/// What the control with which `text` begins asks for, and the text after its opening.
+fn opening(text: &str) -> (Sequel, &str) {
     let mut characters = text.chars();
     let control = characters.next();
     let rest = characters.as_str();
 
     match (control, characters.next()) {
-        (Some(ESCAPE), Some('[')) => after_final_byte(characters.as_str(), '?'),
-        (Some(ESCAPE), Some(']' | 'P' | 'X' | '^' | '_')) => after_string(characters.as_str()),
-        (Some(ESCAPE), _) => after_final_byte(rest, '/'),
-        (Some('\u{9b}'), _) => after_final_byte(rest, '?'),
-        (Some('\u{90}' | '\u{98}' | '\u{9d}'..='\u{9f}'), _) => after_string(rest),
-        _ => rest,
+        (Some(ESCAPE), Some('[')) => (Sequel::Parameters('?'), characters.as_str()),
+        (Some(ESCAPE), Some(']' | 'P' | 'X' | '^' | '_')) => (Sequel::String, characters.as_str()),
+        (Some(ESCAPE), _) => (Sequel::Parameters('/'), rest),
+        (Some('\u{9b}'), _) => (Sequel::Parameters('?'), rest),
+        (Some('\u{90}' | '\u{98}' | '\u{9d}'..='\u{9f}'), _) => (Sequel::String, rest),
+        _ => (Sequel::Nothing, rest),
     }
 }
 
-/// Skips parameters, which run from a space to `last_parameter`, and the one character that ends them.
-fn after_final_byte(text: &str, last_parameter: char) -> &str {
-    let ending = text.trim_start_matches(|character| (' '..=last_parameter).contains(&character));
-    ending.strip_prefix(|character: char| character.is_ascii_graphic()).unwrap_or(text)
+/// What follows the control character or sequence with which `text` begins.
+fn after_control(text: &str) -> &str {
+    let (sequel, rest) = opening(text);
+    let after = match sequel {
+        Sequel::Parameters(last) => {
+            after_parameters(rest, last).strip_prefix(|character: char| character.is_ascii_graphic())
+        }
+        Sequel::String => {
+            let ending = after_string(rest);
+            ["\u{7}", "\u{9c}", "\u{1b}\\"].iter().find_map(|terminator| ending.strip_prefix(terminator))
+        }
+        Sequel::Nothing => None,
+    };
+    after.unwrap_or(rest)
 }
 
-/// Skips a control string, such as a window title or a link's address, and its terminator.
+/// Whether all of `text` is the beginning of one sequence.
+fn is_unfinished(text: &str) -> bool {
+    match opening(text) {
+        (Sequel::Parameters(last), rest) => after_parameters(rest, last).is_empty(),
+        (Sequel::String, rest) => matches!(after_string(rest), "" | "\u{1b}"),
+        (Sequel::Nothing, _) => false,
+    }
+}
+
+fn after_parameters(text: &str, last_parameter: char) -> &str {
+    text.trim_start_matches(|character| (' '..=last_parameter).contains(&character))
+}
+
 fn after_string(text: &str) -> &str {
-    let ending = text.trim_start_matches(|character: char| !character.is_control());
-    ["\u{7}", "\u{9c}", "\u{1b}\\"]
-        .iter()
-        .find_map(|terminator| ending.strip_prefix(terminator))
-        .unwrap_or(text)
+    text.trim_start_matches(|character: char| !character.is_control())
 }
 
 #[cfg(test)]

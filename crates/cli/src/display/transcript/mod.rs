@@ -12,7 +12,7 @@ use turnlog_client::v1::item_updated::Change;
 use turnlog_client::v1::part::Content;
 use turnlog_client::v1::{Error, Event, Message, MessageKind, MessageStatus, Part};
 use turnlog_core::parts;
-use turnlog_views::printable;
+use turnlog_views::{printable, split_unfinished};
 
 use self::revision::Revision;
 use super::entry::{self, describe_error, describe_part};
@@ -35,6 +35,8 @@ pub struct Transcript {
     speaking: Option<u64>,
     /// Line breaks that are held back until text follows them.
     held_breaks: usize,
+    /// The control sequences that the text of open items ends in the middle of, by the items' seqs.
+    unfinished: HashMap<u64, String>,
     text: String,
 }
 
@@ -135,8 +137,12 @@ impl Transcript {
 
         if event.ends_run() {
             let left_open: Vec<_> = self.open_items.extract_if(.., |key, _| key.0 == event.run_id).collect();
-            for (_, item) in left_open.into_iter().filter(|(_, item)| !is_prose(item)) {
-                self.close(item, MessageStatus::Interrupted);
+            for (_, item) in left_open {
+                if is_prose(&item) {
+                    self.release(&item);
+                } else {
+                    self.close(item, MessageStatus::Interrupted);
+                }
             }
             self.sub_agents.retain(|(run_id, _), _| *run_id != event.run_id);
         }
@@ -167,9 +173,9 @@ impl Transcript {
         match change {
             Change::Append(Part { part_id, content: Some(Content::Text(more)), .. }) if is_prose(item) => {
                 if item.parts.iter().all(|part| part.part_id != *part_id) {
-                    self.speak(item, "\n");
+                    self.stream(item, "\n");
                 }
-                self.speak(item, more);
+                self.stream(item, more);
                 parts::apply(&mut item.parts, change);
             }
             Change::Replace(_) if is_prose(item) => {
@@ -187,7 +193,11 @@ impl Transcript {
             return;
         }
 
-        match revision::compare(&prose(&shown), &prose(&item.parts)) {
+        let (shown, new) = (prose(&shown), prose(&item.parts));
+        let ((shown, _), (new, unfinished)) = (split_unfinished(&shown), split_unfinished(&new));
+        self.unfinished.insert(item.seq, unfinished.to_owned());
+
+        match revision::compare(&printable(shown), &printable(new)) {
             Revision::Continues(rest) => self.speak(item, rest),
             Revision::Corrects { rest: "", .. } => self.speak(item, "\n(withdrawn)"),
             Revision::Corrects { partly: true, rest } => self.speak(item, &format!("\n(corrected) … {rest}")),
@@ -201,6 +211,7 @@ impl Transcript {
             return self.summarise(&item);
         }
 
+        self.release(&item);
         // What has no text to stream, such as an attached file, is told once it is whole.
         for part in item.parts.iter().filter(|part| !is_text(part)) {
             self.speak(&item, &format!("\n{}", clip(&describe_part(part), LINE_COLUMNS)));
@@ -211,6 +222,20 @@ impl Transcript {
             self.speaking = None;
             self.text.push('\n');
         }
+    }
+
+    /// Adds a delta to an item's prose, but for a control sequence that the next may finish.
+    fn stream(&mut self, item: &Message, delta: &str) {
+        let text = self.unfinished.remove(&item.seq).unwrap_or_default() + delta;
+        let (whole, unfinished) = split_unfinished(&text);
+        self.speak(item, whole);
+        self.unfinished.insert(item.seq, unfinished.to_owned());
+    }
+
+    /// A sequence that its item never finished must not hide the text in it.
+    fn release(&mut self, item: &Message) {
+        let unfinished = self.unfinished.remove(&item.seq).unwrap_or_default();
+        self.speak(item, &unfinished);
     }
 
     /// Adds to an item's prose, under its label again if something has come between.

@@ -86,6 +86,24 @@ fn a_cancel_shows_the_call_that_it_left_open() {
 }
 
 #[test]
-fn a_control_sequence_split_between_deltas_is_harmless() {
-    assert_eq!(shown_after(0, [start("a"), delta("a", "a\x1b"), delta("a", "[2Jb")]), "assistant  a[2Jb\n");
+fn a_control_sequence_goes_whole_wherever_deltas_and_snapshots_cut_it() {
+    let text = "a\x1b[1;31mb\x1b]0;title\x07c\x1b]8;;x\x1b\\d\u{9b}2Je\x1b(Bf\x1b]never ends\ng\x1b]nor this";
+    let expected = "assistant  abcdefnever ends\n           gnor this\n";
+    let snapshot = |text| json!({"itemSnapshotReplaced": {"itemId": "a", "parts": [{"text": text}]}});
+
+    for (at, _) in text.char_indices() {
+        let (head, tail) = text.split_at(at);
+        for middle in [
+            vec![delta("a", head), delta("a", tail)],
+            vec![snapshot(head), delta("a", tail)],
+            vec![delta("a", head)],
+        ] {
+            let events = [vec![start("a")], middle, vec![complete("a", text)]].concat();
+            assert_eq!(shown_after(0, events), expected, "cut at {at}");
+        }
+    }
+
+    let one_by_one = text.chars().map(|character| delta("a", &character.to_string()));
+    let events = [start("a")].into_iter().chain(one_by_one).chain([json!({"runCanceled": {}})]);
+    assert_eq!(shown_after(0, events), format!("{expected}      run  canceled\n\n"));
 }
