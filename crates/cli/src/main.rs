@@ -4,6 +4,7 @@ mod admin;
 mod agents;
 mod archive;
 mod bridge;
+mod chat;
 mod connection;
 mod delete;
 mod dev;
@@ -37,6 +38,7 @@ const EXAMPLES: &str = "\
 Examples:
   turnlog dev
   turnlog run 'Why does the build fail?' --base-url http://127.0.0.1:8080/v1 --model qwen3
+  turnlog chat --agent coder
   opencode run --format json 'fix the build' | turnlog import -
   turnlog sessions list
   turnlog tail SESSION
@@ -56,6 +58,7 @@ struct Cli {
 enum Command {
     Dev(dev::Dev),
     Serve(serve::Serve),
+    Chat(chat::Chat),
     Run(run::Run),
     Tasks(tasks::Tasks),
     Import(import::Import),
@@ -77,6 +80,7 @@ impl Command {
         match self {
             Command::Dev(command) => command.run().await,
             Command::Serve(command) => command.run().await,
+            Command::Chat(command) => command.run().await,
             Command::Run(command) => command.run().await,
             Command::Tasks(command) => command.run().await,
             Command::Import(command) => command.run().await,

@@ -1,15 +1,14 @@
 //! `turnlog run`: one turn of an agent.
 
-use std::io::{self, IsTerminal};
+use std::io;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use turnlog_client::v1::{RunCompleted, TaskStatus};
-use turnlog_views::printable;
 
 use crate::display::text::{joined, word};
 use crate::output;
-use crate::turn::{Conversation, Options, Outcome};
+use crate::turn::{Conversation, Options};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,21 +41,15 @@ impl Run {
 
         let mut conversation = Conversation::open(&self.options).await?;
         conversation.prints_events = self.json;
-        let Outcome { answer, ending, .. } = conversation.turn(&prompt).await;
+        let outcome = conversation.turn(&prompt).await;
 
-        // A pipe gets the answer once it is final, since what has streamed may yet be taken back. A terminal
-        // has it already.
-        let is_shown = self.json || (io::stdout().is_terminal() && io::stderr().is_terminal());
-        let answer = printable(&answer);
-        let written = match answer.trim_end() {
-            answer if is_shown || answer.is_empty() => Ok(()),
-            answer => output::line(answer),
-        };
-        judge(ending?).and(written)
+        let written = if self.json { Ok(()) } else { outcome.print_answer() };
+        judge(outcome.ending?).and(written)
     }
 }
 
-fn judge(completed: RunCompleted) -> Result<()> {
+/// Fails if the run ended short of its task, and else passes on any remark that it made.
+pub fn judge(completed: RunCompleted) -> Result<()> {
     let status = completed.task_status();
     if matches!(status, TaskStatus::Blocked | TaskStatus::Failed) {
         bail!(joined(": ", [word(status.as_str_name()).to_uppercase(), completed.reason]));

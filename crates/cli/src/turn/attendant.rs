@@ -70,6 +70,21 @@ impl Attendant {
         }
     }
 
+    /// Whether to attend to a request of a run that another client began, and may still be serving. A call is
+    /// meant for one folder, and with nobody to ask, it is not for this client to say no.
+    pub fn stands_in_for(&self, request: &Request, is_same_workspace: bool) -> bool {
+        let has_a_say = self.terminal.is_some();
+        match request.asked.kind() {
+            InteractionKind::ClientTool => {
+                is_same_workspace
+                    && self.tools.serves(&request.asked.subject)
+                    && (has_a_say || self.approves_all)
+            }
+            InteractionKind::Approval => has_a_say || self.approves_all,
+            InteractionKind::Question | InteractionKind::Unspecified => has_a_say,
+        }
+    }
+
     /// Resolves an interaction. Dropping the future kills the command that it runs.
     pub async fn attend(&self, request: Request) -> Result<()> {
         match self.resolve(&request).await {

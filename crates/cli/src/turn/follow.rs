@@ -1,19 +1,18 @@
-//! One message and its run, from the sending to the ending.
+//! One run, from its beginning to its ending.
 
 use std::collections::VecDeque;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
+use futures::FutureExt;
 use futures::future::{Fuse, FusedFuture, LocalBoxFuture};
-use futures::{FutureExt, StreamExt, TryStreamExt};
+use turnlog_client::Client;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{
-    CancelRequest, Event, RunCompleted, SendMessageRequest, SendMessageResponse, WithdrawMessageRequest,
-};
-use turnlog_client::{Client, Stream};
+use turnlog_client::v1::{CancelRequest, Event, RunCompleted, WithdrawMessageRequest};
 use turnlog_core::Reason;
 
 use super::answer::Answer;
 use super::attendant::{Attendant, Request};
+use super::opening::{Feed, Opening};
 use super::screen::Screen;
 use super::{Outcome, insist, unclaimed};
 use crate::display::entry::describe_error;
@@ -26,22 +25,18 @@ type Ending = Result<RunCompleted>;
 /// The futures of its methods may be dropped at any point, and lose no event.
 pub struct Turn<'a> {
     client: &'a Client,
-    message: SendMessageRequest,
-    sending: Sending,
+    opening: Opening,
+    is_refused: bool,
+    feed: Option<Feed>,
     screen: Screen,
     answer: Answer,
 }
 
-enum Sending {
-    Unconfirmed,
-    Refused,
-    Stored(SendMessageResponse, Stream<Event>),
-}
-
 impl<'a> Turn<'a> {
-    pub fn new(client: &'a Client, message: SendMessageRequest, prints_events: bool) -> Turn<'a> {
-        let screen = Screen::new(prints_events);
-        Turn { client, message, sending: Sending::Unconfirmed, screen, answer: Answer::default() }
+    pub fn new(client: &'a Client, opening: Opening, prints_events: bool) -> Turn<'a> {
+        let mut screen = Screen::new(prints_events);
+        screen.shows_message = matches!(opening, Opening::Running(_));
+        Turn { client, opening, is_refused: false, feed: None, screen, answer: Answer::default() }
     }
 
     /// Follows the run to its end. An error means that it could not, and the run may go on.
@@ -49,22 +44,24 @@ impl<'a> Turn<'a> {
     /// Requests are attended to in order, while the log is still read. So a command is killed, and a question is
     /// dropped, as soon as the run is canceled or somebody else answers.
     pub async fn follow(&mut self, attendant: Option<&Attendant>) -> Result<Ending> {
-        let sent = self.send().await?;
         let mut requests: VecDeque<Request> = VecDeque::new();
         let mut work: Fuse<LocalBoxFuture<Result<()>>> = Fuse::terminated();
         let (client, session_id) = (self.client, self.message.session_id.clone());
         let mut may_be_unclaimed = true;
 
         loop {
+            // A request from before this client came may have its answer further on in the log.
+            let attendant_now = attendant.filter(|_| self.feed.as_ref().is_some_and(Feed::has_caught_up));
             if let (true, Some(request), Some(attendant)) =
-                (work.is_terminated(), requests.front(), attendant)
+                (work.is_terminated(), requests.front(), attendant_now)
             {
                 self.screen.end_line();
-                work = attendant.attend(request.clone()).boxed_local().fuse();
+                work = self.attend(attendant, request.clone()).fuse();
             }
 
+            let feed = self.feed().await?;
             let event = tokio::select! {
-                event = self.next_event() => event?,
+                event = feed.next(attendant.is_some()) => event?,
                 done = &mut work => {
                     requests.pop_front();
                     done?;
@@ -76,7 +73,7 @@ impl<'a> Turn<'a> {
                     continue;
                 }
             };
-            if !concerns(&event, &sent) {
+            if !feed.concerns(&event) {
                 continue;
             }
 
@@ -96,17 +93,20 @@ impl<'a> Turn<'a> {
 
     /// Withdraws the message, or cancels its run and takes in what it had said by then.
     pub async fn stop(&mut self, reason: String) -> Result<()> {
-        if matches!(self.sending, Sending::Refused) {
+        if self.is_refused {
             return Ok(());
         }
         // Only the answer to the same message again tells whether the first one arrived.
-        let SendMessageResponse { input_id, run_id, .. } = self.send().await?;
-        let (client, session_id) = (self.client, self.message.session_id.clone());
+        let client = self.client;
+        let feed = self.feed().await?;
+        let (session_id, run_id) = (feed.session_id.clone(), feed.run_id.clone());
 
-        let withdrawal = WithdrawMessageRequest { session_id: session_id.clone(), input_id };
-        match insist(|| async { client.control().withdraw_message(withdrawal.clone()).await }).await {
-            Err(error) if error.reason() == Some(Reason::InputNotQueued.name()) => {}
-            withdrawn => return Ok(withdrawn.map(drop)?),
+        if let Some(input_id) = feed.input_id.clone() {
+            let withdrawal = WithdrawMessageRequest { session_id: session_id.clone(), input_id };
+            match insist(|| async { client.control().withdraw_message(withdrawal.clone()).await }).await {
+                Err(error) if error.reason() == Some(Reason::InputNotQueued.name()) => {}
+                withdrawn => return Ok(withdrawn.map(drop)?),
+            }
         }
 
         let reason = turnlog_tools::output::cut(&reason, 1_024);
@@ -123,40 +123,23 @@ impl<'a> Turn<'a> {
         Outcome { answer: self.answer.text(), said: self.answer.all_text(), ending }
     }
 
-    async fn send(&mut self) -> Result<SendMessageResponse> {
-        if let Sending::Stored(sent, _) = &self.sending {
-            return Ok(sent.clone());
-        }
-
-        let (client, message) = (self.client, &self.message);
-        let sent = insist(|| async { client.control().send_message(message.clone()).await }).await;
-        let sent = sent.inspect_err(|_| self.sending = Sending::Refused)?;
-        if sent.queued {
-            output::note("The session is busy, so the message waits for its turn.");
-        }
-
-        let filler = client.clone();
-        let events = client.subscribe(&message.session_id, sent.seq).and_then(move |event| {
-            let client = filler.clone();
-            async move { client.fill_event(event).await }
-        });
-        self.sending = Sending::Stored(sent.clone(), events.boxed());
-        Ok(sent)
-    }
-
-    async fn next_event(&mut self) -> Result<Event> {
-        let event = match &mut self.sending {
-            Sending::Stored(_, events) => events.try_next().await?,
-            _ => None,
+    /// The run's events. The first call that gets through sets the run going.
+    async fn feed(&mut self) -> Result<&mut Feed> {
+        let feed = match self.feed.take() {
+            Some(feed) => feed,
+            None => self.opening.open(self.client).await.inspect_err(|_| self.is_refused = true)?,
         };
-        event.context("the session has ended")
+        Ok(self.feed.insert(feed))
     }
-}
 
-fn concerns(event: &Event, sent: &SendMessageResponse) -> bool {
-    match &event.body {
-        Some(Body::InputWithdrawn(input)) => input.input_id == sent.input_id,
-        _ => event.run_id == sent.run_id,
+    fn attend<'b>(&self, attendant: &'b Attendant, request: Request) -> LocalBoxFuture<'b, Result<()>> {
+        if let Opening::Running(run) = &self.opening
+            && !attendant.stands_in_for(&request, run.is_same_workspace)
+        {
+            output::note("The run waits for the client that began it, or for `turnlog sessions answer`.");
+            return async { Ok(()) }.boxed_local();
+        }
+        attendant.attend(request).boxed_local()
     }
 }
 

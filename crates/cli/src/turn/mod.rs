@@ -5,27 +5,38 @@ mod agent;
 mod answer;
 mod attendant;
 mod follow;
+mod opening;
 mod options;
 mod screen;
+mod server;
+mod signals;
 mod terminal;
 mod tools;
 mod unclaimed;
 
+use std::io::{self, IsTerminal};
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use backon::{ExponentialBuilder, Retryable};
 use sha2::{Digest, Sha256};
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tonic::{Response, Status};
-use turnlog_client::v1::{AgentMode, Part, RunCompleted, RunOptions, SendMessageRequest};
+use turnlog_client::v1::{
+    Agent, AgentMode, CompactRequest, Part, RunCompleted, RunOptions, SendMessageRequest,
+};
 use turnlog_client::{Client, Error};
 use turnlog_prompt::Redactor;
+use turnlog_views::printable;
 use uuid::Uuid;
 
 use self::attendant::Attendant;
 use self::follow::Turn;
+use self::opening::{Opening, Running};
 pub use self::options::Options;
+pub use self::server::ServerChange;
+pub use self::signals::{Signals, Stop};
+pub use self::terminal::Terminal;
 use self::tools::Tools;
 use crate::output;
 
@@ -52,18 +63,30 @@ pub struct Outcome {
     pub ending: Result<RunCompleted>,
 }
 
-/// One session with one agent.
+impl Outcome {
+    /// Gives a pipe the answer, now that it is final: what streamed might yet have been taken back. A terminal
+    /// has it already.
+    pub fn print_answer(&self) -> Result<()> {
+        let is_shown = io::stdout().is_terminal() && io::stderr().is_terminal();
+        match printable(&self.answer).trim_end() {
+            answer if is_shown || answer.is_empty() => Ok(()),
+            answer => output::line(answer),
+        }
+    }
+}
+
+/// One session, and the agent that answers in it.
 pub struct Conversation {
     pub session_id: String,
     /// What each message changes of the agent.
     pub run_options: RunOptions,
     /// Print each event on standard output as JSON, and show no transcript.
     pub prints_events: bool,
-    agent: String,
-    client: Client,
-    redactor: Redactor,
+    pub client: Client,
+    pub redactor: Redactor,
+    agent: Agent,
     attendant: Attendant,
-    stop_signals: [Signal; 3],
+    signals: Signals,
 }
 
 impl Conversation {
@@ -72,16 +95,31 @@ impl Conversation {
         let client = options.connection.client()?;
         let folder = options.folder()?;
         let agent = options.agent.resolve(&client, options.session.as_deref()).await?;
-        let spec = agent.spec.unwrap_or_default();
-
-        let redactor = Redactor::new(options.keys());
-        let tools = Tools::open(options, &spec, &folder)?;
-        let run_options = options.for_run(&spec, &folder, tools.stand_ins(&spec));
 
         let session_id = options.session.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
-        output::note(format!("Session {session_id}"));
+        let conversation = Conversation::new(options, &folder, client, session_id, agent)?;
+        output::note(format!("Session {}", conversation.session_id));
+        Ok(conversation)
+    }
+
+    /// The same session with another agent, which becomes the session's with the next message.
+    pub fn with_agent(&self, options: &Options, agent: Agent) -> Result<Conversation> {
+        Conversation::new(options, &options.folder()?, self.client.clone(), self.session_id.clone(), agent)
+    }
+
+    fn new(
+        options: &Options,
+        folder: &Path,
+        client: Client,
+        session_id: String,
+        agent: Agent,
+    ) -> Result<Conversation> {
+        let spec = agent.spec.clone().unwrap_or_default();
+        let redactor = Redactor::new(options.keys());
+        let tools = Tools::open(options, &spec, folder)?;
 
         Ok(Conversation {
+            run_options: options.for_run(&spec, folder, tools.stand_ins(&spec)),
             attendant: Attendant::new(
                 client.clone(),
                 session_id.clone(),
@@ -89,18 +127,17 @@ impl Conversation {
                 redactor.clone(),
                 options.yes,
             ),
-            stop_signals: [
-                signal(SignalKind::interrupt())?,
-                signal(SignalKind::terminate())?,
-                signal(SignalKind::hangup())?,
-            ],
-            agent: agent.name,
+            signals: Signals::listen()?,
             prints_events: false,
+            agent,
             session_id,
-            run_options,
             client,
             redactor,
         })
+    }
+
+    pub fn agent(&self) -> &Agent {
+        &self.agent
     }
 
     /// Whether the agent's tools may change anything.
@@ -113,16 +150,43 @@ impl Conversation {
         self.attendant.unasked_count.get()
     }
 
+    /// Keeps the signals that have come since the last turn from stopping the next.
+    pub fn forget_signals(&mut self) {
+        self.signals.take();
+    }
+
     /// Sends a message, and sees its run through.
     pub async fn turn(&mut self, text: &str) -> Outcome {
-        let mut turn = Turn::new(&self.client, self.message(text), self.prints_events);
+        self.see_through(Opening::Message(self.message(text).into())).await
+    }
 
-        let followed = tokio::select! {
-            followed = turn.follow(Some(&self.attendant)) => followed,
-            () = any_of(&mut self.stop_signals) => Err(Interrupted.into()),
+    /// Has the agent summarize the history.
+    pub async fn compact(&mut self) -> Outcome {
+        let (session_id, agent) = (self.session_id.clone(), self.agent.name.clone());
+        let request = CompactRequest { session_id, agent, key: Uuid::new_v4().to_string() };
+        self.see_through(Opening::Compaction(request)).await
+    }
+
+    /// Shows the run that is under way, if one is, from its beginning, and sees it through.
+    pub async fn take_up(&mut self) -> Result<Option<Outcome>> {
+        match Running::find(&self.client, &self.session_id, &self.run_options.workspace).await? {
+            Some(run) => Ok(Some(self.see_through(Opening::Running(run)).await)),
+            None => Ok(None),
+        }
+    }
+
+    async fn see_through(&mut self, opening: Opening) -> Outcome {
+        let is_own = !matches!(opening, Opening::Running(_));
+        let mut turn = Turn::new(&self.client, opening, self.prints_events);
+
+        let (followed, is_ctrl_c) = tokio::select! {
+            followed = turn.follow(Some(&self.attendant)) => (followed, false),
+            stop = self.signals.next() => (Err(Interrupted.into()), stop == Stop::Interrupt),
         };
         let error = match followed {
             Ok(ending) => return turn.finish(ending),
+            // To close a window on somebody else's run must not stop it.
+            Err(error) if !is_own && !is_ctrl_c => return turn.finish(Err(error)),
             Err(error) => error,
         };
 
@@ -130,7 +194,7 @@ impl Conversation {
         let stopped = tokio::select! {
             stopped = turn.stop(error.to_string()) => stopped,
             () = tokio::time::sleep(STOP_TIMEOUT) => Err(anyhow!("the server does not answer")),
-            () = any_of(&mut self.stop_signals) => Err(Interrupted.into()),
+            _ = self.signals.next() => Err(Interrupted.into()),
         };
         let outcome = turn.finish(Err(error));
         if stopped.is_err() {
@@ -146,7 +210,7 @@ impl Conversation {
         SendMessageRequest {
             session_id: self.session_id.clone(),
             parts: vec![Part::text("", self.redactor.redact(text))],
-            agent: self.agent.clone(),
+            agent: self.agent.name.clone(),
             key: Uuid::new_v4().to_string(),
             options: Some(self.run_options.clone()),
             ..Default::default()
@@ -154,17 +218,9 @@ impl Conversation {
     }
 }
 
-async fn any_of([interrupt, terminate, hangup]: &mut [Signal; 3]) {
-    tokio::select! {
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
-        _ = hangup.recv() => {}
-    }
-}
-
 /// Makes a call that is safe to repeat, for as long as the server is unavailable: a run outlasts a restart of
 /// the services, and so must its client.
-async fn insist<T, Call>(call: impl Fn() -> Call) -> Result<T, Error>
+pub async fn insist<T, Call>(call: impl Fn() -> Call) -> Result<T, Error>
 where
     Call: Future<Output = Result<Response<T>, Status>>,
 {

@@ -57,6 +57,11 @@ enum Calling {
 }
 
 impl Options {
+    /// The session that was named, which may not exist yet.
+    pub fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+
     /// The workspace, by its one true name.
     pub(super) fn folder(&self) -> Result<PathBuf> {
         let named = self.workspace.as_deref().unwrap_or(Path::new("."));

@@ -7,7 +7,10 @@ use turnlog_client::v1::event::Body;
 use crate::display::transcript::Transcript;
 use crate::output;
 
+#[derive(Default)]
 pub struct Screen {
+    /// Show the user's message too, which was not typed here.
+    pub shows_message: bool,
     prints_events: bool,
     transcript: Transcript,
     /// An error that may be about to fail the run, which would tell it a second time.
@@ -17,7 +20,7 @@ pub struct Screen {
 
 impl Screen {
     pub fn new(prints_events: bool) -> Screen {
-        Screen { prints_events, transcript: Transcript::default(), held_error: None, is_retrying: false }
+        Screen { prints_events, ..Screen::default() }
     }
 
     pub fn show(&mut self, event: &Event) -> Result<()> {
@@ -37,7 +40,7 @@ impl Screen {
             },
             Some(Body::RunCompleted(_)) => self.release_error(),
             // The person knows their own message, and a call has its own lines for what it asks and gets.
-            Some(Body::ItemStarted(start)) if !start.input_id.is_empty() => {}
+            Some(Body::ItemStarted(start)) if !start.input_id.is_empty() && !self.shows_message => {}
             Some(Body::InteractionRequested(_) | Body::InteractionResolved(_)) => {}
             Some(Body::ItemFailed(_) | Body::RunFailed(_) | Body::RunCanceled(_)) => {}
             Some(Body::RunInterrupted(_) | Body::InputWithdrawn(_)) => {}

@@ -1,37 +1,32 @@
 //! Asking the person at the terminal.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
+use std::os::fd::AsFd;
 
-use futures::FutureExt;
+use rustix::termios::{QueueSelector, tcflush};
 use serde_json::{Map, Value};
-use tokio::io::{AsyncBufReadExt, BufReader, Lines, Stdin};
-use tokio::sync::Mutex;
+use tokio::net::unix::pipe::Receiver;
 use turnlog_client::v1::InteractionRequested;
 use turnlog_views::printable;
 
 use crate::display::text::one_line;
 use crate::output;
 
-pub struct Terminal(Mutex<Keyboard>);
+/// The longest line that a terminal collects.
+const LINE_BYTES: usize = 4_096;
 
-struct Keyboard {
-    lines: Lines<BufReader<Stdin>>,
-    /// The last question was dropped before it had its answer.
-    is_owed_a_line: bool,
-}
+/// Proof that there is a person to ask.
+pub struct Terminal(());
 
 impl Terminal {
     /// The terminal, if a person can both read a question and answer it.
     pub fn open() -> Option<Terminal> {
-        let keyboard = Keyboard { lines: BufReader::new(tokio::io::stdin()).lines(), is_owed_a_line: false };
-        (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then(|| Terminal(keyboard.into()))
+        (io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(Terminal(()))
     }
 
-    /// Whether the person allows a call. Anything but yes is no.
+    /// Whether the person allows a call.
     pub async fn confirm(&self, asked: &InteractionRequested) -> bool {
-        let line =
-            self.read(format!("{}Allow {}? [y/N] ", particulars(asked), one_line(&asked.subject))).await;
-        matches!(line.to_lowercase().as_str(), "y" | "yes")
+        self.agrees(&format!("{}Allow {}?", particulars(asked), one_line(&asked.subject))).await
     }
 
     /// The answer to a question, unless the person gives none. A number picks one of the offered answers.
@@ -52,19 +47,47 @@ impl Terminal {
         }
     }
 
-    async fn read(&self, prompt: String) -> String {
-        let mut keyboard = self.0.lock().await;
-        if keyboard.is_owed_a_line {
-            // A yes that came too late for one call must not allow the next.
-            keyboard.lines.next_line().now_or_never();
-        }
-
-        output::progress(prompt);
-        keyboard.is_owed_a_line = true;
-        let line = keyboard.lines.next_line().await;
-        keyboard.is_owed_a_line = false;
-        line.ok().flatten().unwrap_or_default().trim().to_owned()
+    /// Asks a question of the command's own. Anything but yes is no.
+    pub async fn agrees(&self, question: &str) -> bool {
+        let line = self.read(format!("{question} [y/N] ")).await;
+        matches!(line.to_lowercase().as_str(), "y" | "yes")
     }
+
+    async fn read(&self, prompt: String) -> String {
+        // What was typed before the question is no answer to it: a yes that came too late for one call must not
+        // allow the next.
+        let _ = tcflush(io::stdin(), QueueSelector::IFlush);
+        output::progress(prompt);
+
+        let mut cursor = Cursor { is_in_prompt: true };
+        let line = typed_line().await.unwrap_or_default();
+        cursor.is_in_prompt = !line.ends_with(b"\n");
+        String::from_utf8_lossy(&line).trim().to_owned()
+    }
+}
+
+/// Ends the line of a question that got no Enter, also when it is dropped.
+struct Cursor {
+    is_in_prompt: bool,
+}
+
+impl Drop for Cursor {
+    fn drop(&mut self) {
+        if self.is_in_prompt {
+            output::progress("\n");
+        }
+    }
+}
+
+/// Reads only once the terminal has a line. A read that was left waiting would take the next line from whoever
+/// asks next.
+async fn typed_line() -> io::Result<Vec<u8>> {
+    let keyboard = Receiver::from_owned_fd_unchecked(io::stdin().as_fd().try_clone_to_owned()?)?;
+    keyboard.readable().await?;
+
+    let mut line = [0; LINE_BYTES];
+    let count = rustix::io::read(&keyboard, &mut line)?;
+    Ok(line[..count].to_vec())
 }
 
 /// All that is to be allowed. The short arguments come last, where a long one cannot push them off the screen.

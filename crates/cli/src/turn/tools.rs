@@ -60,6 +60,10 @@ impl Tools {
             .collect()
     }
 
+    pub fn serves(&self, name: &str) -> bool {
+        self.served.iter().any(|tool| tool.name == name)
+    }
+
     pub fn decide(&self, name: &str) -> Decision {
         match self.served.iter().find(|tool| tool.name == name) {
             Some(tool) => self.policy.decide(name, tool.effect),

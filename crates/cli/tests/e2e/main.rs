@@ -8,6 +8,7 @@ mod agents;
 mod append;
 mod append_stream;
 mod bridges;
+mod chat;
 mod cli;
 mod data;
 mod dev;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Decision, Event, InteractionKind, Message, MessageKind, ProviderData, Role, RunStatus};
+use turnlog_proto::v1::{
+    Decision, Event, InteractionKind, Message, MessageKind, ProviderData, Role, RunStatus,
+};
 
 use super::conversation::{Conversation, is_blank};
 use super::{assemble, select};
@@ -79,10 +81,11 @@ impl ModelHistory {
     fn note(&mut self, event: &Event) {
         match &event.body {
             Some(Body::RunStarted(started)) => {
-                let options = started.assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
-                if options.is_some_and(|options| options.forget_if_failed) {
-                    self.facts(event).forget_if_failed = true;
-                }
+                let Some(assignment) = &started.assignment else { return };
+                let facts = self.facts(event);
+                facts.is_hosted = assignment.hosted;
+                facts.forget_if_failed =
+                    assignment.options.as_ref().is_some_and(|options| options.forget_if_failed);
             }
             Some(Body::ItemStarted(item)) => {
                 self.keep_data(event, &item.item_id, item.provider_data.as_ref())
@@ -95,11 +98,6 @@ impl ModelHistory {
             }
             Some(Body::ToolStarting(starting)) => {
                 self.facts(event).started_calls.insert(starting.call_id.clone());
-            }
-            Some(Body::RunStarted(started))
-                if started.assignment.as_ref().is_some_and(|asked| asked.hosted) =>
-            {
-                self.facts(event).is_hosted = true;
             }
             Some(Body::InteractionRequested(asked)) => {
                 let facts = self.facts(event);
