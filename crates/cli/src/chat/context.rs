@@ -1,5 +1,6 @@
 //! `/new` and `/ctx`: what the model knows, and what it was sent.
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
@@ -110,7 +111,7 @@ impl Talk {
 
 /// A question is one turn and its answer another, however many calls the answer took.
 fn turn_count(conversation: &Conversation) -> u64 {
-    let mut answered_runs = std::collections::BTreeSet::new();
+    let mut answered_runs = BTreeSet::new();
     let turns = conversation.entries.iter().filter(|entry| match entry.body {
         EntryBody::User(_) => true,
         EntryBody::Assistant(_) => answered_runs.insert(entry.run_id.clone()),

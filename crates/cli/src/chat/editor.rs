@@ -121,7 +121,8 @@ impl Editor {
     }
 }
 
-fn has_input() -> bool {
+/// Whether standard input has something that nobody has read yet.
+pub fn has_input() -> bool {
     rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
 }
 

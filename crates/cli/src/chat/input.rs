@@ -1,12 +1,12 @@
 //! Where messages and commands come from: a person at a line editor, or the lines of a pipe.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
 use tokio::io::{AsyncBufReadExt, BufReader, Stdin};
 use turnlog_prompt::Redactor;
 
-use super::editor::Editor;
+use super::editor::{Editor, has_input};
 use super::unless_stopped;
 use crate::output;
 use crate::turn::{Signals, Terminal};
@@ -36,7 +36,7 @@ enum Source {
 
 impl Input {
     pub fn open(redactor: Redactor) -> Result<Input> {
-        let source = match io::IsTerminal::is_terminal(&io::stdin()) {
+        let source = match io::stdin().is_terminal() {
             true => Source::Terminal(Editor::open(redactor)?.into()),
             false => Source::Pipe(BufReader::new(tokio::io::stdin())),
         };
@@ -50,7 +50,7 @@ impl Input {
     /// Whether lines wait that were written before the last answer, and so without knowing how it would end.
     pub fn is_script(&self) -> bool {
         let Source::Pipe(pipe) = &self.source else { return false };
-        !pipe.buffer().is_empty() || rustix::io::ioctl_fionread(io::stdin()).is_ok_and(|bytes| bytes > 0)
+        !pipe.buffer().is_empty() || has_input()
     }
 
     pub async fn read(&mut self, signals: &mut Signals) -> Result<Typed> {

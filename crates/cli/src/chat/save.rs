@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{Event, Role};
+use turnlog_client::v1::{Event, InteractionKind, Role};
 
 use super::Talk;
 use crate::display::text::one_line;
@@ -33,10 +33,19 @@ impl Talk {
         let has_turns = events.iter().any(|event| matches!(event.body, Some(Body::RunStarted(_))));
         ensure!(has_turns, "there are no turns to save");
 
-        // An imported session may hold its system prompt as an item, whose later events then change nothing.
-        let is_prompt = |event: &Event| matches!(&event.body, Some(Body::ItemStarted(item)) if item.role() == Role::System);
-        events.retain(|event| !is_prompt(event));
+        events.retain(is_saved);
         Ok(turnlog_views::format("markdown")?.export(&self.conversation.session_id, &events))
+    }
+}
+
+/// Once the event that begins a thing is left out, its later ones change nothing.
+fn is_saved(event: &Event) -> bool {
+    match &event.body {
+        // An imported session may hold its system prompt as an item.
+        Some(Body::ItemStarted(item)) => item.role() != Role::System,
+        // The call and its result are there as items too.
+        Some(Body::InteractionRequested(request)) => request.kind() != InteractionKind::ClientTool,
+        _ => true,
     }
 }
 

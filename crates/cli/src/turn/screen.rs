@@ -7,6 +7,8 @@ use turnlog_client::v1::event::Body;
 use crate::display::transcript::Transcript;
 use crate::output;
 
+const LONG_WAIT_MS: u64 = 2_000;
+
 #[derive(Default)]
 pub struct Screen {
     /// Show the user's message too, which was not typed here.
@@ -26,18 +28,7 @@ impl Screen {
     pub fn show(&mut self, event: &Event) -> Result<()> {
         match &event.body {
             _ if self.prints_events => return output::json(event),
-            Some(Body::ErrorNoted(note)) => match &note.error {
-                // The runner gives details only when it means to try again, which may take minutes.
-                Some(error) if !error.detail.is_empty() => {
-                    if !std::mem::replace(&mut self.is_retrying, true) {
-                        self.write(event);
-                    }
-                }
-                _ => {
-                    self.release_error();
-                    self.held_error = Some(event.clone());
-                }
-            },
+            Some(Body::ErrorNoted(_)) => self.note_error(event),
             Some(Body::RunCompleted(_)) => self.release_error(),
             // The person knows their own message, and a call has its own lines for what it asks and gets.
             Some(Body::ItemStarted(start)) if !start.input_id.is_empty() && !self.shows_message => {}
@@ -58,13 +49,37 @@ impl Screen {
         output::progress(self.transcript.end_line());
     }
 
+    /// Of a series of retries only the first is told: once it is made, or at once if it is long in coming.
+    fn note_error(&mut self, event: &Event) {
+        let wait_ms = retry_in_ms(event);
+        if wait_ms.is_some() && std::mem::replace(&mut self.is_retrying, true) {
+            return;
+        }
+
+        self.release_error();
+        self.held_error = Some(event.clone());
+        if wait_ms > Some(LONG_WAIT_MS) {
+            self.release_error();
+        }
+    }
+
     fn release_error(&mut self) {
-        if let Some(event) = self.held_error.take() {
-            self.write(&event);
+        match self.held_error.take() {
+            Some(event) if retry_in_ms(&event).is_some() => {
+                output::progress(self.transcript.show_retry(&event))
+            }
+            Some(event) => self.write(&event),
+            None => {}
         }
     }
 
     fn write(&mut self, event: &Event) {
         output::progress(self.transcript.show(event));
     }
+}
+
+/// How long the runner waits after an error that may pass. It says so even when it has no attempt left.
+fn retry_in_ms(event: &Event) -> Option<u64> {
+    let Some(Body::ErrorNoted(note)) = &event.body else { return None };
+    serde_json::from_str::<serde_json::Value>(&note.error.as_ref()?.detail).ok()?["retry_in_ms"].as_u64()
 }

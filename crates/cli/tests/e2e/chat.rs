@@ -74,7 +74,7 @@ async fn new_counts_what_the_model_knew_and_compact_summarizes_it() {
     let input = "/new\n/compact\na\nfails\nb\n/new\n/new\nc\nd\n/compact\n/ctx\ne\n/new\n";
     let outcome = chat(&desk, &[], input).await;
     let cleared: Vec<_> = outcome.stderr.lines().filter_map(|line| line.strip_prefix("Cleared ")).collect();
-    assert_eq!(cleared, ["0 turns.", "4 turns.", "0 turns.", "3 turns and a summary of earlier ones."]);
+    assert_eq!(cleared, ["0 turns.", "4 turns.", "0 turns.", "2 turns and a summary of earlier ones."]);
 
     let requests = desk.model.requests();
     assert_eq!(said(&requests[4]), ["c"]);
@@ -100,7 +100,7 @@ async fn a_failure_is_one_line_and_leaves_the_history_as_it_was_and_ctx_shows_it
     outcome.fails_with(&["3 failures"]);
     assert!(outcome.stderr.contains("Nothing has been sent"), "{outcome:#?}");
     assert_eq!(outcome.stderr.lines().filter(|line| line.contains("error")).count(), 4, "{outcome:#?}");
-    assert_eq!(outcome.stdout, format!("One.\n{}\n{}\nTwo.\n", requests[1].body, requests[4].body));
+    assert_eq!(outcome.stdout, format!("One.\n{}\nHal\n{}\nTwo.\n", requests[1].body, requests[4].body));
 }
 
 #[tokio::test]

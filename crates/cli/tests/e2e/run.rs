@@ -26,6 +26,8 @@ async fn a_turn_streams_on_standard_error_and_its_answer_alone_goes_to_standard_
     let shown = read_until(&mut child.stderr, "Hel").await;
     assert!(shown.contains("assistant  Let me look.") && shown.contains("call  list"), "{shown}");
 
+    assert_eq!(shown.matches(" retrying  model_unavailable").count(), 1, "{shown}");
+
     gate.open();
     let outcome = wait(child).await;
     assert_eq!(outcome.stderr, "lo there\n");

@@ -51,6 +51,14 @@ impl Transcript {
         mem::take(&mut self.text)
     }
 
+    /// What to print for a noted error after which the request is made again.
+    pub fn show_retry(&mut self, event: &Event) -> String {
+        if let Some(Body::ErrorNoted(note)) = &event.body {
+            self.tell(event, "retrying", &[&cause(&note.error)]);
+        }
+        mem::take(&mut self.text)
+    }
+
     /// Takes in the next event, which is not to be printed.
     pub fn skip(&mut self, event: &Event) {
         self.show(event);

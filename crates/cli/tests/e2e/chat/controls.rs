@@ -32,7 +32,11 @@ fn laced_turn() -> [Reply; 2] {
 #[track_caller]
 fn assert_clean(what: &str, shown: &str) {
     let has_control = shown.contains(|character: char| character.is_control() && !"\n\t".contains(character));
-    let has_remains = ["666m", "0;666", "666J", "P666"].iter().any(|remains| shown.contains(remains));
+    // JSON spells a sequence out, and so does no harm.
+    let has_remains = shown
+        .lines()
+        .filter(|line| !line.contains("\\u001b"))
+        .any(|line| ["666m", "0;666", "666J", "P666"].iter().any(|remains| line.contains(remains)));
     assert!(shown.contains("safeword") && !has_control && !has_remains, "{what}: {shown:?}");
 }
 
