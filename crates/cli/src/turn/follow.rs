@@ -46,7 +46,9 @@ impl<'a> Turn<'a> {
     pub async fn follow(&mut self, attendant: Option<&Attendant>) -> Result<Ending> {
         let mut requests: VecDeque<Request> = VecDeque::new();
         let mut work: Fuse<LocalBoxFuture<Result<()>>> = Fuse::terminated();
-        let (client, session_id) = (self.client, self.message.session_id.clone());
+        let client = self.client;
+        let Feed { session_id, run_id, .. } = self.feed().await?;
+        let (session_id, run_id) = (session_id.clone(), run_id.clone());
         let mut may_be_unclaimed = true;
 
         loop {
@@ -68,7 +70,7 @@ impl<'a> Turn<'a> {
                     continue;
                 }
                 // Each event starts this anew, so only a silent run is asked about.
-                () = unclaimed::report(client, &session_id, &sent.run_id), if may_be_unclaimed => {
+                () = unclaimed::report(client, &session_id, &run_id), if may_be_unclaimed => {
                     may_be_unclaimed = false;
                     continue;
                 }

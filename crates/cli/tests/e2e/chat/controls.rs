@@ -70,10 +70,9 @@ async fn every_command_strips_them_even_across_deltas() {
     let hits = eventually("the index", async || Some(found().await).filter(|hits| !hits.is_empty())).await;
     assert_clean("search", &hits);
 
-    let commands: [&[&str]; 7] = [
+    let commands: [&[&str]; 6] = [
         &["run", "Go", "--session", "s"],
         &["tasks", "plan", "--session", "s"],
-        &["run", "Fail", "--session", "s"],
         &["tail", "s", "--until-idle"],
         &["sessions", "show", "s"],
         &["agents", "list"],
@@ -82,6 +81,10 @@ async fn every_command_strips_them_even_across_deltas() {
     for command in commands {
         assert_clean(command[0], &both(finish(&mut desk.bare(command), b"").await));
     }
+
+    let failed = finish(&mut desk.bare(&["run", "Fail", "--session", "s"]), b"").await;
+    failed.fails_with(&["model_key_refused", "666"]);
+    assert!(!failed.stderr.replace('\n', "").contains(char::is_control), "{failed:?}");
 
     for format in turnlog_views::FORMATS {
         let line = format!("\"$TURNLOG\" export s --format {}", format.name);
