@@ -3,6 +3,7 @@
 mod append;
 mod catch_up;
 mod disk;
+mod flood;
 mod import;
 mod last_page;
 mod latency;
@@ -33,6 +34,7 @@ pub const ALL: &[Case] = &[
     Case { name: "catch-up", measure: |bench| catch_up::measure(bench).boxed_local() },
     Case { name: "last-page", measure: |bench| last_page::measure(bench).boxed_local() },
     Case { name: "import", measure: |bench| import::measure(bench).boxed_local() },
+    Case { name: "flood", measure: |bench| flood::measure(bench).boxed_local() },
     Case { name: "runner", measure: |bench| runner::measure(bench).boxed_local() },
 ];
 

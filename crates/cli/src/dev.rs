@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use clap::ValueEnum;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-use turnlog_agent_runner::{Settings as RunnerSettings, WORKSPACE_DIR};
+use turnlog_agent_runner::{Settings as RunnerSettings, WORKSPACE_DIR, egress};
 use turnlog_host::{Host, Settings, Sizes, shutdown, telemetry};
 use turnlog_local::{Folder, Nats, NatsOptions, Postgres};
 
@@ -66,8 +66,10 @@ impl Dev {
             nats_url: nats.url().to_owned(),
             admin_key: Some(folder.secret(ADMIN_KEY_FILE)?),
             secret_key: Some(folder.secret(SECRET_KEY_FILE)?),
+            default_quotas: None,
             sizes: self.sizes,
         };
+        self.runner.egress_allow.get_or_insert_with(egress::Rule::all);
         self.runner.workspace_dir.get_or_insert_with(|| folder.join(WORKSPACE_DIR));
 
         let served = tokio::select! {

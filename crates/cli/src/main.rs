@@ -13,6 +13,7 @@ mod export;
 mod filter;
 mod import;
 mod output;
+mod quotas;
 mod record;
 mod recording;
 mod retention;
@@ -71,6 +72,7 @@ enum Command {
     Secrets(secrets::Secrets),
     Retention(retention::Retention),
     Tenants(tenants::Tenants),
+    Quotas(quotas::Quotas),
     Admin(admin::Admin),
     Bridge(bridge::Bridge),
 }
@@ -93,6 +95,7 @@ impl Command {
             Command::Secrets(command) => command.run().await,
             Command::Retention(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
+            Command::Quotas(command) => command.run().await,
             Command::Admin(command) => command.run().await,
             Command::Bridge(command) => command.run().await,
         }

@@ -6,8 +6,9 @@ use crate::{Client, Result};
 impl Client {
     /// Appends events to a session, which its first write creates. Keep one append in flight per run.
     ///
-    /// It retries while the server is unavailable, so a receipt may call a new event a duplicate. If an event
-    /// fails, those before it are stored, and [`Error::metadata`](crate::Error::metadata) has its `index`.
+    /// It waits at a rate limit, and retries while the server is unavailable, so a receipt may call a new event a
+    /// duplicate. If an event fails, those before it are stored, and [`Error::metadata`](crate::Error::metadata)
+    /// has its `index`.
     pub async fn append(
         &self,
         session_id: &str,

@@ -14,12 +14,16 @@ use crate::v1::session_service_client::SessionServiceClient;
 use crate::v1::worker_service_client::WorkerServiceClient;
 use crate::{Error, Result, Transport};
 
+/// A refusal takes time too, so a very short wait must not count for next to nothing.
+const MIN_RATE_WAIT: Duration = Duration::from_millis(100);
+
 /// One key's access to one Turnlog. Clones are cheap, and share their connections.
 #[derive(Clone, Debug)]
 pub struct Client {
     ingest: Transport,
     pub(crate) projector: Transport,
     pub(crate) retry_for: Duration,
+    pub(crate) wait_for_rates: Duration,
 }
 
 /// The settings of a [`Client`].
@@ -30,6 +34,7 @@ pub struct Builder {
     projector_url: Option<String>,
     traceparent: Option<String>,
     retry_for: Duration,
+    wait_for_rates: Duration,
 }
 
 impl Builder {
@@ -46,6 +51,11 @@ impl Builder {
     /// How long to wait in all, between attempts, for a server that is unavailable. The default is 30 seconds.
     pub fn retry_for(self, retry_for: Duration) -> Builder {
         Builder { retry_for, ..self }
+    }
+
+    /// How long a call may wait in all for the tenant's rates. The default is 5 minutes.
+    pub fn wait_for_rates(self, wait_for_rates: Duration) -> Builder {
+        Builder { wait_for_rates, ..self }
     }
 
     /// Checks the settings. The client connects at its first call.
@@ -68,7 +78,7 @@ impl Builder {
             Some(url) => Transport::new(url, headers)?,
             None => ingest.clone(),
         };
-        Ok(Client { ingest, projector, retry_for: self.retry_for })
+        Ok(Client { ingest, projector, retry_for: self.retry_for, wait_for_rates: self.wait_for_rates })
     }
 }
 
@@ -81,6 +91,7 @@ impl Client {
             projector_url: None,
             traceparent: None,
             retry_for: Duration::from_secs(30),
+            wait_for_rates: Duration::from_secs(300),
         }
     }
 
@@ -109,7 +120,7 @@ impl Client {
         SessionServiceClient::new(self.projector.clone())
     }
 
-    /// Makes a call that is safe to repeat, again and again while the server is unavailable.
+    /// Makes a call that is safe to repeat, again and again while the server is unavailable or says to wait.
     pub(crate) async fn retrying<T, Call>(&self, call: impl Fn() -> Call) -> Result<T>
     where
         Call: Future<Output = Result<Response<T>, Status>>,
@@ -118,7 +129,20 @@ impl Client {
             let call = call();
             async { Ok(call.await?.into_inner()) }
         };
-        attempt.retry(backoff().with_total_delay(Some(self.retry_for))).when(Error::is_unavailable).await
+        let pauses = backoff().with_total_delay(Some(self.retry_for));
+        let mut patience = self.wait_for_rates;
+
+        loop {
+            let outcome: Result<T> = (&attempt).retry(pauses).when(Error::is_unavailable).await;
+            let wait =
+                outcome.as_ref().err().filter(|error| error.is_rate_limited()).and_then(Error::retry_after);
+            let Some(wait) = wait.map(|wait| wait.max(MIN_RATE_WAIT)).filter(|wait| *wait <= patience) else {
+                return outcome;
+            };
+
+            patience -= wait;
+            tokio::time::sleep(wait).await;
+        }
     }
 }
 

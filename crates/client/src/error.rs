@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::error::Error as _;
+use std::time::Duration;
 
 use http::StatusCode;
 use tonic::{Code, Status};
@@ -44,6 +45,21 @@ impl Error {
     /// Whether the server, or something that it needs, was out of reach. The call may have taken effect.
     pub fn is_unavailable(&self) -> bool {
         self.code == Code::Unavailable
+    }
+
+    /// If a quota refused the call, when to try it again. [`Error::metadata`] has the quota's name as `limit`.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.metadata.get("retry_after_ms")?.parse().ok().map(Duration::from_millis)
+    }
+
+    /// Whether the tenant wrote too fast, so that the same call will pass after [`Error::retry_after`].
+    pub fn is_rate_limited(&self) -> bool {
+        self.reason() == Some("rate_limited")
+    }
+
+    /// Whether something that must go on should try again: after an outage, or when a quota has room.
+    pub fn may_pass(&self) -> bool {
+        self.is_unavailable() || self.retry_after().is_some()
     }
 
     pub(crate) fn new(code: Code, message: impl AsRef<str>) -> Error {

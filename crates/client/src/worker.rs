@@ -63,7 +63,7 @@ impl Client {
 
 impl Job {
     fn start(mut client: Client, claimed: ClaimedRun) -> Job {
-        client.retry_for = Duration::MAX;
+        (client.retry_for, client.wait_for_rates) = (Duration::MAX, Duration::MAX);
         let hold = Hold {
             client,
             session_id: claimed.session_id.clone(),
@@ -164,7 +164,7 @@ impl Hold {
         let (mut after_seq, mut pauses) = (self.run.first_seq, backoff().build());
         loop {
             match self.listen_once(&mut after_seq, notices).await {
-                Err(error) if !error.is_unavailable() => return error,
+                Err(error) if !error.may_pass() => return error,
                 _ => tokio::time::sleep(pauses.next().unwrap_or_default()).await,
             }
         }

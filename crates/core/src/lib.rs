@@ -13,6 +13,7 @@ pub mod limits;
 mod needs;
 pub mod parts;
 mod pool;
+pub mod quota;
 mod reason;
 mod replay;
 mod rules;

@@ -1,11 +1,15 @@
 //! Every reason for which Turnlog says no, and the one place where each gets its status code.
 
 use std::fmt;
+use std::time::Duration;
 
+use tonic::metadata::MetadataMap;
 use tonic::{Code, Status};
-use tonic_types::{ErrorDetails, StatusExt};
+use tonic_types::{ErrorDetail, ErrorInfo, RetryInfo, StatusExt};
 use turnlog_proto::internal::Refusal;
 use turnlog_proto::v1;
+
+use crate::quota::Excess;
 
 /// The `domain` of every `google.rpc.ErrorInfo` that Turnlog sends.
 pub const ERROR_DOMAIN: &str = "turnlog";
@@ -63,6 +67,10 @@ reasons! {
     UnknownRoute = "unknown_route", Unimplemented;
     /// Something is larger, or more numerous, than a limit allows. The message names the limit.
     LimitExceeded = "limit_exceeded", InvalidArgument;
+    /// The tenant writes faster than its quota allows. The same call will pass after the wait that it is given.
+    RateLimited = "rate_limited", ResourceExhausted;
+    /// The tenant has as many stored bytes, open streams or running runs as its quota allows.
+    QuotaExceeded = "quota_exceeded", ResourceExhausted;
     /// The tenant has no session with that id.
     SessionNotFound = "session_not_found", NotFound;
     /// The session has been deleted. Only an import or a fork takes its name again.
@@ -161,7 +169,7 @@ impl Reason {
 
     /// A fault for this reason.
     pub fn because(self, message: impl Into<String>) -> Fault {
-        Fault { reason: self, message: message.into() }
+        Fault { reason: self, message: message.into(), excess: None }
     }
 }
 
@@ -179,6 +187,8 @@ pub struct Fault {
     pub reason: Reason,
     /// What exactly was wrong, and where possible what to do.
     pub message: String,
+    /// Set if a quota refused the call.
+    pub excess: Option<Excess>,
 }
 
 impl Fault {
@@ -192,10 +202,20 @@ impl Fault {
 
     /// The gRPC status for this fault, with `metadata` in its `ErrorInfo`.
     pub fn into_status_with<const N: usize>(self, metadata: [(String, String); N]) -> Status {
-        let details = ErrorDetails::with_error_info(self.reason.name(), ERROR_DOMAIN, metadata);
+        let mut info = ErrorInfo::new(self.reason.name(), ERROR_DOMAIN, metadata);
+        let (mut retry, mut headers) = (None, MetadataMap::new());
+
+        if let Some(Excess { quota, retry_after_ms }) = self.excess {
+            info.metadata.insert("limit".to_owned(), quota.name().to_owned());
+            info.metadata.insert("retry_after_ms".to_owned(), retry_after_ms.to_string());
+            retry = Some(RetryInfo::new(Some(Duration::from_millis(retry_after_ms.into()))).into());
+            headers.insert("retry-after", retry_after_ms.div_ceil(1_000).into());
+        }
+        let details = [ErrorDetail::from(info)].into_iter().chain(retry);
+
         // A status travels in a header, whose size clients limit, and a message may quote its input.
         let message = &self.message[..self.message.floor_char_boundary(1_024)];
-        Status::with_error_details(self.reason.code(), message, details)
+        Status::with_error_details_vec_and_metadata(self.reason.code(), message, details, headers)
     }
 }
 

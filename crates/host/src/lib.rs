@@ -2,6 +2,7 @@
 
 mod auth;
 mod host;
+mod room;
 mod secrets;
 pub mod server;
 mod settings;
@@ -10,5 +11,6 @@ pub mod telemetry;
 
 pub use auth::{Caller, policy};
 pub use host::Host;
+pub use room::{Room, Share};
 pub use secrets::Seal;
 pub use settings::{Settings, Sizes};

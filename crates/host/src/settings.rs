@@ -1,5 +1,8 @@
 //! The settings of a service, each a flag and a variable.
 
+use turnlog_core::quota;
+use turnlog_proto::v1::Quotas;
+
 /// A shorter operator's key could be guessed.
 const MIN_ADMIN_KEY_BYTES: usize = 16;
 /// Whoever has a copy of the database can guess at this one as fast as they like.
@@ -23,6 +26,10 @@ pub struct Settings {
     /// The key that encrypts tenants' secrets. Ingest and the agent-runner need the same one
     #[arg(long, env = "TURNLOG_SECRET_KEY", hide_env_values = true, value_name = "KEY", value_parser = secret_key)]
     pub secret_key: Option<String>,
+
+    /// The quotas that ingest gives a new tenant, as in events_per_second=1000,stored_bytes=10GiB
+    #[arg(long, env = "TURNLOG_DEFAULT_QUOTAS", value_name = "LIMITS", value_parser = quota::parse)]
+    pub default_quotas: Option<Quotas>,
 
     /// How much of the machine to use.
     #[command(flatten)]

@@ -13,8 +13,21 @@ const COMMAND_BYTES: usize = 2 * 1_024 * 1_024;
 impl Journal {
     /// Appends events in order, up to the first that fails, and gives a receipt for each.
     ///
-    /// `dialect` names what an import read them from, and is otherwise empty.
+    /// `dialect` names what an import read them from, and is otherwise empty. A quota refuses all of them or
+    /// none, as an error. An import waits for the tenant's rates instead.
     pub async fn append(
+        &self,
+        key: &SessionKey,
+        request: AppendRequest,
+        dialect: &str,
+    ) -> Result<AppendResponse, Fault> {
+        let reservation = self.gate.admit_events(key, &request.events, !dialect.is_empty()).await?;
+        let appended = self.append_admitted(key, request, dialect).await;
+        reservation.release(&self.store).await;
+        appended
+    }
+
+    pub(crate) async fn append_admitted(
         &self,
         key: &SessionKey,
         mut request: AppendRequest,
@@ -58,11 +71,7 @@ impl Journal {
         key: &SessionKey,
         request: AppendRequest,
     ) -> Result<AppendResponse, Fault> {
-        let response = self.append(key, request, "").await?;
-        match response.receipts.iter().find(|receipt| receipt.is_failure()) {
-            Some(failure) => Err(Fault::from_wire(&failure.reason, &failure.message)),
-            None => Ok(response),
-        }
+        self.append(key, request, "").await.and_then(unless_failed)
     }
 
     /// Makes events fit for the bus, up to the first that cannot be, and splits them into one or more batches.
@@ -93,5 +102,12 @@ impl Journal {
         batches.push(events);
         batches.reverse();
         Ok((batches, refusal))
+    }
+}
+
+pub(crate) fn unless_failed(response: AppendResponse) -> Result<AppendResponse, Fault> {
+    match response.receipts.iter().find(|receipt| receipt.is_failure()) {
+        Some(failure) => Err(Fault::from_wire(&failure.reason, &failure.message)),
+        None => Ok(response),
     }
 }

@@ -12,6 +12,7 @@ use turnlog_proto::v1::{
 };
 
 use crate::Journal;
+use crate::append::unless_failed;
 
 /// Two heartbeats in a row may be lost before the lease expires.
 const BEATS_PER_PERIOD: u32 = 3;
@@ -58,9 +59,13 @@ impl Claim {
     }
 
     /// Appends to the run, and gives the seq of the session's newest event. A failed event is an error.
+    ///
+    /// It waits for the tenant's rates. A full tenant is refused only a further model request or tool call.
     pub async fn append(&self, events: Vec<Event>) -> Result<u64, Fault> {
+        self.journal.gate.admit_step(self.key.tenant(), &events).await?;
+
         let request = AppendRequest { events, lease_token: self.lease_token(), ..AppendRequest::default() };
-        Ok(self.journal.append_all(&self.key, request).await?.head_seq)
+        Ok(unless_failed(self.journal.append_admitted(&self.key, request, "").await?)?.head_seq)
     }
 
     /// Starts the run's idle limit again.

@@ -2,13 +2,12 @@
 //!
 //! Postgres says which runs wait, and the reducer says who gets each. NATS only cuts a wait short.
 
-use std::future;
 use std::pin::pin;
 use std::time::Duration;
 
 use futures::stream::BoxStream;
 use futures::{FutureExt, StreamExt, stream};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, WorkerPool};
 use turnlog_proto::internal::{Grant, command, reply};
 use turnlog_proto::v1::event::Body;
@@ -49,16 +48,28 @@ impl Journal {
 }
 
 impl Claimer {
-    /// The next run, with its heartbeat going. This waits out any outage.
+    /// Some runs that wait, in the order in which it is fair to claim them, and none of the tenants `passed_over`.
+    pub async fn look(&mut self, passed_over: &[TenantId]) -> Result<Vec<WaitingRun>, Fault> {
+        // This look covers every call to wake so far.
+        while self.wakes.next().now_or_never().is_some() {}
+
+        Ok(self.journal.store.waiting_runs(&self.pool, self.last_served, passed_over).await?)
+    }
+
+    /// Ends when it is worth looking again. This is safe to cancel.
+    pub async fn wait(&mut self) {
+        timeout(LOOK_INTERVAL, self.wakes.next()).await.ok();
+    }
+
+    /// Claims a run, and starts its heartbeat. Any number of claims may be under way at once.
     ///
-    /// If it is canceled just as a lease is granted, that run waits for the lease to expire.
-    pub async fn next(&mut self) -> Claim {
-        loop {
-            match self.claim_before(future::pending()).await {
-                Ok(Some((key, claimed))) => return Claim::hold(self.journal.clone(), key, claimed),
-                // The store has logged the cause.
-                Ok(None) | Err(_) => sleep(LOOK_INTERVAL).await,
-            }
+    /// If it is canceled just as the lease is granted, the run waits for the lease to expire.
+    pub fn claim(&mut self, waiting: WaitingRun) -> impl Future<Output = Result<Claim, Fault>> + use<> {
+        let (journal, request) = (self.journal.clone(), self.take_turn(&waiting));
+
+        async move {
+            let claimed = claim(&journal, &waiting, request).await?;
+            Ok(Claim::hold(journal, waiting.key, claimed))
         }
     }
 
@@ -71,41 +82,42 @@ impl Claimer {
         let mut give_up = pin!(give_up);
 
         loop {
-            // The look that follows covers every call so far.
-            while self.wakes.next().now_or_never().is_some() {}
-
-            if let Some(claimed) = self.look().await? {
+            if let Some(claimed) = self.claim_first().await? {
                 return Ok(Some(claimed));
             }
             tokio::select! {
                 biased;
                 () = &mut give_up => return Ok(None),
-                _ = timeout(LOOK_INTERVAL, self.wakes.next()) => {}
+                () = self.wait() => {}
             }
         }
     }
 
-    async fn look(&mut self) -> Result<Option<(SessionKey, ClaimedRun)>, Fault> {
-        for waiting in self.journal.store.waiting_runs(&self.pool, self.last_served).await? {
-            let request = AcquireLeaseRequest {
-                run_id: waiting.run_id.clone(),
-                holder: self.holder.clone(),
-                key: Uuid::new_v4().to_string(),
-                period_ms: self.period_ms,
-                ..AcquireLeaseRequest::default()
-            };
+    async fn claim_first(&mut self) -> Result<Option<(SessionKey, ClaimedRun)>, Fault> {
+        for waiting in self.look(&[]).await? {
+            let request = self.take_turn(&waiting);
 
             match claim(&self.journal, &waiting, request).await {
-                Ok(claimed) => {
-                    self.last_served = Some(waiting.key.tenant());
-                    return Ok(Some((waiting.key, claimed)));
-                }
+                Ok(claimed) => return Ok(Some((waiting.key, claimed))),
                 Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
                 // Another worker was first, or the run is over. One run's trouble must not stop the others.
                 Err(fault) => tracing::debug!(session = waiting.key.id(), %fault, "a run was not claimed"),
             }
         }
         Ok(None)
+    }
+
+    /// The request for a run's lease. Its tenant has had its turn, whatever comes of it.
+    fn take_turn(&mut self, waiting: &WaitingRun) -> AcquireLeaseRequest {
+        self.last_served = Some(waiting.key.tenant());
+
+        AcquireLeaseRequest {
+            run_id: waiting.run_id.clone(),
+            holder: self.holder.clone(),
+            key: Uuid::new_v4().to_string(),
+            period_ms: self.period_ms,
+            ..AcquireLeaseRequest::default()
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod delete;
 mod follower;
 mod message;
 mod overflow;
+mod quotas;
 mod sender;
 mod watch;
 
@@ -19,6 +20,7 @@ pub use claim::Claim;
 pub use claimer::Claimer;
 pub use follower::Follower;
 pub use overflow::Artifacts;
+pub use quotas::{Gate, StreamSlot};
 pub use sender::unexpected_reply;
 pub use turnlog_bus::Topic;
 pub use watch::{News, Watch};
@@ -29,6 +31,7 @@ pub struct Journal {
     store: Store,
     bus: Bus,
     lease_ms: u32,
+    gate: Gate,
     sender: sender::Sender,
     watches: watch::Watches,
 }
@@ -41,6 +44,7 @@ impl Journal {
             store: host.store.clone(),
             bus: host.bus.clone(),
             lease_ms: host.settings.sizes.lease_ms,
+            gate: Gate::start(host),
             sender,
             watches: watch::Watches::start(host),
         })
@@ -49,6 +53,11 @@ impl Journal {
     /// The store, for reads.
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    /// What holds tenants to their quotas. Every write through this journal passes it.
+    pub fn gate(&self) -> &Gate {
+        &self.gate
     }
 
     /// The session as it stands now, which must exist.

@@ -15,6 +15,18 @@ impl Journal {
         input: InputQueued,
         busy_policy: BusyPolicy,
     ) -> Result<SendMessageResponse, Fault> {
+        let reservation = self.gate.admit_input(key, &input).await?;
+        let sent = self.send_admitted_input(key, input, busy_policy).await;
+        reservation.release(&self.store).await;
+        sent
+    }
+
+    async fn send_admitted_input(
+        &self,
+        key: &SessionKey,
+        input: InputQueued,
+        busy_policy: BusyPolicy,
+    ) -> Result<SendMessageResponse, Fault> {
         let mut event = keyed::input_event(input);
         self.move_to_blobs(key.tenant(), &mut event).await??;
         let Some(Body::InputQueued(input)) = event.body else { return Err(unexpected_reply()) };

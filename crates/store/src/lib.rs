@@ -16,6 +16,7 @@ mod inspection;
 mod log;
 mod notes;
 mod page;
+mod quotas;
 mod read_models;
 mod rebuilds;
 mod retention;
@@ -42,6 +43,7 @@ pub use erasure::WorkspaceErasure;
 pub use error::{Error, Result};
 pub use inspection::Inspection;
 pub use page::{Page, SeqPage};
+pub use quotas::Standing;
 pub use read_models::{
     Candidate, Digest, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition, UsageKey, UsageRow,
 };

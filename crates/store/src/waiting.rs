@@ -1,14 +1,20 @@
 //! Finding the runs that wait for a worker.
 
+use std::ops::RangeInclusive;
+
 use turnlog_core::{SessionKey, TenantId, WorkerPool};
 use uuid::Uuid;
 
+use crate::commit::column;
 use crate::sessions::stored_key;
 use crate::{Result, SessionRef, Store};
 
 /// The tenants that one look covers, and the runs of each. A worker that loses a race has others to try.
-const TENANTS: i64 = 8;
-const RUNS_PER_TENANT: i64 = 8;
+const TENANTS: usize = 8;
+const RUNS_PER_TENANT: i64 = 16;
+
+/// A run's place in its tenant's line, from 1, and then its tenant, its session's UUID and id, and its own id.
+type Row = (i64, Uuid, Uuid, String, String);
 
 /// A run that waited for a worker a moment ago.
 #[derive(Clone, Debug)]
@@ -30,23 +36,43 @@ impl Store {
         &self,
         pool: &WorkerPool,
         last_served: Option<TenantId>,
+        passed_over: &[TenantId],
     ) -> Result<Vec<WaitingRun>> {
         let (first, last) = (Uuid::nil(), Uuid::max());
+        let among = |tenants, tenant_count| self.waiting_among(pool, tenants, tenant_count, passed_over);
 
-        match (pool, last_served) {
-            (WorkerPool::Outside { tenant, .. }, _) => self.waiting_among(pool, tenant.0, tenant.0).await,
-            (WorkerPool::Runner, None) => self.waiting_among(pool, first, last).await,
+        let mut rows = match (pool, last_served) {
+            (WorkerPool::Outside { tenant, .. }, _) => among(tenant.0..=tenant.0, 1).await?,
+            (WorkerPool::Runner, None) => among(first..=last, TENANTS).await?,
             (WorkerPool::Runner, Some(TenantId(served))) => {
                 let next = Uuid::from_u128(served.as_u128().wrapping_add(1));
-                let mut runs = self.waiting_among(pool, next, last).await?;
-                runs.extend(self.waiting_among(pool, first, served).await?);
-                Ok(runs)
+                let mut rows = among(next..=last, TENANTS).await?;
+
+                // The wrap comes only after the last tenant, or those in between would lose their turn.
+                let tenant_count = rows.iter().filter(|(place, ..)| *place == 1).count();
+                if tenant_count < TENANTS {
+                    rows.extend(among(first..=served, TENANTS - tenant_count).await?);
+                }
+                rows
             }
-        }
+        };
+        rows.sort_by_key(|(place, ..)| *place);
+
+        let waiting = |(_, tenant_id, uuid, session_id, run_id): Row| {
+            let key = stored_key(tenant_id, &session_id)?;
+            Some(WaitingRun { session: SessionRef { tenant: key.tenant(), uuid }, key, run_id })
+        };
+        Ok(rows.into_iter().filter_map(waiting).collect())
     }
 
-    async fn waiting_among(&self, pool: &WorkerPool, first: Uuid, last: Uuid) -> Result<Vec<WaitingRun>> {
-        let rows: Vec<(Uuid, Uuid, String, String)> = sqlx::query_as(
+    async fn waiting_among(
+        &self,
+        pool: &WorkerPool,
+        tenants: RangeInclusive<Uuid>,
+        tenant_count: usize,
+        passed_over: &[TenantId],
+    ) -> Result<Vec<Row>> {
+        let rows = sqlx::query_as(
             "WITH RECURSIVE turns (tenant_id) AS (
                  (SELECT tenant_id FROM runs
                   WHERE worker_pool = $1 AND tenant_id BETWEEN $2 AND $3
@@ -58,27 +84,23 @@ impl Store {
                      ORDER BY tenant_id LIMIT 1
                  ) AS later
              )
-             SELECT turn.tenant_id, session_uuid, session_id, run_id
-             FROM (SELECT tenant_id FROM turns LIMIT $4) AS turn, LATERAL (
+             SELECT row_number() OVER (PARTITION BY turn.tenant_id ORDER BY waiting_since_us),
+                 turn.tenant_id, session_uuid, session_id, run_id
+             FROM (SELECT tenant_id FROM turns WHERE tenant_id <> ALL($6) LIMIT $4) AS turn, LATERAL (
                  SELECT session_uuid, session_id, run_id, waiting_since_us FROM runs
                  WHERE worker_pool = $1 AND tenant_id = turn.tenant_id
                  ORDER BY waiting_since_us LIMIT $5
              ) AS waiting
-             ORDER BY row_number() OVER (PARTITION BY turn.tenant_id ORDER BY waiting_since_us), turn.tenant_id",
+             ORDER BY turn.tenant_id",
         )
         .bind(pool_name(pool))
-        .bind(first)
-        .bind(last)
-        .bind(TENANTS)
+        .bind(tenants.start())
+        .bind(tenants.end())
+        .bind(tenant_count as i64)
         .bind(RUNS_PER_TENANT)
-        .fetch_all(&self.pool)
-        .await?;
+        .bind(column(passed_over, |tenant| tenant.0));
 
-        let waiting = |(tenant_id, uuid, session_id, run_id): (Uuid, Uuid, String, String)| {
-            let key = stored_key(tenant_id, &session_id)?;
-            Some(WaitingRun { session: SessionRef { tenant: key.tenant(), uuid }, key, run_id })
-        };
-        Ok(rows.into_iter().filter_map(waiting).collect())
+        Ok(rows.fetch_all(&self.pool).await?)
     }
 }
 

@@ -67,6 +67,7 @@ impl Builder {
         given_or("DATABASE_URL", database.url().to_owned());
         given_or("NATS_URL", nats.url().to_owned());
         given_or("TURNLOG_SECRET_KEY", Uuid::new_v4().simple().to_string());
+        given_or("TURNLOG_EGRESS_ALLOW", "all".to_owned());
         let admin_key = given_or("TURNLOG_ADMIN_KEY", format!("admin-{}", Uuid::new_v4().simple()));
         let launcher = Launcher { binary: std::path::absolute(self.binary)?, environment, folder };
 

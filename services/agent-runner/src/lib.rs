@@ -5,7 +5,9 @@
 
 mod agent;
 mod ask;
+mod claims;
 mod drive;
+pub mod egress;
 mod erase;
 pub mod estimate;
 mod failure;
@@ -24,15 +26,14 @@ mod toolbox;
 mod turn;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Context;
+use futures::FutureExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::sync::Semaphore;
 use turnlog_core::WorkerPool;
 use turnlog_host::Host;
 use turnlog_host::server::Api;
-use turnlog_journal::{Claimer, Journal};
+use turnlog_journal::Journal;
 use turnlog_tools::{NoSandbox, Sandbox, SandboxLimits};
 
 /// The settings of a runner, each a flag and a variable.
@@ -48,14 +49,19 @@ pub struct Settings {
     #[arg(long, env = "TURNLOG_BUBBLEWRAP", default_value = "bwrap", value_name = "PATH")]
     pub bubblewrap: PathBuf,
 
-    /// The most runs that an agent-runner works on at once
-    #[arg(long, env = "TURNLOG_MAX_RUNS", default_value_t = 1_000, value_name = "N")]
+    /// The most runs that an agent-runner works on at once. One tenant alone gets nine tenths of them
+    #[arg(long, env = "TURNLOG_MAX_RUNS", default_value_t = 1_200, value_name = "N")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     pub max_runs: u16,
 
     /// Put prompts, answers and tools' arguments and results in spans, with tenants' secrets redacted
     #[arg(long, env = "TURNLOG_TRACE_CONTENT")]
     pub trace_content: bool,
+
+    /// What agents may reach besides public addresses: `all`, or networks, addresses and host names, separated
+    /// by commas [default: nothing, or for `turnlog dev` all]
+    #[arg(long, env = "TURNLOG_EGRESS_ALLOW", value_name = "LIST")]
+    pub egress_allow: Option<egress::Rule>,
 }
 
 /// The name of the workspaces' folder, where none is given.
@@ -66,6 +72,8 @@ struct Runner {
     host: Host,
     journal: Journal,
     http: reqwest::Client,
+    /// `http` is held to it, but for IP addresses: have it admit each URL first.
+    egress: egress::Rule,
     sandbox: Result<Sandbox, NoSandbox>,
     workspace_dir: PathBuf,
     traces_content: bool,
@@ -79,10 +87,12 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
         tracing::warn!(%cause, "the file and command tools are off on this runner");
     }
 
+    let egress = settings.egress_allow.clone().unwrap_or_default();
     let runner = Runner {
         host: host.clone(),
         journal: journal.clone(),
-        http: provider::http_client().build().context("cannot make the client for model servers")?,
+        http: provider::http_client(&egress).build().context("cannot make the client for model servers")?,
+        egress,
         sandbox,
         workspace_dir: settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into()),
         traces_content: settings.trace_content,
@@ -90,23 +100,9 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
     let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
 
     host.spawn(erase::sweep(host.clone(), runner.workspace_dir.clone()));
-    host.spawn_draining(claim(runner.into(), claimer, settings.max_runs));
+    let claiming = claims::claim(runner.into(), claimer, settings.max_runs);
+    host.spawn_draining(host.draining.clone().run_until_cancelled_owned(claiming).map(drop));
     Ok(Api::default())
-}
-
-/// Claims runs while there is room, until the host drains.
-async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
-    let (room, draining) = (Arc::new(Semaphore::new(max_runs.into())), &runner.host.draining);
-
-    while let Some(Ok(place)) = draining.run_until_cancelled(room.clone().acquire_owned()).await
-        && let Some(claim) = draining.run_until_cancelled(claimer.next()).await
-    {
-        let runner = runner.clone();
-        runner.host.clone().spawn_draining(async move {
-            run::work_on(&runner, claim).await;
-            drop(place);
-        });
-    }
 }
 
 /// Each streaming run holds a connection, and many systems start a process with room for only 1,024.

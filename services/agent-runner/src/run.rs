@@ -77,6 +77,7 @@ async fn drive(
     let endpoint =
         Endpoint { base_url: &spec.base_url, api_key: &api_key, stall_timeout: limits.stall_timeout };
     let model = Provider::new(http.clone(), protocol, endpoint)?;
+    runner.admit("the model server", model.url().as_str()).await?;
 
     let mut toolbox = Toolbox::new(runner, log.session, &options.workspace, limits.tools);
     let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
@@ -97,6 +98,12 @@ async fn drive(
 }
 
 impl Runner {
+    /// Fails the run if `server` is at an address that agents may not reach.
+    pub async fn admit(&self, server: &str, url: &str) -> Result<(), Failure> {
+        let admitted = self.egress.admit(url).await;
+        admitted.map_err(|refused| Failure::new("address_refused", format!("{server} is refused: {refused}")))
+    }
+
     /// The value of a secret that an agent names, or nothing if it names none.
     pub async fn secret(&self, tenant: TenantId, name: &str) -> Result<String, Failure> {
         if name.is_empty() { Ok(String::new()) } else { Ok(self.host.secret(tenant, name).await?) }

@@ -33,6 +33,7 @@ impl<'a> Toolbox<'a> {
         let mut tools = Vec::new();
 
         for McpServer { name, url, secret } in servers {
+            self.runner.admit(&format!("the MCP server `{name}`"), url).await?;
             let token = &self.runner.secret(self.session.tenant, secret).await?;
             let server = Server { name, url, token, timeout, max_output_bytes };
 

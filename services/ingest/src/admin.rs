@@ -7,9 +7,10 @@ use turnlog_proto::v1;
 use turnlog_proto::v1::admin_service_server::AdminService;
 use turnlog_proto::v1::{
     ApplyAgentRequest, ApplyAgentResponse, CreateTenantRequest, CreateTenantResponse, DeleteSecretRequest,
-    DeleteSecretResponse, GetAgentRequest, GetAgentResponse, GetRebuildRequest, GetRebuildResponse,
-    ListAgentsRequest, ListAgentsResponse, ListSecretsRequest, ListSecretsResponse, PutSecretRequest,
-    PutSecretResponse, StartRebuildRequest, StartRebuildResponse,
+    DeleteSecretResponse, GetAgentRequest, GetAgentResponse, GetQuotasRequest, GetQuotasResponse,
+    GetRebuildRequest, GetRebuildResponse, ListAgentsRequest, ListAgentsResponse, ListSecretsRequest,
+    ListSecretsResponse, PutSecretRequest, PutSecretResponse, SetQuotasRequest, SetQuotasResponse,
+    StartRebuildRequest, StartRebuildResponse,
 };
 
 use crate::Ingest;
@@ -32,7 +33,7 @@ impl AdminService for Ingest {
         let created = self.host.store.create_tenant(name).await?;
         let taken = || Reason::AlreadyExists.because(format!("there is already a tenant named {name:?}"));
         let created = created.ok_or_else(taken)?;
-        self.chosen_tenant(&caller, name).await?;
+        self.give_default_quotas(self.one_tenant(&caller, name).await?).await?;
         Ok(Response::new(created))
     }
 
@@ -147,6 +148,22 @@ impl AdminService for Ingest {
         request: Request<Streaming<v1::ImportTenantRequest>>,
     ) -> Result<Response<v1::ImportTenantResponse>, Status> {
         Ok(Response::new(self.import_archive(&Caller::of(&request)?, request.into_inner()).await?))
+    }
+
+    async fn set_quotas(
+        &self,
+        request: Request<SetQuotasRequest>,
+    ) -> Result<Response<SetQuotasResponse>, Status> {
+        let report = self.change_quotas(&Caller::of(&request)?, request.get_ref()).await?;
+        Ok(Response::new(SetQuotasResponse { report: Some(report) }))
+    }
+
+    async fn get_quotas(
+        &self,
+        request: Request<GetQuotasRequest>,
+    ) -> Result<Response<GetQuotasResponse>, Status> {
+        let report = self.host.store.quota_report(Caller::of(&request)?.tenant()?).await?;
+        Ok(Response::new(GetQuotasResponse { report: Some(report) }))
     }
 
     async fn start_rebuild(

@@ -30,7 +30,7 @@ async fn import(
 ) -> Result<Json<ImportSummary>, HttpError> {
     let Query(options) =
         options.map_err(|rejection| Reason::InvalidRequest.because(rejection.body_text()))?;
-    let mut news = pin!(ingest.start_import(caller.tenant()?, options, chunks(body))?);
+    let mut news = pin!(ingest.start_import(caller.tenant()?, options, chunks(body)).await?);
 
     let mut summary = ImportSummary::default();
     while let Some(next) = news.try_next().await? {

@@ -11,6 +11,7 @@ mod front_end;
 mod http;
 mod import;
 mod message;
+mod quotas;
 mod redaction;
 mod service;
 mod stream;

@@ -33,7 +33,7 @@ impl IngestService for Ingest {
         request: Request<Streaming<AppendStreamRequest>>,
     ) -> Result<Response<Self::AppendStreamStream>, Status> {
         let tenant = Caller::of(&request)?.tenant()?;
-        Ok(Response::new(self.open_stream(tenant, request.into_inner()).boxed()))
+        Ok(Response::new(self.open_stream(tenant, request.into_inner()).await?.boxed()))
     }
 
     async fn import(
@@ -48,7 +48,7 @@ impl IngestService for Ingest {
         let options = Options { source: first.source, session: first.session_id, pace: first.pace };
         let input = stream::iter([Ok(first.data)]).chain(requests.map_ok(|request| request.data));
 
-        let news = self.start_import(tenant, options, input)?;
+        let news = self.start_import(tenant, options, input).await?;
         Ok(Response::new(news.map_ok(|news| ImportResponse { news: Some(news) }).boxed()))
     }
 
@@ -107,6 +107,7 @@ impl Ingest {
         content: &[u8],
     ) -> Result<PutBlobResponse, Fault> {
         limits::PART_BYTES.check("the size of the blob", content.len())?;
+        self.journal.gate().admit_blob(tenant, content.len()).await?;
         let blob_id = self.host.store.put_blob(tenant, content).await?;
         Ok(PutBlobResponse { blob_id, size_bytes: content.len() as u64 })
     }

@@ -33,6 +33,7 @@ impl WorkerService for Ingest {
             return Err(Reason::InvalidRequest.because(message).into());
         }
 
+        let _slot = if wait_ms > 0 { Some(self.journal.gate().open_stream(tenant).await?) } else { None };
         let mut claimer =
             self.journal.claimer(WorkerPool::Outside { tenant, agent }, &holder, period_ms).await?;
         let wait = Duration::from_millis(wait_ms.into()).min(MAX_WAIT);

@@ -113,9 +113,13 @@ impl SessionService for Projector {
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Answer<Self::SubscribeStream> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let slot = self.journal.gate().open_stream(key.tenant()).await?;
         let follower = self.journal.follow(&key, request.get_ref().after_seq).await?;
         Ok(Response::new(
-            self.relay(follower).map_ok(|events| SubscribeResponse { events }).err_into().boxed(),
+            slot.held_by(self.relay(follower))
+                .map_ok(|events| SubscribeResponse { events })
+                .err_into()
+                .boxed(),
         ))
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use prost::Message;
-use tokio::sync::OwnedSemaphorePermit;
 use turnlog_bus::{Bus, ReplyAddress};
 use turnlog_core::{Fault, Needs, Reason, SessionKey, TenantId};
+use turnlog_host::Share;
 use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{Append, Command, Envelope, Outcome, Reply, reply};
 use uuid::Uuid;
@@ -21,7 +21,7 @@ pub(crate) struct Ticket {
     pub address: ReplyAddress,
     pub id: u64,
     /// The command's share of the memory for commands.
-    pub room: OwnedSemaphorePermit,
+    pub share: Share,
 }
 
 /// The commands of one session that are decided and committed together.
@@ -39,7 +39,7 @@ impl Work {
     }
 
     pub fn size_bytes(&self) -> usize {
-        self.jobs.iter().map(|job| job.ticket.room.num_permits()).sum()
+        self.jobs.iter().map(|job| job.ticket.share.size()).sum()
     }
 }
 

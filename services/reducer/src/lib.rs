@@ -17,6 +17,7 @@ mod report;
 mod scheduler;
 mod seal;
 mod survey;
+mod turns;
 
 use std::pin::pin;
 use std::time::Duration;

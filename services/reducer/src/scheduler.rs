@@ -2,7 +2,7 @@
 //!
 //! A session is in one read or one commit at a time, and its further commands gather behind that. There is no
 //! timer: a round takes whatever gathered while the last ones were being committed. Reads run beside the
-//! rounds, so a session with a long log to replay holds up no other.
+//! rounds, so a session with a long log to replay holds up no other. Tenants take turns at both.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, VecDeque};
@@ -10,12 +10,11 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures::{FutureExt, Stream, StreamExt};
-use tokio::sync::Semaphore;
 use tokio::task::{JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
 use turnlog_bus::{Bus, ReplyAddress};
 use turnlog_core::{Fault, SessionKey};
-use turnlog_host::Host;
+use turnlog_host::{Host, Room};
 use turnlog_proto::internal::Envelope;
 use turnlog_store::Store;
 
@@ -24,15 +23,18 @@ use crate::clock::Clock;
 use crate::commit::{Released, Round};
 use crate::job::{self, Job, Outbox, Ticket, Work, reply_to_fault};
 use crate::metrics::Metrics;
+use crate::turns::Turns;
 use crate::{fork, load};
 
 const MIB: usize = 1_024 * 1_024;
-/// The encoded commands that may be held at once. Beyond it, senders are told to try again.
+/// The encoded commands that may be held at once. Beyond it, or a tenant's part of it, senders try again.
 const QUEUE_BYTES: usize = 64 * MIB;
 /// What a command is charged for beyond its own bytes.
 const JOB_OVERHEAD_BYTES: usize = 512;
 /// Two, so that one round is decided and sent while the other waits for the disk.
 const COMMITS_AT_ONCE: usize = 2;
+/// More would only queue for connections, where tenants do not take turns.
+const READS_AT_ONCE: usize = 32;
 const ROUND_SESSIONS: usize = 512;
 const ROUND_BYTES: usize = 4 * MIB;
 
@@ -46,11 +48,13 @@ pub(crate) struct Scheduler {
     metrics: Arc<Metrics>,
     clock: Clock,
     cache: Cache,
-    room: Arc<Semaphore>,
+    room: Room,
     /// Every session that has commands in any stage, with those that have yet to begin.
     waiting: HashMap<SessionKey, Vec<Job>>,
-    /// The sessions with commands waiting and none under way, in order of arrival.
-    free: VecDeque<SessionKey>,
+    /// The sessions with commands waiting and none under way.
+    free: Turns<SessionKey>,
+    /// Those that must be read first, with what the cache had of each.
+    unread: Turns<(Work, Option<Box<Session>>)>,
     loaded: VecDeque<(Work, Box<Session>)>,
     loads: JoinSet<Loaded>,
     commits: JoinSet<Vec<Released>>,
@@ -64,9 +68,10 @@ impl Scheduler {
             metrics: Metrics::new(),
             clock,
             cache: Cache::new(host.settings.sizes.cache_mib as usize * MIB),
-            room: Arc::new(Semaphore::new(QUEUE_BYTES)),
+            room: Room::new(QUEUE_BYTES),
             waiting: HashMap::new(),
-            free: VecDeque::new(),
+            free: Turns::new(),
+            unread: Turns::new(),
             loaded: VecDeque::new(),
             loads: JoinSet::new(),
             commits: JoinSet::new(),
@@ -94,6 +99,7 @@ impl Scheduler {
                 self.accept(arrived).await;
             }
             while self.commits.len() < COMMITS_AT_ONCE && self.begin_round() {}
+            self.begin_reads();
         }
     }
 
@@ -101,19 +107,16 @@ impl Scheduler {
         let mut turned_away = Outbox::default();
 
         for envelope in envelopes {
-            let size_bytes = u32::try_from(envelope.command.len() + JOB_OVERHEAD_BYTES).unwrap_or(u32::MAX);
-            let Ok(room) = Arc::clone(&self.room).try_acquire_many_owned(size_bytes) else {
-                turned_away.add(address.clone(), envelope.id, None);
-                continue;
-            };
+            let size_bytes = envelope.command.len() + JOB_OVERHEAD_BYTES;
 
             match job::open(&envelope) {
-                Ok((key, command)) => {
-                    self.enqueue(
-                        key,
-                        Job { command, ticket: Ticket { address: address.clone(), id: envelope.id, room } },
-                    );
-                }
+                Ok((key, command)) => match self.room.take(key.tenant(), size_bytes) {
+                    Some(share) => {
+                        let ticket = Ticket { address: address.clone(), id: envelope.id, share };
+                        self.enqueue(key, Job { command, ticket });
+                    }
+                    None => turned_away.add(address.clone(), envelope.id, None),
+                },
                 Err(fault) => turned_away.add(address.clone(), envelope.id, reply_to_fault(&fault)),
             }
         }
@@ -124,7 +127,7 @@ impl Scheduler {
         match self.waiting.entry(key) {
             Entry::Occupied(entry) => entry.into_mut().push(job),
             Entry::Vacant(entry) => {
-                self.free.push_back(entry.key().clone());
+                self.free.push(entry.key().tenant(), entry.key().clone());
                 entry.insert(vec![job]);
             }
         }
@@ -149,18 +152,28 @@ impl Scheduler {
         has_work
     }
 
-    /// The next free session that can be decided from memory. Those before it are sent off to be read.
+    /// The next free session that can be decided from memory. Those before it wait to be read.
     fn next_cached(&mut self) -> Option<(Work, Box<Session>)> {
         loop {
-            let key = self.free.pop_front()?;
+            let key = self.free.pop()?;
             let jobs = self.waiting.get_mut(&key).map(std::mem::take).unwrap_or_default();
             let cached = self.cache.take(&key);
             let work = Work::new(key, jobs);
 
             match cached {
                 Some(session) if load::is_complete(&session, &work.needs) => return Some((work, session)),
-                cached => drop(self.loads.spawn(read(self.store.clone(), self.bus.clone(), work, cached))),
+                cached => self.unread.push(work.key.tenant(), (work, cached)),
             }
+        }
+    }
+
+    /// While commits stall, reads stop too, since what they bring is outside the cache's bound.
+    fn begin_reads(&mut self) {
+        while self.loads.len() < READS_AT_ONCE
+            && self.loaded.len() < ROUND_SESSIONS
+            && let Some((work, cached)) = self.unread.pop()
+        {
+            self.loads.spawn(read(self.store.clone(), self.bus.clone(), work, cached));
         }
     }
 
@@ -168,7 +181,7 @@ impl Scheduler {
         if self.waiting.get(&key).is_some_and(Vec::is_empty) {
             self.waiting.remove(&key);
         } else {
-            self.free.push_back(key.clone());
+            self.free.push(key.tenant(), key.clone());
         }
 
         if let Some(session) = session {

@@ -118,7 +118,10 @@ async fn claim_runs(
         }
 
         claimed = match client.claim(request.clone()).await {
-            Err(error) if error.is_unavailable() => None,
+            Err(error) if error.may_pass() => {
+                tokio::time::sleep(error.retry_after().unwrap_or_default()).await;
+                None
+            }
             other => other?,
         };
     }

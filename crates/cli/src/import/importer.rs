@@ -116,7 +116,10 @@ impl Importer {
 
 pub fn concerns_every_file(error: &anyhow::Error) -> bool {
     let code = error.downcast_ref().map(turnlog_client::Error::code);
-    matches!(code, Some(Code::Unauthenticated | Code::PermissionDenied | Code::Unavailable))
+    matches!(
+        code,
+        Some(Code::Unauthenticated | Code::PermissionDenied | Code::ResourceExhausted | Code::Unavailable)
+    )
 }
 
 pub fn summarise(summary: &ImportSummary) -> String {

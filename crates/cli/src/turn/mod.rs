@@ -236,7 +236,11 @@ where
             output::note(format!("Waiting for the server: {error}"));
         }
     };
-    attempt.retry(pauses).when(Error::is_unavailable).notify(tell).await
+    attempt
+        .retry(pauses)
+        .when(|error: &Error| error.is_unavailable() || error.is_rate_limited())
+        .notify(tell)
+        .await
 }
 
 /// A few characters that tell `content` from any other.

@@ -27,7 +27,7 @@ impl Appender {
         self.send_with(AppendStreamRequest { append: Some(batch(session_id, events)), ..Default::default() });
     }
 
-    fn send_with(&mut self, request: AppendStreamRequest) {
+    pub fn send_with(&mut self, request: AppendStreamRequest) {
         self.request_count += 1;
         self.requests
             .unbounded_send(AppendStreamRequest { request_id: self.request_count, ..request })

@@ -22,6 +22,7 @@ mod messaging;
 mod metrics;
 mod paging;
 mod queries;
+mod quotas;
 mod record;
 mod run;
 mod runner;

@@ -197,6 +197,7 @@ impl Draft<'_> {
 impl From<Fault> for Receipt {
     fn from(fault: Fault) -> Receipt {
         let refused = Receipt::at(ReceiptStatus::Refused, 0);
-        Receipt { reason: fault.reason.name().to_owned(), message: fault.message, ..refused }
+        let retry_after_ms = fault.excess.map_or(0, |excess| excess.retry_after_ms);
+        Receipt { reason: fault.reason.name().to_owned(), message: fault.message, retry_after_ms, ..refused }
     }
 }

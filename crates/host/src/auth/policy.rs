@@ -66,8 +66,10 @@ pub static LINES: &[Line] = &[
     admin("AdminService/ListSecrets"),
     read("AdminService/GetRetention"),
     admin("AdminService/SetRetention").audited(),
+    read("AdminService/GetQuotas"),
     // The service as a whole.
     operator("AdminService/CreateTenant").audited(),
+    operator("AdminService/SetQuotas").audited(),
     operator("AdminService/StartRebuild").audited(),
     operator("AdminService/GetRebuild"),
     operator("AdminService/DeleteTenant").audited(),

@@ -12,8 +12,8 @@ use prost::Message;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep};
 use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_host::Host;
 use turnlog_host::telemetry::instruments::{Histogram, latency};
+use turnlog_host::{Host, Room};
 use turnlog_proto::internal::{Reply, command, reply};
 
 use crate::Journal;
@@ -21,6 +21,10 @@ use crate::Journal;
 /// Long enough for a reducer, NATS or Postgres to restart with no error that a caller sees.
 const PATIENCE: Duration = Duration::from_secs(20);
 const QUEUED_ATTEMPTS: usize = 4_096;
+/// The commands that may be queued or in flight at once. A tenant that has had its part waits to try again.
+const IN_FLIGHT_BYTES: usize = 128 * 1_024 * 1_024;
+/// What a command is charged for beyond its own bytes.
+const ATTEMPT_OVERHEAD_BYTES: usize = 512;
 
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(2))
@@ -40,18 +44,23 @@ struct Attempt {
 }
 
 #[derive(Clone)]
-pub(crate) struct Sender(mpsc::Sender<Attempt>);
+pub(crate) struct Sender {
+    attempts: mpsc::Sender<Attempt>,
+    room: Room,
+}
 
 impl Sender {
     pub async fn start(host: &Host) -> Result<Sender, turnlog_bus::Error> {
         let (attempts, queue) = mpsc::channel(QUEUED_ATTEMPTS);
         host.spawn(dispatch::start(host.bus.clone(), queue).await?);
-        Ok(Sender(attempts))
+        Ok(Sender { attempts, room: Room::new(IN_FLIGHT_BYTES) })
     }
 
     async fn attempt(&self, key: &SessionKey, command: &Bytes) -> Option<Reply> {
+        let _share = self.room.take(key.tenant(), command.len() + ATTEMPT_OVERHEAD_BYTES)?;
+
         let (reply, replied) = oneshot::channel();
-        self.0.send(Attempt { key: key.clone(), command: command.clone(), reply }).await.ok()?;
+        self.attempts.send(Attempt { key: key.clone(), command: command.clone(), reply }).await.ok()?;
         replied.await.ok()
     }
 }
@@ -61,6 +70,8 @@ impl Journal {
     ///
     /// After [`Reason::Unavailable`], the command may or may not have been committed.
     pub async fn send(&self, key: &SessionKey, kind: command::Kind) -> Result<Option<reply::Kind>, Fault> {
+        self.gate.admit_command(key, &kind).await?;
+
         let began = Instant::now();
         let reply = self.send_until(key, trace::traced(kind).encode_to_vec().into(), began + PATIENCE).await;
         DURATION.record(began.elapsed().as_secs_f64(), &[]);

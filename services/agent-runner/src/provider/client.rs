@@ -13,6 +13,7 @@ use turnlog_prompt::{Body, Redactor};
 use super::assembly::Assembly;
 use super::decode::{self, stalled};
 use super::{CallIds, Error, ErrorKind, Event, Protocol};
+use crate::egress::Rule;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -22,11 +23,12 @@ const MAX_RESPONSE_BYTES: usize = 64 << 20;
 /// The events of one attempt. Dropping it closes the connection.
 pub type EventStream = BoxStream<'static, Result<Event, Error>>;
 
-/// The start of a client for model and MCP servers, to which a caller can add a rule on addresses.
+/// The start of a client for model and MCP servers, which resolves names only to what `egress` allows.
 ///
 /// It follows no redirect: one would carry a key, and the request, to an address that nobody checked.
-pub fn http_client() -> ClientBuilder {
-    Client::builder()
+pub fn http_client(egress: &Rule) -> ClientBuilder {
+    egress
+        .apply(Client::builder())
         .user_agent(concat!("turnlog/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)

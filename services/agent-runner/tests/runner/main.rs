@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod egress;
 mod errors;
 mod mcp;
 mod recordings;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 use futures::TryStreamExt;
 use serde_json::Value;
+use turnlog_agent_runner::egress::Rule;
 use turnlog_agent_runner::provider::{
     Answer, Block, CallIds, Endpoint, Error, Event, EventStream, Kind, Protocol, Provider, http_client,
 };
@@ -34,7 +36,9 @@ fn http() -> reqwest::Client {
     static CLIENT: std::sync::OnceLock<reqwest::Client> = std::sync::OnceLock::new();
 
     // Each test has its own runtime, so none may reuse another's connection.
-    CLIENT.get_or_init(|| http_client().no_proxy().pool_max_idle_per_host(0).build().unwrap()).clone()
+    CLIENT
+        .get_or_init(|| http_client(&Rule::all()).no_proxy().pool_max_idle_per_host(0).build().unwrap())
+        .clone()
 }
 
 fn provider(protocol: &'static Protocol, base_url: &str, stall_timeout: Duration) -> Provider {

@@ -123,6 +123,7 @@ impl Ingest {
             return Err(taken());
         }
         caller.audit_tenant(tenant);
+        self.give_default_quotas(tenant).await?;
 
         Ok(ImportTenantResponse {
             api_key: self.host.store.create_key(name).await?.unwrap_or_default(),

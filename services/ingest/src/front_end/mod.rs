@@ -59,8 +59,9 @@ async fn chat<R: Request>(
     let turn = request.into_turn()?;
 
     let key = caller.session(&turn.session_id)?;
+    let slot = ingest.journal.gate().open_stream(key.tenant()).await?;
     let start = ingest.take_turn(&key, &agent, turn).await?;
-    Ok(ingest.respond(key, R::FORMAT, start).await?)
+    Ok(ingest.respond(key, R::FORMAT, start, slot).await?)
 }
 
 /// What `useChat` asks after a reload: the running run from its start, or word that there is none.
@@ -74,7 +75,10 @@ async fn resume(
     ingest.find_agent(key.tenant(), &agent, 0).await?;
 
     Ok(match ingest.running_runs(&key).await?.iter().max_by_key(|run| run.first_seq) {
-        Some(run) => ingest.respond(key, ai_sdk::ChatRequest::FORMAT, Start::of(run)).await?,
+        Some(run) => {
+            let slot = ingest.journal.gate().open_stream(key.tenant()).await?;
+            ingest.respond(key, ai_sdk::ChatRequest::FORMAT, Start::of(run), slot).await?
+        }
         None => StatusCode::NO_CONTENT.into_response(),
     })
 }

@@ -6,7 +6,7 @@ use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use futures::{Stream, StreamExt};
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
-use turnlog_journal::{Artifacts, Follower};
+use turnlog_journal::{Artifacts, Follower, StreamSlot};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Run};
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
@@ -50,6 +50,7 @@ impl Ingest {
         key: SessionKey,
         format: &str,
         start: Start,
+        slot: StreamSlot,
     ) -> Result<Response, Fault> {
         let cursor = Cursor::after(start.known_seq);
         let watch = Watch { run_id: Some(start.run_id.clone()), cursor, ..Watch::default() };
@@ -57,7 +58,7 @@ impl Ingest {
         let follower = self.journal.follow(&key, start.after_seq).await?;
 
         let headers = AppendHeaders(feed.headers().iter().copied());
-        let events = self.clone().frames(key, feed, follower, start).map(|frame| {
+        let events = slot.held_by(self.clone().frames(key, feed, follower, start)).map(|frame| {
             Ok::<_, Infallible>(match frame {
                 Ok(frame) => sse::Event::default().data(frame.data),
                 // A comment is the one thing that no client takes for a frame.

@@ -60,13 +60,14 @@ struct Import {
 
 impl Ingest {
     /// Starts an import. It runs apart from its call, so that it can tidy up after a caller who has gone.
-    pub(crate) fn start_import<Input: Stream<Item = Result<Bytes, Status>> + Send + 'static>(
+    pub(crate) async fn start_import<Input: Stream<Item = Result<Bytes, Status>> + Send + 'static>(
         &self,
         tenant: TenantId,
         options: Options,
         input: Input,
     ) -> Result<impl Stream<Item = Result<News, Status>> + use<Input>, Fault> {
         check_optional_id("session", &options.session)?;
+        let slot = self.journal.gate().open_stream(tenant).await?;
         let (news, stream) = mpsc::channel(QUEUED_NEWS);
 
         let import = Import {
@@ -82,7 +83,7 @@ impl Ingest {
         let draining = self.host.draining.clone();
         let interrupted = async move { draining.cancelled().await };
         self.host.spawn(import.run(input, interrupted).in_current_span());
-        Ok(ReceiverStream::new(stream))
+        Ok(slot.held_by(ReceiverStream::new(stream)))
     }
 }
 

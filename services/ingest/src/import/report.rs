@@ -56,7 +56,7 @@ impl Report {
         }
     }
 
-    pub async fn problem(&mut self, line: u64, session_id: &str, Fault { reason, mut message }: Fault) {
+    pub async fn problem(&mut self, line: u64, session_id: &str, Fault { reason, mut message, .. }: Fault) {
         message.truncate(message.floor_char_boundary(PROBLEM_BYTES));
         let problem =
             ImportProblem { line, reason: reason.name().to_owned(), message, session_id: session_id.into() };

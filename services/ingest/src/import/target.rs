@@ -58,6 +58,10 @@ impl Target {
         let mut queued = std::mem::take(&mut self.queued);
         let mut expected_seq = None;
 
+        // More than a second's worth would put the tenant in debt, and shut its live sessions out meanwhile.
+        let per_second = journal.gate().limits(self.key.tenant()).await?.events_per_second;
+        let batch_events = per_second.map_or(BATCH_EVENTS, |limit| BATCH_EVENTS.min(limit as usize));
+
         loop {
             self.run_names.as_ref().inspect(|names| names.name(&mut queued));
             let count_before = queued.len();
@@ -67,7 +71,7 @@ impl Target {
                 break;
             }
 
-            let events = queued.iter().take(BATCH_EVENTS).map(|(_, event)| event.clone()).collect();
+            let events = queued.iter().take(batch_events).map(|(_, event)| event.clone()).collect();
             let request = AppendRequest { events, expected_seq: expected_seq.take(), ..Default::default() };
             let is_first = !std::mem::replace(&mut self.has_appended, true);
 
@@ -78,7 +82,9 @@ impl Target {
                     expected_seq = Some(0);
                     continue;
                 }
-                Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
+                Err(fault) if fault.reason == Reason::Unavailable || fault.excess.is_some() => {
+                    return Err(fault);
+                }
                 Err(fault) => vec![fault.into()],
             };
 

@@ -13,7 +13,7 @@ use tokio::task::JoinSet;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 use tracing::{Instrument, Span};
-use turnlog_core::{Reason, SessionKey, TenantId, limits};
+use turnlog_core::{Fault, Reason, SessionKey, TenantId, limits};
 use turnlog_proto::v1::{AppendStreamRequest, AppendStreamResponse};
 
 use self::lane::{Lane, Queued};
@@ -38,11 +38,12 @@ struct Lanes {
 }
 
 impl Ingest {
-    pub(crate) fn open_stream(
+    pub(crate) async fn open_stream(
         &self,
         tenant: TenantId,
         requests: Streaming<AppendStreamRequest>,
-    ) -> impl Stream<Item = Result<AppendStreamResponse, Status>> + use<> {
+    ) -> Result<impl Stream<Item = Result<AppendStreamResponse, Status>> + use<>, Fault> {
+        let slot = self.journal.gate().open_stream(tenant).await?;
         let (responses, stream) = mpsc::channel(QUEUED_RESPONSES);
         let draining = self.host.draining.clone();
 
@@ -62,7 +63,7 @@ impl Ingest {
         };
 
         self.host.spawn(serve.in_current_span());
-        ReceiverStream::new(stream)
+        Ok(slot.held_by(ReceiverStream::new(stream)))
     }
 }
 

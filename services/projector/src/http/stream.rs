@@ -66,6 +66,7 @@ pub(super) async fn stream(
     let format = live_format(&call.options.format)?;
     let watch = watch(format, &call.options, &headers)?;
 
+    let slot = projector.journal.gate().open_stream(key.tenant()).await?;
     let feed = Feed::new(format, key.id(), watch.clone());
     let stretch = stretch(&projector, &key, &watch, feed.replay_after(), call.options.follow).await?;
     let follower = projector.journal.follow(&key, stretch.after_seq).await?;
@@ -79,7 +80,7 @@ pub(super) async fn stream(
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
 
-    let events = Sse::new(as_events(frames, trailer)).keep_alive(KeepAlive::default());
+    let events = Sse::new(slot.held_by(as_events(frames, trailer))).keep_alive(KeepAlive::default());
     // The header keeps nginx from holding frames back.
     Ok(([("x-accel-buffering", "no")], format_headers, events).into_response())
 }

@@ -3,8 +3,10 @@
 mod budgets;
 mod calls;
 mod context;
+mod egress;
 mod errors;
 mod interactions;
+mod quotas;
 mod secrets;
 mod spans;
 pub mod stage;

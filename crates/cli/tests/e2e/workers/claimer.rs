@@ -1,6 +1,7 @@
 //! What the agent-runner is built on: its side of the claim path, secrets and notes. The test is the runner.
 
 use clap::Parser;
+use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 use turnlog_client::v1::BusyPolicy::Queue;
 use turnlog_client::v1::*;
@@ -65,6 +66,28 @@ async fn the_runner_serves_tenants_in_turn_and_leaves_outside_agents_alone() {
 }
 
 #[tokio::test]
+async fn a_look_goes_on_from_the_last_tenant_served_and_skips_only_those_passed_over() {
+    let cluster = without_runners().start().await.unwrap();
+    let store = host(&cluster, None).await.store;
+
+    let starts = (0..10).map(async |number| {
+        let client = cluster.tenant(&number.to_string()).await.unwrap().client;
+        apply(&client, AGENT, hosted()).await;
+        join_all(["a", "b"].map(|session_id| send(&client, session_id, "Go.", Queue))).await;
+        store.tenant_named(&number.to_string()).await.unwrap().unwrap()
+    });
+    let mut tenants = join_all(starts).await;
+    tenants.sort();
+
+    for _ in 0..tenants.len() {
+        let runs = store.waiting_runs(&WorkerPool::Runner, Some(tenants[0]), &[tenants[1]]).await.unwrap();
+        let served: Vec<_> = runs.iter().map(|run| run.key.tenant()).collect();
+        assert_eq!(served, tenants[2..].repeat(2));
+        tenants.rotate_left(1);
+    }
+}
+
+#[tokio::test]
 async fn a_claim_outlives_three_periods_of_idle_work_and_tells_when_its_run_is_gone() {
     const PERIOD_MS: u32 = 1_000;
     let (cluster, tenant) = start_with(without_runners()).await;
@@ -74,7 +97,8 @@ async fn a_claim_outlives_three_periods_of_idle_work_and_tells_when_its_run_is_g
 
     let journal = Journal::start(&host(&cluster, None).await).await.unwrap();
     let mut claimer = journal.claimer(WorkerPool::Runner, "runner", PERIOD_MS).await.unwrap();
-    let claim = soon("a claim", claimer.next()).await;
+    let waiting = claimer.look(&[]).await.unwrap().remove(0);
+    let claim = claimer.claim(waiting).await.unwrap();
 
     let later_us =
         to_micros(claim.claimed.lease.unwrap().expire_time.unwrap()) + 3_000 * i64::from(PERIOD_MS);

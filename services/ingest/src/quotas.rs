@@ -1,0 +1,29 @@
+//! Setting a tenant's quotas. The journal enforces them.
+
+use turnlog_core::{Fault, TenantId};
+use turnlog_host::Caller;
+use turnlog_proto::v1::{QuotaReport, SetQuotasRequest};
+
+use crate::Ingest;
+
+impl Ingest {
+    /// Gives a new tenant the operator's defaults.
+    pub(crate) async fn give_default_quotas(&self, tenant: TenantId) -> Result<(), Fault> {
+        let Some(limits) = &self.host.settings.default_quotas else { return Ok(()) };
+        Ok(self.host.store.set_quotas(tenant, limits).await?)
+    }
+
+    pub(crate) async fn change_quotas(
+        &self,
+        caller: &Caller,
+        request: &SetQuotasRequest,
+    ) -> Result<QuotaReport, Fault> {
+        let tenant = self.one_tenant(caller, &request.tenant).await?;
+        self.host.store.set_quotas(tenant, &request.limits.unwrap_or_default()).await?;
+
+        // The report measures what is stored, which a new limit on that must start from.
+        let report = self.host.store.quota_report(tenant).await?;
+        self.journal.gate().reload(tenant).await?;
+        Ok(report)
+    }
+}
