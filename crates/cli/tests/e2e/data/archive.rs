@@ -13,8 +13,19 @@ use crate::runner::stage::{self, Chat, KEY, Stage, call, office, say};
 const TRANSFER_KEY: &str = "0123456789abcdef0123456789abcdef";
 
 /// What an archive leaves out on purpose. Every other table must come through, row for row.
-const NOT_CARRIED: &[&str] =
-    &["api_keys", "audit_entries", "erasures", "workspace_erasures", "unprojected", "unrebuilt"];
+const NOT_CARRIED: &[&str] = &[
+    "api_keys",
+    "audit_entries",
+    "erasures",
+    "workspace_erasures",
+    "unprojected",
+    "unrebuilt",
+    "quotas",
+    "rate_buckets",
+    "run_reservations",
+    "stored_sizes",
+    "stream_counts",
+];
 /// Made anew: the ids, the seal of a secret, hashes that cover the tenant, and the reducer's reminders.
 const REMADE: &str = "tenant_id,name,sealed,terms,due_time_us,unsealed_since_us";
 
