@@ -86,6 +86,25 @@ consoleTest(
   },
 );
 
+consoleTest("the page follows an answer as it grows, but not once the reader has scrolled away", async (tab) => {
+  const { page } = tab;
+  const lines = "\n\nMore".repeat(50);
+  const run = await new Producer(server, "growing", "r").open("m", "MESSAGE", { text: "Top" }).send();
+  await tab.go("sessions/growing");
+  await tab.shows(ANSWERS, ["Top"]);
+  await run.append("m", { text: `${lines}\n\nMiddle` }).send();
+  await eventually(() => tab.isInView(page.getByText("Middle")), true);
+
+  await page.keyboard.press("Home");
+  await eventually(() => tab.isInView(page.getByText("Top", { exact: true })), true);
+  await run.append("m", { text: `${lines}\n\nBottom` }).send();
+  await page.getByText("Bottom").waitFor();
+  assert.ok(await tab.isInView(page.getByText("Top", { exact: true })));
+
+  await tab.button("Latest").click();
+  await eventually(() => tab.isInView(page.getByText("Bottom")), true);
+});
+
 consoleTest("a noted error goes once the answer goes on, and a snapshot wins over the deltas", async (tab) => {
   const run = new Producer(server, "mended", "r").open("m", "MESSAGE", { text: "Dra" });
   await run.add({ errorNoted: { error: { message: "Retrying" } } }).send();
@@ -220,7 +239,7 @@ consoleTest("the keyboard alone starts a session, approves a call, opens it and 
 
   await tab.shows(".request dd", ["keyboards"]);
   await press("a");
-  while (!(await tab.button("Approve").and(tab.page.locator(":focus")).count())) await press("Tab");
+  await eventually(() => press("Tab").then(() => tab.page.locator(":focus").textContent()), "Approve");
   await press("Enter");
   await tab.shows(ANSWERS, ["Done"]);
 

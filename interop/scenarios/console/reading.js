@@ -136,6 +136,17 @@ consoleTest("a result that is too large for a message shows its beginning, and d
   assert.ok(text === output, "the download is the whole result");
 });
 
+consoleTest("a session that is deleted while it is open says so", async (tab) => {
+  await new Producer(server, "doomed", "r").say("Here").complete().send();
+  await tab.go("sessions/doomed");
+  await tab.shows(ANSWERS, ["Here"]);
+
+  await server.call("ControlService/DeleteSession", { sessionId: "doomed" });
+  await tab.shows("[role=status]", ["This session has been deleted."]);
+  await tab.page.reload();
+  await tab.shows(".state h2", ["There is no such session"]);
+});
+
 consoleTest("the timeline counts each moment once, and a tool's time leaves out its approval", async (tab) => {
   const run = new Producer(server, "timed", "r");
   /** Gives the events so far that have no time this one. */

@@ -17,6 +17,11 @@ export class ApiError extends Error {
   }
 }
 
+/** @param {unknown} problem */
+export function isMissingSession(problem) {
+  return problem instanceof ApiError && ["session_not_found", "session_deleted"].includes(problem.reason);
+}
+
 /**
  * Calls a unary method.
  * @template {keyof Responses} Method

@@ -1,7 +1,7 @@
 // Follows a session's log by server-sent events. `EventSource` cannot send a key, so they are read by `fetch`.
 
 import { pause, untilVisible } from "../ui/time.js";
-import { send, sessionRoute } from "./client.js";
+import { isMissingSession, send, sessionRoute } from "./client.js";
 
 /** @import { LogEvent } from "./types.js" */
 
@@ -36,6 +36,7 @@ export async function follow(sessionId, afterSeq, { signal, onEvent, onState }) 
       }
     } catch (problem) {
       if (!either.aborted) onState(problem);
+      if (isMissingSession(problem)) return;
     } finally {
       connection.abort();
     }

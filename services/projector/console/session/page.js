@@ -1,6 +1,6 @@
 // A session's page: its heading, the three views of it, and what can be done to it.
 
-import { ApiError } from "../api/client.js";
+import { ApiError, isMissingSession } from "../api/client.js";
 import { link, remember, sessionLink, setTitle } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import { counted, facts, spending } from "../ui/format.js";
@@ -31,10 +31,9 @@ export function sessionPage({ id, query }, signal) {
       if (targetSeq && Number(targetSeq) < live.history.oldestSeq) await live.loadOlder(Number(targetSeq));
       show(page, live, query.get("tab") ?? "", targetSeq);
     } catch (problem) {
-      const isMissing = problem instanceof ApiError && problem.reason === "session_not_found";
       const missing = emptyState("There is no such session", `This key's tenant has none with the id “${id}”.`);
       missing.append(h("a", { class: "button", href: link("") }, "See all sessions"));
-      fill(page, [isMissing ? missing : errorState("The session could not be opened", problem, load)]);
+      fill(page, [isMissingSession(problem) ? missing : errorState("The session could not be opened", problem, load)]);
     }
   }
 
@@ -168,7 +167,9 @@ function createNotice(live) {
   function update() {
     const problem = live.problems.refresh ?? live.problems.stream;
     const cause = problem instanceof ApiError ? problem.message : "The connection broke.";
-    fill(node, problem ? [spinner(), `${cause} Reconnecting.`] : []);
+
+    if (isMissingSession(problem)) fill(node, ["This session has been deleted."]);
+    else fill(node, problem ? [spinner(), `${cause} Reconnecting.`] : []);
   }
   return { node, update };
 }
