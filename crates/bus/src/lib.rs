@@ -7,17 +7,20 @@ mod commands;
 mod commits;
 mod pieces;
 mod roster;
+mod security;
 mod subject;
 mod work;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use async_nats::connection::State;
-use async_nats::{ConnectOptions, Event, ServerAddr};
+use async_nats::{ConnectOptions, Event};
 
 pub use commands::{Answer, ReplyAddress, SenderId};
 pub use commits::{Notice, Topic};
 pub use roster::{Presence, ReducerId, Roster};
+pub use security::NatsFiles;
 
 /// How many messages wait for a subscriber before the client drops further ones.
 const SUBSCRIPTION_CAPACITY: usize = 4_096;
@@ -31,6 +34,14 @@ pub enum Error {
     /// The address is malformed.
     #[error("the NATS address is not valid: {0}")]
     Address(#[from] std::io::Error),
+    /// A file of credentials or certificates is missing or malformed.
+    #[error("cannot use {} for NATS: {cause}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: std::io::Error,
+    },
     /// The client could not be set up.
     #[error("connecting to NATS: {0}")]
     Connect(#[from] async_nats::ConnectError),
@@ -48,33 +59,21 @@ pub struct Bus {
 impl Bus {
     /// Starts to connect to one of `urls`, which are separated by commas. The first may hold
     /// `user:password@` or `token@`.
-    pub async fn connect(urls: &str) -> Result<Bus, Error> {
-        let servers =
-            urls.split(',').map(|url| url.trim().parse()).collect::<Result<Vec<ServerAddr>, _>>()?;
-
-        let options = match servers.first().map(|server| (server.username(), server.password())) {
-            Some((Some(user), Some(password))) => {
-                ConnectOptions::with_user_and_password(user.into(), password.into())
-            }
-            Some((Some(token), None)) => ConnectOptions::with_token(token.into()),
-            _ => ConnectOptions::new(),
+    pub async fn connect(urls: &str, files: &NatsFiles) -> Result<Bus, Error> {
+        let prepare = async || {
+            let (servers, options) = security::split_credentials(urls)?;
+            Ok::<_, Error>((servers, tuned(files.apply(options).await?)))
         };
-        let options = options
-            .name("turnlog")
-            .retry_on_initial_connect()
-            .subscription_capacity(SUBSCRIPTION_CAPACITY)
-            .ping_interval(PING_INTERVAL)
-            .reconnect_delay_callback(|attempt| {
-                MAX_RECONNECT_DELAY.min(Duration::from_millis(50 * attempt as u64))
-            })
-            .event_callback(async |event| match event {
-                Event::Disconnected | Event::ServerError(_) | Event::SlowConsumer(_) => {
-                    tracing::warn!("NATS: {event}")
-                }
-                _ => tracing::debug!("NATS: {event}"),
-            });
 
-        Ok(Bus { client: options.connect(servers).await? })
+        // Only an attempt that is not retried tells why it failed, as for a certificate that is not trusted.
+        let (servers, options) = prepare().await?;
+        match options.connect(servers).await {
+            Ok(client) => return Ok(Bus { client }),
+            Err(error) => tracing::warn!(%error, "waiting for NATS at NATS_URL"),
+        }
+
+        let (servers, options) = prepare().await?;
+        Ok(Bus { client: options.retry_on_initial_connect().connect(servers).await? })
     }
 
     /// Whether a server is connected at this moment.
@@ -88,6 +87,22 @@ impl Bus {
             shrug(self.client.flush().await);
         }
     }
+}
+
+fn tuned(options: ConnectOptions) -> ConnectOptions {
+    options
+        .name("turnlog")
+        .subscription_capacity(SUBSCRIPTION_CAPACITY)
+        .ping_interval(PING_INTERVAL)
+        .reconnect_delay_callback(|attempt| {
+            MAX_RECONNECT_DELAY.min(Duration::from_millis(50 * attempt as u64))
+        })
+        .event_callback(async |event| match event {
+            Event::Disconnected | Event::ServerError(_) | Event::SlowConsumer(_) => {
+                tracing::warn!("NATS: {event}")
+            }
+            _ => tracing::debug!("NATS: {event}"),
+        })
 }
 
 /// A message that could not be sent is one more lost message, which every user of the bus survives.

@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use turnlog_client::Client;
 use turnlog_client::v1::{Difference, VerifyRequest, VerifyResponse};
 
-use crate::connection::AdminConnection;
+use crate::connection::{AdminConnection, Remote};
 use crate::display::text::{counted, one_line, word};
 use crate::output;
 
@@ -30,12 +30,8 @@ pub struct Admin {
     #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     tenant: Option<String>,
 
-    /// Print proto3 JSON
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
-
     #[command(flatten)]
-    connection: AdminConnection,
+    remote: Remote<AdminConnection>,
 }
 
 #[derive(Subcommand)]
@@ -58,14 +54,14 @@ enum Action {
 
 impl Admin {
     pub async fn run(self) -> Result<()> {
-        let (client, tenant) = (self.connection.client()?, self.tenant.unwrap_or_default());
+        let (client, tenant) = (self.remote.connection.client()?, self.tenant.unwrap_or_default());
 
         match self.action {
-            Action::Rebuild => rebuild(&client, &tenant, self.json).await,
+            Action::Rebuild => rebuild(&client, &tenant, self.remote.json).await,
             Action::Verify { session } => {
                 let request =
                     VerifyRequest { tenant, session_id: session.unwrap_or_default(), ..Default::default() };
-                verify(&client, request, self.json).await
+                verify(&client, request, self.remote.json).await
             }
         }
     }

@@ -7,12 +7,14 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use turnlog_client::Client;
+use clap::builder::NonEmptyStringValueParser;
+use turnlog_client::{Builder, Client};
 
 const URL: &str = "TURNLOG_URL";
 const API_KEY: &str = "TURNLOG_API_KEY";
 const ADMIN_KEY: &str = "TURNLOG_ADMIN_KEY";
 const PROJECTOR_URL: &str = "TURNLOG_PROJECTOR_URL";
+const CA_FILE: &str = "TURNLOG_CA_FILE";
 
 /// Short, since a person would rather hear that the server is down than wait for it.
 const RETRY_FOR: Duration = Duration::from_secs(1);
@@ -24,28 +26,47 @@ pub fn default_dev_dir() -> Result<PathBuf> {
     Ok(data_home.context("there is no home folder: set HOME or XDG_DATA_HOME")?.join("turnlog/dev"))
 }
 
-/// The options of a command that acts as a tenant.
+/// What every command that manages something takes: how to reach the server, and how to print its answers.
+#[derive(Args)]
+pub struct Remote<C: Args = Connection> {
+    /// Print proto3 JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+
+    #[command(flatten)]
+    pub connection: C,
+}
+
+/// The options of a command that acts in a tenant.
 #[derive(Args)]
 #[command(next_help_heading = "Connection")]
 pub struct Connection {
     #[command(flatten)]
-    server: Server,
+    pub operator: AdminConnection,
 
     /// The tenant's key
     #[arg(long, env = API_KEY, hide_env_values = true, global = true, value_name = "KEY")]
     api_key: Option<String>,
+
+    /// Act in this tenant with the operator's key. Every call is audited
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub tenant: Option<String>,
 }
 
 impl Connection {
-    /// A client with the tenant's key.
+    /// A client with the tenant's key, or with the operator's if a tenant is named.
     pub fn client(&self) -> Result<Client> {
-        self.server.client(API_KEY, given(&self.api_key))
+        let builder = match &self.tenant {
+            Some(name) => self.operator.builder()?.tenant(name),
+            None => self.operator.server.builder(API_KEY, given(&self.api_key))?,
+        };
+        Ok(builder.build()?)
     }
 
     /// The keys to Turnlog that this user has at hand, so that they can be redacted.
     pub fn keys(&self) -> Vec<String> {
         let of_dev = [API_KEY, ADMIN_KEY].into_iter().filter_map(|name| dev_setting(name).ok());
-        of_dev.chain(self.api_key.clone()).collect()
+        of_dev.chain(self.api_key.clone()).chain(self.operator.admin_key.clone()).collect()
     }
 }
 
@@ -64,7 +85,11 @@ pub struct AdminConnection {
 impl AdminConnection {
     /// A client with the operator's key.
     pub fn client(&self) -> Result<Client> {
-        self.server.client(ADMIN_KEY, given(&self.admin_key))
+        Ok(self.builder()?.build()?)
+    }
+
+    fn builder(&self) -> Result<Builder> {
+        self.server.builder(ADMIN_KEY, given(&self.admin_key))
     }
 }
 
@@ -77,10 +102,14 @@ struct Server {
     /// The address for reads, where the projector has its own
     #[arg(long, env = PROJECTOR_URL, global = true, value_name = "URL")]
     projector_url: Option<String>,
+
+    /// Trust these PEM certificates for the server, in place of the system's
+    #[arg(long, env = CA_FILE, global = true, value_name = "FILE")]
+    ca_file: Option<String>,
 }
 
 impl Server {
-    fn client(&self, key_name: &str, key: Option<&str>) -> Result<Client> {
+    fn builder(&self, key_name: &str, key: Option<&str>) -> Result<Builder> {
         let projector_url = given(&self.projector_url);
 
         let mut builder = match (given(&self.url), key) {
@@ -96,10 +125,13 @@ impl Server {
         if let Some(url) = projector_url {
             builder = builder.projector_url(url);
         }
+        if let Some(path) = given(&self.ca_file) {
+            builder = builder.ca_pem(fs::read(path).with_context(|| format!("cannot read the CA {path}"))?);
+        }
         if let Ok(traceparent) = env::var("TRACEPARENT") {
             builder = builder.traceparent(traceparent);
         }
-        Ok(builder.retry_for(RETRY_FOR).build()?)
+        Ok(builder.retry_for(RETRY_FOR))
     }
 }
 

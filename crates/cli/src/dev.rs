@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use turnlog_agent_runner::{Settings as RunnerSettings, WORKSPACE_DIR, egress};
+use turnlog_host::server::Cors;
 use turnlog_host::{Host, Settings, Sizes, shutdown, telemetry};
 use turnlog_local::{Folder, Nats, NatsOptions, Postgres};
 
@@ -42,6 +43,9 @@ pub struct Dev {
     listen: String,
 
     #[command(flatten)]
+    cors: Cors,
+
+    #[command(flatten)]
     sizes: Sizes,
 
     #[command(flatten)]
@@ -67,6 +71,9 @@ impl Dev {
             admin_key: Some(folder.secret(ADMIN_KEY_FILE)?),
             secret_key: Some(folder.secret(SECRET_KEY_FILE)?),
             default_quotas: None,
+            nats_files: Default::default(),
+            tls_files: Default::default(),
+            cors: self.cors,
             sizes: self.sizes,
         };
         self.runner.egress_allow.get_or_insert_with(egress::Rule::all);
@@ -129,7 +136,9 @@ async fn api_key(folder: &Folder, host: &Host) -> Result<String> {
 
     let key = match host.store.create_tenant(TENANT).await? {
         Some(created) => created.api_key,
-        None => host.store.create_key(TENANT).await?.context("the tenant `dev` has just been deleted")?,
+        None => {
+            host.store.create_first_key(TENANT).await?.context("the tenant `dev` cannot be given a key")?
+        }
     };
     folder.write(API_KEY_FILE, &key)?;
     Ok(key)

@@ -28,13 +28,20 @@ pub struct Filter {
     #[arg(long = "label", value_name = "NAME=VALUE", value_parser = label)]
     labels: Vec<(String, String)>,
 
+    #[command(flatten)]
+    period: Period,
+}
+
+/// A stretch of time.
+#[derive(Args)]
+pub struct Period {
     /// From this time on: a day in UTC (2026-01-31), a moment (2026-01-31T09:00Z), or an age (90m, 7d)
     #[arg(long, value_name = "TIME", value_parser = time)]
-    since: Option<Timestamp>,
+    pub since: Option<Timestamp>,
 
     /// Before this time
     #[arg(long, value_name = "TIME", value_parser = time)]
-    before: Option<Timestamp>,
+    pub before: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -74,7 +81,8 @@ impl Filter {
 
     /// The stretch of time, if either end is given.
     pub fn times(&self) -> Option<TimeRange> {
-        self.since.or(self.before).map(|_| TimeRange { start_time: self.since, end_time: self.before })
+        let Period { since, before } = self.period;
+        since.or(before).map(|_| TimeRange { start_time: since, end_time: before })
     }
 }
 
@@ -84,20 +92,28 @@ fn label(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn time(text: &str) -> Result<Timestamp, &'static str> {
+    moment(text, jiff::Span::negate)
+        .ok_or("write a day (2026-01-31), a moment (2026-01-31T09:00Z), or an age (90m, 7d)")
+}
+
+/// A time at which something is to end.
+pub fn future_time(text: &str) -> Result<Timestamp, &'static str> {
+    moment(text, |span| span)
+        .ok_or("write a day (2026-01-31), a moment (2026-01-31T09:00Z), or a span (12h, 90d)")
+}
+
+/// A day, a moment, or a span from now, which `direct` points backwards or forwards.
+fn moment(text: &str, direct: fn(jiff::Span) -> jiff::Span) -> Option<Timestamp> {
     // A time of day with no zone would parse as its day, and so mean something else in silence.
     let day =
         || text.parse::<Date>().ok().filter(|_| !text.contains(':'))?.to_zoned_datetime(TimeZone::UTC).ok();
-    let age = || {
-        jiff::Timestamp::now()
-            .to_zoned_datetime(TimeZone::UTC)
-            .checked_sub(text.parse::<jiff::Span>().ok()?)
-            .ok()
+    let from_now = || {
+        jiff::Timestamp::now().to_zoned_datetime(TimeZone::UTC).checked_add(direct(text.parse().ok()?)).ok()
     };
 
-    let moment = text.parse::<jiff::Timestamp>().ok().or_else(|| Some(day().or_else(age)?.timestamp()));
     let moment =
-        moment.ok_or("write a day (2026-01-31), a moment (2026-01-31T09:00Z), or an age (90m, 7d)")?;
-    Ok(from_micros(moment.as_microsecond()))
+        text.parse::<jiff::Timestamp>().ok().or_else(|| Some(day().or_else(from_now)?.timestamp()))?;
+    Some(from_micros(moment.as_microsecond()))
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod admin;
 mod agents;
 mod archive;
+mod audit;
 mod bridge;
 mod chat;
 mod connection;
@@ -12,6 +13,7 @@ mod display;
 mod export;
 mod filter;
 mod import;
+mod keys;
 mod output;
 mod quotas;
 mod record;
@@ -71,6 +73,8 @@ enum Command {
     Agents(agents::Agents),
     Secrets(secrets::Secrets),
     Retention(retention::Retention),
+    Keys(keys::Keys),
+    Audit(audit::Audit),
     Tenants(tenants::Tenants),
     Quotas(quotas::Quotas),
     Admin(admin::Admin),
@@ -94,6 +98,8 @@ impl Command {
             Command::Agents(command) => command.run().await,
             Command::Secrets(command) => command.run().await,
             Command::Retention(command) => command.run().await,
+            Command::Keys(command) => command.run().await,
+            Command::Audit(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
             Command::Quotas(command) => command.run().await,
             Command::Admin(command) => command.run().await,

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use tonic::Status;
 
+use crate::display::table;
 use crate::display::text::one_line;
 
 /// The reader of standard output has had enough, as `head` does. That is no failure.
@@ -30,6 +31,19 @@ pub fn line(text: impl AsRef<str>) -> Result<()> {
 /// Writes a value to standard output as one line of JSON.
 pub fn json(value: &impl Serialize) -> Result<()> {
     line(escape_controls(&serde_json::to_string(value)?))
+}
+
+/// Writes values to standard output, each as a line of JSON or else as a row of a table.
+pub fn list<T: Serialize, const N: usize>(
+    values: &[T],
+    as_json: bool,
+    heading: [&str; N],
+    row: impl Fn(&T) -> [String; N],
+) -> Result<()> {
+    if as_json {
+        return values.iter().try_for_each(json);
+    }
+    write(table::align("", [heading.map(String::from)].into_iter().chain(values.iter().map(row))))
 }
 
 /// Tells the person something in one line on standard error, which may quote stored text.

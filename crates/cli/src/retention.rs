@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::{Args, Subcommand};
 use turnlog_client::v1::{self, GetRetentionRequest, SetRetentionRequest};
 
-use crate::connection::Connection;
+use crate::connection::Remote;
 use crate::delete::Consent;
 use crate::display::text::counted;
 use crate::output;
@@ -26,12 +26,8 @@ pub struct Retention {
     #[command(subcommand)]
     action: Action,
 
-    /// Print proto3 JSON
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
-
     #[command(flatten)]
-    connection: Connection,
+    remote: Remote,
 }
 
 #[derive(Subcommand)]
@@ -54,7 +50,7 @@ enum Action {
 
 impl Retention {
     pub async fn run(self) -> Result<()> {
-        let mut admin = self.connection.client()?.admin();
+        let mut admin = self.remote.connection.client()?.admin();
         let request = |idle_seconds| SetRetentionRequest { retention: Some(v1::Retention { idle_seconds }) };
 
         let retention = match self.action {
@@ -68,7 +64,7 @@ impl Retention {
         };
 
         match retention.unwrap_or_default() {
-            retention if self.json => output::json(&retention),
+            retention if self.remote.json => output::json(&retention),
             v1::Retention { idle_seconds: 0 } => output::line("Sessions are kept for ever."),
             v1::Retention { idle_seconds } => output::line(format!(
                 "A session is deleted once it has been idle for {}.",

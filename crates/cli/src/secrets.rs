@@ -7,8 +7,8 @@ use clap::{Args, Subcommand};
 use turnlog_client::Client;
 use turnlog_client::v1::{DeleteSecretRequest, ListSecretsRequest, PutSecretRequest};
 
-use crate::connection::Connection;
-use crate::display::{table, time};
+use crate::connection::Remote;
+use crate::display::time;
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -26,12 +26,8 @@ pub struct Secrets {
     #[command(subcommand)]
     action: Action,
 
-    /// Print proto3 JSON
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
-
     #[command(flatten)]
-    connection: Connection,
+    remote: Remote,
 }
 
 #[derive(Subcommand)]
@@ -56,16 +52,16 @@ enum Action {
 
 impl Secrets {
     pub async fn run(self) -> Result<()> {
-        let client = self.connection.client()?;
+        let client = self.remote.connection.client()?;
 
         match self.action {
             Action::Set { name, from_env } => {
                 let request = PutSecretRequest { name: name.clone(), value: read_value(from_env)? };
                 let set = client.admin().put_secret(request).await?.into_inner();
                 output::note(format!("Set the secret {name}."));
-                if self.json { output::json(&set) } else { Ok(()) }
+                if self.remote.json { output::json(&set) } else { Ok(()) }
             }
-            Action::List => list(&client, self.json).await,
+            Action::List => list(&client, self.remote.json).await,
             Action::Delete { name } => {
                 let deleted = client
                     .admin()
@@ -76,7 +72,7 @@ impl Secrets {
                     bail!("there is no secret {name:?}");
                 }
                 output::note(format!("Deleted the secret {name}."));
-                if self.json { output::json(&deleted) } else { Ok(()) }
+                if self.remote.json { output::json(&deleted) } else { Ok(()) }
             }
         }
     }
@@ -100,10 +96,7 @@ async fn list(client: &Client, json: bool) -> Result<()> {
         output::note("There are no secrets yet. `turnlog secrets set NAME` makes one.");
         return Ok(());
     }
-    if json {
-        return secrets.iter().try_for_each(output::json);
-    }
-
-    let rows = secrets.into_iter().map(|secret| [secret.name, time::relative(secret.update_time)]);
-    output::write(table::align("", [["SECRET", "UPDATED"].map(String::from)].into_iter().chain(rows)))
+    output::list(&secrets, json, ["SECRET", "UPDATED"], |secret| {
+        [secret.name.clone(), time::relative(secret.update_time)]
+    })
 }

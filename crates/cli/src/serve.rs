@@ -81,7 +81,7 @@ impl Serve {
         let host = Host::start(self.settings, draining).await?;
         let api = start(&[self.service], &host, &self.runner).await?;
 
-        output::line(format!("listening on http://{address}"))?;
+        output::line(format!("listening on {}://{address}", host.scheme()))?;
         let served = host.serve(listener, api).await;
         telemetry.shutdown().await;
         served

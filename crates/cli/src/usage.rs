@@ -76,30 +76,34 @@ impl Usage {
         } else if self.json {
             sums.iter().try_for_each(output::json)
         } else {
-            self.print_table(&sums)
+            print_table(sums.iter().map(|sum| (self.name(sum), sum.usage, sum.unpriced_count)))
         }
-    }
-
-    fn print_table(&self, sums: &[UsageSum]) -> Result<()> {
-        let mut total = v1::Usage::default();
-        sums.iter().for_each(|sum| total += sum.usage.unwrap_or_default());
-
-        let heading = ["", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "REASONING", "TOKENS", "COST"];
-        let mut rows = vec![heading.map(String::from)];
-        rows.extend(sums.iter().map(|sum| row(self.name(sum), sum.usage.unwrap_or_default())));
-        rows.push(row("total".to_owned(), total));
-        output::write(table::align("", rows))?;
-
-        if let unpriced @ 1.. = sums.iter().map(|sum| sum.unpriced_count).sum() {
-            output::note(format!("The cost leaves out {} that stated none.", counted(unpriced, "report")));
-        }
-        Ok(())
     }
 
     fn name(&self, sum: &UsageSum) -> String {
         let lacks_model = sum.model.is_empty() && self.by.contains(&Dimension::Model);
         joined("  ", [sum.day.as_str(), if lacks_model { "(no model)" } else { &sum.model }, &sum.session_id])
     }
+}
+
+/// Prints sums and their total. Each has a name, and a count of the reports that stated no cost.
+pub fn print_table(sums: impl Iterator<Item = (String, Option<v1::Usage>, u64)>) -> Result<()> {
+    let heading = ["", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "REASONING", "TOKENS", "COST"];
+    let mut rows = vec![heading.map(String::from)];
+    let (mut total, mut unpriced) = (v1::Usage::default(), 0);
+
+    for (name, usage, unpriced_count) in sums {
+        total += usage.unwrap_or_default();
+        unpriced += unpriced_count;
+        rows.push(row(name, usage.unwrap_or_default()));
+    }
+    rows.push(row("total".to_owned(), total));
+    output::write(table::align("", rows))?;
+
+    if unpriced > 0 {
+        output::note(format!("The cost leaves out {} that stated none.", counted(unpriced, "report")));
+    }
+    Ok(())
 }
 
 fn row(name: String, usage: v1::Usage) -> [String; 8] {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use backon::{ExponentialBuilder, Retryable};
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, HeaderValue};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tonic::{Response, Status};
 
 use crate::v1::admin_service_client::AdminServiceClient;
@@ -33,6 +34,8 @@ pub struct Builder {
     api_key: String,
     projector_url: Option<String>,
     traceparent: Option<String>,
+    tenant: Option<String>,
+    ca_pem: Option<Vec<u8>>,
     retry_for: Duration,
     wait_for_rates: Duration,
 }
@@ -41,6 +44,16 @@ impl Builder {
     /// Where reads go, when no edge gives ingest and the projector one address.
     pub fn projector_url(self, url: impl Into<String>) -> Builder {
         Builder { projector_url: Some(url.into()), ..self }
+    }
+
+    /// The tenant to act in, which only the operator's key may name. Every call is then audited.
+    pub fn tenant(self, name: impl Into<String>) -> Builder {
+        Builder { tenant: Some(name.into()), ..self }
+    }
+
+    /// Trusts these PEM certificates in place of the system's. Every address must then be `https://`.
+    pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Builder {
+        Builder { ca_pem: Some(pem.into()), ..self }
     }
 
     /// A W3C `traceparent` that makes every call part of the caller's trace. A malformed one is ignored.
@@ -72,10 +85,15 @@ impl Builder {
         if let Some(Ok(traceparent)) = self.traceparent.map(HeaderValue::try_from) {
             headers.insert("traceparent", traceparent);
         }
+        if let Some(name) = &self.tenant {
+            let name = HeaderValue::try_from(utf8_percent_encode(name, NON_ALPHANUMERIC).to_string());
+            headers.insert("turnlog-tenant", name.map_err(|error| Error::invalid(error.to_string()))?);
+        }
 
-        let ingest = Transport::new(&self.url, headers.clone())?;
+        let ca_pem = self.ca_pem.as_deref();
+        let ingest = Transport::new(&self.url, headers.clone(), ca_pem)?;
         let projector = match &self.projector_url {
-            Some(url) => Transport::new(url, headers)?,
+            Some(url) => Transport::new(url, headers, ca_pem)?,
             None => ingest.clone(),
         };
         Ok(Client { ingest, projector, retry_for: self.retry_for, wait_for_rates: self.wait_for_rates })
@@ -90,6 +108,8 @@ impl Client {
             api_key: api_key.into(),
             projector_url: None,
             traceparent: None,
+            tenant: None,
+            ca_pem: None,
             retry_for: Duration::from_secs(30),
             wait_for_rates: Duration::from_secs(300),
         }
@@ -110,7 +130,7 @@ impl Client {
         WorkerServiceClient::new(self.ingest.clone())
     }
 
-    /// Tenants, with the operator's key, and a tenant's agents and secrets, with its own.
+    /// Tenants, with the operator's key, and a tenant's keys, agents and secrets, with its own.
     pub fn admin(&self) -> AdminServiceClient<Transport> {
         AdminServiceClient::new(self.ingest.clone())
     }

@@ -4,19 +4,23 @@ use async_stream::try_stream;
 use futures::{StreamExt, TryStreamExt};
 
 use crate::v1::{
-    Checkpoint, Event, GetSessionRequest, ListCheckpointsRequest, ListEventsRequest, ListMessagesRequest,
-    ListRunsRequest, ListSessionsRequest, ListUsageRequest, Message, Run, SearchHit, SearchMessagesRequest,
-    Session, UsageSum,
+    AuditEntry, Checkpoint, Event, GetSessionRequest, Key, ListAuditEntriesRequest, ListCheckpointsRequest,
+    ListEventsRequest, ListKeysRequest, ListMessagesRequest, ListRunsRequest, ListSessionsRequest,
+    ListTenantUsageRequest, ListTenantsRequest, ListUsageRequest, Message, Run, SearchHit,
+    SearchMessagesRequest, Session, Tenant, TenantUsage, UsageSum,
 };
 use crate::{Client, Result, Stream};
 
 /// The generated requests and responses page alike, but share no trait.
 macro_rules! pages {
-    ($client:expr, $method:ident, $request:expr, $field:ident) => {{
+    ($client:expr, $method:ident, $request:expr, $field:ident) => {
+        pages!($client, sessions, $method, $request, $field)
+    };
+    ($client:expr, $service:ident, $method:ident, $request:expr, $field:ident) => {{
         let (client, mut request) = ($client.clone(), $request);
         Box::pin(try_stream! {
             loop {
-                let page = client.retrying(|| async { client.sessions().$method(request.clone()).await }).await?;
+                let page = client.retrying(|| async { client.$service().$method(request.clone()).await }).await?;
                 for entry in page.$field {
                     yield entry;
                 }
@@ -55,6 +59,26 @@ impl Client {
     /// Sums of tokens and cost.
     pub fn list_usage(&self, request: ListUsageRequest) -> Stream<UsageSum> {
         pages!(self, list_usage, request, sums)
+    }
+
+    /// The tenants, by name. It takes the operator's key.
+    pub fn list_tenants(&self, request: ListTenantsRequest) -> Stream<Tenant> {
+        pages!(self, admin, list_tenants, request, tenants)
+    }
+
+    /// What each tenant has spent. It takes the operator's key.
+    pub fn list_tenant_usage(&self, request: ListTenantUsageRequest) -> Stream<TenantUsage> {
+        pages!(self, list_tenant_usage, request, sums)
+    }
+
+    /// The tenant's keys, oldest first.
+    pub fn list_keys(&self, request: ListKeysRequest) -> Stream<Key> {
+        pages!(self, admin, list_keys, request, keys)
+    }
+
+    /// The audit log, newest first.
+    pub fn list_audit_entries(&self, request: ListAuditEntriesRequest) -> Stream<AuditEntry> {
+        pages!(self, admin, list_audit_entries, request, entries)
     }
 
     /// A session's runs.

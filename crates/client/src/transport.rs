@@ -11,7 +11,7 @@ use http::{HeaderMap, Request, Response, Uri};
 use http_body_util::{BodyStream, StreamBody};
 use tonic::Status;
 use tonic::body::Body;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 use tower::Service;
 
 use crate::error::root_cause;
@@ -30,12 +30,24 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub(crate) fn new(url: &str, headers: HeaderMap) -> Result<Transport> {
-        let uri = url.parse().ok().filter(is_origin).ok_or_else(|| {
+    pub(crate) fn new(url: &str, headers: HeaderMap, ca_pem: Option<&[u8]>) -> Result<Transport> {
+        let uri: Uri = url.parse().ok().filter(is_origin).ok_or_else(|| {
             Error::invalid(format!("{url:?} is not an address like http://HOST:PORT or https://HOST"))
         })?;
 
-        let channel = Endpoint::new(uri)
+        let endpoint = match ca_pem {
+            None => Endpoint::new(uri),
+            Some(_) if uri.scheme_str() != Some("https") => {
+                return Err(Error::invalid(format!("a CA is given, but {url} is not an https address")));
+            }
+            Some(pem) if !String::from_utf8_lossy(pem).contains("-----BEGIN CERTIFICATE-----") => {
+                return Err(Error::invalid("the CA that is given holds no PEM certificate"));
+            }
+            Some(pem) => Endpoint::from(uri)
+                .tls_config(ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem))),
+        };
+
+        let channel = endpoint
             .map_err(|error| Error::invalid(format!("cannot use {url}: {}", root_cause(&error))))?
             .connect_timeout(Duration::from_secs(10))
             // Without pings, a follower of a quiet session would never learn that its server has gone.

@@ -58,6 +58,12 @@ pub const AGENT_BYTES: Limit = Limit { name: "max_agent_bytes", max: 512 * KIB }
 pub const SECRET_BYTES: Limit = Limit { name: "max_secret_bytes", max: 64 * KIB };
 /// The secrets of a tenant.
 pub const SECRETS: Limit = Limit { name: "max_secrets", max: 1_000 };
+/// The keys of a tenant that have neither expired nor been revoked.
+pub const KEYS: Limit = Limit { name: "max_keys", max: 1_000 };
+/// A browser token, which must fit in a URL.
+pub const TOKEN_BYTES: Limit = Limit { name: "max_token_bytes", max: 4 * KIB };
+/// How long a browser token lasts.
+pub const TOKEN_LIFETIME_MS: Limit = Limit { name: "max_token_lifetime_ms", max: 3_600_000 };
 /// One note that an agent remembers.
 pub const NOTE_BYTES: Limit = Limit { name: "max_note_bytes", max: 2 * KIB };
 /// The notes of a workspace. Past it, the oldest go.
@@ -84,6 +90,9 @@ pub const ALL: &[Limit] = &[
     AGENT_BYTES,
     SECRET_BYTES,
     SECRETS,
+    KEYS,
+    TOKEN_BYTES,
+    TOKEN_LIFETIME_MS,
     NOTE_BYTES,
     NOTES,
     QUERY_BYTES,

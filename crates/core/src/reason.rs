@@ -49,6 +49,18 @@ reasons! {
     InvalidKey = "invalid_key", Unauthenticated;
     /// The call needs the operator's key and has a tenant's, or the other way round.
     WrongKey = "wrong_key", PermissionDenied;
+    /// The key has been revoked, or the key that minted the token has.
+    KeyRevoked = "key_revoked", Unauthenticated;
+    /// The key has expired, or the key that minted the token has.
+    KeyExpired = "key_expired", Unauthenticated;
+    /// The browser token has expired. A new one will work.
+    TokenExpired = "token_expired", Unauthenticated;
+    /// The key's scope is too small for the call.
+    InsufficientScope = "insufficient_scope", PermissionDenied;
+    /// The browser token lacks the right, or no token may do this.
+    InsufficientRights = "insufficient_rights", PermissionDenied;
+    /// The operator has suspended the tenant.
+    TenantSuspended = "tenant_suspended", PermissionDenied;
     /// A field of the request is missing or malformed.
     InvalidRequest = "invalid_request", InvalidArgument;
     /// A body or a line is not the JSON that it should be.

@@ -7,14 +7,15 @@ use axum::middleware;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use turnlog_bus::Bus;
 use turnlog_store::Store;
 
 use crate::Settings;
-use crate::auth::{self, Keys};
-use crate::server::{self, Api};
+use crate::auth::{self, Door};
+use crate::server::{self, Api, Port};
 use crate::telemetry::instruments::{KeyValue, gauge};
 
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
@@ -38,6 +39,7 @@ pub struct Host {
     pub draining: CancellationToken,
     /// Canceled when its calls have finished.
     pub stopped: CancellationToken,
+    tls: Option<TlsAcceptor>,
     tasks: TaskTracker,
     draining_tasks: TaskTracker,
     ready: watch::Receiver<bool>,
@@ -46,9 +48,10 @@ pub struct Host {
 impl Host {
     /// Connects, waiting for a database that is still starting, and brings the schema up to date.
     pub async fn start(settings: Settings, draining: CancellationToken) -> anyhow::Result<Host> {
+        let tls = settings.tls_files.acceptor()?;
         let store = Store::new(&settings.database_url, settings.sizes.database_connections)
             .context("DATABASE_URL is not valid")?;
-        let bus = Bus::connect(&settings.nats_url).await?;
+        let bus = Bus::connect(&settings.nats_url, &settings.nats_files).await?;
         draining
             .run_until_cancelled(migrate(&store))
             .await
@@ -56,9 +59,14 @@ impl Host {
 
         let (readiness, ready) = watch::channel(false);
         let (stopped, tasks, draining_tasks) = Default::default();
-        let host = Host { settings, store, bus, draining, stopped, tasks, draining_tasks, ready };
+        let host = Host { settings, store, bus, draining, stopped, tls, tasks, draining_tasks, ready };
         host.spawn(probe(host.store.clone(), host.bus.clone(), readiness));
         Ok(host)
+    }
+
+    /// How an address of its port begins.
+    pub fn scheme(&self) -> &'static str {
+        if self.tls.is_some() { "https" } else { "http" }
     }
 
     /// Whether Postgres and NATS both answer.
@@ -90,10 +98,16 @@ impl Host {
     /// Serves `api` behind auth until the host has drained and stopped.
     pub async fn serve(self, listener: TcpListener, api: Api) -> anyhow::Result<()> {
         auth::policy::check(&api.endpoints()?)?;
-        let keys = Keys::new(self.store.clone(), self.settings.admin_key.as_deref());
-        let guard =
-            |router: axum::Router| router.route_layer(middleware::from_fn_with_state(keys, auth::guard));
-        let served = server::serve(listener, api, guard, self.ready(), self.draining.clone()).await;
+        let door = Door::new(self.store.clone(), self.settings.admin_key.as_deref());
+        self.spawn(door.clone().sweep());
+
+        // CORS comes before the guard, since a preflight has no key, and a page must be able to read a refusal.
+        let guard = |router: axum::Router| {
+            let router = router.route_layer(middleware::from_fn_with_state(door, auth::guard));
+            self.settings.cors.layer().into_iter().fold(router, axum::Router::route_layer)
+        };
+        let port = Port { listener, tls: self.tls.clone() };
+        let served = server::serve(port, api, guard, self.ready(), self.draining.clone()).await;
 
         self.draining.cancel();
         self.draining_tasks.close();

@@ -1,7 +1,10 @@
 //! The settings of a service, each a flag and a variable.
 
+use turnlog_bus::NatsFiles;
 use turnlog_core::quota;
 use turnlog_proto::v1::Quotas;
+
+use crate::server::{Cors, TlsFiles};
 
 /// A shorter operator's key could be guessed.
 const MIN_ADMIN_KEY_BYTES: usize = 16;
@@ -15,7 +18,7 @@ pub struct Settings {
     #[arg(long, env = "DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database_url: String,
 
-    /// The NATS servers, as nats://[USER:PASSWORD@]HOST:PORT, separated by commas
+    /// The NATS servers, as nats://[USER:PASSWORD@]HOST:PORT or tls://..., separated by commas
     #[arg(long, env = "NATS_URL", hide_env_values = true, value_name = "URL")]
     pub nats_url: String,
 
@@ -30,6 +33,18 @@ pub struct Settings {
     /// The quotas that ingest gives a new tenant, as in events_per_second=1000,stored_bytes=10GiB
     #[arg(long, env = "TURNLOG_DEFAULT_QUOTAS", value_name = "LIMITS", value_parser = quota::parse)]
     pub default_quotas: Option<Quotas>,
+
+    /// What secures the connection to NATS.
+    #[command(flatten)]
+    pub nats_files: NatsFiles,
+
+    /// What secures the service's own port.
+    #[command(flatten)]
+    pub tls_files: TlsFiles,
+
+    /// Which web pages may call it.
+    #[command(flatten)]
+    pub cors: Cors,
 
     /// How much of the machine to use.
     #[command(flatten)]

@@ -21,8 +21,14 @@ pub struct NatsOptions {
 
 pub struct NatsServer {
     program: PathBuf,
-    token: String,
+    access: Access,
     options: NatsOptions,
+}
+
+enum Access {
+    Token(String),
+    /// Lines of NATS's own configuration.
+    Configured(String),
 }
 
 impl Nats {
@@ -30,8 +36,16 @@ impl Nats {
     pub async fn start(folder: impl AsRef<Path>, options: NatsOptions) -> Result<Nats, Error> {
         let program = programs::nats_server()?;
         let folder = Folder::claim(folder.as_ref()).await?;
-        let token = folder.secret("token")?;
-        Server::launch(folder, NatsServer { program, token, options }).await
+        let access = Access::Token(folder.secret("token")?);
+        Server::launch(folder, NatsServer { program, access, options }).await
+    }
+
+    /// Starts a server whose TLS and authorization are as these lines of configuration say. Its
+    /// [`url`](Server::url) holds no credentials.
+    pub async fn start_configured(folder: impl AsRef<Path>, access: &str) -> Result<Nats, Error> {
+        let (program, access) = (programs::nats_server()?, Access::Configured(access.to_owned()));
+        let folder = Folder::claim(folder.as_ref()).await?;
+        Server::launch(folder, NatsServer { program, access, options: NatsOptions::default() }).await
     }
 }
 
@@ -41,7 +55,11 @@ impl Kind for NatsServer {
 
     fn command(&self, folder: &Folder, port: u16) -> Result<Command, Error> {
         // The token goes in a file, since every user can read a command line.
-        let mut config = format!("listen: \"127.0.0.1:{port}\"\nauthorization {{ token: {:?} }}", self.token);
+        let mut config = format!("listen: \"127.0.0.1:{port}\"\n");
+        config += &match &self.access {
+            Access::Token(token) => format!("authorization {{ token: {token:?} }}"),
+            Access::Configured(lines) => lines.clone(),
+        };
         if let Some(bytes) = self.options.max_payload {
             config += &format!("\nmax_payload: {bytes}");
         }
@@ -53,6 +71,9 @@ impl Kind for NatsServer {
     }
 
     fn url(&self, port: u16) -> String {
-        format!("nats://{}@127.0.0.1:{port}", self.token)
+        match &self.access {
+            Access::Token(token) => format!("nats://{token}@127.0.0.1:{port}"),
+            Access::Configured(_) => format!("nats://127.0.0.1:{port}"),
+        }
     }
 }

@@ -30,7 +30,7 @@ pub trait Kind {
 pub struct Server<K> {
     // The process comes before the folder, so that it has stopped by the time the folder is released.
     process: Process,
-    folder: Folder,
+    pub(crate) folder: Folder,
     pub(crate) kind: K,
     pub(crate) port: u16,
     url: String,

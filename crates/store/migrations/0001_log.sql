@@ -5,16 +5,24 @@
 -- Times are microseconds since 1970. Users' content is bytea, since text refuses U+0000.
 
 CREATE TABLE tenants (
-    tenant_id      uuid PRIMARY KEY,
-    name           text NOT NULL UNIQUE,
-    create_time_us bigint NOT NULL
+    tenant_id       uuid PRIMARY KEY,
+    name            text COLLATE "C" NOT NULL UNIQUE,
+    create_time_us  bigint NOT NULL,
+    suspend_time_us bigint
 );
 
+-- Nothing here is secret. `scope` is a `turnlog.v1.KeyScope`.
 CREATE TABLE api_keys (
-    tenant_id      uuid NOT NULL REFERENCES tenants,
-    key_sha256     bytea NOT NULL,
-    create_time_us bigint NOT NULL,
-    PRIMARY KEY (tenant_id, key_sha256)
+    tenant_id        uuid NOT NULL REFERENCES tenants,
+    create_time_us   bigint NOT NULL,
+    expire_time_us   bigint,
+    revoke_time_us   bigint,
+    scope            integer NOT NULL,
+    key_id           text COLLATE "C" NOT NULL,
+    name             text NOT NULL,
+    key_sha256       bytea NOT NULL,
+    token_public_key bytea NOT NULL,
+    PRIMARY KEY (tenant_id, key_id)
 );
 
 -- Each commit updates this row. No index covers a column that changes, and pages are left half empty,

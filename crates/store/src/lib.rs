@@ -13,6 +13,7 @@ mod erasure;
 mod error;
 mod fork;
 mod inspection;
+mod keys;
 mod log;
 mod notes;
 mod page;
@@ -42,7 +43,8 @@ pub use commit::{RunRow, SessionCommit};
 pub use erasure::WorkspaceErasure;
 pub use error::{Error, Result};
 pub use inspection::Inspection;
-pub use page::{Page, SeqPage};
+pub use keys::{KeyRef, KeyStanding, token_signer};
+pub use page::{Page, SeqPage, page_size};
 pub use quotas::Standing;
 pub use read_models::{
     Candidate, Digest, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition, UsageKey, UsageRow,

@@ -8,6 +8,14 @@ use crate::{Result, SessionRef, to_sql};
 /// A page takes no further row once it has this much.
 pub(crate) const PAGE_BYTES: i64 = 1_024 * 1_024;
 
+const DEFAULT_PAGE_SIZE: usize = 100;
+const MAX_PAGE_SIZE: usize = 1_000;
+
+/// The most rows to give a caller who has asked for this many.
+pub fn page_size(asked: u32) -> usize {
+    if asked == 0 { DEFAULT_PAGE_SIZE } else { MAX_PAGE_SIZE.min(asked as usize) }
+}
+
 /// Which page to read.
 #[derive(Clone, Copy, Debug)]
 pub struct SeqPage {
@@ -26,6 +34,13 @@ pub struct Page<T> {
     pub rows: Vec<T>,
     /// Whether more follow.
     pub has_more: bool,
+}
+
+impl<T> Page<T> {
+    /// The first `max_rows` of rows that were read with one to spare.
+    pub(crate) fn first(max_rows: usize, rows: impl ExactSizeIterator<Item = T>) -> Page<T> {
+        Page { has_more: rows.len() > max_rows, rows: rows.take(max_rows).collect() }
+    }
 }
 
 /// A table with a row per seq of a session, and an encoded message in each.

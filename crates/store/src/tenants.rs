@@ -1,62 +1,42 @@
-//! Tenants and their API keys.
-//!
-//! A key is `tl_`, the tenant's id, `_`, and 32 random bytes, all in hex. It names its tenant so that it can
-//! be looked up within that tenant. It is too random to guess, so a fast hash is enough to store it by.
+//! Tenants, and their suspension.
 
-use sha2::{Digest, Sha256};
-use turnlog_core::TenantId;
+use prost::Message;
+use turnlog_core::{SessionKey, TenantId};
+use turnlog_proto::internal::RunRecord;
 use turnlog_proto::time::from_micros;
-use turnlog_proto::v1::{CreateTenantResponse, Tenant};
+use turnlog_proto::v1::{CreateKeyRequest, CreateTenantResponse, KeyScope, Run, Tenant};
 use uuid::Uuid;
 
-use crate::{Result, Store};
+use crate::keys::insert_key;
+use crate::sessions::stored_key;
+use crate::{Page, Result, Store};
 
-const KEY_PREFIX: &str = "tl_";
+type TenantRow = (Uuid, String, i64, Option<i64>);
 
 impl Store {
-    /// Makes a tenant and its first key, or gives `None` if the name is taken.
+    /// Makes a tenant and its first key, which has the scope admin, or gives `None` if the name is taken.
     pub async fn create_tenant(&self, name: &str) -> Result<Option<CreateTenantResponse>> {
-        let tenant_id = Uuid::new_v4();
-        let api_key = new_key(tenant_id);
-
-        let create_time_us: Option<i64> = sqlx::query_scalar(
-            "WITH tenant AS (
-                 INSERT INTO tenants (tenant_id, name, create_time_us)
-                 VALUES ($1, $2, now_us())
-                 ON CONFLICT (name) DO NOTHING
-                 RETURNING tenant_id, create_time_us
-             )
-             INSERT INTO api_keys (tenant_id, key_sha256, create_time_us)
-             SELECT tenant_id, $3, create_time_us FROM tenant
-             RETURNING create_time_us",
+        let mut transaction = self.pool.begin().await?;
+        let row: Option<TenantRow> = sqlx::query_as(
+            "INSERT INTO tenants (tenant_id, name, create_time_us)
+             VALUES (gen_random_uuid(), $1, now_us())
+             ON CONFLICT (name) DO NOTHING
+             RETURNING tenant_id, name, create_time_us, suspend_time_us",
         )
-        .bind(tenant_id)
         .bind(name)
-        .bind(&Sha256::digest(&api_key)[..])
-        .fetch_optional(&self.pool)
+        .fetch_optional(&mut *transaction)
         .await?;
+        let Some(row) = row else { return Ok(None) };
 
-        Ok(create_time_us.map(|time_us| {
-            let tenant = Tenant {
-                tenant_id: tenant_id.to_string(),
-                name: name.to_owned(),
-                create_time: Some(from_micros(time_us)),
-            };
-            CreateTenantResponse { tenant: Some(tenant), api_key }
-        }))
+        let key = insert_key(&mut *transaction, TenantId(row.0), &first_key()).await?;
+        transaction.commit().await?;
+        Ok(key.map(|key| CreateTenantResponse { tenant: Some(describe(row)), api_key: key.api_key }))
     }
 
-    /// Makes a further key for the tenant with this name, or gives `None` if there is no such tenant.
-    pub async fn create_key(&self, tenant_name: &str) -> Result<Option<String>> {
-        let Some(TenantId(tenant_id)) = self.tenant_named(tenant_name).await? else { return Ok(None) };
-        let api_key = new_key(tenant_id);
-
-        sqlx::query("INSERT INTO api_keys (tenant_id, key_sha256, create_time_us) VALUES ($1, $2, now_us())")
-            .bind(tenant_id)
-            .bind(&Sha256::digest(&api_key)[..])
-            .execute(&self.pool)
-            .await?;
-        Ok(Some(api_key))
+    /// Makes a key like a new tenant's, for one that has none at hand, or gives `None` if there is no such tenant.
+    pub async fn create_first_key(&self, tenant_name: &str) -> Result<Option<String>> {
+        let Some(tenant) = self.tenant_named(tenant_name).await? else { return Ok(None) };
+        Ok(self.create_key(tenant, &first_key()).await?.map(|created| created.api_key))
     }
 
     /// The tenant with this name.
@@ -65,24 +45,51 @@ impl Store {
         Ok(tenant_id.fetch_optional(&self.pool).await?.map(TenantId))
     }
 
-    /// The tenant whose key this is.
-    pub async fn authenticate(&self, api_key: &str) -> Result<Option<TenantId>> {
-        let Some(tenant_id) = tenant_of(api_key) else { return Ok(None) };
+    /// A page of tenants, by name.
+    pub async fn list_tenants(&self, after_name: &str, max_rows: usize) -> Result<Page<Tenant>> {
+        let rows = sqlx::query_as(
+            "SELECT tenant_id, name, create_time_us, suspend_time_us
+             FROM tenants
+             WHERE name > $1
+             ORDER BY name
+             LIMIT $2 + 1",
+        );
+        let rows = rows.bind(after_name).bind(max_rows as i64).fetch_all(&self.pool).await?;
+        Ok(Page::first(max_rows, rows.into_iter().map(describe)))
+    }
 
-        let found = sqlx::query("SELECT FROM api_keys WHERE tenant_id = $1 AND key_sha256 = $2")
-            .bind(tenant_id)
-            .bind(&Sha256::digest(api_key)[..])
-            .fetch_optional(&self.pool)
-            .await?;
-        Ok(found.map(|_| TenantId(tenant_id)))
+    /// Suspends a tenant or resumes it, or gives `None` if it has been deleted.
+    pub async fn set_suspended(&self, tenant: TenantId, is_suspended: bool) -> Result<Option<Tenant>> {
+        let row = sqlx::query_as(
+            "UPDATE tenants SET suspend_time_us = CASE WHEN $2 THEN coalesce(suspend_time_us, now_us()) END
+             WHERE tenant_id = $1
+             RETURNING tenant_id, name, create_time_us, suspend_time_us",
+        );
+        Ok(row.bind(tenant.0).bind(is_suspended).fetch_optional(&self.pool).await?.map(describe))
+    }
+
+    /// All of a tenant's runs that are running, each with its session.
+    pub async fn running_runs_of_tenant(&self, tenant: TenantId) -> Result<Vec<(SessionKey, Run)>> {
+        let query = "SELECT session_id, record FROM runs WHERE tenant_id = $1 AND deadline_us IS NOT NULL";
+        let rows: Vec<(String, Vec<u8>)> = sqlx::query_as(query).bind(tenant.0).fetch_all(&self.pool).await?;
+
+        let mut runs = Vec::new();
+        for (session_id, record) in rows {
+            runs.extend(stored_key(tenant.0, &session_id).zip(RunRecord::decode(&*record)?.run));
+        }
+        Ok(runs)
     }
 }
 
-fn new_key(tenant_id: Uuid) -> String {
-    format!("{KEY_PREFIX}{}_{}", tenant_id.simple(), hex::encode(rand::random::<[u8; 32]>()))
+fn first_key() -> CreateKeyRequest {
+    CreateKeyRequest { name: "first".to_owned(), scope: KeyScope::Admin.into(), expire_time: None }
 }
 
-fn tenant_of(api_key: &str) -> Option<Uuid> {
-    let (tenant_id, _secret) = api_key.strip_prefix(KEY_PREFIX)?.split_once('_')?;
-    tenant_id.parse().ok()
+fn describe((tenant_id, name, create_time_us, suspend_time_us): TenantRow) -> Tenant {
+    Tenant {
+        tenant_id: tenant_id.to_string(),
+        name,
+        create_time: Some(from_micros(create_time_us)),
+        suspend_time: suspend_time_us.map(from_micros),
+    }
 }

@@ -32,6 +32,7 @@ impl Store {
     ///
     /// The tenants follow on from `last_served`, and wrap around. The index is entered once for each, so a
     /// tenant with a great many waiting runs costs the others neither their turn nor any time.
+    /// A suspended tenant has no turn.
     pub async fn waiting_runs(
         &self,
         pool: &WorkerPool,
@@ -86,7 +87,12 @@ impl Store {
              )
              SELECT row_number() OVER (PARTITION BY turn.tenant_id ORDER BY waiting_since_us),
                  turn.tenant_id, session_uuid, session_id, run_id
-             FROM (SELECT tenant_id FROM turns WHERE tenant_id <> ALL($6) LIMIT $4) AS turn, LATERAL (
+             FROM (
+                 SELECT tenant_id FROM turns
+                 WHERE tenant_id <> ALL($6)
+                   AND (SELECT suspend_time_us IS NULL FROM tenants WHERE tenant_id = turns.tenant_id)
+                 LIMIT $4
+             ) AS turn, LATERAL (
                  SELECT session_uuid, session_id, run_id, waiting_since_us FROM runs
                  WHERE worker_pool = $1 AND tenant_id = turn.tenant_id
                  ORDER BY waiting_since_us LIMIT $5

@@ -8,7 +8,7 @@ use turnlog_local::{Nats, NatsOptions};
 use uuid::Uuid;
 
 use crate::replica::Launcher;
-use crate::{Cluster, Database, Replica, Service};
+use crate::{Certificates, Cluster, Database, Replica, Service};
 
 /// A cluster to start. Unless told otherwise it has no agent-runner, and one replica of each other service.
 #[must_use]
@@ -17,6 +17,7 @@ pub struct Builder {
     replica_counts: BTreeMap<Service, usize>,
     environment: BTreeMap<String, String>,
     nats: NatsOptions,
+    ca_pem: Option<String>,
 }
 
 impl Builder {
@@ -29,6 +30,7 @@ impl Builder {
                 .collect(),
             environment: BTreeMap::new(),
             nats: NatsOptions::default(),
+            ca_pem: None,
         }
     }
 
@@ -55,6 +57,13 @@ impl Builder {
         self
     }
 
+    /// Has every service speak TLS on its own port.
+    pub fn tls(mut self, certificates: &Certificates) -> Builder {
+        self.ca_pem = Some(certificates.ca_pem.clone());
+        self.env("TURNLOG_TLS_CERT_FILE", &certificates.cert_file)
+            .env("TURNLOG_TLS_KEY_FILE", &certificates.key_file)
+    }
+
     /// Starts everything, and waits until every replica is ready.
     pub async fn start(self) -> anyhow::Result<Cluster> {
         let folder = TempDir::with_prefix("turnlog-cluster-")?;
@@ -69,7 +78,8 @@ impl Builder {
         given_or("TURNLOG_SECRET_KEY", Uuid::new_v4().simple().to_string());
         given_or("TURNLOG_EGRESS_ALLOW", "all".to_owned());
         let admin_key = given_or("TURNLOG_ADMIN_KEY", format!("admin-{}", Uuid::new_v4().simple()));
-        let launcher = Launcher { binary: std::path::absolute(self.binary)?, environment, folder };
+        let launcher =
+            Launcher { binary: std::path::absolute(self.binary)?, environment, folder, ca_pem: self.ca_pem };
 
         // They start all at once, as in a deployment, so they also race to migrate.
         let starts = self.replica_counts.into_iter().flat_map(|(service, count)| {

@@ -63,7 +63,16 @@ impl Cluster {
 
     /// A client that calls with any key, right or wrong.
     pub fn client(&self, api_key: &str) -> anyhow::Result<Client> {
-        Ok(Client::builder(self.ingest_url(), api_key).projector_url(self.projector_url()).build()?)
+        Ok(self.client_builder(api_key).build()?)
+    }
+
+    /// The same client, for a test to add to its settings.
+    pub fn client_builder(&self, api_key: &str) -> turnlog_client::Builder {
+        let builder = Client::builder(self.ingest_url(), api_key).projector_url(self.projector_url());
+        match &self.launcher.ca_pem {
+            Some(pem) => builder.ca_pem(pem.as_str()),
+            None => builder,
+        }
     }
 
     /// Creates a tenant.
@@ -89,7 +98,7 @@ impl Cluster {
         let replica = &mut self.replicas[position];
         replica.kill().await;
 
-        let listen = replica.url().trim_start_matches("http://");
+        let listen = replica.url().rsplit('/').next().unwrap_or_default();
         *replica = Replica::start(&self.launcher, service, index, listen).await?;
         Ok(())
     }

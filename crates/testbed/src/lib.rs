@@ -16,12 +16,14 @@
 //! Files go under `TMPDIR`, which a benchmark should point at a real disk.
 
 mod builder;
+mod certificates;
 mod cluster;
 mod database;
 mod replica;
 mod service;
 
 pub use builder::Builder;
+pub use certificates::Certificates;
 pub use cluster::{Cluster, Tenant};
 pub use database::Database;
 pub use replica::Replica;

@@ -21,6 +21,8 @@ pub(crate) struct Launcher {
     pub binary: PathBuf,
     pub environment: BTreeMap<String, String>,
     pub folder: TempDir,
+    /// Set if they speak TLS.
+    pub ca_pem: Option<String>,
 }
 
 /// One `turnlog serve` process.
@@ -30,6 +32,7 @@ pub struct Replica {
     process: Process,
     url: String,
     log: PathBuf,
+    ca_pem: Option<String>,
 }
 
 impl Replica {
@@ -47,14 +50,14 @@ impl Replica {
         command.envs(&launcher.environment).env("TURNLOG_LISTEN", listen);
         command.stdout(File::create(&output)?).stderr(File::options().create(true).append(true).open(&log)?);
 
-        let mut replica =
-            Replica { service, index, process: Process::spawn(command)?, url: String::new(), log };
+        let (process, ca_pem) = (Process::spawn(command)?, launcher.ca_pem.clone());
+        let mut replica = Replica { service, index, process, url: String::new(), log, ca_pem };
         replica.url = replica.wait_until("listening", announced_url(&output)).await?;
         replica.ready().await?;
         Ok(replica)
     }
 
-    /// Its address, as `http://127.0.0.1:PORT`. A restart keeps it.
+    /// Its address, as `http://127.0.0.1:PORT` or the same with `https`. A restart keeps it.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -71,7 +74,9 @@ impl Replica {
 
     /// Waits until `/readyz` answers 200.
     pub async fn ready(&self) -> anyhow::Result<()> {
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
+        let ca =
+            self.ca_pem.as_ref().map(|pem| reqwest::Certificate::from_pem(pem.as_bytes())).transpose()?;
+        let http = reqwest::Client::builder().no_proxy().tls_certs_only(ca).build()?;
         let readyz = format!("{}/readyz", self.url);
 
         let ready = async {

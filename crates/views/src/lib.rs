@@ -24,6 +24,7 @@ pub mod model;
 mod printable;
 pub mod recording;
 mod registry;
+pub mod screen;
 mod transcript;
 mod value;
 mod waiting;

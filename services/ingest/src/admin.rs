@@ -1,22 +1,17 @@
-//! `AdminService`: tenants, and their agents and secrets.
+//! `AdminService`: tenants, and their keys, agents and secrets. The policy has already said who may ask.
 
 use tonic::{Request, Response, Status, Streaming};
-use turnlog_core::{Fault, Reason, TenantId, agent, check_id};
+use turnlog_core::{agent, check_id};
 use turnlog_host::Caller;
-use turnlog_proto::v1;
 use turnlog_proto::v1::admin_service_server::AdminService;
-use turnlog_proto::v1::{
-    ApplyAgentRequest, ApplyAgentResponse, CreateTenantRequest, CreateTenantResponse, DeleteSecretRequest,
-    DeleteSecretResponse, GetAgentRequest, GetAgentResponse, GetQuotasRequest, GetQuotasResponse,
-    GetRebuildRequest, GetRebuildResponse, ListAgentsRequest, ListAgentsResponse, ListSecretsRequest,
-    ListSecretsResponse, PutSecretRequest, PutSecretResponse, SetQuotasRequest, SetQuotasResponse,
-    StartRebuildRequest, StartRebuildResponse,
-};
+use turnlog_proto::v1::*;
 
 use crate::Ingest;
+use crate::pages::List;
 
-/// A page token is this version mark and the last name of the page before.
-const AGENTS_TOKEN: &str = "agents1.";
+const AGENTS: List = List("agents");
+
+type Answer<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl AdminService for Ingest {
@@ -26,15 +21,43 @@ impl AdminService for Ingest {
         &self,
         request: Request<CreateTenantRequest>,
     ) -> Result<Response<CreateTenantResponse>, Status> {
-        let (caller, name) = (Caller::of(&request)?, &request.get_ref().name);
-        caller.audit_target(name);
-        check_id("name", name)?;
+        Ok(Response::new(self.new_tenant(&Caller::of(&request)?, &request.get_ref().name).await?))
+    }
 
-        let created = self.host.store.create_tenant(name).await?;
-        let taken = || Reason::AlreadyExists.because(format!("there is already a tenant named {name:?}"));
-        let created = created.ok_or_else(taken)?;
-        self.give_default_quotas(self.one_tenant(&caller, name).await?).await?;
-        Ok(Response::new(created))
+    async fn list_tenants(&self, request: Request<ListTenantsRequest>) -> Answer<ListTenantsResponse> {
+        Ok(Response::new(self.tenants(request.get_ref()).await?))
+    }
+
+    async fn suspend_tenant(&self, request: Request<SuspendTenantRequest>) -> Answer<SuspendTenantResponse> {
+        Ok(Response::new(self.suspend(&Caller::of(&request)?, &request.get_ref().name).await?))
+    }
+
+    async fn resume_tenant(&self, request: Request<ResumeTenantRequest>) -> Answer<ResumeTenantResponse> {
+        Ok(Response::new(self.resume(&Caller::of(&request)?, &request.get_ref().name).await?))
+    }
+
+    async fn create_key(&self, request: Request<CreateKeyRequest>) -> Answer<CreateKeyResponse> {
+        Ok(Response::new(self.new_key(&Caller::of(&request)?, request.get_ref()).await?))
+    }
+
+    async fn list_keys(&self, request: Request<ListKeysRequest>) -> Answer<ListKeysResponse> {
+        Ok(Response::new(self.keys(&Caller::of(&request)?, request.get_ref()).await?))
+    }
+
+    async fn revoke_key(&self, request: Request<RevokeKeyRequest>) -> Answer<RevokeKeyResponse> {
+        Ok(Response::new(self.revoke(&Caller::of(&request)?, &request.get_ref().key_id).await?))
+    }
+
+    async fn create_token(&self, request: Request<CreateTokenRequest>) -> Answer<CreateTokenResponse> {
+        let (metadata, extensions, request) = request.into_parts();
+        Ok(Response::new(Caller::among(&extensions)?.mint_token(&metadata.into_headers(), request)?))
+    }
+
+    async fn list_audit_entries(
+        &self,
+        request: Request<ListAuditEntriesRequest>,
+    ) -> Answer<ListAuditEntriesResponse> {
+        Ok(Response::new(self.audit_entries(&Caller::of(&request)?, request.get_ref()).await?))
     }
 
     async fn apply_agent(
@@ -65,18 +88,10 @@ impl AdminService for Ingest {
         request: Request<ListAgentsRequest>,
     ) -> Result<Response<ListAgentsResponse>, Status> {
         let tenant = Caller::of(&request)?.tenant()?;
-        let after_name = match request.get_ref().page_token.as_str() {
-            "" => "",
-            token => {
-                token.strip_prefix(AGENTS_TOKEN).filter(|name| check_id("name", name).is_ok()).ok_or_else(
-                    || Reason::InvalidCursor.because("the page token is not from a list of agents"),
-                )?
-            }
-        };
+        let after_name = AGENTS.place(&request.get_ref().page_token)?;
 
         let page = self.host.store.list_agents(tenant, after_name).await?;
-        let last = page.rows.last().filter(|_| page.has_more);
-        let next_page_token = last.map(|agent| format!("{AGENTS_TOKEN}{}", agent.name)).unwrap_or_default();
+        let next_page_token = AGENTS.next_token(&page, |agent| agent.name.clone());
         Ok(Response::new(ListAgentsResponse { agents: page.rows, next_page_token }))
     }
 
@@ -114,39 +129,39 @@ impl AdminService for Ingest {
 
     async fn get_retention(
         &self,
-        request: Request<v1::GetRetentionRequest>,
-    ) -> Result<Response<v1::GetRetentionResponse>, Status> {
+        request: Request<GetRetentionRequest>,
+    ) -> Result<Response<GetRetentionResponse>, Status> {
         let retention = self.host.store.retention(Caller::of(&request)?.tenant()?).await?;
-        Ok(Response::new(v1::GetRetentionResponse { retention: Some(retention) }))
+        Ok(Response::new(GetRetentionResponse { retention: Some(retention) }))
     }
 
     async fn set_retention(
         &self,
-        request: Request<v1::SetRetentionRequest>,
-    ) -> Result<Response<v1::SetRetentionResponse>, Status> {
+        request: Request<SetRetentionRequest>,
+    ) -> Result<Response<SetRetentionResponse>, Status> {
         Ok(Response::new(self.retain(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
     async fn delete_tenant(
         &self,
-        request: Request<v1::DeleteTenantRequest>,
-    ) -> Result<Response<v1::DeleteTenantResponse>, Status> {
-        let tenant = self.one_tenant(&Caller::of(&request)?, &request.get_ref().name).await?;
+        request: Request<DeleteTenantRequest>,
+    ) -> Result<Response<DeleteTenantResponse>, Status> {
+        let tenant = self.named_tenant(&Caller::of(&request)?, &request.get_ref().name).await?;
         self.host.store.delete_tenant(tenant).await?;
-        Ok(Response::new(v1::DeleteTenantResponse {}))
+        Ok(Response::new(DeleteTenantResponse {}))
     }
 
     async fn export_tenant(
         &self,
-        request: Request<v1::ExportTenantRequest>,
+        request: Request<ExportTenantRequest>,
     ) -> Result<Response<Self::ExportTenantStream>, Status> {
         Ok(Response::new(self.start_export(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
     async fn import_tenant(
         &self,
-        request: Request<Streaming<v1::ImportTenantRequest>>,
-    ) -> Result<Response<v1::ImportTenantResponse>, Status> {
+        request: Request<Streaming<ImportTenantRequest>>,
+    ) -> Result<Response<ImportTenantResponse>, Status> {
         Ok(Response::new(self.import_archive(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
@@ -182,21 +197,5 @@ impl AdminService for Ingest {
     ) -> Result<Response<GetRebuildResponse>, Status> {
         let tenant = self.chosen_tenant(&Caller::of(&request)?, &request.get_ref().tenant).await?;
         Ok(Response::new(self.host.store.rebuild_progress(tenant).await?))
-    }
-}
-
-impl Ingest {
-    /// The tenant with this name, which becomes the target of the audit entry. An empty name stands for all.
-    pub(crate) async fn chosen_tenant(&self, caller: &Caller, name: &str) -> Result<Option<TenantId>, Fault> {
-        if name.is_empty() {
-            return Ok(None);
-        }
-        caller.audit_target(name);
-        check_id("tenant", name)?;
-
-        let unknown = || Reason::NotFound.because(format!("there is no tenant named {name:?}"));
-        let tenant = self.host.store.tenant_named(name).await?.ok_or_else(unknown)?;
-        caller.audit_tenant(tenant);
-        Ok(Some(tenant))
     }
 }

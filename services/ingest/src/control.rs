@@ -11,9 +11,12 @@ use turnlog_proto::v1::{
     AnswerRequest, AnswerResponse, AppendRequest, Assignment, BusyPolicy, CancelRequest, CancelResponse,
     ClaimCallRequest, ClaimCallResponse, ClearContextRequest, ClearContextResponse, CompactRequest,
     CompactResponse, DeleteSessionRequest, DeleteSessionResponse, Event, ForkRequest, ForkResponse,
-    InputWithdrawn, SendMessageRequest, SendMessageResponse, WithdrawMessageRequest, WithdrawMessageResponse,
+    InputWithdrawn, SendMessageRequest, SendMessageResponse, TokenRight, WithdrawMessageRequest,
+    WithdrawMessageResponse,
 };
+use turnlog_views::screen;
 
+use crate::browser::Sending;
 use crate::{Ingest, ensure_key, redaction};
 
 #[tonic::async_trait]
@@ -22,15 +25,22 @@ impl ControlService for Ingest {
         &self,
         request: Request<SendMessageRequest>,
     ) -> Result<Response<SendMessageResponse>, Status> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        Ok(Response::new(self.send_to_agent(&key, request.into_inner()).await?))
+        let (caller, request) = (Caller::of(&request)?, request.into_inner());
+        if request.busy_policy() == BusyPolicy::Interrupt {
+            caller.require_right(TokenRight::Cancel)?;
+        }
+
+        let SendMessageRequest { session_id, agent, parts, options, .. } = &request;
+        let sending = Sending { session_id, agent, parts: parts.iter().collect(), options: options.as_ref() };
+        let key = self.admit_message(&caller, sending).await?;
+        Ok(Response::new(self.send_to_agent(&key, request).await?))
     }
 
     async fn withdraw_message(
         &self,
         request: Request<WithdrawMessageRequest>,
     ) -> Result<Response<WithdrawMessageResponse>, Status> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let key = Caller::of(&request)?.reach(&self.host.store, &request.get_ref().session_id).await?;
         let input_id = request.into_inner().input_id;
         check_id("input_id", &input_id)?;
         self.journal.session(&key).await?;
@@ -71,7 +81,7 @@ impl ControlService for Ingest {
         &self,
         request: Request<ClaimCallRequest>,
     ) -> Result<Response<ClaimCallResponse>, Status> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let key = Caller::of(&request)?.reach(&self.host.store, &request.get_ref().session_id).await?;
         let mut request = request.into_inner();
         ensure_key(&mut request.key);
         self.journal.session(&key).await?;
@@ -81,7 +91,8 @@ impl ControlService for Ingest {
     }
 
     async fn cancel(&self, request: Request<CancelRequest>) -> Result<Response<CancelResponse>, Status> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let caller = Caller::of(&request)?;
+        let key = caller.reach(&self.host.store, &request.get_ref().session_id).await?;
         let mut request = request.into_inner();
         let stored = self.journal.session(&key).await?;
         redaction::of_cancel(&self.host, &key, &mut request.reason).await?;
@@ -105,6 +116,9 @@ impl ControlService for Ingest {
                 _ => return Err(unexpected_reply().into()),
             }
         }
+        if caller.grant().is_some() {
+            response.runs.iter_mut().for_each(screen::run);
+        }
         Ok(Response::new(response))
     }
 
@@ -122,7 +136,7 @@ impl ControlService for Ingest {
     }
 
     async fn answer(&self, request: Request<AnswerRequest>) -> Result<Response<AnswerResponse>, Status> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let key = Caller::of(&request)?.reach(&self.host.store, &request.get_ref().session_id).await?;
         self.journal.session(&key).await?;
         Ok(Response::new(self.resolve_interaction(&key, request.into_inner()).await?))
     }

@@ -1,6 +1,6 @@
 //! Deleting: a session now, sessions once they are idle, or a tenant.
 
-use turnlog_core::{Fault, Reason, SessionKey, TenantId};
+use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::Caller;
 use turnlog_proto::v1::{DeleteSessionResponse, SetRetentionRequest, SetRetentionResponse};
 use turnlog_store::Name;
@@ -28,11 +28,5 @@ impl Ingest {
 
         self.host.store.set_retention(caller.tenant()?, retention).await?;
         Ok(SetRetentionResponse { retention: Some(retention) })
-    }
-
-    /// The tenant with this name, for an act that must never be taken to mean all of them.
-    pub(crate) async fn one_tenant(&self, caller: &Caller, name: &str) -> Result<TenantId, Fault> {
-        let tenant = self.chosen_tenant(caller, name).await?;
-        tenant.ok_or_else(|| Reason::InvalidRequest.because("name is missing"))
     }
 }

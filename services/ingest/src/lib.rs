@@ -4,17 +4,22 @@
 mod admin;
 mod append;
 mod archive;
+mod audit;
+mod browser;
 mod control;
 mod data;
 mod fork;
 mod front_end;
 mod http;
 mod import;
+mod keys;
 mod message;
+mod pages;
 mod quotas;
 mod redaction;
 mod service;
 mod stream;
+mod tenants;
 mod worker;
 
 use turnlog_host::Host;

@@ -18,7 +18,7 @@ impl Ingest {
         caller: &Caller,
         request: &SetQuotasRequest,
     ) -> Result<QuotaReport, Fault> {
-        let tenant = self.one_tenant(caller, &request.tenant).await?;
+        let tenant = self.named_tenant(caller, &request.tenant).await?;
         self.host.store.set_quotas(tenant, &request.limits.unwrap_or_default()).await?;
 
         // The report measures what is stored, which a new limit on that must start from.

@@ -1,8 +1,9 @@
-//! `SessionService`: who may ask, and which query answers.
+//! `SessionService`: which session a caller means, and which query answers.
 
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use tonic::{Request, Response, Status};
+use turnlog_core::{Fault, SessionKey};
 use turnlog_host::Caller;
 use turnlog_proto::v1::session_service_server::SessionService;
 use turnlog_proto::v1::{
@@ -10,12 +11,14 @@ use turnlog_proto::v1::{
     GetMessageResponse, GetModelRequestRequest, GetModelRequestResponse, GetRunRequest, GetRunResponse,
     GetSessionRequest, GetSessionResponse, ListCheckpointsRequest, ListCheckpointsResponse,
     ListEventsRequest, ListEventsResponse, ListMessagesRequest, ListMessagesResponse, ListRunsRequest,
-    ListRunsResponse, ListSessionsRequest, ListSessionsResponse, ListUsageRequest, ListUsageResponse,
-    ReadPartRequest, ReadPartResponse, SearchMessagesRequest, SearchMessagesResponse, SubscribeRequest,
-    SubscribeResponse, VerifyRequest, VerifyResponse,
+    ListRunsResponse, ListSessionsRequest, ListSessionsResponse, ListTenantUsageRequest,
+    ListTenantUsageResponse, ListUsageRequest, ListUsageResponse, ReadPartRequest, ReadPartResponse,
+    SearchMessagesRequest, SearchMessagesResponse, SubscribeRequest, SubscribeResponse, VerifyRequest,
+    VerifyResponse,
 };
+use turnlog_views::screen;
 
-use crate::Projector;
+use crate::{Projector, browser};
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -24,22 +27,22 @@ impl SessionService for Projector {
     type SubscribeStream = BoxStream<'static, Result<SubscribeResponse, Status>>;
 
     async fn get_session(&self, request: Request<GetSessionRequest>) -> Answer<GetSessionResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let (key, _) = self.reader(&request, &request.get_ref().session_id).await?;
         let session = self.session(&key, request.get_ref().at_seq).await?;
         Ok(Response::new(GetSessionResponse { session: Some(session) }))
     }
 
     async fn list_sessions(&self, request: Request<ListSessionsRequest>) -> Answer<ListSessionsResponse> {
-        let tenant = Caller::of(&request)?.tenant()?;
-        Ok(Response::new(self.sessions(tenant, request.get_ref()).await?))
+        let (caller, mut request) = (Caller::of(&request)?, request.into_inner());
+        browser::narrow_list(&caller, &mut request)?;
+        Ok(Response::new(self.sessions(caller.tenant()?, &request).await?))
     }
 
     async fn search_messages(
         &self,
         request: Request<SearchMessagesRequest>,
     ) -> Answer<SearchMessagesResponse> {
-        let tenant = Caller::of(&request)?.tenant()?;
-        Ok(Response::new(self.search(tenant, request.get_ref()).await?))
+        Ok(Response::new(self.search(&Caller::of(&request)?, request.get_ref()).await?))
     }
 
     async fn list_usage(&self, request: Request<ListUsageRequest>) -> Answer<ListUsageResponse> {
@@ -47,15 +50,29 @@ impl SessionService for Projector {
         Ok(Response::new(self.usage(tenant, request.get_ref()).await?))
     }
 
+    async fn list_tenant_usage(
+        &self,
+        request: Request<ListTenantUsageRequest>,
+    ) -> Answer<ListTenantUsageResponse> {
+        Ok(Response::new(self.tenant_usage(request.get_ref()).await?))
+    }
+
     async fn get_run(&self, request: Request<GetRunRequest>) -> Answer<GetRunResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let run = self.run(&key, &request.get_ref().run_id).await?;
+        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
+        let mut run = self.run(&key, &request.get_ref().run_id).await?;
+        if is_browser {
+            screen::run(&mut run);
+        }
         Ok(Response::new(GetRunResponse { run: Some(run) }))
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Answer<ListRunsResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        Ok(Response::new(self.runs(&key, request.get_ref()).await?))
+        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
+        let mut page = self.runs(&key, request.get_ref()).await?;
+        if is_browser {
+            page.runs.iter_mut().for_each(screen::run);
+        }
+        Ok(Response::new(page))
     }
 
     async fn get_event(&self, request: Request<GetEventRequest>) -> Answer<GetEventResponse> {
@@ -70,19 +87,19 @@ impl SessionService for Projector {
     }
 
     async fn get_message(&self, request: Request<GetMessageRequest>) -> Answer<GetMessageResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let message = self.message(&key, request.get_ref().seq, request.get_ref().at_seq).await?;
+        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
+        let message = self.message(&key, request.get_ref().seq, request.get_ref().at_seq, is_browser).await?;
         Ok(Response::new(GetMessageResponse { message: Some(message) }))
     }
 
     async fn list_messages(&self, request: Request<ListMessagesRequest>) -> Answer<ListMessagesResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        Ok(Response::new(self.messages(&key, request.get_ref()).await?))
+        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
+        Ok(Response::new(self.messages(&key, request.get_ref(), is_browser).await?))
     }
 
     async fn read_part(&self, request: Request<ReadPartRequest>) -> Answer<ReadPartResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        Ok(Response::new(self.part(&key, request.get_ref()).await?))
+        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
+        Ok(Response::new(self.part(&key, request.get_ref(), is_browser).await?))
     }
 
     async fn get_model_request(
@@ -121,5 +138,17 @@ impl SessionService for Projector {
                 .err_into()
                 .boxed(),
         ))
+    }
+}
+
+impl Projector {
+    /// The session of a read that browser tokens may make too, and whether this is one.
+    async fn reader<T: Sync>(
+        &self,
+        request: &Request<T>,
+        session_id: &str,
+    ) -> Result<(SessionKey, bool), Fault> {
+        let caller = Caller::of(request)?;
+        Ok((self.reach(&caller, session_id).await?, caller.grant().is_some()))
     }
 }

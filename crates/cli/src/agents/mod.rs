@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use turnlog_client::Client;
 use turnlog_client::v1::{Agent, GetAgentRequest, ListAgentsRequest};
 
-use crate::connection::Connection;
+use crate::connection::Remote;
 use crate::display::text::clip;
 use crate::display::{table, time};
 use crate::output;
@@ -29,12 +29,8 @@ pub struct Agents {
     #[command(subcommand)]
     action: Action,
 
-    /// Print proto3 JSON
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
-
     #[command(flatten)]
-    connection: Connection,
+    remote: Remote,
 }
 
 #[derive(Subcommand)]
@@ -59,15 +55,15 @@ enum Action {
 
 impl Agents {
     pub async fn run(self) -> Result<()> {
-        let client = self.connection.client()?;
+        let client = self.remote.connection.client()?;
 
         match self.action {
-            Action::Apply { file } => apply(&client, &file, self.json).await,
-            Action::List => list(&client, self.json).await,
+            Action::Apply { file } => apply(&client, &file, self.remote.json).await,
+            Action::List => list(&client, self.remote.json).await,
             Action::Show { name, version } => {
                 let request = GetAgentRequest { name, version: version.unwrap_or_default() };
                 let agent = client.admin().get_agent(request).await?.into_inner().agent.unwrap_or_default();
-                if self.json { output::json(&agent) } else { output::write(file::write(&agent)?) }
+                if self.remote.json { output::json(&agent) } else { output::write(file::write(&agent)?) }
             }
         }
     }

@@ -11,7 +11,7 @@ mod show;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use crate::connection::Connection;
+use crate::connection::Remote;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,12 +27,8 @@ pub struct Sessions {
     #[command(subcommand)]
     action: Action,
 
-    /// Print proto3 JSON
-    #[arg(long, global = true, display_order = 100)]
-    json: bool,
-
     #[command(flatten)]
-    connection: Connection,
+    remote: Remote,
 }
 
 #[derive(Subcommand)]
@@ -49,16 +45,16 @@ enum Action {
 
 impl Sessions {
     pub async fn run(self) -> Result<()> {
-        let client = self.connection.client()?;
+        let client = self.remote.connection.client()?;
         match self.action {
-            Action::List(action) => action.run(&client, self.json).await,
-            Action::Show(action) => action.run(&client, self.json).await,
-            Action::Search(action) => action.run(&client, self.json).await,
-            Action::Fork(action) => action.run(&client, self.json).await,
-            Action::Checkpoints(action) => action.run(&client, self.json).await,
-            Action::Answer(action) => action.run(&client, self.json).await,
-            Action::Cancel(action) => action.run(&client, self.json).await,
-            Action::Delete(action) => action.run(&client, self.json).await,
+            Action::List(action) => action.run(&client, self.remote.json).await,
+            Action::Show(action) => action.run(&client, self.remote.json).await,
+            Action::Search(action) => action.run(&client, self.remote.json).await,
+            Action::Fork(action) => action.run(&client, self.remote.json).await,
+            Action::Checkpoints(action) => action.run(&client, self.remote.json).await,
+            Action::Answer(action) => action.run(&client, self.remote.json).await,
+            Action::Cancel(action) => action.run(&client, self.remote.json).await,
+            Action::Delete(action) => action.run(&client, self.remote.json).await,
         }
     }
 }

@@ -139,8 +139,9 @@ fn fold_header(header: &mut SessionHeader, event: &Event) {
             let input_id = queued.input_id.clone();
             return header.queue.push(QueuedInput { input_id, seq: event.seq, ..QueuedInput::default() });
         }
-        Some(Body::SessionUpdated(update)) if update.agent.is_some() => {
-            return update.agent().clone_into(&mut header.agent);
+        Some(Body::SessionUpdated(update)) => {
+            update.end_user.iter().for_each(|end_user| header.end_user.clone_from(end_user));
+            return update.agent.iter().for_each(|agent| header.agent.clone_from(agent));
         }
         Some(Body::RunStarted(started)) if header.agent.is_empty() => {
             header.agent.clone_from(&started.agent);

@@ -57,7 +57,7 @@ impl Unclosed {
     async fn close(self, outcome: String) {
         // The target of a refused call may be any text at all.
         let target = self.subject.target.get().map_or("", String::as_str);
-        let target = &target[..target.floor_char_boundary(limits::CAPTION_BYTES.max)];
+        let target = &target[..target.floor_char_boundary(limits::ID_BYTES.max)];
         let (target, tenant) = (target.replace('\0', "\u{fffd}"), self.subject.tenant.get().copied());
 
         if let Err(error) = self.store.close_audit_entry(self.position, tenant, &target, &outcome).await {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use tracing::Span;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
+use turnlog_proto::v1::{KeyScope, TokenGrant, TokenRight};
+use turnlog_store::Store;
 
 use super::audit::Subject;
-use super::policy::{Line, Scope};
+use super::policy::Line;
 
 /// Whose call this is. Every request that reaches a handler has one among its extensions, and has passed the policy.
 #[derive(Clone, Debug)]
@@ -21,14 +23,16 @@ pub struct Caller {
 #[derive(Clone, Debug)]
 pub(super) enum Actor {
     Operator,
-    Key { scope: Scope },
+    Key { key_id: String, scope: KeyScope },
+    Token { key_scope: KeyScope, grant: Arc<TokenGrant> },
 }
 
 impl fmt::Display for Actor {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Actor::Operator => formatter.write_str("operator"),
-            Actor::Key { .. } => formatter.write_str("key"),
+            Actor::Key { key_id, .. } => write!(formatter, "key {key_id}"),
+            Actor::Token { .. } => formatter.write_str("token"),
         }
     }
 }
@@ -48,17 +52,56 @@ impl Caller {
         extensions.get().cloned().ok_or_else(|| Reason::Internal.because("the call was not authenticated"))
     }
 
-    /// The tenant that the call acts in.
+    /// The tenant that the call acts in. Only the operator can be outside any.
     pub fn tenant(&self) -> Result<TenantId, Fault> {
-        self.tenant.ok_or_else(|| Reason::WrongKey.because("this needs a tenant's key, not the operator's"))
+        self.tenant.ok_or_else(|| {
+            Reason::WrongKey.because("this needs a tenant's key, or the operator's with --tenant")
+        })
+    }
+
+    /// What the caller is held to, if it is a browser token.
+    pub fn grant(&self) -> Option<&TokenGrant> {
+        match &self.actor {
+            Actor::Token { grant, .. } => Some(grant),
+            Actor::Operator | Actor::Key { .. } => None,
+        }
     }
 
     /// The caller's session with this id, which is also noted on the call's span and in its audit entry.
+    ///
+    /// It refuses a browser token, so a handler serves none until it asks for [`Caller::reach`] instead.
     pub fn session(&self, session_id: &str) -> Result<SessionKey, Fault> {
-        let key = SessionKey::new(self.tenant()?, session_id)?;
-        Span::current().record("session", session_id);
-        self.audit_target(session_id);
-        Ok(key)
+        match self.grant() {
+            Some(_) => Err(needs_key()),
+            None => self.name_session(session_id),
+        }
+    }
+
+    /// Like [`Caller::session`], for a handler that serves browser tokens. To one, a session that it does not
+    /// open looks like one that does not exist.
+    pub async fn reach(&self, store: &Store, session_id: &str) -> Result<SessionKey, Fault> {
+        let key = self.name_session(session_id)?;
+        let Some(grant) = self.grant() else { return Ok(key) };
+
+        let is_named = grant.session_id == session_id;
+        let is_open = match (grant.session_id.is_empty() || is_named, grant.end_user.as_str()) {
+            (false, _) => false,
+            (true, "") => is_named,
+            // A name that nobody has taken yet may become anybody's, unless the token was minted for it.
+            (true, end_user) => {
+                store.session(&key).await?.map_or(is_named, |stored| stored.header.end_user == end_user)
+            }
+        };
+        if is_open { Ok(key) } else { Err(key.not_found()) }
+    }
+
+    /// Refuses a browser token that lacks a right which this call needs beyond that of its line.
+    pub fn require_right(&self, needed: TokenRight) -> Result<(), Fault> {
+        if self.grant().is_none_or(|grant| grant.rights().any(|right| right == needed)) {
+            return Ok(());
+        }
+        let needed = last_word(needed.as_str_name());
+        Err(Reason::InsufficientRights.because(format!("this needs a token with the right to {needed}")))
     }
 
     /// Names what the call acts on, if it is audited. The first name counts.
@@ -75,17 +118,55 @@ impl Caller {
         }
     }
 
-    pub(super) fn check(&self, line: &Line) -> Result<(), Fault> {
-        match (&self.actor, line.scope) {
-            (Actor::Operator, _) if line.is_for_operator => Ok(()),
-            (Actor::Operator, _) => self.tenant().map(drop),
-            (Actor::Key { .. }, None) => {
-                Err(Reason::WrongKey.because("this needs the operator's key, TURNLOG_ADMIN_KEY"))
-            }
-            (Actor::Key { scope }, Some(needed)) if *scope < needed => {
-                Err(Reason::WrongKey.because(format!("this needs a key with the scope {needed:?}")))
-            }
-            (Actor::Key { .. }, Some(_)) => Ok(()),
+    /// Browsers are left out, since anyone could otherwise fill the log with refusals.
+    pub(super) fn is_audited(&self, line: &Line) -> bool {
+        match self.actor {
+            Actor::Operator => line.is_audited || self.tenant.is_some(),
+            Actor::Key { .. } => line.is_audited,
+            Actor::Token { .. } => false,
         }
     }
+
+    pub(super) fn check(&self, line: &Line) -> Result<(), Fault> {
+        match (&self.actor, line.scope) {
+            (Actor::Operator, None) if self.tenant.is_some() => {
+                Err(Reason::InvalidRequest.because("this is not done inside a tenant; leave --tenant out"))
+            }
+            (Actor::Operator, _) if line.is_for_operator => Ok(()),
+            (Actor::Operator, _) => self.tenant().map(drop),
+            (_, None) => Err(Reason::WrongKey.because("this needs the operator's key, TURNLOG_ADMIN_KEY")),
+            (Actor::Key { .. }, Some(needed)) => self.require_scope(needed),
+            (Actor::Token { .. }, Some(needed)) => {
+                self.require_right(line.right.ok_or_else(needs_key)?)?;
+                self.require_scope(needed)
+            }
+        }
+    }
+
+    pub(super) fn require_scope(&self, needed: KeyScope) -> Result<(), Fault> {
+        match self.actor {
+            Actor::Key { scope, .. } | Actor::Token { key_scope: scope, .. } if scope < needed => {
+                let [needed, scope] = [needed, scope].map(|scope| last_word(scope.as_str_name()));
+                Err(Reason::InsufficientScope
+                    .because(format!("this needs a key with the scope {needed}, and this one has {scope}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn name_session(&self, session_id: &str) -> Result<SessionKey, Fault> {
+        let key = SessionKey::new(self.tenant()?, session_id)?;
+        Span::current().record("session", session_id);
+        self.audit_target(session_id);
+        Ok(key)
+    }
+}
+
+fn needs_key() -> Fault {
+    Reason::InsufficientRights.because("this needs a key; no browser token may do it")
+}
+
+/// `KEY_SCOPE_READ` as people say it.
+fn last_word(enum_name: &str) -> String {
+    enum_name.rsplit('_').next().unwrap_or_default().to_lowercase()
 }

@@ -1,68 +1,92 @@
-//! Finding whose key a request carries.
+//! What this process knows of tenants' keys, which is never more than a few seconds old.
+//!
+//! A call is admitted on a standing that is at most [`TRUST_PERIOD`] old. While it lasts, its key is read again
+//! every [`SWEEP_INTERVAL`], in one query with the keys of all other open calls.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::HashMap;
+use std::slice;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use hashlink::LruCache;
-use http::HeaderMap;
-use http::header::AUTHORIZATION;
-use sha2::{Digest, Sha256};
-use turnlog_core::{Fault, Reason, TenantId};
-use turnlog_store::Store;
+use tokio::sync::watch;
+use turnlog_core::{Fault, Reason};
+use turnlog_store::{KeyRef, KeyStanding, Store};
 
-use super::caller::{Actor, Caller};
-use super::policy::Scope;
-
-/// How long a key is trusted without asking the database again.
 const TRUST_PERIOD: Duration = Duration::from_secs(2);
 const TRUSTED_KEYS: usize = 10_000;
+const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Keys are compared by hash, so that the time a comparison takes tells nothing of them.
-type KeyHash = [u8; 32];
+/// Why a key has stopped working, once it has.
+pub(super) type Ending = watch::Receiver<Option<Fault>>;
 
-pub(crate) struct Keys {
-    pub(super) store: Store,
-    operator: Option<KeyHash>,
-    trusted: Mutex<LruCache<KeyHash, (TenantId, Instant)>>,
+pub(super) struct Keys {
+    store: Store,
+    trusted: Mutex<LruCache<KeyRef, (KeyStanding, Instant)>>,
+    in_use: Mutex<HashMap<KeyRef, watch::Sender<Option<Fault>>>>,
 }
 
 impl Keys {
-    pub fn new(store: Store, admin_key: Option<&str>) -> Arc<Keys> {
-        Arc::new(Keys {
-            store,
-            operator: admin_key.map(hash),
-            trusted: Mutex::new(LruCache::new(TRUSTED_KEYS)),
-        })
+    pub fn new(store: Store) -> Keys {
+        Keys { store, trusted: Mutex::new(LruCache::new(TRUSTED_KEYS)), in_use: Mutex::default() }
     }
 
-    pub(super) async fn identify(&self, headers: &HeaderMap) -> Result<Caller, Fault> {
-        let key = bearer_key(headers).ok_or_else(|| {
-            Reason::InvalidKey.because("the call has no key; send `authorization: Bearer KEY`")
-        })?;
-        let key_hash = hash(key);
-        if self.operator == Some(key_hash) {
-            return Ok(Caller::new(Actor::Operator, None));
-        }
-
-        let trusted = || self.trusted.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = trusted().get(&key_hash).copied().filter(|(_, since)| since.elapsed() < TRUST_PERIOD);
-        if let Some((tenant, _)) = known {
-            return Ok(Caller::new(Actor::Key { scope: Scope::Admin }, Some(tenant)));
+    pub async fn standing(&self, key: &KeyRef) -> Result<Option<KeyStanding>, Fault> {
+        let known = lock(&self.trusted).get(key).filter(|(_, since)| since.elapsed() < TRUST_PERIOD).cloned();
+        if let Some((standing, _)) = known {
+            return Ok(Some(standing));
         }
 
         let asked = Instant::now();
-        let tenant = self.store.authenticate(key).await?;
-        let tenant = tenant.ok_or_else(|| Reason::InvalidKey.because("the key is not known"))?;
-        trusted().insert(key_hash, (tenant, asked));
-        Ok(Caller::new(Actor::Key { scope: Scope::Admin }, Some(tenant)))
+        let standing = self.store.key_standings(slice::from_ref(key)).await?.remove(key);
+        if let Some(standing) = &standing {
+            lock(&self.trusted).insert(key.clone(), (standing.clone(), asked));
+        }
+        Ok(standing)
+    }
+
+    /// Keeps the key under review for as long as the result is held.
+    pub fn ending(&self, key: &KeyRef) -> Ending {
+        lock(&self.in_use).entry(key.clone()).or_default().subscribe()
+    }
+
+    pub async fn sweep_for_ever(&self) {
+        // With a connection of its own, no flood of reads can put a revocation off.
+        let store = self.store.apart(1);
+
+        loop {
+            tokio::time::sleep(SWEEP_INTERVAL).await;
+            if let Err(error) = self.sweep(&store).await {
+                tracing::warn!(%error, "the keys of open calls could not be checked");
+            }
+        }
+    }
+
+    async fn sweep(&self, store: &Store) -> turnlog_store::Result<()> {
+        let keys: Vec<KeyRef> = {
+            let mut in_use = lock(&self.in_use);
+            in_use.retain(|_, ending| !ending.is_closed());
+            in_use.keys().cloned().collect()
+        };
+        if keys.is_empty() {
+            return Ok(());
+        }
+
+        let standings = store.key_standings(&keys).await?;
+        for key in keys {
+            let gone = || Err(Reason::InvalidKey.because("the key is no longer known"));
+            let Err(fault) = standings.get(&key).map_or_else(gone, KeyStanding::check) else { continue };
+
+            // Forgotten first, so that a caller who is cut off and comes back is refused at the door.
+            lock(&self.trusted).remove(&key);
+            if let Some(ending) = lock(&self.in_use).remove(&key) {
+                ending.send_replace(Some(fault));
+            }
+        }
+        Ok(())
     }
 }
 
-fn bearer_key(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, key) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| key.trim())
-}
-
-fn hash(key: &str) -> KeyHash {
-    Sha256::digest(key).into()
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

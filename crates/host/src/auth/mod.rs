@@ -1,46 +1,67 @@
 //! The guard before every method and route: who is calling, whether the [`policy`] lets them, and the audit log.
 //!
-//! Auth is always on, and the key alone decides the tenant.
+//! Auth is always on. A key or a token alone decides its tenant, and only the operator may name one.
 
 mod audit;
 mod caller;
+mod credential;
 mod keys;
+mod lapse;
 pub mod policy;
+mod token;
 
 use std::sync::Arc;
 
 use axum::extract::{MatchedPath, Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use http::request::Parts;
+use sha2::{Digest, Sha256};
+use tokio::time::Instant;
 use tracing::{Span, field};
-use turnlog_core::Fault;
+use turnlog_core::{Fault, Reason};
+use turnlog_store::{KeyRef, Store};
 
+use self::caller::Actor;
 pub use self::caller::Caller;
-pub(crate) use self::keys::Keys;
+use self::keys::Keys;
+use self::lapse::Lapse;
 use self::policy::Line;
 use crate::server::{refuse, wrong_method};
 
+/// What the guard knows.
+pub(crate) struct Door {
+    store: Store,
+    keys: Keys,
+    /// Keys are compared by hash, so that the time a comparison takes tells nothing of them.
+    operator_sha256: Option<[u8; 32]>,
+}
+
+/// A caller who is known. Only the operator's calls cannot lapse.
+type Identity = (Caller, Option<Lapse>);
+
 pub(crate) async fn guard(
-    State(keys): State<Arc<Keys>>,
+    State(door): State<Arc<Door>>,
     route: MatchedPath,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Response {
     // All that is served has a line, so a request with none has the right path and the wrong verb.
     let Some(line) = policy::find(request.method(), route.as_str()) else {
         return wrong_method(request).await.into_response();
     };
-    let (caller, entry) = match admit(&keys, line, &mut request).await {
+    let (mut head, body) = request.into_parts();
+    let ((caller, lapse), entry) = match door.admit(line, &mut head).await {
         Ok(admitted) => admitted,
-        Err(fault) => return refuse(request.headers(), fault.into()),
+        Err(fault) => return refuse(&head.headers, fault.into()),
     };
 
-    let response = match caller.check(line) {
-        Ok(()) => {
-            request.extensions_mut().insert(caller);
-            next.run(request).await
-        }
-        Err(fault) => refuse(request.headers(), fault.into()),
+    let verdict = caller.check(line);
+    head.extensions.insert(caller);
+    let response = match (verdict, lapse) {
+        (Err(fault), _) => refuse(&head.headers, fault.into()),
+        (Ok(()), Some(lapse)) => lapse.run(Request::from_parts(head, body), next).await,
+        (Ok(()), None) => next.run(Request::from_parts(head, body)).await,
     };
 
     match entry {
@@ -49,19 +70,79 @@ pub(crate) async fn guard(
     }
 }
 
-async fn admit(
-    keys: &Keys,
-    line: &Line,
-    request: &mut Request,
-) -> Result<(Caller, Option<audit::Entry>), Fault> {
-    let mut caller = keys.identify(request.headers()).await?;
-    if let Some(tenant) = caller.tenant {
-        Span::current().record("tenant", field::display(tenant));
+impl Door {
+    pub fn new(store: Store, admin_key: Option<&str>) -> Arc<Door> {
+        let operator_sha256 = admin_key.map(|key| Sha256::digest(key).into());
+        Arc::new(Door { keys: Keys::new(store.clone()), store, operator_sha256 })
     }
 
-    if !line.is_audited {
-        return Ok((caller, None));
+    /// Ends the open calls of keys that have stopped working, for as long as it runs.
+    pub async fn sweep(self: Arc<Door>) {
+        self.keys.sweep_for_ever().await;
     }
-    let entry = audit::Entry::open(&keys.store, &mut caller, line.name).await?;
-    Ok((caller, Some(entry)))
+
+    async fn admit(&self, line: &Line, head: &mut Parts) -> Result<(Identity, Option<audit::Entry>), Fault> {
+        let (mut caller, lapse) = self.identify(line, head).await?;
+        if let Some(tenant) = caller.tenant {
+            Span::current().record("tenant", field::display(tenant));
+        }
+
+        let entry = match caller.is_audited(line) {
+            true => Some(audit::Entry::open(&self.store, &mut caller, line.name).await?),
+            false => None,
+        };
+        Ok(((caller, lapse), entry))
+    }
+
+    async fn identify(&self, line: &Line, head: &mut Parts) -> Result<Identity, Fault> {
+        let in_query = credential::take_query_token(&mut head.uri, line)?;
+        let secret = credential::bearer(&head.headers).or(in_query.as_deref()).ok_or_else(|| {
+            Reason::InvalidKey.because("the call has no key; send `authorization: Bearer KEY`")
+        })?;
+        let named_tenant = credential::named_tenant(&head.headers)?;
+
+        if self.operator_sha256 == Some(Sha256::digest(secret).into()) {
+            return self.operator(named_tenant).await;
+        }
+        let identity = match secret.starts_with(token::PREFIX) {
+            true => self.token_holder(secret).await?,
+            false => self.key_holder(secret).await?,
+        };
+        match named_tenant {
+            Some(_) => Err(Reason::WrongKey.because("only the operator's key may name a tenant to act in")),
+            None => Ok(identity),
+        }
+    }
+
+    async fn operator(&self, named_tenant: Option<String>) -> Result<Identity, Fault> {
+        let Some(name) = named_tenant else { return Ok((Caller::new(Actor::Operator, None), None)) };
+
+        let unknown = || Reason::NotFound.because(format!("there is no tenant named {name:?}"));
+        let tenant = self.store.tenant_named(&name).await?.ok_or_else(unknown)?;
+        Ok((Caller::new(Actor::Operator, Some(tenant)), None))
+    }
+
+    async fn key_holder(&self, api_key: &str) -> Result<Identity, Fault> {
+        let unknown = || Reason::InvalidKey.because("the key is not known");
+        let key = KeyRef::of(api_key).ok_or_else(unknown)?;
+        let standing = self.keys.standing(&key).await?.filter(|it| it.is_of(api_key)).ok_or_else(unknown)?;
+        standing.check()?;
+
+        let lapse = Lapse { key_ending: self.keys.ending(&key), token_expiry: None };
+        let actor = Actor::Key { key_id: key.key_id, scope: standing.scope() };
+        Ok((Caller::new(actor, Some(key.tenant)), Some(lapse)))
+    }
+
+    async fn token_holder(&self, token: &str) -> Result<Identity, Fault> {
+        let token = token::Unverified::parse(token).ok_or_else(token::unknown)?;
+        let key = token.key.clone();
+        let standing = self.keys.standing(&key).await?.ok_or_else(token::unknown)?;
+        let (grant, time_left) = token.verify(&standing)?;
+        standing.check()?;
+
+        let lapse =
+            Lapse { key_ending: self.keys.ending(&key), token_expiry: Some(Instant::now() + time_left) };
+        let actor = Actor::Token { key_scope: standing.scope(), grant: Arc::new(grant) };
+        Ok((Caller::new(actor, Some(key.tenant)), Some(lapse)))
+    }
 }

@@ -8,8 +8,11 @@
 //! caller.audit_target(&request.name);   // `caller.session(id)` does this by itself
 //! caller.audit_tenant(tenant);          // only where the operator's request names a tenant
 //! ```
+//!
+//! A line that lets browser tokens in needs a handler that holds them to their grant: see [`super::Caller::reach`].
 
 use http::Method;
+use turnlog_proto::v1::{KeyScope as Scope, TokenRight as Right};
 
 /// Every method and route that takes a key.
 pub static LINES: &[Line] = &[
@@ -52,7 +55,7 @@ pub static LINES: &[Line] = &[
     read("SessionService/ReadPart").or_token(Right::Read),
     read("SessionService/GetModelRequest"),
     read("SessionService/ListCheckpoints"),
-    read("SessionService/GetBlob").or_token(Right::Read),
+    read("SessionService/GetBlob"),
     read("SessionService/Subscribe"),
     read("GET /v1/sessions/{id}/stream").or_token(Right::Read).in_query(),
     read("GET /v1/sessions/{id}/export").or_token(Right::Read),
@@ -67,9 +70,18 @@ pub static LINES: &[Line] = &[
     read("AdminService/GetRetention"),
     admin("AdminService/SetRetention").audited(),
     read("AdminService/GetQuotas"),
+    admin("AdminService/CreateKey").audited(),
+    admin("AdminService/ListKeys"),
+    admin("AdminService/RevokeKey").audited(),
+    read("AdminService/CreateToken"),
+    admin("AdminService/ListAuditEntries").or_operator(),
     // The service as a whole.
     operator("AdminService/CreateTenant").audited(),
+    operator("AdminService/ListTenants"),
+    operator("AdminService/SuspendTenant").audited(),
+    operator("AdminService/ResumeTenant").audited(),
     operator("AdminService/SetQuotas").audited(),
+    operator("SessionService/ListTenantUsage"),
     operator("AdminService/StartRebuild").audited(),
     operator("AdminService/GetRebuild"),
     operator("AdminService/DeleteTenant").audited(),
@@ -77,30 +89,6 @@ pub static LINES: &[Line] = &[
     operator("AdminService/ImportTenant").audited(),
     operator("SessionService/Verify"),
 ];
-
-/// How much a tenant's key may do. Each scope includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scope {
-    /// Read all that the tenant has stored.
-    Read,
-    /// Write to sessions.
-    Write,
-    /// Change the tenant's setup.
-    Admin,
-}
-
-/// What a browser token may do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Right {
-    /// Read the conversation.
-    Read,
-    /// Send messages.
-    Send,
-    /// Stop runs.
-    Cancel,
-    /// Resolve interactions.
-    Answer,
-}
 
 /// Who may call one method or route.
 #[derive(Clone, Copy, Debug)]

@@ -17,11 +17,11 @@ use super::method::is_grpc;
 
 /// Refuses a request in the protocol that it came by.
 pub fn refuse(request_headers: &HeaderMap, status: Status) -> Response {
-    if is_grpc(request_headers) {
-        status.into_http::<Body>()
-    } else {
-        HttpError::from(status).into_response()
-    }
+    refuse_by(is_grpc(request_headers), status)
+}
+
+pub(crate) fn refuse_by(by_grpc: bool, status: Status) -> Response {
+    if by_grpc { status.into_http::<Body>() } else { HttpError::from(status).into_response() }
 }
 
 /// Why a call failed, if its response begins with that. A failure that has no reason is named by its code.

@@ -27,12 +27,12 @@ pub(super) async fn call(
     Ok(json::call(&method, grpc, request).await.into_response())
 }
 
-pub(super) fn is_grpc(headers: &HeaderMap) -> bool {
+pub(crate) fn is_grpc(headers: &HeaderMap) -> bool {
     matches!(media_type(headers), "application/grpc" | "application/grpc+proto")
 }
 
 /// The content type without its parameters. It is empty when there is none.
-pub(super) fn media_type(headers: &HeaderMap) -> &str {
+pub(crate) fn media_type(headers: &HeaderMap) -> &str {
     let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
     content_type.split(';').next().unwrap_or_default().trim()
 }

@@ -4,6 +4,7 @@
 //! `/metrics` and public routes stand beside that path, with no span and no guard.
 
 mod api;
+mod cors;
 mod error;
 mod json;
 mod linger;
@@ -12,6 +13,7 @@ mod probes;
 mod routes;
 mod size;
 mod span;
+mod tls;
 
 use std::mem;
 use std::time::Duration;
@@ -19,19 +21,24 @@ use std::time::Duration;
 use axum::extract::Request;
 use axum::response::Response;
 use axum::{Router, middleware};
+use futures::FutureExt;
 use http::StatusCode;
 use prost_reflect::DescriptorPool;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 use turnlog_core::Reason;
 
 pub use api::{Api, GrpcService};
-pub(crate) use error::refusal_reason;
+pub use cors::Cors;
 pub use error::{HttpError, refuse};
+pub(crate) use error::{refusal_reason, refuse_by};
+pub(crate) use method::{is_grpc, media_type};
 pub use routes::Routes;
+pub use tls::TlsFiles;
 
 /// How long calls may take to finish after a shutdown has begun.
 const DRAIN_LIMIT: Duration = Duration::from_secs(10);
@@ -41,12 +48,24 @@ const STREAM_WINDOW_BYTES: u32 = 2 << 20;
 /// Several streams' worth, so that one whose reader has stalled does not stop its neighbours.
 const CONNECTION_WINDOW_BYTES: u32 = 16 * STREAM_WINDOW_BYTES;
 
+/// Where to serve.
+pub struct Port {
+    pub(crate) listener: TcpListener,
+    pub(crate) tls: Option<TlsAcceptor>,
+}
+
+impl From<TcpListener> for Port {
+    fn from(listener: TcpListener) -> Port {
+        Port { listener, tls: None }
+    }
+}
+
 /// Serves `api` until `shutdown`, then lets the calls in flight finish, for ten seconds at most.
 ///
 /// `guard` wraps every method and route of `api`. The extensions that it adds to a request reach the
 /// handler, whichever protocol the call came by. Health follows `ready`.
 pub async fn serve(
-    listener: TcpListener,
+    port: impl Into<Port>,
     api: Api,
     guard: impl FnOnce(Router) -> Router,
     ready: watch::Receiver<bool>,
@@ -55,14 +74,21 @@ pub async fn serve(
     let probes = probes::api(api.service_names(), ready, shutdown.clone()).await?;
     let router = router(api, guard, probes)?;
 
+    let Port { listener, tls } = port.into();
     let connections =
         TcpIncoming::from(listener).with_nodelay(Some(true)).with_keepalive(Some(PING_INTERVAL));
-    let serving = Server::builder()
+    let server = Server::builder()
         .accept_http1(true)
         .initial_stream_window_size(STREAM_WINDOW_BYTES)
         .initial_connection_window_size(CONNECTION_WINDOW_BYTES)
-        .http2_keepalive_interval(Some(PING_INTERVAL))
-        .serve_with_incoming_shutdown(router, connections, shutdown.cancelled());
+        .http2_keepalive_interval(Some(PING_INTERVAL));
+    let serving = match tls {
+        Some(acceptor) => {
+            let connections = tls::accept(connections, acceptor);
+            server.serve_with_incoming_shutdown(router, connections, shutdown.cancelled()).left_future()
+        }
+        None => server.serve_with_incoming_shutdown(router, connections, shutdown.cancelled()).right_future(),
+    };
 
     let drain_limit = async {
         shutdown.cancelled().await;

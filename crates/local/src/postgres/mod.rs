@@ -58,6 +58,22 @@ impl Postgres {
         Server::launch(folder, server).await
     }
 
+    /// Restarts the server so that it speaks only TLS, with this PEM certificate and key.
+    pub async fn require_tls(&mut self, cert_pem: &str, key_pem: &str) -> Result<(), Error> {
+        let files = [
+            ("server.crt", cert_pem),
+            ("server.key", key_pem),
+            ("pg_hba.conf", "hostssl all all 127.0.0.1/32 password"),
+            ("postgresql.auto.conf", "ssl = on"),
+        ];
+        for (name, text) in files {
+            let name = format!("{DATA}/{name}");
+            self.folder.write(&name, text)?;
+            self.kind.account.give(&self.folder.join(&name))?;
+        }
+        self.restart().await
+    }
+
     /// The address of another database on this server.
     pub fn url_of(&self, database: &str) -> String {
         self.kind.url_of(self.port, database)

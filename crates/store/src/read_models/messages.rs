@@ -2,8 +2,8 @@
 
 use turnlog_proto::v1::Message;
 
-use crate::page::Listing;
-use crate::{Page, Result, SeqPage, SessionRef, Store};
+use crate::page::{Listing, decode_all};
+use crate::{Page, Result, SeqPage, SessionRef, Store, to_sql};
 
 impl Store {
     /// A page of messages, and the cursor at which they stood.
@@ -23,5 +23,26 @@ impl Store {
 
         snapshot.commit().await?;
         Ok((page, cursor_seq.unwrap_or(0) as u64))
+    }
+
+    /// The first message after `after_seq` that has `text` anywhere in its encoding.
+    pub async fn message_quoting(
+        &self,
+        session: SessionRef,
+        text: &str,
+        after_seq: u64,
+    ) -> Result<Option<Message>> {
+        let body = sqlx::query_scalar(
+            "SELECT message
+             FROM messages
+             WHERE tenant_id = $1 AND session_uuid = $2 AND seq > $3 AND position($4 IN message) > 0
+             ORDER BY seq
+             LIMIT 1",
+        )
+        .bind(session.tenant.0)
+        .bind(session.uuid)
+        .bind(to_sql(after_seq))
+        .bind(text.as_bytes());
+        Ok(decode_all(body.fetch_optional(&self.pool).await?)?.pop())
     }
 }

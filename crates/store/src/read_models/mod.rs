@@ -7,6 +7,7 @@ mod projection;
 mod rebuild;
 mod search;
 mod summaries;
+mod tenant_usage;
 mod usage;
 
 pub use digest::Digest;

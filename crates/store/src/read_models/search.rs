@@ -2,9 +2,10 @@
 
 use prost::Message as _;
 use turnlog_core::TenantId;
-use turnlog_proto::v1::Message;
+use turnlog_proto::v1::{Message, SessionFilter};
 use uuid::Uuid;
 
+use super::facets::facets;
 use crate::{Page, Result, Store, to_sql};
 
 /// A page takes no further message once it has this much.
@@ -32,10 +33,13 @@ pub struct Candidate {
 
 impl Store {
     /// The messages of a tenant, or of one of its sessions, that hold all of `terms`, newest first.
+    ///
+    /// An `end_user` that is not empty leaves out the sessions of all others.
     pub async fn search(
         &self,
         tenant: TenantId,
         session_uuid: Option<Uuid>,
+        end_user: &str,
         terms: &[i32],
         beyond: Option<MessagePosition>,
         max_rows: usize,
@@ -54,6 +58,9 @@ impl Store {
                  FROM messages
                  WHERE tenant_id = $1 AND ($2::uuid IS NULL OR session_uuid = $2)
                    AND terms @> $3 AND (session_uuid, seq) < ($4, $5)
+                   AND ($8::bytea IS NULL OR session_uuid IN (
+                       SELECT session_uuid FROM session_facets WHERE tenant_id = $1 AND facet = $8
+                   ))
                  ORDER BY session_uuid DESC, seq DESC
                  LIMIT $6 + 1
              ) AS page
@@ -70,6 +77,7 @@ impl Store {
         .bind(to_sql(beyond.seq))
         .bind(max_rows as i64)
         .bind(PAGE_BYTES)
+        .bind(facets(&SessionFilter { end_user: end_user.to_owned(), ..SessionFilter::default() }).pop())
         .fetch_all(&self.pool)
         .await?;
 

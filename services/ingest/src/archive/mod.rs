@@ -40,7 +40,7 @@ impl Ingest {
         caller: &Caller,
         request: ExportTenantRequest,
     ) -> Result<Export, Fault> {
-        let tenant = self.one_tenant(caller, &request.name).await?;
+        let tenant = self.named_tenant(caller, &request.name).await?;
         Seal::check_transfer_key(&request.transfer_key)?;
 
         let (ingest, (responses, export)) = (self.clone(), mpsc::channel(1));
@@ -126,7 +126,7 @@ impl Ingest {
         self.give_default_quotas(tenant).await?;
 
         Ok(ImportTenantResponse {
-            api_key: self.host.store.create_key(name).await?.unwrap_or_default(),
+            api_key: self.host.store.create_first_key(name).await?.unwrap_or_default(),
             name: name.clone(),
             tenant_id: tenant.to_string(),
             exported_tenant_id: exported.to_string(),

@@ -20,10 +20,12 @@ use serde::de::DeserializeOwned;
 use turnlog_core::{Fault, Reason, json, limits};
 use turnlog_host::Caller;
 use turnlog_host::server::{HttpError, Routes};
+use turnlog_proto::v1::TokenRight;
 
 use self::response::Start;
 use self::turn::Turn;
 use crate::Ingest;
+use crate::browser::Sending;
 use crate::http::whole_body;
 
 /// The body that a stock client posts.
@@ -49,6 +51,7 @@ async fn chat<R: Request>(
     body: Body,
 ) -> Result<Response, HttpError> {
     let Path(agent) = agent.map_err(malformed)?;
+    caller.require_right(TokenRight::Read)?;
     ingest.find_agent(caller.tenant()?, &agent, 0).await?;
 
     let body = whole_body(body, limits::REQUEST_BYTES, "the size of the request so far").await?;
@@ -58,10 +61,14 @@ async fn chat<R: Request>(
         })?;
     let turn = request.into_turn()?;
 
-    let key = caller.session(&turn.session_id)?;
-    let slot = ingest.journal.gate().open_stream(key.tenant()).await?;
-    let start = ingest.take_turn(&key, &agent, turn).await?;
-    Ok(ingest.respond(key, R::FORMAT, start, slot).await?)
+    let slot = ingest.journal.gate().open_stream(caller.tenant()?).await?;
+    let parts = turn.said.iter().flat_map(|said| &said.parts).collect();
+    let sending =
+        Sending { session_id: &turn.session_id, agent: &agent, parts, options: turn.options.as_ref() };
+    let key = ingest.admit_message(&caller, sending).await?;
+
+    let start = ingest.take_turn(&caller, &key, &agent, turn).await?;
+    Ok(ingest.respond(&caller, key, R::FORMAT, start, slot).await?)
 }
 
 /// What `useChat` asks after a reload: the running run from its start, or word that there is none.
@@ -71,13 +78,19 @@ async fn resume(
     path: Result<Path<(String, String)>, PathRejection>,
 ) -> Result<Response, HttpError> {
     let Path((agent, session_id)) = path.map_err(malformed)?;
-    let key = caller.session(&session_id)?;
-    ingest.find_agent(key.tenant(), &agent, 0).await?;
+    ingest.find_agent(caller.tenant()?, &agent, 0).await?;
+    let key = match caller.reach(&ingest.host.store, &session_id).await {
+        // A new chat asks too, before its first message.
+        Err(fault) if fault.reason == Reason::SessionNotFound => {
+            return Ok(StatusCode::NO_CONTENT.into_response());
+        }
+        reached => reached?,
+    };
 
     Ok(match ingest.running_runs(&key).await?.iter().max_by_key(|run| run.first_seq) {
         Some(run) => {
             let slot = ingest.journal.gate().open_stream(key.tenant()).await?;
-            ingest.respond(key, ai_sdk::ChatRequest::FORMAT, Start::of(run), slot).await?
+            ingest.respond(&caller, key, ai_sdk::ChatRequest::FORMAT, Start::of(run), slot).await?
         }
         None => StatusCode::NO_CONTENT.into_response(),
     })

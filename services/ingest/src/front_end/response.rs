@@ -6,10 +6,12 @@ use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use futures::{Stream, StreamExt};
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
+use turnlog_host::Caller;
 use turnlog_journal::{Artifacts, Follower, StreamSlot};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Run};
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
+use turnlog_views::screen::Screen;
 
 use super::ag_ui;
 use crate::Ingest;
@@ -47,6 +49,7 @@ impl Start {
 impl Ingest {
     pub(super) async fn respond(
         &self,
+        caller: &Caller,
         key: SessionKey,
         format: &str,
         start: Start,
@@ -54,11 +57,13 @@ impl Ingest {
     ) -> Result<Response, Fault> {
         let cursor = Cursor::after(start.known_seq);
         let watch = Watch { run_id: Some(start.run_id.clone()), cursor, ..Watch::default() };
-        let feed = Feed::new(turnlog_views::format(format)?, key.id(), watch);
+        let format = turnlog_views::format(format)?;
+        let screen = Screen::new(format, caller.grant().is_some())?;
+        let feed = Feed::new(format, key.id(), watch);
         let follower = self.journal.follow(&key, start.after_seq).await?;
 
         let headers = AppendHeaders(feed.headers().iter().copied());
-        let events = slot.held_by(self.clone().frames(key, feed, follower, start)).map(|frame| {
+        let events = slot.held_by(self.clone().frames(key, screen, feed, follower, start)).map(|frame| {
             Ok::<_, Infallible>(match frame {
                 Ok(frame) => sse::Event::default().data(frame.data),
                 // A comment is the one thing that no client takes for a frame.
@@ -72,6 +77,7 @@ impl Ingest {
     fn frames(
         self,
         key: SessionKey,
+        mut screen: Screen,
         mut feed: Feed,
         mut follower: Follower,
         start: Start,
@@ -83,6 +89,7 @@ impl Ingest {
             'run: loop {
                 for mut event in self.next_events(&mut follower).await? {
                     check_not_withdrawn(&event, start.input_id.as_deref())?;
+                    screen.apply(&mut event);
 
                     if feed.wants(&event) && !echo.includes(&event) {
                         self.journal.resolve(key.tenant(), &mut event, Artifacts::Referenced).await?;

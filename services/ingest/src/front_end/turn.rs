@@ -3,9 +3,10 @@
 use prost::Message;
 use serde_json::Value;
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
+use turnlog_host::Caller;
 use turnlog_proto::v1::{
     AnswerRequest, BusyPolicy, Decision, InteractionKind, Part, PendingInteraction, Run, RunOptions,
-    SendMessageRequest, Snapshot,
+    SendMessageRequest, Snapshot, TokenRight,
 };
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -54,9 +55,15 @@ impl Said {
 
 impl Ingest {
     /// Applies what is new, and says where the response begins.
-    pub(super) async fn take_turn(&self, key: &SessionKey, agent: &str, turn: Turn) -> Result<Start, Fault> {
+    pub(super) async fn take_turn(
+        &self,
+        caller: &Caller,
+        key: &SessionKey,
+        agent: &str,
+        turn: Turn,
+    ) -> Result<Start, Fault> {
         let running = self.running_runs(key).await?;
-        let resumed = self.apply_replies(key, &running, &turn.replies).await?;
+        let resumed = self.apply_replies(caller, key, &running, &turn.replies).await?;
 
         let Some(last_key) = turn.said.last().map(|last| last.key.clone()) else {
             return resumed.ok_or_else(|| {
@@ -72,6 +79,10 @@ impl Ingest {
 
         // A person who is asked something and writes a message instead has moved on.
         let is_asked = resumed.is_none() && running.iter().any(|run| !run.pending_interactions.is_empty());
+        if is_asked {
+            caller.require_right(TokenRight::Cancel)?;
+        }
+
         let request = SendMessageRequest {
             session_id: turn.session_id,
             parts,
@@ -94,6 +105,7 @@ impl Ingest {
     /// Answers what is pending. The client's other replies are from earlier turns.
     async fn apply_replies(
         &self,
+        caller: &Caller,
         key: &SessionKey,
         running: &[Run],
         replies: &[Reply],
@@ -102,6 +114,7 @@ impl Ingest {
         for run in running {
             for pending in &run.pending_interactions {
                 if let Some(reply) = replies.iter().find(|reply| reply.is_for(pending)) {
+                    caller.require_right(TokenRight::Answer)?;
                     answers.push((run, reply.answer(run, pending)?));
                 }
             }

@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::Stream;
-use serde::de::IgnoredAny;
+use serde::Deserialize;
 use turnlog_core::{Fault, TenantId};
 use turnlog_host::server::HttpError;
 use turnlog_proto::v1::GetBlobResponse;
@@ -14,18 +14,28 @@ use super::Call;
 use crate::Projector;
 
 /// A blob is anybody's bytes, so a browser is told in every way not to show or run it.
-const INERT: [(header::HeaderName, &str); 4] = [
+const INERT: [(header::HeaderName, &str); 5] = [
+    // With a token in its URL and no header, a shared cache would otherwise be free to keep it.
+    (header::CACHE_CONTROL, "private"),
     (header::CONTENT_TYPE, "application/octet-stream"),
     (header::CONTENT_DISPOSITION, "attachment"),
     (header::CONTENT_SECURITY_POLICY, "sandbox; default-src 'none'"),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
 ];
 
+#[derive(Deserialize)]
+pub(super) struct Options {
+    /// The session that shows the blob, which a browser token needs unless it names one itself.
+    session: Option<String>,
+}
+
 pub(super) async fn blob(
     State(projector): State<Projector>,
-    call: Call<IgnoredAny>,
+    call: Call<Options>,
 ) -> Result<Response, HttpError> {
     let tenant = call.caller.tenant()?;
+    call.caller.audit_target(&call.id);
+    projector.admit_blob(&call.caller, &call.id, call.options.session.as_deref()).await?;
     let first = projector.blob(tenant, &call.id, 0).await?;
 
     let length = [(header::CONTENT_LENGTH, first.size_bytes)];

@@ -12,6 +12,7 @@ use turnlog_core::{Fault, SessionKey};
 use turnlog_host::server::HttpError;
 use turnlog_store::StoredSession;
 use turnlog_views::Format;
+use turnlog_views::screen::Screen;
 
 use super::{Call, DEFAULT_FORMAT, artifacts};
 use crate::Projector;
@@ -31,13 +32,14 @@ pub(super) async fn export(
     State(projector): State<Projector>,
     call: Call<Options>,
 ) -> Result<Response, HttpError> {
-    let key = call.caller.session(&call.id)?;
+    let key = projector.reach(&call.caller, &call.id).await?;
     let format = turnlog_views::format(call.options.format.as_deref().unwrap_or(DEFAULT_FORMAT))?;
+    let screen = Screen::new(format, call.caller.grant().is_some())?;
     let stored = projector.journal.session(&key).await?;
     let stored = StoredSession { head_seq: stored.seq_at(call.options.at_seq)?, ..stored };
 
     let headers = [(header::CONTENT_TYPE, format.media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-    Ok((headers, Body::from_stream(chunks(projector, key, stored, format))).into_response())
+    Ok((headers, Body::from_stream(chunks(projector, key, stored, format, screen))).into_response())
 }
 
 fn chunks(
@@ -45,6 +47,7 @@ fn chunks(
     key: SessionKey,
     stored: StoredSession,
     format: &'static Format,
+    mut screen: Screen,
 ) -> impl Stream<Item = Result<String, Fault>> {
     async_stream::try_stream! {
         let mut view = format.start(key.id());
@@ -54,6 +57,7 @@ fn chunks(
         while seq < stored.head_seq {
             for mut event in projector.host.store.read_log(stored.session, seq, stored.head_seq).await? {
                 seq = event.seq;
+                screen.apply(&mut event);
                 projector.journal.resolve(key.tenant(), &mut event, artifacts(format)).await?;
                 view.push(&event, &mut frames);
 

@@ -14,6 +14,7 @@ use turnlog_core::{Fault, Reason, SessionKey, check_id};
 use turnlog_host::server::HttpError;
 use turnlog_journal::Follower;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
+use turnlog_views::screen::Screen;
 use turnlog_views::{FORMATS, Format};
 
 use super::{Call, DEFAULT_FORMAT, artifacts};
@@ -62,8 +63,9 @@ pub(super) async fn stream(
     headers: HeaderMap,
     call: Call<Options>,
 ) -> Result<Response, HttpError> {
-    let key = call.caller.session(&call.id)?;
+    let key = projector.reach(&call.caller, &call.id).await?;
     let format = live_format(&call.options.format)?;
+    let screen = Screen::new(format, call.caller.grant().is_some())?;
     let watch = watch(format, &call.options, &headers)?;
 
     let slot = projector.journal.gate().open_stream(key.tenant()).await?;
@@ -73,7 +75,7 @@ pub(super) async fn stream(
 
     let is_complete = stretch.is_complete;
     let (format_headers, trailer) = (AppendHeaders(feed.headers().iter().copied()), feed.trailer());
-    let mut frames = Box::pin(frames(projector, key, format, feed, follower, stretch).peekable());
+    let mut frames = Box::pin(frames(projector, key, format, screen, feed, follower, stretch).peekable());
 
     // This is how a browser is told not to reconnect, and the AI SDK that there is nothing to resume.
     if is_complete && frames.as_mut().peek().await.is_none() {
@@ -151,6 +153,7 @@ fn frames(
     projector: Projector,
     key: SessionKey,
     format: &'static Format,
+    mut screen: Screen,
     mut feed: Feed,
     follower: Follower,
     stretch: Stretch,
@@ -163,6 +166,7 @@ fn frames(
 
         while let Some(events) = batches.try_next().await? {
             for mut event in events {
+                screen.apply(&mut event);
                 if feed.wants(&event) {
                     projector.journal.resolve(key.tenant(), &mut event, artifacts(format)).await?;
                 }

@@ -15,8 +15,7 @@ impl Projector {
         offset_bytes: u64,
     ) -> Result<GetBlobResponse, Fault> {
         let blob = self.host.store.read_blob(tenant, blob_id, offset_bytes, STRETCH_BYTES).await?;
-        let (content, size_bytes) =
-            blob.ok_or_else(|| Reason::NotFound.because(format!("there is no blob {blob_id:?}")))?;
+        let (content, size_bytes) = blob.ok_or_else(|| no_such_blob(blob_id))?;
 
         if offset_bytes > size_bytes {
             return Err(
@@ -25,4 +24,8 @@ impl Projector {
         }
         Ok(GetBlobResponse { content: content.into(), size_bytes })
     }
+}
+
+pub(crate) fn no_such_blob(blob_id: &str) -> Fault {
+    Reason::NotFound.because(format!("there is no blob {blob_id:?}"))
 }

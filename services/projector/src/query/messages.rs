@@ -6,6 +6,7 @@ use turnlog_proto::v1::{
     ListMessagesRequest, ListMessagesResponse, Message, Overflow, Part, ReadPartRequest, ReadPartResponse,
 };
 use turnlog_store::SeqPage;
+use turnlog_views::screen;
 
 use super::{Paging, trim_to_fit};
 use crate::Projector;
@@ -25,6 +26,7 @@ impl Projector {
         &self,
         key: &SessionKey,
         request: &ListMessagesRequest,
+        is_browser: bool,
     ) -> Result<ListMessagesResponse, Fault> {
         let kind = format!("messages@{}", request.at_seq);
         let paging = Paging::new(&kind, request.page_size, &request.page_token, request.newest_first)?;
@@ -33,6 +35,8 @@ impl Projector {
         let mut messages: Vec<Message> = page.messages.into_iter().map(abridge).collect();
         let was_trimmed = trim_to_fit(&mut messages);
         let last_seq = if was_trimmed { messages.last().map(|last| last.seq) } else { page.more_beyond_seq };
+        messages.retain_mut(|message| !is_browser || screen::message(message));
+
         Ok(ListMessagesResponse {
             messages,
             next_page_token: paging.next_token(last_seq),
@@ -40,16 +44,23 @@ impl Projector {
         })
     }
 
-    pub(crate) async fn message(&self, key: &SessionKey, seq: u64, at_seq: u64) -> Result<Message, Fault> {
-        self.whole_message(key, seq, at_seq).await.map(abridge)
+    pub(crate) async fn message(
+        &self,
+        key: &SessionKey,
+        seq: u64,
+        at_seq: u64,
+        is_browser: bool,
+    ) -> Result<Message, Fault> {
+        self.whole_message(key, seq, at_seq, is_browser).await.map(abridge)
     }
 
     pub(crate) async fn part(
         &self,
         key: &SessionKey,
         request: &ReadPartRequest,
+        is_browser: bool,
     ) -> Result<ReadPartResponse, Fault> {
-        let message = self.whole_message(key, request.seq, request.at_seq).await?;
+        let message = self.whole_message(key, request.seq, request.at_seq, is_browser).await?;
         let part = message.parts.iter().find(|part| part.part_id == request.part_id);
         let missing =
             || Reason::NotFound.because(format!("message {} has no part {:?}", request.seq, request.part_id));
@@ -64,11 +75,17 @@ impl Projector {
         Ok(ReadPartResponse { text, size_bytes: payload.len() as u64 })
     }
 
-    async fn whole_message(&self, key: &SessionKey, seq: u64, at_seq: u64) -> Result<Message, Fault> {
+    async fn whole_message(
+        &self,
+        key: &SessionKey,
+        seq: u64,
+        at_seq: u64,
+        is_browser: bool,
+    ) -> Result<Message, Fault> {
         let page = SeqPage { beyond_seq: Some(seq.saturating_sub(1)), descending: false, max_rows: 1 };
-        let message =
-            self.message_page(key, at_seq, page).await?.messages.pop().filter(|message| message.seq == seq);
-        message.ok_or_else(|| Reason::NotFound.because(format!("no message begins at seq {seq}")))
+        let mut messages = self.message_page(key, at_seq, page).await?.messages;
+        messages.retain_mut(|message| message.seq == seq && (!is_browser || screen::message(message)));
+        messages.pop().ok_or_else(|| Reason::NotFound.because(format!("no message begins at seq {seq}")))
     }
 
     async fn message_page(&self, key: &SessionKey, at_seq: u64, page: SeqPage) -> Result<MessagePage, Fault> {

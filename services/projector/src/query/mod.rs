@@ -9,23 +9,19 @@ mod past;
 mod runs;
 mod search;
 mod sessions;
+mod tenants;
 mod usage;
 
 use prost::Message;
 use turnlog_core::Fault;
-use turnlog_store::SeqPage;
+use turnlog_store::{SeqPage, page_size};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub(crate) use self::blobs::no_such_blob;
 use crate::cursor;
 
-const DEFAULT_PAGE_SIZE: usize = 100;
-const MAX_PAGE_SIZE: usize = 1_000;
 /// Well under the 4 MiB that a gRPC client takes by default.
 const PAGE_BYTES: usize = 3 * 1_024 * 1_024;
-
-fn page_size(asked: u32) -> usize {
-    if asked == 0 { DEFAULT_PAGE_SIZE } else { MAX_PAGE_SIZE.min(asked as usize) }
-}
 
 /// A kind of cursor that only the same `question` takes back.
 fn bound_kind(rows: &str, question: &impl Message) -> String {

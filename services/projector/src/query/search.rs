@@ -1,9 +1,11 @@
 //! Searching a tenant's messages.
 
 use prost::Message as _;
-use turnlog_core::{Fault, TenantId};
+use turnlog_core::Fault;
+use turnlog_host::Caller;
 use turnlog_proto::v1::{SearchHit, SearchMessagesRequest, SearchMessagesResponse};
 use turnlog_store::{Candidate, MessagePosition, Page};
+use turnlog_views::screen;
 use uuid::Uuid;
 
 use super::{bound_kind, page_size};
@@ -16,7 +18,7 @@ const SPARE_CANDIDATES: usize = 50;
 impl Projector {
     pub(crate) async fn search(
         &self,
-        tenant: TenantId,
+        caller: &Caller,
         request: &SearchMessagesRequest,
     ) -> Result<SearchMessagesResponse, Fault> {
         let query = Query::parse(&request.query)?;
@@ -25,20 +27,33 @@ impl Projector {
         let beyond = cursor::decode(&kind, &request.page_token)?
             .map(|(seq, uuid)| MessagePosition { uuid: Uuid::from_u128(uuid), seq });
 
-        let session_uuid = self.narrow_to(tenant, &request.session_id).await?;
+        let (tenant, grant) = (caller.tenant()?, caller.grant());
+        let session_uuid = match (request.session_id.as_str(), grant.map_or("", |grant| &grant.session_id)) {
+            ("", "") => None,
+            ("", session_id) | (session_id, _) => {
+                self.narrow_to(tenant, self.reach(caller, session_id).await?.id()).await?
+            }
+        };
+        let end_user = grant.map_or("", |grant| &grant.end_user);
+
         let terms = query.terms(tenant);
         if terms.is_empty() {
             return Ok(SearchMessagesResponse::default());
         }
 
         let page_size = page_size(request.page_size);
-        let page = self
+        let mut page = self
             .host
             .store
-            .search(tenant, session_uuid, &terms, beyond, page_size + SPARE_CANDIDATES)
+            .search(tenant, session_uuid, end_user, &terms, beyond, page_size + SPARE_CANDIDATES)
             .await?;
+        // The cursor passes over what is hidden, so a page that holds nothing else still leads on.
+        let last_read = page.rows.last().filter(|_| page.has_more).map(|last| last.position);
+        page.rows.retain_mut(|candidate| grant.is_none() || screen::message(&mut candidate.message));
+
         let size_bytes = page.rows.iter().map(|candidate| candidate.message.encoded_len()).sum();
         let (hits, last) = compute(size_bytes, move || confirm(&query, page, page_size)).await?;
+        let last = last.or(last_read);
 
         let token = last.map(|last| cursor::encode(&kind, last.seq, last.uuid.as_u128()));
         Ok(SearchMessagesResponse { hits, next_page_token: token.unwrap_or_default() })

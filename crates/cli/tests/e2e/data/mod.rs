@@ -105,7 +105,7 @@ async fn run(cluster: &Cluster, key: &str, arguments: &[&str]) -> Outcome {
     finish(&mut command(cluster, key, arguments), b"").await
 }
 
-async fn operate(cluster: &Cluster, arguments: &[&str]) -> Outcome {
+pub async fn operate(cluster: &Cluster, arguments: &[&str]) -> Outcome {
     run(cluster, cluster.admin_key(), arguments).await
 }
 

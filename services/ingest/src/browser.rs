@@ -1,0 +1,101 @@
+//! What a browser token may send: a person's words and files, to the agents that it names, as they are set up.
+
+use turnlog_core::{Fault, Reason, SessionKey, keyed};
+use turnlog_host::Caller;
+use turnlog_proto::v1::artifact::Location;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{AppendRequest, Artifact, Event, Part, RunOptions, SessionUpdated, TokenGrant};
+
+use crate::Ingest;
+
+/// A message, by whichever route it came.
+pub(crate) struct Sending<'a> {
+    pub session_id: &'a str,
+    /// Empty means the session's.
+    pub agent: &'a str,
+    pub parts: Vec<&'a Part>,
+    pub options: Option<&'a RunOptions>,
+}
+
+impl Ingest {
+    /// The session that the caller may send this message to. A new one is first made the token's end user's.
+    pub(crate) async fn admit_message(
+        &self,
+        caller: &Caller,
+        sending: Sending<'_>,
+    ) -> Result<SessionKey, Fault> {
+        let Some(grant) = caller.grant() else { return caller.session(sending.session_id) };
+        sending.parts.iter().copied().try_for_each(check_part)?;
+        sending.options.map_or(Ok(()), |options| check_options(grant, options))?;
+
+        let key = SessionKey::new(caller.tenant()?, sending.session_id)?;
+        let stored = self.host.store.session(&key).await?;
+
+        let may_name = grant.session_id.is_empty() || grant.session_id == key.id();
+        if stored.is_none() && may_name && !grant.end_user.is_empty() && !sending.parts.is_empty() {
+            check_agent(grant, sending.agent, "")?;
+            self.find_agent(key.tenant(), sending.agent, 0).await?;
+            self.create_for(&key, &grant.end_user).await?;
+        }
+
+        caller.reach(&self.host.store, key.id()).await?;
+        check_agent(grant, sending.agent, stored.as_ref().map_or("", |stored| &stored.header.agent))?;
+        Ok(key)
+    }
+
+    /// If somebody else has just taken the name, the session is left as theirs.
+    async fn create_for(&self, key: &SessionKey, end_user: &str) -> Result<(), Fault> {
+        let update = SessionUpdated { end_user: Some(end_user.to_owned()), ..SessionUpdated::default() };
+        let events =
+            vec![Event::new(keyed::event_id("end-user", end_user), "", Body::SessionUpdated(update))];
+        let request = AppendRequest { events, expected_seq: Some(0), ..AppendRequest::default() };
+
+        match self.journal.append_all(key, request).await {
+            Err(fault) if fault.reason != Reason::UnexpectedSeq => Err(fault),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Another agent has another prompt and other tools, so choosing one is the tenant's business.
+fn check_agent(grant: &TokenGrant, named: &str, of_session: &str) -> Result<(), Fault> {
+    let agent = if named.is_empty() { of_session } else { named };
+    let is_allowed = match grant.agents.as_slice() {
+        [] => agent == of_session,
+        agents => agent.is_empty() || agents.iter().any(|allowed| allowed == agent),
+    };
+    allow_if(is_allowed, || format!("send to the agent {agent:?}, which is not among its agents"))
+}
+
+fn check_options(grant: &TokenGrant, options: &RunOptions) -> Result<(), Fault> {
+    for tool in &options.client_tools {
+        let act = || format!("declare the tool {:?}, which is not among its client_tools", tool.name);
+        allow_if(grant.client_tools.contains(&tool.name), act)?;
+    }
+
+    let rest = RunOptions { client_tools: Vec::new(), ..options.clone() };
+    allow_if(rest == RunOptions::default(), || "change the agent through options".to_owned())
+}
+
+fn check_part(part: &Part) -> Result<(), Fault> {
+    match &part.content {
+        // Blobs belong to the whole tenant, so this would bring somebody else's into the session.
+        Some(Content::Artifact(Artifact { location: Some(Location::BlobId(_)), .. })) => {
+            allow_if(false, || "send a file by its blob_id; send its content".to_owned())
+        }
+        content => {
+            let is_of_tool = matches!(content, Some(Content::ToolCall(_) | Content::ToolResult(_)));
+            let act = || "send a tool's call or result, or provider data, in a message".to_owned();
+            allow_if(!is_of_tool && part.provider_data.is_none(), act)
+        }
+    }
+}
+
+fn allow_if(is_allowed: bool, act: impl FnOnce() -> String) -> Result<(), Fault> {
+    if is_allowed {
+        Ok(())
+    } else {
+        Err(Reason::InsufficientRights.because(format!("the token may not {}", act())))
+    }
+}
