@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { consoleTest, server } from "./setup.js";
+import { Producer } from "../../support/producer.js";
+import { ANSWERS, consoleTest, server } from "./setup.js";
 
 test("the console's files need no key, and are not sent again while their tag holds", async () => {
   const page = await fetch(`${server.url}/`);
@@ -40,4 +41,25 @@ consoleTest("the link's key leaves the address, signing out forgets it, and the 
 
   await tab.go("sessions/absent");
   await tab.shows(".state h2", ["There is no such session"]);
+});
+
+consoleTest("a key that may only read is told so when it writes, and is signed out once it is revoked", async (tab) => {
+  const { key, apiKey } = await server.call("AdminService/CreateKey", { name: "reader", scope: "KEY_SCOPE_READ" });
+  await new Producer(server, "read-only", "r").say("Stored").complete().send();
+  await tab.page.goto(`${server.url}/#key=${apiKey}`);
+  await tab.go("sessions/read-only");
+  await tab.shows(ANSWERS, ["Stored"]);
+
+  const message = tab.page.getByRole("textbox", { name: "Message" });
+  await tab.page.getByLabel("Agent", { exact: true }).selectOption("helper");
+  await message.fill("May I?");
+  await message.press("Enter");
+  await tab.page.getByRole("alert").getByText("This key may only read").waitFor();
+  assert.equal(await message.inputValue(), "May I?");
+
+  await server.call("AdminService/RevokeKey", { keyId: key.keyId });
+  await tab.page
+    .getByRole("alert")
+    .getByText(/The key was refused.*revoked/)
+    .waitFor();
 });
