@@ -23,6 +23,9 @@ is_installed() {
         node) has node && (($(node --print 'parseInt(process.versions.node)') >= oldest_node)) ;;
         python3) has python3 && python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
         nats-server) has nats-server || has /usr/sbin/nats-server ;;
+        nginx) has nginx || has /usr/sbin/nginx ;;
+        # The first version, which Debian 12 has, cannot print a file as JSON.
+        docker-compose) has docker-compose && [[ $(docker-compose config --help) == *--format* ]] ;;
         *) has "$1" ;;
     esac
 }
@@ -50,7 +53,11 @@ lacking() {
 package() {
     case $1:$2 in
         brew:postgres) echo postgresql@17 ;;
-        *:postgres) echo postgresql ;;
+        brew:psql) echo libpq ;;
+        apt:psql) echo postgresql-client ;;
+        *:postgres | *:psql) echo postgresql ;;
+        apt:promtool) [[ -n $(apt-cache show promtool 2>/dev/null) ]] && echo promtool || echo prometheus ;;
+        *:promtool) echo prometheus ;;
         apt:cc) echo build-essential ;;
         *:cc) echo c-compiler ;;
         conda:ps) echo procps-ng ;;
@@ -73,7 +80,7 @@ apt_offers() {
     local major
     major=$(LC_ALL=C apt-cache policy "$(package apt "$1")" | sed -n 's/^ *Candidate: \([0-9][0-9]*\).*/\1/p')
     [[ -n $major ]] && [[ $1 != postgres || $major -ge $oldest_postgres ]] &&
-        [[ $1 != node || $major -ge $oldest_node ]]
+        [[ $1 != node || $major -ge $oldest_node ]] && [[ $1 != docker-compose || $major -ge 2 ]]
 }
 
 # With no package lists yet, apt knows of nothing, but recent releases have all except these two.
@@ -98,6 +105,9 @@ install_by_apt() {
         # A service that was here before is its owner's, and is left alone.
         if [[ $program == nats-server ]]; then services+=(nats-server); fi
         if [[ $program == postgres && ! -e /etc/init.d/postgresql ]]; then services+=(postgresql); fi
+        if [[ ${packages[*]: -1} =~ ^(nginx|prometheus)$ && ! -e /etc/init.d/${BASH_REMATCH[0]} ]]; then
+            services+=("${BASH_REMATCH[0]}")
+        fi
     done
     ((${#packages[@]} > 0)) || return 0
 
@@ -166,6 +176,22 @@ provide() {
 # The sandbox exists only on Linux.
 provide_sandbox() {
     [[ $OSTYPE == linux* ]] && provide bwrap
+}
+
+# Rotel is an OTLP receiver. Its makers publish it as a Python package, and it needs that Python's shared library.
+provide_rotel() {
+    local version=0.0.1a15
+    local folder=$root/target/rotel-$version
+    export TURNLOG_ROTEL=$folder/packages/rotel/rotel-agent TURNLOG_ROTEL_LIBRARIES
+
+    if [[ ! -x $TURNLOG_ROTEL ]]; then
+        provide python3
+        python3 -m venv "$folder"
+        "$folder/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --only-binary :all: \
+            --target "$folder/packages" "rotel==$version" >&2
+    fi
+    TURNLOG_ROTEL_LIBRARIES=$("$folder/bin/python" -c 'import sysconfig; print(sysconfig.get_config_var("LIBDIR"))')
+    LD_LIBRARY_PATH=$TURNLOG_ROTEL_LIBRARIES "$TURNLOG_ROTEL" --help &>/dev/null || install_by_apt libpython3-dev
 }
 
 # Builds the program, and prints its path.

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { after } from "node:test";
 import { setTimeout } from "node:timers/promises";
 
-const program = process.env.TURNLOG_PROGRAM ?? assert.fail("run this through scripts/interop");
+export const program = process.env.TURNLOG_PROGRAM ?? assert.fail("run this through scripts/interop");
 
 /** Starts a server, which stops when the scenario's tests are done. */
 export async function startServer() {
@@ -26,17 +26,21 @@ export async function startServer() {
   child.stdout.on("data", (chunk) => (printed += chunk));
   child.stderr.on("data", (chunk) => (log += chunk));
 
-  after(async () => {
+  const stop = async () => {
     child.kill("SIGTERM");
     await exit;
     await rm(folder, { recursive: true, force: true });
-  });
+  };
+  after(stop);
 
   for (;;) {
     const settings = await readFile(join(data, "env"), "utf8").catch(() => "");
-    const [url, key] = [/^TURNLOG_URL=(.*)$/m, /^TURNLOG_API_KEY=(.*)$/m].map((line) => line.exec(settings)?.[1]);
+    const setting = (/** @type {string} */ name) => new RegExp(`^${name}=(.*)$`, "m").exec(settings)?.[1];
+    const [url, key, databaseUrl] = ["TURNLOG_URL", "TURNLOG_API_KEY", "DATABASE_URL"].map(setting);
     const consoleLink = /console: +(\S+)\n/.exec(printed)?.[1];
-    if (url && key && consoleLink) return new Server(url, key, consoleLink);
+    if (url && key && databaseUrl && consoleLink) {
+      return Object.assign(new Server(url, key, consoleLink), { databaseUrl, stop });
+    }
 
     assert.equal(child.exitCode ?? child.signalCode, null, `turnlog dev stopped:\n${log}`);
     await setTimeout(50);
