@@ -20,7 +20,7 @@ const QUOTA_EVENTS_PER_SECOND: u64 = 1_000;
 const FLOOD_PRODUCERS: usize = 256;
 const EVENTS_PER_FLOOD_APPEND: usize = 16;
 const DELTAS_PER_RUN: usize = 500;
-/// A flood that offers less than this many times its quota is none.
+/// A flood that offers less than this many times its quota proves nothing.
 const MIN_FLOOD_FACTOR: f64 = 3.0;
 
 /// The events that a flood had stored and refused.
@@ -49,16 +49,21 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Figure>> {
     }
 
     let (quiet, flooded, offered) = (median(quiet), median(flooded), median(offered));
-    Ok(vec![Figure {
+    let latency = Figure {
         case: "flood-p99-append",
         value: flooded / quiet,
         unit: "x quiet",
         target: Target::AtMost(3.0),
-        detail: format!(
-            "{flooded:.1} ms against {quiet:.1} ms, beside {offered:.0} events/s on a quota of \
-             {QUOTA_EVENTS_PER_SECOND}"
-        ),
-    }])
+        detail: format!("{flooded:.1} ms beside the flood, against {quiet:.1} ms alone"),
+    };
+    let strength = Figure {
+        case: "flood-offered",
+        value: offered / QUOTA_EVENTS_PER_SECOND as f64,
+        unit: "x quota",
+        target: Target::AtLeast(MIN_FLOOD_FACTOR),
+        detail: format!("{offered:.0} events/s, on a quota of {QUOTA_EVENTS_PER_SECOND}"),
+    };
+    Ok(vec![latency, strength])
 }
 
 /// Appends one event after another, each in a call of its own.
@@ -92,7 +97,6 @@ async fn flood(client: Client, run: usize, duration: Duration) -> Result<f64> {
     // A full bucket and a grant or two come on top of the rate.
     let (quota, seconds) = (QUOTA_EVENTS_PER_SECOND as f64, start.elapsed().as_secs_f64());
     ensure!(stored <= quota * (seconds + 1.3), "the flood stored {stored} events in {seconds:.1} s");
-    ensure!(offered >= quota * seconds * MIN_FLOOD_FACTOR, "the flood offered only {offered} events");
     Ok(offered / seconds)
 }
 
