@@ -26,8 +26,8 @@ use uuid::Uuid;
 use self::account::Account;
 pub use self::streams::StreamSlot;
 
-/// No refusal comes sooner than this. A caller that tries again at once then costs ten calls a second, and not
-/// as many as the machine can turn away.
+/// No refusal comes sooner than this. A caller that tries again at once then costs under ten calls a second,
+/// and not as many as the machine can turn away.
 const REFUSAL_DELAY: Duration = Duration::from_millis(100);
 
 /// What lets tenants' writes and streams in, or refuses them. Clones share it.
@@ -92,7 +92,9 @@ impl Gate {
     /// Refuses a call that began at `start`, and may be tried again at `retry_time`.
     async fn refuse(&self, quota: Quota, limit: u64, start: Instant, retry_time: Instant) -> Fault {
         self.0.refusals.add(1, &label(quota));
-        sleep_until(start + REFUSAL_DELAY).await;
+
+        // With no jitter, callers that were refused together would come back together, for ever.
+        sleep_until(start + REFUSAL_DELAY.mul_f64(rand::random_range(1.0..2.0))).await;
         quota.refusal(limit, retry_time - Instant::now())
     }
 }
