@@ -1,8 +1,8 @@
 //! An MCP server on loopback that speaks the protocol by hand, and counts its calls.
 
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
@@ -17,8 +17,8 @@ use crate::Gate;
 
 /// A running MCP server. It stops listening when dropped.
 ///
-/// `echo` returns its arguments as the whole result. `count` and `peek` count the call, wait at the gate, and
-/// give the count; `peek` says that it only reads. `send.mail` is only listed.
+/// `echo` returns its arguments as the whole result. `count` and `peek` count the call, wait at the gate and
+/// for their `pause_ms`, and give the count; `peek` says that it only reads. `send.mail` is only listed.
 pub struct ScriptedTools {
     /// Its endpoint.
     pub url: String,
@@ -31,7 +31,7 @@ pub struct ScriptedTools {
 struct Server {
     authorization: String,
     gate: Gate,
-    count: AtomicUsize,
+    calls: Mutex<Vec<Value>>,
 }
 
 impl ScriptedTools {
@@ -42,7 +42,7 @@ impl ScriptedTools {
         let server = Arc::new(Server {
             authorization: format!("Bearer {token}"),
             gate: gate.clone(),
-            count: 0.into(),
+            calls: Mutex::default(),
         });
 
         let router = Router::new().route("/mcp", post(answer)).with_state(server.clone());
@@ -51,7 +51,12 @@ impl ScriptedTools {
 
     /// How many calls of `count` and `peek` have begun.
     pub fn count(&self) -> usize {
-        self.server.count.load(Ordering::SeqCst)
+        self.server.calls().len()
+    }
+
+    /// The arguments of each of them.
+    pub fn calls(&self) -> Vec<Value> {
+        self.server.calls().clone()
     }
 }
 
@@ -81,6 +86,10 @@ async fn answer(
 }
 
 impl Server {
+    fn calls(&self) -> MutexGuard<'_, Vec<Value>> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     async fn result(&self, method: &Value, parameters: &Value) -> Option<Value> {
         let tool = |name: &str, only_reads: bool| {
             let hints = json!({"readOnlyHint": only_reads});
@@ -100,8 +109,16 @@ impl Server {
             }
             ("tools/call", Some("echo")) => parameters["arguments"].clone(),
             ("tools/call", Some("count" | "peek")) => {
-                let count = self.count.fetch_add(1, Ordering::SeqCst) + 1;
+                let count = {
+                    let mut calls = self.calls();
+                    calls.push(parameters["arguments"].clone());
+                    calls.len()
+                };
                 self.gate.pass().await;
+                tokio::time::sleep(Duration::from_millis(
+                    parameters["arguments"]["pause_ms"].as_u64().unwrap_or(0),
+                ))
+                .await;
                 json!({"content": [{"type": "text", "text": format!("count {count}")}]})
             }
             _ => return None,

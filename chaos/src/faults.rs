@@ -1,0 +1,170 @@
+//! The faults: which there are, how each is done and undone, and how long appends waited for it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::Result;
+use rand::RngExt;
+use rand::rngs::SmallRng;
+use rand::seq::SliceRandom;
+use tokio::time::{sleep, timeout};
+use turnlog_testbed::Service;
+
+use crate::pulse::Pulse;
+use crate::relay::Cut;
+use crate::stage::{REPLICAS, Stage};
+
+/// Appends that have not come back by now never will, and the checker says so.
+const RECOVERY_LIMIT: Duration = Duration::from_secs(60);
+/// How often a second fault strikes while the first lasts.
+const SHARE_OF_PAIRS: f64 = 0.3;
+/// How often a fault outlasts every lease and every wait for a heartbeat.
+const SHARE_OF_LONG_ONES: f64 = 0.25;
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Kill(Service),
+    Pause(Service),
+    KillNats,
+    CrashPostgres,
+    CutCommit(Cut),
+}
+
+#[derive(Clone, Copy)]
+struct Fault {
+    kind: Kind,
+    replica: usize,
+}
+
+#[derive(Default)]
+struct Tally {
+    count: usize,
+    /// The longest wait of any append, for each time that it struck alone.
+    stalls: Vec<Duration>,
+}
+
+pub struct Faults {
+    random: SmallRng,
+    /// Dealt like cards, so that even a short run has every kind.
+    deck: Vec<Kind>,
+    tallies: BTreeMap<String, Tally>,
+}
+
+impl Faults {
+    pub fn new(random: SmallRng) -> Faults {
+        Faults { random, deck: Vec::new(), tallies: BTreeMap::new() }
+    }
+
+    pub fn has_dealt_every_kind(&self) -> bool {
+        self.tallies.len() == Kind::all().len()
+    }
+
+    /// Does a fault or two, lets them last, undoes them, and waits until appends flow again.
+    pub async fn strike(&mut self, stage: &mut Stage, pulse: &Pulse) -> Result<()> {
+        let count = 1 + usize::from(self.random.random_bool(SHARE_OF_PAIRS));
+        let mut faults: Vec<Fault> = (0..count).map(|_| self.deal()).collect();
+        // A cut waits for a commit, which another fault could keep from coming.
+        faults.sort_by_key(|fault| !matches!(fault.kind, Kind::CutCommit(_)));
+
+        let is_long = self.random.random_bool(SHARE_OF_LONG_ONES);
+        let length_ms = self.random.random_range(if is_long { 3_000..6_000 } else { 0..500 });
+        sleep(Duration::from_millis(self.random.random_range(50..300))).await;
+
+        for fault in &faults {
+            fault.begin(stage).await;
+        }
+        if faults.iter().any(|fault| !matches!(fault.kind, Kind::CutCommit(_))) {
+            sleep(Duration::from_millis(length_ms)).await;
+        }
+
+        // A service starts only once it reaches Postgres and NATS.
+        faults.sort_by_key(|fault| matches!(fault.kind, Kind::Kill(_)));
+        for fault in &faults {
+            fault.end(stage).await?;
+        }
+
+        let stall = timeout(RECOVERY_LIMIT, pulse.flowing()).await.unwrap_or(RECOVERY_LIMIT);
+        for fault in &faults {
+            let tally = self.tallies.entry(fault.kind.to_string()).or_default();
+            tally.count += 1;
+            tally.stalls.extend((count == 1).then_some(stall));
+        }
+        Ok(())
+    }
+
+    fn deal(&mut self) -> Fault {
+        loop {
+            if let Some(kind) = self.deck.pop() {
+                return Fault { kind, replica: self.random.random_range(0..REPLICAS) };
+            }
+            self.deck = Kind::all();
+            self.deck.shuffle(&mut self.random);
+        }
+    }
+}
+
+impl Kind {
+    fn all() -> Vec<Kind> {
+        let of_services =
+            Service::ALL.iter().flat_map(|service| [Kind::Kill(*service), Kind::Pause(*service)]);
+        let cuts = [Cut::AfterRequest, Cut::BeforeAnswer].map(Kind::CutCommit);
+        of_services.chain([Kind::KillNats, Kind::CrashPostgres]).chain(cuts).collect()
+    }
+}
+
+impl Fault {
+    async fn begin(self, stage: &Stage) {
+        match self.kind {
+            Kind::Kill(service) => stage.cluster.replica(service, self.replica).kill().await,
+            Kind::Pause(service) => stage.cluster.replica(service, self.replica).pause(),
+            Kind::KillNats => stage.cluster.kill_nats().await,
+            Kind::CrashPostgres => stage.postgres.kill().await,
+            Kind::CutCommit(cut) => drop(timeout(RECOVERY_LIMIT, stage.relay.cut(cut)).await),
+        }
+    }
+
+    async fn end(self, stage: &mut Stage) -> Result<()> {
+        match self.kind {
+            Kind::Kill(service) => stage.cluster.restart(service, self.replica).await?,
+            Kind::Pause(service) => stage.cluster.replica(service, self.replica).resume(),
+            Kind::KillNats => stage.cluster.restart_nats().await?,
+            Kind::CrashPostgres => stage.postgres.restart().await?,
+            Kind::CutCommit(_) => {}
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Kind::Kill(service) => write!(formatter, "kill {}", service.name()),
+            Kind::Pause(service) => write!(formatter, "pause {}", service.name()),
+            Kind::KillNats => formatter.write_str("kill NATS"),
+            Kind::CrashPostgres => formatter.write_str("crash Postgres"),
+            Kind::CutCommit(Cut::AfterRequest) => formatter.write_str("cut a commit's request"),
+            Kind::CutCommit(Cut::BeforeAnswer) => formatter.write_str("cut a commit's answer"),
+        }
+    }
+}
+
+impl fmt::Display for Faults {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let total: usize = self.tallies.values().map(|tally| tally.count).sum();
+        writeln!(
+            formatter,
+            "{total} faults. A stall is the longest that an append waited for one that came alone."
+        )?;
+        writeln!(formatter, "{:24} {:>5} {:>13} {:>14}", "fault", "count", "median stall", "longest stall")?;
+
+        for (name, tally) in &self.tallies {
+            let mut stalls = tally.stalls.clone();
+            stalls.sort();
+            let [median, longest] = [stalls.get(stalls.len() / 2), stalls.last()]
+                .map(|stall| stall.map_or("-".to_owned(), |stall| format!("{:.2} s", stall.as_secs_f64())));
+            writeln!(formatter, "{name:24} {:>5} {median:>13} {longest:>14}", tally.count)?;
+        }
+        Ok(())
+    }
+}
