@@ -45,9 +45,3 @@ CREATE TABLE blob_references (
 );
 
 CREATE INDEX blob_references_by_blob ON blob_references (tenant_id, blob_id);
-
--- In the logs so far, a blob's id follows its length, 64, which reads as `@`.
-INSERT INTO blob_references (tenant_id, session_uuid, blob_id)
-SELECT DISTINCT log.tenant_id, session_uuid, blob_id
-FROM log, regexp_matches(encode(events, 'escape'), '@([0-9a-f]{64})', 'g') AS found, blobs
-WHERE (blobs.tenant_id, blobs.blob_id) = (log.tenant_id, found[1]);
