@@ -39,7 +39,11 @@ impl Reference {
     }
 
     pub fn to_event(&self, run_id: &str) -> Event {
-        let id = self.native_message_id.clone().or(self.native_session_id.clone()).unwrap_or_default();
+        // A native session may have the id of its first message, and the two must still be two events.
+        let id = match &self.native_message_id {
+            Some(message_id) => format!("{message_id}:intent"),
+            None => self.native_session_id.clone().unwrap_or_default(),
+        };
         let created = ContinuationCreated {
             continuation_id: id.clone(),
             kind: ContinuationKind::ThreadResume.into(),

@@ -16,9 +16,6 @@ use crate::harness::{cluster, eventually, history, run, text};
 
 const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/bridges/claude");
 const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/recordings/claude-code");
-/// The native sessions of the recordings `resume-1` and `abort`.
-const RESUMED: &str = "2eeffa81-a46f-444f-8acf-f3f6f4347045";
-const ABORTED: &str = "cad34e3f-dba9-42f2-980e-a559ca754373";
 
 struct Bridged {
     user: User,
@@ -29,9 +26,13 @@ struct Bridged {
 
 impl Bridged {
     async fn start() -> Bridged {
+        Bridged::start_with(&[]).await
+    }
+
+    async fn start_with(options: &[&str]) -> Bridged {
         let cluster = cluster().start().await.unwrap();
         let (user, workspace) = (User::new(&cluster).await, TempDir::new().unwrap());
-        let bridge = start_bridge(&user, &workspace).await;
+        let bridge = start_bridge(&user, &workspace, options).await;
         Bridged { user, workspace, bridge, _cluster: cluster }
     }
 
@@ -70,11 +71,17 @@ impl Bridged {
         let calls = fs::read_to_string(self.workspace.path().join("calls")).unwrap_or_default();
         calls.lines().map(str::to_owned).collect()
     }
+
+    /// The call that would give this prompt to the first native session.
+    fn resumption(&self, prompt: &str) -> String {
+        let sessions = fs::read_to_string(self.workspace.path().join("sessions")).unwrap();
+        format!("{prompt} {} keyless", sessions.lines().next().unwrap())
+    }
 }
 
-async fn start_bridge(user: &User, workspace: &TempDir) -> Child {
+async fn start_bridge(user: &User, workspace: &TempDir, options: &[&str]) -> Child {
     let mut command = user.command(&["bridge", "claude-code", "--agent", "claude", "--program", STAND_IN]);
-    command.args(["--lease-ms", "2000"]).env("RECORDINGS", RECORDINGS).current_dir(workspace);
+    command.args(options).env("RECORDINGS", RECORDINGS).current_dir(workspace);
     command.env("CLAUDE_CONFIG_DIR", workspace.path().join("home"));
 
     let mut bridge = command.spawn().unwrap();
@@ -93,7 +100,7 @@ async fn each_turn_resumes_the_last_until_the_context_is_cleared() {
     bridged.user.client.control().clear_context(clear).await.unwrap();
     assert_eq!(bridged.ask("subagent-background").await.status(), RunStatus::Completed);
 
-    let resumed = format!("resume-2 {RESUMED} keyless");
+    let resumed = bridged.resumption("resume-2");
     assert_eq!(bridged.calls(), ["resume-1 new keyless", &resumed, "subagent-background new keyless"]);
 }
 
@@ -119,7 +126,7 @@ async fn a_cancel_interrupts_claude_before_the_next_turn_begins() {
     bridged.user.run(&["sessions", "cancel", "s"]).await.success();
 
     assert_eq!(bridged.ask("resume-1").await.status(), RunStatus::Completed);
-    assert_eq!(bridged.calls(), ["abort new keyless", "interrupted", &format!("resume-1 {ABORTED} keyless")]);
+    assert_eq!(bridged.calls(), ["abort new keyless", "interrupted", &bridged.resumption("resume-1")]);
     assert_eq!(bridged.answers().await, ["Once upon a ", "Noted: Marigold."]);
 }
 

@@ -6,16 +6,21 @@ use rustix::process::Signal;
 use serde_json::json;
 use turnlog_client::v1::{Decision, RunStatus};
 
-use super::{ABORTED, Bridged, RECORDINGS, start_bridge};
-use crate::cli::user::{signal, wait};
-use crate::harness::{eventually, history, run, text};
+use super::{Bridged, RECORDINGS, start_bridge};
+use crate::cli::user::signal;
+use crate::harness::{eventually, history, run, soon, text};
 
 impl Bridged {
+    /// A lease that lapses on a slow machine shuts nobody out until the run is claimed again. This bridge claims
+    /// nothing while it has a run, and no other lives beside it, so the test alone decides when a takeover comes.
+    async fn start_replaceable() -> Bridged {
+        Bridged::start_with(&["--lease-ms", "2000", "--max-runs", "1"]).await
+    }
+
     async fn replace_bridge(&mut self, how: Signal) {
-        let successor = start_bridge(&self.user, &self.workspace).await;
-        let first = std::mem::replace(&mut self.bridge, successor);
-        signal(&first, how);
-        wait(first).await;
+        signal(&self.bridge, how);
+        soon("the bridge to end", self.bridge.wait()).await.unwrap();
+        self.bridge = start_bridge(&self.user, &self.workspace, &["--max-runs", "1"]).await;
     }
 
     /// What a run has said and done.
@@ -35,15 +40,12 @@ impl Bridged {
 #[tokio::test]
 async fn a_turn_that_was_cut_short_goes_on_and_its_prompt_is_not_sent_again() {
     for how in [Signal::KILL, Signal::TERM] {
-        let mut bridged = Bridged::start().await;
+        let mut bridged = Bridged::start_replaceable().await;
         let run_id = bridged.start_story().await;
         bridged.replace_bridge(how).await;
 
         assert_eq!(bridged.ending(&run_id).await.status(), RunStatus::Completed);
-        assert_eq!(
-            bridged.calls(),
-            ["abort new keyless", "interrupted", &format!("reminder {ABORTED} keyless")]
-        );
+        assert_eq!(bridged.calls(), ["abort new keyless", "interrupted", &bridged.resumption("reminder")]);
         let story = "Once upon a time a small boat left the harbour. Once upon a time a small";
         assert_eq!(bridged.answers().await, [story, "Noted: Marigold."]);
     }
@@ -56,7 +58,7 @@ async fn a_turn_that_was_finished_unseen_is_read_from_the_transcript_once_its_pr
     let before_result = output.lines().count() - 1;
 
     for (line_count, last_seen) in [(in_arguments, "toolCall"), (before_result, "toolResult")] {
-        let mut bridged = Bridged::start().await;
+        let mut bridged = Bridged::start_replaceable().await;
         let (client, hold) = (bridged.user.client.clone(), bridged.workspace.path().join("hold"));
         fs::write(&hold, "").unwrap();
         let run_id = bridged.send(&format!("tool:{line_count}"), json!({})).await;
@@ -79,7 +81,7 @@ async fn a_turn_that_was_finished_unseen_is_read_from_the_transcript_once_its_pr
 
 #[tokio::test]
 async fn a_prompt_that_was_never_taken_is_sent() {
-    let mut bridged = Bridged::start().await;
+    let mut bridged = Bridged::start_replaceable().await;
     let run_id = bridged.send("unheard", json!({})).await;
     eventually("the process", async || bridged.workspace.path().join("heard").exists().then_some(())).await;
     bridged.replace_bridge(Signal::KILL).await;
@@ -90,7 +92,7 @@ async fn a_prompt_that_was_never_taken_is_sent() {
 
 #[tokio::test]
 async fn a_request_that_the_old_process_made_is_withdrawn() {
-    let mut bridged = Bridged::start().await;
+    let mut bridged = Bridged::start_replaceable().await;
     let run_id = bridged.send("asked", json!({})).await;
     eventually("the request", async || {
         run(&bridged.user.client, "s", &run_id).await.pending_interactions.pop()
@@ -106,16 +108,13 @@ async fn a_request_that_the_old_process_made_is_withdrawn() {
 
 #[tokio::test]
 async fn a_turn_that_no_transcript_tells_of_fails_with_its_parts() {
-    let mut bridged = Bridged::start().await;
+    let mut bridged = Bridged::start_replaceable().await;
     let run_id = bridged.send("unsaved", json!({})).await;
     eventually("the first words", async || (bridged.answers().await == ["Once upon a "]).then_some(())).await;
     bridged.replace_bridge(Signal::KILL).await;
 
     assert_eq!(bridged.ending(&run_id).await.error.unwrap().code, "turn_lost");
     assert_eq!(bridged.ask("resume-1").await.status(), RunStatus::Completed);
-    assert_eq!(
-        bridged.calls(),
-        ["unsaved new keyless", "interrupted", &format!("resume-1 {ABORTED} keyless")]
-    );
+    assert_eq!(bridged.calls(), ["unsaved new keyless", "interrupted", &bridged.resumption("resume-1")]);
     assert_eq!(bridged.answers().await, ["Once upon a ", "Noted: Marigold."]);
 }
