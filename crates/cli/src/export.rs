@@ -14,7 +14,7 @@ use turnlog_views::printable;
 
 use crate::connection::Connection;
 use crate::output;
-use crate::recording::Layout;
+use crate::recording::{Layout, noting_no_actions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,6 +51,9 @@ impl Export {
     pub async fn run(self) -> Result<()> {
         let mut chunks =
             self.connection.client()?.export_at(&self.session, &self.format, self.at.unwrap_or(0));
+        if self.format == "recording" {
+            chunks = noting_no_actions(chunks);
+        }
         if let Some(layout) = self.out.map(Layout::at) {
             ensure!(self.format == "recording", "--out is for --format recording; other formats are printed");
             layout.unpack(chunks).await?;

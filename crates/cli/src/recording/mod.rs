@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use turnlog_views::recording::{Action, Dates, Summary};
 
+pub use self::unpack::noting_no_actions;
+
 /// The files of one recording.
 #[derive(Clone)]
 pub struct Layout {

@@ -8,13 +8,32 @@ use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytes::Bytes;
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt, stream};
 use tokio::io::AsyncBufReadExt;
 use tokio_util::io::StreamReader;
 use turnlog_client::Stream;
 use turnlog_views::recording::{Action, Dates};
 
 use super::{Layout, cannot_write};
+use crate::output;
+
+/// The lines of an export that hold its dates.
+const DATE_LINES: usize = 2;
+
+/// The same export, which says at its end if it had no actions, as that of a conversation has none.
+pub fn noting_no_actions(export: Stream<Bytes>) -> Stream<Bytes> {
+    let counting = stream::try_unfold((export, 0), |(mut export, line_count)| async move {
+        let chunk = export.try_next().await?;
+        if chunk.is_none() && line_count <= DATE_LINES {
+            output::note("the session has no recorded actions; `--format markdown` shows a conversation");
+        }
+        Ok(chunk.map(|chunk| {
+            let line_count = line_count + chunk.iter().filter(|byte| **byte == b'\n').count();
+            (chunk, (export, line_count))
+        }))
+    });
+    counting.fuse().boxed()
+}
 
 impl Layout {
     /// Writes an export, in place of any recording that was here.

@@ -270,3 +270,19 @@ async fn an_export_replaces_the_recording_in_its_folder_unless_it_fails() {
     export("nobody", "recording").await.fails_with(&["session_not_found"]);
     assert_eq!(files(&desk.path("out")), files(&folder));
 }
+
+#[tokio::test]
+async fn an_export_says_so_if_it_has_no_actions() {
+    let cluster = cluster().start().await.unwrap();
+    let user = User::new(&cluster).await;
+    let desk = Desk::new(Some(&user));
+    user.import(&["--session", "talk"], r#"{"type":"RUN_ERROR"}"#).await.success();
+    user.import(&["--session", "taps"], r#"{"ts":1,"cmd":"tap"}"#).await.success();
+
+    for (session_id, is_told) in [("talk", true), ("taps", false)] {
+        for options in [&[][..], &["--out", "out"]] {
+            let outcome = desk.run(&[&["export", session_id, "-f", "recording"], options].concat()).await;
+            assert_eq!((outcome.code, outcome.stderr.contains("no recorded actions")), (Some(0), is_told));
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! A recording's `summary.md`.
 
+use serde::Deserialize;
+
 use super::{Action, Dates};
 use crate::markdown::inline;
 
@@ -23,6 +25,9 @@ impl Summary {
         if let Some(args) = action.args.as_ref().map(|args| args.get()).filter(|args| *args != "{}") {
             self.sequence += &format!(" {}", shown(args));
         }
+        if let Some(status) = failure_status(action) {
+            self.sequence += &format!(" (exit status {status})");
+        }
         if action.screenshot.is_some() {
             self.screenshot_count += 1;
             self.sequence += &format!(" ([screenshot]({}))", action.screenshot_path(self.action_count));
@@ -43,6 +48,17 @@ impl Summary {
              ## Sequence\n\n{sequence}"
         )
     }
+}
+
+/// The exit status of a command that failed.
+fn failure_status(action: &Action) -> Option<i64> {
+    #[derive(Deserialize)]
+    struct Outcome {
+        exit_code: i64,
+    }
+    let result = action.result.as_ref().filter(|_| action.cmd == "exec")?;
+    let Outcome { exit_code } = serde_json::from_str(result.get()).ok()?;
+    (exit_code != 0).then_some(exit_code)
 }
 
 fn shown(text: &str) -> String {

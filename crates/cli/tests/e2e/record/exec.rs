@@ -37,7 +37,14 @@ async fn input_output_and_exit_status_pass_through_whether_or_not_they_are_recor
         assert_eq!(desk.run(&["record", "exec", "./shot.png"]).await.code, Some(126));
     }
 
-    let recorded = actions(&recording.stop().await);
+    recording.run(&["record", "exec", "true"]).await.success();
+    let folder = recording.stop().await;
+    let summary = fs::read_to_string(folder.join("summary.md")).unwrap();
+    let statuses: Vec<_> =
+        summary.lines().filter_map(|line| Some(line.split_once(" (exit status ")?.1)).collect();
+    assert_eq!(statuses, ["3)", "127)", "126)"]);
+
+    let recorded = actions(&folder);
     let result = &recorded[0]["result"];
     assert_eq!(recorded[0]["args"], json!({"command": ["sh", "-c", line]}));
     assert_eq!(
