@@ -61,6 +61,18 @@ pub fn field<'a>(object: &'a str, name: &str) -> Option<&'a RawValue> {
     serde_json::from_str::<BTreeMap<String, &RawValue>>(object).ok()?.remove(name)
 }
 
+/// The first field of this name, at any depth, in a record that may be broken, if its value is a whole string.
+pub fn salvage(record: &str, name: &str) -> Option<String> {
+    let (_, rest) = record.split_once(&format!("\"{name}\""))?;
+    let value = rest.trim_start().strip_prefix(':')?;
+    String::deserialize(&mut serde_json::Deserializer::from_str(value)).ok()
+}
+
+/// Whether a record that may be broken says that it is of this `type`.
+pub fn claims_kind(record: &str, kind: &str) -> bool {
+    salvage(record, "type").is_some_and(|claimed| claimed == kind)
+}
+
 /// An object's `type`, unless it is one of `known`.
 pub fn kind_beyond(object: &str, known: &[&str]) -> Option<String> {
     string(field(object, "type")?).filter(|kind| !known.contains(&kind.as_str()))

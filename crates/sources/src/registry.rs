@@ -28,7 +28,8 @@ pub trait Adapter: Send {
     /// Inputs share a dialect when they give the same events under the same ids.
     fn dialect(&self) -> &'static str;
 
-    /// Reads one record. After a fault, the next record is read as if this one had not been there.
+    /// Reads one record. After a fault, the next is read as if this one had not been there, but for what could
+    /// be salvaged of the ids that it needs.
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault>;
 
     /// The kind of a record that could not be read, if it is none that this source reads. Such a record owes

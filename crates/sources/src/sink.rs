@@ -25,9 +25,18 @@ pub enum Output {
     Event {
         /// The line, from 1, of the record that gave it.
         line: u64,
-        /// The source's own id for the session.
+        /// The source's own id for the session. It is empty while the input has named none.
         session_id: Arc<str>,
         /// The event.
+        event: Event,
+    },
+    /// The resolution of an interaction that only an earlier input can have requested.
+    Answer {
+        /// The line, from 1, of the record that gave it.
+        line: u64,
+        /// The source's own id for the session.
+        session_id: Arc<str>,
+        /// It names the run that brought the answer. It belongs in the run before that, which asked.
         event: Event,
     },
     /// A record that could not be read. Reading goes on after it.
@@ -65,13 +74,23 @@ impl Sink {
     }
 
     /// Adds an event that an adapter has made, with the source and the time.
-    pub fn emit(&mut self, session_id: &Arc<str>, mut event: Event) {
+    pub fn emit(&mut self, session_id: &Arc<str>, event: Event) {
+        self.pass(session_id, self.stamp(event));
+    }
+
+    /// Adds an [`Output::Answer`].
+    pub fn answer(&mut self, session_id: &Arc<str>, event: Event) {
+        let event = self.stamp(event);
+        self.outputs.push(Output::Answer { line: self.line, session_id: session_id.clone(), event });
+    }
+
+    fn stamp(&self, mut event: Event) -> Event {
         event.body.iter_mut().for_each(fit::details);
         event.time = self.time;
         if !event.is_delta() {
             event.source = Some(Box::new(Source { framework: self.framework.into(), ..Source::default() }));
         }
-        self.pass(session_id, event);
+        event
     }
 
     /// Gives the session a title, unless it has that one.

@@ -107,7 +107,7 @@ impl Turn {
         let mut events = Vec::with_capacity(outputs.len());
         for output in outputs {
             match output {
-                Output::Event { event, .. } => events.push(event),
+                Output::Event { event, .. } | Output::Answer { event, .. } => events.push(event),
                 Output::Problem { fault, .. } => output::note(format!("{}: skipped: {fault}", self.backend)),
             }
         }

@@ -173,6 +173,7 @@ impl Sender<'_> {
         for output in self.reader.push(records)? {
             match output {
                 Output::Event { event, .. } => events.push(event),
+                Output::Answer { .. } => {}
                 Output::Problem { fault, .. } => {
                     output::note(format!("a damaged action was left out: {fault}"))
                 }

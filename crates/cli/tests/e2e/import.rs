@@ -1,5 +1,6 @@
 //! Real recordings, through the real services, by the command and by HTTP.
 
+mod ag_ui;
 mod bad_input;
 mod codex;
 mod ksadk;

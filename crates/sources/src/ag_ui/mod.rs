@@ -33,10 +33,10 @@ const KINDS: &[&str] = &[
     "SUBAGENT_STARTED", "SUBAGENT_FINISHED", "SUBAGENT_ERROR", "CUSTOM",
 ];
 
-/// A stream begins with one of these two events.
+/// Any event that is read will do, since the first may be lost. But `CUSTOM` could be anybody's word.
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
     let Tag { kind } = parse(record).ok()?;
-    matches!(kind.as_str(), "RUN_STARTED" | "RUN_ERROR").then(|| Box::new(AgUi::default()) as _)
+    (KINDS.contains(&kind.as_str()) && kind != "CUSTOM").then(|| Box::new(AgUi::default()) as _)
 }
 
 #[derive(Default)]
@@ -45,6 +45,9 @@ struct AgUi {
     turn: Option<Turn>,
     /// The last run, if it ended to ask something.
     interrupted: Option<Turn>,
+    last_run_id: String,
+    /// A record since the last run could not be read, and may have begun the next.
+    has_gap: bool,
 }
 
 impl Adapter for AgUi {
@@ -57,14 +60,18 @@ impl Adapter for AgUi {
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let Tag { kind } = parse(record)?;
+        let Tag { kind } = parse(record).inspect_err(|_| self.salvage(record, sink))?;
         if !KINDS.contains(&kind.as_str()) {
             sink.skip(&kind);
             return Ok(());
         }
 
-        let event: Event = parse(record)?;
+        let event: Event = parse(record).inspect_err(|_| self.salvage(record, sink))?;
         sink.set_time_ms(event.timestamp.map(|time_ms| time_ms as i64));
+        if self.turn.is_none() && self.implies_run(&kind) {
+            let run_id = format!("run-{}", fit::digest(format!("{}\n{record}", self.last_run_id)));
+            self.begin(self.session_id.clone().unwrap_or_default(), run_id, &[], sink);
+        }
         if let Some(turn) = &mut self.turn {
             turn.event_count += 1;
         }
@@ -92,17 +99,63 @@ impl AgUi {
         let run_id = required(event.run_id, "runId")?;
         let input = event.input.unwrap_or_default();
 
+        let turn = self.begin(session_id, run_id, input.resume.as_deref().unwrap_or_default(), sink);
+        turn.add_messages(message::new_input(&input.messages), sink)
+    }
+
+    /// Begins the run of a broken `RUN_STARTED`, if that still names it. If not, its first event will.
+    fn salvage(&mut self, record: &str, sink: &mut Sink) {
+        self.has_gap |= self.turn.is_none();
+        if !record::claims_kind(record, "RUN_STARTED") {
+            return;
+        }
+        if let Some(turn) = &mut self.turn {
+            turn.event_count += 1;
+        }
+
+        let named = record::salvage(record, "threadId").map(|id| fit::id(&id).into());
+        let session_id = named.or(self.session_id.clone()).unwrap_or_default();
+        match record::salvage(record, "runId") {
+            Some(run_id) => {
+                self.begin(session_id, run_id, &[], sink);
+            }
+            None => {
+                self.interrupted.take_if(|_| self.session_id.as_ref() != Some(&session_id));
+                (self.session_id, self.turn, self.has_gap) = (Some(session_id), None, true);
+            }
+        }
+    }
+
+    /// Whether an event outside a run shows that a start was lost. A snapshot may merely trail the last run.
+    fn implies_run(&self, kind: &str) -> bool {
+        let is_content = ["_START", "_CONTENT", "_CHUNK", "_RESULT"].iter().any(|verb| kind.ends_with(verb));
+        is_content || (self.has_gap && !kind.starts_with("RUN_"))
+    }
+
+    fn begin(
+        &mut self,
+        session_id: Arc<str>,
+        run_id: String,
+        answers: &[Resume],
+        sink: &mut Sink,
+    ) -> &mut Turn {
         let is_same_thread = self.session_id.replace(session_id.clone()).as_ref() == Some(&session_id);
         let mut resumed = self.interrupted.take().filter(|_| is_same_thread);
+        let has_requests = resumed.is_some();
         if let Some(turn) = &mut resumed {
-            resume(turn, input.resume.as_deref().unwrap_or_default(), sink);
+            resume(turn, answers, sink);
         }
         if let Some(turn) = resumed.take_if(|turn| turn.id != run_id) {
             turn.run.end(Ending::Completed, sink);
         }
 
-        let turn = resumed.unwrap_or_else(|| Turn::new(&run_id, Run::start(&session_id, &run_id, sink)));
-        self.turn.insert(turn).add_messages(message::new_input(&input.messages), sink)
+        let mut turn = resumed.unwrap_or_else(|| Turn::new(&run_id, Run::start(&session_id, &run_id, sink)));
+        for answer in answers.iter().filter(|_| !has_requests) {
+            let data = record::json(answer.payload);
+            turn.run.writer(ROOT, sink).resolve_earlier(&answer.interrupt_id, decision(answer), &data);
+        }
+        (self.last_run_id, self.has_gap) = (run_id, false);
+        self.turn.insert(turn)
     }
 
     fn end(&mut self, kind: &str, event: Event, sink: &mut Sink) {
@@ -160,15 +213,18 @@ fn resume(turn: &mut Turn, answers: &[Resume], sink: &mut Sink) {
     writer.report_progress(&format!("event:{}:resumption", turn.event_count), "");
 
     for answer in answers {
-        let payload: serde_json::Value =
-            answer.payload.and_then(|json| parse(json.get()).ok()).unwrap_or_default();
-        let decision = match (answer.status.as_str(), payload["approved"].as_bool()) {
-            ("cancelled", _) => Decision::Canceled,
-            (_, Some(true)) => Decision::Approved,
-            (_, Some(false)) => Decision::Rejected,
-            (_, None) => Decision::Answered,
-        };
-        writer.resolve(&answer.interrupt_id, decision, &record::json(answer.payload));
+        writer.resolve(&answer.interrupt_id, decision(answer), &record::json(answer.payload));
+    }
+}
+
+fn decision(answer: &Resume) -> Decision {
+    let payload: serde_json::Value =
+        answer.payload.and_then(|json| parse(json.get()).ok()).unwrap_or_default();
+    match (answer.status.as_str(), payload["approved"].as_bool()) {
+        ("cancelled", _) => Decision::Canceled,
+        (_, Some(true)) => Decision::Approved,
+        (_, Some(false)) => Decision::Rejected,
+        (_, None) => Decision::Answered,
     }
 }
 

@@ -81,7 +81,7 @@ impl Adapter for Exec {
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let line: Line = parse(record)?;
+        let line: Line = parse(record).inspect_err(|_| self.salvage(record, sink))?;
         self.record_count += 1;
 
         match line.kind.as_str() {
@@ -99,6 +99,16 @@ impl Adapter for Exec {
 }
 
 impl Exec {
+    /// What follows a broken start is still its thread's.
+    fn salvage(&mut self, record: &str, sink: &mut Sink) {
+        if record::claims_kind(record, "thread.started")
+            && let Some(thread_id) = record::salvage(record, "thread_id")
+        {
+            self.record_count += 1;
+            self.start_thread(&thread_id, sink);
+        }
+    }
+
     fn start_thread(&mut self, thread_id: &str, sink: &mut Sink) {
         if *self.session_id != fit::id(thread_id) {
             *self = Exec { session_id: fit::id(thread_id).into(), ..Exec::default() };

@@ -7,15 +7,23 @@ mod rollout;
 use serde::Deserialize;
 use turnlog_proto::v1::{self, Error};
 
-use crate::record::{Tag, parse};
+use crate::record::{Tag, has_fields, parse};
 use crate::registry::Adapter;
 use crate::{content, usage};
 
-/// Only the first record of either form names the thread.
+/// Only the first record of either form names the thread, but a later one shows whose the input is.
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
     match parse::<Tag>(record).ok()?.kind.as_str() {
-        "thread.started" => Some(Box::new(exec::Exec::default())),
+        "thread.started" | "turn.started" | "turn.completed" | "turn.failed" => {
+            Some(Box::new(exec::Exec::default()))
+        }
         "session_meta" => Some(Box::new(rollout::Rollout::default())),
+        "item.started" | "item.completed" if has_fields(record, &["item"]) => {
+            Some(Box::new(exec::Exec::default()))
+        }
+        "turn_context" | "response_item" | "event_msg" if has_fields(record, &["payload"]) => {
+            Some(Box::new(rollout::Rollout::default()))
+        }
         _ => None,
     }
 }

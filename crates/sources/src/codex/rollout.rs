@@ -84,14 +84,17 @@ impl Adapter for Rollout {
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let row: Row = parse(record)?;
+        let row: Row = parse(record).inspect_err(|_| self.salvage(record))?;
         sink.set_time(row.timestamp.as_deref());
         let json = row.payload.map_or("{}", RawValue::get);
         // The row's time makes it unlike any other.
         let row_id = fit::digest(record);
 
         match row.kind.as_str() {
-            "session_meta" => self.start_session(parse(json)?)?,
+            "session_meta" => {
+                let meta: Payload = parse(json).inspect_err(|_| self.salvage(record))?;
+                self.start_session(required(meta.id, "id")?, meta.forked_from_id);
+            }
             "turn_context" => self.model = parse::<Payload>(json)?.model.unwrap_or_default(),
             "response_item" => self.item(&row_id, json, sink)?,
             "event_msg" => self.event(&row_id, json, sink)?,
@@ -111,18 +114,21 @@ impl Adapter for Rollout {
 }
 
 impl Rollout {
-    fn start_session(&mut self, meta: Payload) -> Result<(), Fault> {
-        let id = required(meta.id, "id")?;
-        if self.parent_id.as_ref() == Some(&id) {
-            self.parent_id = meta.forked_from_id;
-        } else {
-            *self = Rollout {
-                session_id: fit::id(&id).into(),
-                parent_id: meta.forked_from_id,
-                ..Rollout::default()
-            };
+    /// What follows a broken start is still its thread's.
+    fn salvage(&mut self, record: &str) {
+        if record::claims_kind(record, "session_meta")
+            && let Some(id) = record::salvage(record, "id")
+        {
+            self.start_session(id, record::salvage(record, "forked_from_id"));
         }
-        Ok(())
+    }
+
+    fn start_session(&mut self, id: String, parent_id: Option<String>) {
+        if self.parent_id.as_ref() == Some(&id) {
+            self.parent_id = parent_id;
+        } else {
+            *self = Rollout { session_id: fit::id(&id).into(), parent_id, ..Rollout::default() };
+        }
     }
 
     fn item(&mut self, row_id: &str, json: &str, sink: &mut Sink) -> Result<(), Fault> {

@@ -103,7 +103,7 @@ impl OpencodeFollower {
         let outputs = self.take();
         self.gapped.extend(outputs.iter().filter_map(|output| match output {
             Output::Event { event, .. } => Some(event.body.as_ref()?.item()?.0.to_owned()),
-            Output::Problem { .. } => None,
+            Output::Answer { .. } | Output::Problem { .. } => None,
         }));
         Ok(outputs)
     }

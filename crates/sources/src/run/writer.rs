@@ -72,14 +72,15 @@ impl Writer<'_> {
 
     /// Resolves an interaction if this scope requested it, and says whether it did.
     pub fn resolve(&mut self, interaction_id: &str, decision: Decision, data: &str) -> bool {
-        let resolved = InteractionResolved {
-            interaction_id: fit::id(interaction_id),
-            decision: decision.into(),
-            data: data.to_owned(),
-            ..InteractionResolved::default()
-        };
-        self.has_written(&format!("{interaction_id}:request"))
-            && self.once(&format!("{interaction_id}:resolution"), Body::InteractionResolved(resolved))
+        let (name, body) = resolution(interaction_id, decision, data);
+        self.has_written(&format!("{interaction_id}:request")) && self.once(&name, body)
+    }
+
+    /// Passes on the answer to a request that the input lacks, as the event that [`Writer::resolve`] would write.
+    pub fn resolve_earlier(&mut self, interaction_id: &str, decision: Decision, data: &str) {
+        let (name, body) = resolution(interaction_id, decision, data);
+        let event = Event::new(self.event_id(&name), &self.run.id, body);
+        self.sink.answer(&self.run.session_id, event);
     }
 
     pub fn start_compaction(&mut self, name: &str, trigger: &str) {
@@ -140,4 +141,14 @@ impl Writer<'_> {
             scope_id => fit::id(&format!("{scope_id}/{name}")),
         }
     }
+}
+
+fn resolution(interaction_id: &str, decision: Decision, data: &str) -> (String, Body) {
+    let resolved = InteractionResolved {
+        interaction_id: fit::id(interaction_id),
+        decision: decision.into(),
+        data: data.to_owned(),
+        ..InteractionResolved::default()
+    };
+    (format!("{interaction_id}:resolution"), Body::InteractionResolved(resolved))
 }

@@ -120,3 +120,33 @@ fn an_error_before_any_run_is_a_failed_run() {
         (vec!["Error: No key.".into()], vec![Failed])
     );
 }
+
+#[test]
+fn the_events_after_a_broken_or_lost_start_are_a_run_of_their_own() {
+    let input = recording("ag-ui/interrupt.sse");
+    let start = input.lines().rfind(|line| line.contains("RUN_STARTED")).unwrap();
+
+    for (kept_bytes, problem_count) in [(start.len() - 4, 1), (40, 1), (12, 1), (0, 0)] {
+        let (input, mut backend) = (input.replace(start, &start[..kept_bytes]), Backend::default());
+        assert_eq!(backend.import(&input).len(), problem_count);
+        assert_eq!(backend.import(&input).len(), problem_count);
+
+        assert_eq!(backend.session().lines()[3..], ["ToolResult: c1 2 litres", "Assistant: Watered."]);
+        assert_eq!(backend.session().outcomes(), [Completed; 2]);
+    }
+}
+
+#[test]
+fn a_broken_start_still_names_its_thread_and_a_trailing_snapshot_starts_nothing() {
+    let input = ["tool", "chunks"].map(|name| recording(&format!("ag-ui/{name}.sse"))).concat();
+    let cut = |line: &str| {
+        format!("{}\n", if line.contains("RUN_STARTED") { &line[..line.len() - 4] } else { line })
+    };
+    let broken = input.lines().map(cut).collect::<String>() + r#"{"type":"STATE_SNAPSHOT","snapshot":{}}"#;
+
+    let mut backend = Backend::default();
+    assert_eq!(backend.import(&broken).len(), 3);
+    assert!(backend.sessions.keys().eq(Backend::of(&[&input]).sessions.keys()));
+    let outcomes: Vec<_> = backend.sessions.values().map(|session| session.outcomes()).collect();
+    assert_eq!(outcomes, [vec![Completed], vec![Completed; 2]]);
+}

@@ -214,3 +214,16 @@ fn other_tools_on_standard_output_are_calls_too() {
         ]
     );
 }
+
+#[test]
+fn a_broken_first_line_that_still_has_the_id_of_its_thread_loses_nothing() {
+    for (path, lost_bytes) in [("codex/command.rollout.jsonl", 30), ("codex/command.jsonl", 1)] {
+        let input = recording(path);
+        let (first, rest) = input.split_once('\n').unwrap();
+
+        let mut backend = Backend::default();
+        let reasons = backend.import(&format!("{}\n{rest}", &first[..first.len() - lost_bytes]));
+        assert_eq!(reasons, ["line 1: invalid_json"]);
+        assert_eq!(backend.summary(), Backend::of(&[&input]).summary());
+    }
+}

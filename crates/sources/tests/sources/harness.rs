@@ -100,6 +100,8 @@ impl Backend {
         for output in outputs {
             match output {
                 Output::Problem { line, fault } => reasons.push(format!("line {line}: {}", fault.reason)),
+                // Only ingest can find the run that asked.
+                Output::Answer { .. } => {}
                 Output::Event { session_id, event, .. } => {
                     let session = self.sessions.entry(session_id.to_string()).or_default();
                     reasons.extend(session.import(event, reader.dialect().unwrap(), run_names.as_mut()));

@@ -17,7 +17,7 @@ fn events_of(input: impl AsRef<[u8]>) -> Vec<Event> {
 fn problems(outputs: &[Output]) -> Vec<(u64, Reason)> {
     let problem = |output: &Output| match output {
         Output::Problem { line, fault } => Some((*line, fault.reason)),
-        Output::Event { .. } => None,
+        Output::Event { .. } | Output::Answer { .. } => None,
     };
     outputs.iter().filter_map(problem).collect()
 }

@@ -25,7 +25,7 @@ use turnlog_proto::v1::import_response::News;
 use turnlog_sources::{Output, Reader};
 
 use self::pace::Pace;
-use self::report::Report;
+use self::report::{Report, Tally};
 use self::target::Target;
 use crate::Ingest;
 
@@ -55,6 +55,8 @@ struct Import {
     pace: Option<Pace>,
     /// By the id that the input has for each.
     targets: LinkedHashMap<Arc<str>, Target>,
+    /// The caller has been told that the input names no session.
+    has_told_of_no_name: bool,
     report: Report,
 }
 
@@ -77,6 +79,7 @@ impl Ingest {
             reader: Reader::new(Some(options.source.as_str()).filter(|source| !source.is_empty()))?,
             pace: options.pace.then(Pace::default),
             targets: LinkedHashMap::new(),
+            has_told_of_no_name: false,
             report: Report::new(news),
         };
 
@@ -159,6 +162,12 @@ impl Import {
                     }
                     self.queue(line, session_id, event).await?;
                 }
+                Output::Answer { line, session_id, event } => {
+                    self.store().await?;
+                    if let Some(target) = self.targets.get_mut(&session_id) {
+                        target.queue_answer(&self.journal, line, event).await?;
+                    }
+                }
                 Output::Problem { line, fault } => self.report.problem(line, "", fault).await,
             }
         }
@@ -166,6 +175,17 @@ impl Import {
     }
 
     async fn queue(&mut self, line: u64, native_id: Arc<str>, event: Event) -> Result<(), Fault> {
+        if native_id.is_empty() && self.session.is_empty() {
+            self.leave_out_unnamed(line).await;
+            return Ok(());
+        }
+        // An input that has lost its beginning is taken to have begun in the first session that it names.
+        if !self.targets.contains_key(&native_id)
+            && let Some(unnamed) = self.targets.remove("")
+        {
+            self.targets.insert(Arc::clone(&native_id), unnamed);
+        }
+
         if !self.targets.contains_key(&native_id) {
             limits::STREAM_SESSIONS.check("the number of sessions", self.targets.len() + 1)?;
 
@@ -188,6 +208,15 @@ impl Import {
             target.queue(line, event);
         }
         Ok(())
+    }
+
+    async fn leave_out_unnamed(&mut self, line: u64) {
+        if !std::mem::replace(&mut self.has_told_of_no_name, true) {
+            let message =
+                "no line before this names the session, so its events were left out; give it a --session";
+            self.report.problem(line, "", Reason::InvalidRequest.because(message)).await;
+        }
+        self.report.add(Tally { dropped: 1, ..Tally::default() }).await;
     }
 
     async fn store(&mut self) -> Result<(), Fault> {

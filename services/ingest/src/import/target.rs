@@ -5,8 +5,10 @@ use std::collections::BTreeSet;
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_journal::Journal;
 use turnlog_proto::internal::{EndInput, command};
-use turnlog_proto::v1::{AppendRequest, Event, Receipt, ReceiptStatus};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{AppendRequest, Event, Receipt, ReceiptStatus, Run, RunStatus};
 use turnlog_sources::RunNames;
+use turnlog_store::SeqPage;
 
 use super::report::Tally;
 
@@ -47,6 +49,33 @@ impl Target {
 
     pub fn queue(&mut self, line: u64, event: Event) {
         self.queued.push((line, event));
+    }
+
+    /// Queues a [`turnlog_sources::Output::Answer`] for the run that waits for it, if one does.
+    ///
+    /// Interactions' ids may come again in later runs, so only the run before the answer's own is asked.
+    pub async fn queue_answer(&mut self, journal: &Journal, line: u64, answer: Event) -> Result<(), Fault> {
+        let (store, Some(Body::InteractionResolved(resolved))) = (journal.store(), &answer.body) else {
+            return Ok(());
+        };
+        let Some(session) = store.session(&self.key).await?.map(|stored| stored.session) else {
+            return Ok(());
+        };
+        let own = store.find_runs(session, &[&answer.run_id]).await?.pop().and_then(|record| record.run);
+        let Some(own) = own else { return Ok(()) };
+
+        let page = SeqPage { beyond_seq: Some(own.first_seq), descending: true, max_rows: 1 };
+        let previous = store.list_runs(session, page).await?.rows.pop().and_then(|record| record.run);
+        let is_waiting = |run: &Run| {
+            let mut pending = run.pending_interactions.iter().filter(|pending| pending.scope_id.is_empty());
+            run.status() == RunStatus::Interrupted
+                && pending.any(|pending| pending.interaction_id == resolved.interaction_id)
+        };
+
+        if let Some(Run { run_id, .. }) = previous.filter(is_waiting) {
+            self.queue(line, Event { run_id, ..answer });
+        }
+        Ok(())
     }
 
     pub fn has_queued(&self) -> bool {

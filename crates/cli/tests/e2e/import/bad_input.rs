@@ -113,3 +113,32 @@ async fn an_oversize_event_names_its_limit_and_a_mended_file_completes_the_run()
         assert_eq!(user.runs(limit.name).await[0].status(), RunStatus::Completed);
     }
 }
+
+#[tokio::test]
+async fn a_file_that_has_lost_the_name_of_its_session_is_reported_and_can_be_given_one() {
+    let cluster = cluster().start().await.unwrap();
+    let (user, folder) = (User::new(&cluster).await, tempfile::tempdir().unwrap());
+
+    for (name, answer, run_count) in [
+        ("codex/command.rollout.jsonl", "High tide", 1),
+        ("codex/command.jsonl", "High tide", 1),
+        ("ag-ui/interrupt.sse", "Watered.", 2),
+    ] {
+        let input = fs::read_to_string(recording(name)).unwrap();
+        let session_id = name.replace('/', "-");
+        let path = format!("{}/{session_id}", folder.path().display());
+        fs::write(&path, format!("{}{}", &input[..20], &input[input.find('\n').unwrap()..])).unwrap();
+
+        let broken_line = format!("{path}:1: invalid_json");
+        let in_folder = user.run(&["import", folder.path().to_str().unwrap()]).await;
+        in_folder.fails_with(&[&broken_line]);
+        in_folder.fails_with(&[&path, "give it a --session"]);
+
+        let named = user.run(&["import", &path, "--session", &session_id]).await;
+        named.fails_with(&[&broken_line]);
+        named.fails_with(&["had 1 problem"]);
+        assert!(user.export(&session_id, "markdown").await.contains(answer), "{name}");
+        assert_eq!(user.runs(&session_id).await.len(), run_count, "{name}");
+        fs::remove_file(path).unwrap();
+    }
+}
