@@ -52,6 +52,7 @@ consoleTest("a new session's answer streams, and a reload in its middle loses an
   await tab.shows(".heading .status", ["Idle"]);
   await tab.shows(".words", ["Greet me", "Hello, world"]);
   await tab.shows(".words strong", ["world"]);
+  await tab.shows("h1", ["Greet me"]);
 });
 
 consoleTest(
@@ -135,7 +136,7 @@ consoleTest(
     await tab.shows(".queued", []);
 
     await tab.button("Stop").click();
-    await tab.shows(`${ANSWERS} .badge`, ["Interrupted"]);
+    await tab.shows(".transcript .badge", ["Stopped"]);
 
     await message.fill("Again");
     await message.press("Enter");
@@ -153,6 +154,10 @@ consoleTest("an approved call runs, and a denied one gives the model the reason"
   await ask(tab, "approvals", "Take notes");
   await tab.shows(".request dd", ["first"]);
   await tab.shows(".heading .status", ["Waiting"]);
+
+  // The next request is clicked the moment that it shows.
+  await tab.page.evaluate(`new MutationObserver(() => document.querySelector(".request .primary")?.click())
+    .observe(document.querySelector(".requests"), { childList: true })`);
   await tab.button("Approve").click();
 
   await tab.shows(".request dd", ["second \\u202e"]);
@@ -164,6 +169,21 @@ consoleTest("an approved call runs, and a denied one gives the model the reason"
   await tab.shows(".request", []);
   assert.doesNotMatch(requests[1].said.at(-1) ?? "", /Not executed/);
   assert.match(requests[2].said.at(-1) ?? "", /Not executed.*One is enough/);
+});
+
+consoleTest("a client's tool gives the command that serves it, and the call behind it does not spin", async (tab) => {
+  const interactionRequested = {
+    interactionId: "i",
+    kind: "INTERACTION_KIND_CLIENT_TOOL",
+    callId: "a",
+    subject: "read",
+  };
+  const run = new Producer(server, "it's $HOME", "r").call("a", "read", "{}").close("a");
+  await run.call("b", "list", "{}").close("b").add({ interactionRequested }).send();
+
+  await tab.go(`sessions/${encodeURIComponent("it's $HOME")}`);
+  await tab.shows(".request code", ["turnlog chat --session='it'\\''s $HOME'"]);
+  await tab.shows(".tool :is(.badge, .spinner)", ["Waiting"]);
 });
 
 consoleTest("a request shows only with its details, however old it is or late they come", async (tab) => {
@@ -240,6 +260,7 @@ consoleTest("the keyboard alone starts a session, approves a call, opens it and 
   await tab.shows(".request dd", ["keyboards"]);
   await press("a");
   await eventually(() => press("Tab").then(() => tab.page.locator(":focus").textContent()), "Approve");
+  await tab.shows(".request [aria-disabled]", []);
   await press("Enter");
   await tab.shows(ANSWERS, ["Done"]);
 

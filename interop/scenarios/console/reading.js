@@ -37,6 +37,22 @@ consoleTest("the list follows a session's status, and its filters outlive a relo
   await tab.shows("a.session-row strong", ["First"]);
 });
 
+consoleTest("a search finds a session by its id or its title, and the filter offers the agents", async (tab) => {
+  const offered = () =>
+    tab.page.evaluate(`[...document.querySelector("[name=agent]").list.options].map((o) => o.value)`);
+  await eventually(offered, ["another", "helper"]);
+  await describeSession("tides-7", { title: "Spring tables" });
+  await tab.page.getByText("Spring tables").waitFor();
+
+  for (const query of ["tides-7", "TABLES spring"]) {
+    await tab.go("search?q=tides");
+    await tab.shows(".state h2", ["Nothing was found"]);
+    await tab.go(`search?q=${query}`);
+    await tab.shows("a.session-row strong", ["Spring tables"]);
+    await tab.shows(".state", []);
+  }
+});
+
 consoleTest("a search marks its matches, and a hit opens the sub-agent and the call that hold it", async (tab) => {
   const sessionId = "a/b ?#%é";
   await new Producer(server, sessionId, "r")
@@ -206,6 +222,10 @@ consoleTest("an export downloads what the API gives, and a fork ends where it wa
   await tab.go("sessions/parent");
 
   await tab.button("Export").click();
+  assert.equal((await tab.download(tab.button("Download"))).file.suggestedFilename(), "parent.md");
+  await tab.shows("dialog", []);
+
+  await tab.button("Export").click();
   await tab.page.getByLabel("Format").selectOption("anthropic");
   const { file, text } = await tab.download(tab.button("Download"));
   assert.equal(file.suggestedFilename(), "parent.anthropic.json");
@@ -254,6 +274,11 @@ consoleTest(
       await page.locator(loaded).first().waitFor();
       assert.deepEqual(await page.evaluate(overflowing), [], route);
     }
+
+    await new Producer(server, "badged", "r").say("Hi").add({ runCanceled: {} }).send();
+    await tab.go("sessions/badged?tab=timeline");
+    await tab.shows(".turns .badge", ["Stopped"]);
+    assert.ok(Number((await page.locator(".turns .line").boundingBox())?.width) > 200);
 
     const brightness = async () =>
       Number(/\d+/.exec(await page.evaluate("getComputedStyle(document.body).backgroundColor")));

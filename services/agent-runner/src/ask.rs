@@ -11,7 +11,7 @@ use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNote
 use crate::agent::Agent;
 use crate::gen_ai;
 use crate::next::Question;
-use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider};
+use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider, presentable};
 use crate::recorder::Recorder;
 use crate::sink::Sink;
 use crate::turn::{Refusal, Retry, Stop};
@@ -142,6 +142,6 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
 fn noted(agent: &Agent, code: &str, message: &str, retry_delay: Option<Duration>) -> Body {
     let detail =
         retry_delay.and_then(|delay| serde_json::to_string(&Retry::from(delay)).ok()).unwrap_or_default();
-    let error = Error { code: code.to_owned(), message: agent.redactor.redact(message), detail };
+    let error = Error { code: code.to_owned(), message: presentable(message, &agent.redactor), detail };
     Body::ErrorNoted(ErrorNoted { error: Some(error) })
 }

@@ -13,7 +13,7 @@ use crate::failure::Failure;
 use crate::gen_ai;
 use crate::log::Log;
 use crate::next::ending;
-use crate::provider::{Endpoint, Protocol, Provider};
+use crate::provider::{Endpoint, Protocol, Provider, presentable};
 use crate::sink::Sink;
 use crate::toolbox::Toolbox;
 
@@ -51,7 +51,7 @@ async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
         Err(Failure::Run(error)) => error,
         outcome => return outcome,
     };
-    error.message = redactor.redact(&error.message);
+    error.message = presentable(&error.message, &redactor);
     telemetry::fail(&Span::current(), &error.code);
 
     log.catch_up(sink.head_seq()).await?;

@@ -15,8 +15,8 @@ export function createShell() {
   const usage = h("a", { href: link("usage"), "data-key": "u" }, "Usage");
   const query = h("input", {
     type: "search",
-    placeholder: "Search messages",
-    "aria-label": "Search messages",
+    placeholder: "Search",
+    "aria-label": "Search messages and sessions",
     "data-key": "/",
   });
   const search = () => (location.hash = link("search", { q: query.value.trim() }));

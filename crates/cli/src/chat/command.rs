@@ -53,14 +53,17 @@ pub fn help() -> String {
 }
 
 pub fn parse(text: &str) -> Result<Line> {
+    // A paste is one message, whatever it begins with.
+    if text.trim().contains('\n') {
+        return Ok(Line::Message);
+    }
+
     let (word, rest) = first_word(text);
     let Some(name) = command_name(word) else { return Ok(Line::Message) };
 
     let command = match name.as_str() {
         "m" => Command::Lines(Some(rest.to_owned()).filter(|rest| !rest.trim().is_empty())),
         "agent" | "gpt" => Command::Agent(agent_change(rest)?),
-        // A paste is one message, whatever it begins with. Only those two commands take lines.
-        _ if text.trim().contains('\n') => return Ok(Line::Message),
         "srv" => Command::Server(server_change(rest)?),
         "save" => Command::Save(Some(rest.trim().to_owned()).filter(|name| !name.is_empty())),
         name => {
@@ -105,7 +108,7 @@ fn agent_change(arguments: &str) -> Result<AgentChange> {
         Some((name, prompt)) => (name.trim(), Some(prompt.strip_prefix('=').unwrap_or(prompt).trim())),
         None => (arguments.trim(), None),
     };
-    ensure!(!name.starts_with('-') && !name.contains('\n'), "the form is /agent [NAME] [--system TEXT]");
+    ensure!(!name.starts_with('-'), "the form is /agent [NAME] [--system TEXT]");
 
     let name = Some(name.to_owned()).filter(|name| !name.is_empty());
     Ok(AgentChange { name, system_prompt: system_prompt.map(str::to_owned) })
@@ -158,6 +161,9 @@ mod tests {
             "/这是什么",
             "see /q",
             "/q\nb",
+            "/m\na\n.\nb",
+            "/agent x --system a\nb",
+            "/gpt\nb",
         ] {
             assert_eq!(parse(text).unwrap(), Line::Message, "{text}");
         }
@@ -174,10 +180,10 @@ mod tests {
 
     #[test]
     fn a_prompt_and_a_file_name_are_the_rest_of_the_line() {
-        let change = AgentChange { name: Some("a b".into()), system_prompt: Some("Be --system\n'x'".into()) };
-        assert_eq!(command("/GPT a b --system Be --system\n'x'"), Command::Agent(change));
+        let change = AgentChange { name: Some("a b".into()), system_prompt: Some("Be --system 'x'".into()) };
+        assert_eq!(command("/GPT a b --system Be --system 'x'"), Command::Agent(change));
         assert_eq!(command("/save my notes.md"), Command::Save(Some("my notes.md".into())));
-        assert_eq!(command("/m\n  indented"), Command::Lines(Some("  indented".into())));
+        assert_eq!(command("/m   indented"), Command::Lines(Some("  indented".into())));
     }
 
     #[test]

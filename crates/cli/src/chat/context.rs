@@ -15,7 +15,7 @@ use uuid::Uuid;
 use super::Talk;
 use crate::display::text::counted;
 use crate::output;
-use crate::turn::insist;
+use crate::turn::{insist, title};
 
 impl Talk {
     pub(super) async fn clear(&self) -> Result<()> {
@@ -57,6 +57,8 @@ impl Talk {
             match event.body {
                 Some(Body::ContextCleared(_)) => {
                     events.retain(|event| matches!(event.body, Some(Body::SessionUpdated(_))));
+                    // That title quotes a message which has gone.
+                    events.retain(|event| event.event_id != title::EVENT_ID);
                 }
                 _ => events.push(self.conversation.client.fill_event(event).await?),
             }

@@ -23,33 +23,26 @@ pub enum Typed {
     End,
 }
 
-pub struct Input {
-    source: Source,
-    /// What a paste had after the `.` that ended a message of several lines.
-    rest: Option<String>,
-}
-
-enum Source {
+pub enum Input {
     Terminal(Box<Editor>),
     Pipe(BufReader<Stdin>),
 }
 
 impl Input {
     pub fn open(redactor: Redactor) -> Result<Input> {
-        let source = match io::stdin().is_terminal() {
-            true => Source::Terminal(Editor::open(redactor)?.into()),
-            false => Source::Pipe(BufReader::new(tokio::io::stdin())),
-        };
-        Ok(Input { source, rest: None })
+        Ok(match io::stdin().is_terminal() {
+            true => Input::Terminal(Editor::open(redactor)?.into()),
+            false => Input::Pipe(BufReader::new(tokio::io::stdin())),
+        })
     }
 
     pub fn is_terminal(&self) -> bool {
-        matches!(self.source, Source::Terminal(_))
+        matches!(self, Input::Terminal(_))
     }
 
     /// Whether lines wait that were written before the last answer, and so without knowing how it would end.
     pub fn is_script(&self) -> bool {
-        let Source::Pipe(pipe) = &self.source else { return false };
+        let Input::Pipe(pipe) = self else { return false };
         !pipe.buffer().is_empty() || has_input()
     }
 
@@ -69,32 +62,30 @@ impl Input {
         if first.is_none() && Terminal::open().is_some() {
             output::note("A lone . ends the message, and Ctrl-C drops it.");
         }
-        self.rest = first;
 
-        let mut lines = Vec::new();
+        let mut lines = Vec::from_iter(first);
         loop {
-            let text = match self.read_with(MORE_PROMPT, signals).await? {
-                Typed::Text(text) => text,
+            match self.read_with(MORE_PROMPT, signals).await? {
                 Typed::Dropped => return Ok(None),
-                Typed::End => return Ok(Some(lines.join("\n"))),
-            };
-
-            let mut typed = text.split('\n');
-            while let Some(line) = typed.next() {
-                if line == "." {
-                    self.rest = Some(typed.collect::<Vec<_>>().join("\n")).filter(|rest| !rest.is_empty());
-                    return Ok(Some(lines.join("\n")));
-                }
-                lines.push(line.to_owned());
+                Typed::End => break,
+                Typed::Text(text) if text == "." => break,
+                // A dot within a paste is text. One that is typed after a paste is the last line of the same input.
+                Typed::Text(text) => match text.strip_suffix("\n.") {
+                    Some(last) => {
+                        lines.push(last.to_owned());
+                        break;
+                    }
+                    None => lines.push(text),
+                },
             }
         }
+        Ok(Some(lines.join("\n")))
     }
 
     async fn read_with(&mut self, prompt: &str, signals: &mut Signals) -> Result<Typed> {
-        match (self.rest.take(), &mut self.source) {
-            (Some(rest), _) => Ok(Typed::Text(rest)),
-            (None, Source::Terminal(editor)) => editor.read(prompt, signals),
-            (None, Source::Pipe(pipe)) => unless_stopped(signals, read_line(pipe)).await,
+        match self {
+            Input::Terminal(editor) => editor.read(prompt, signals),
+            Input::Pipe(pipe) => unless_stopped(signals, read_line(pipe)).await,
         }
     }
 }

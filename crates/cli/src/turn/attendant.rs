@@ -53,6 +53,8 @@ pub struct Attendant {
     terminal: Option<Terminal>,
     /// The approval that was given last, so that the call which follows it is not asked about again.
     approved: RefCell<Option<InteractionRequested>>,
+    /// The approval that was asked for last, whoever answered it.
+    last_approval: RefCell<Option<InteractionRequested>>,
 }
 
 impl Attendant {
@@ -66,22 +68,30 @@ impl Attendant {
             approves_all: yes,
             terminal,
             approved,
+            last_approval: RefCell::default(),
             unasked_count: Cell::new(0),
         }
     }
 
     /// Whether to attend to a request of a run that another client began, and may still be serving. A call is
     /// meant for one folder, and with nobody to ask, it is not for this client to say no.
-    pub fn stands_in_for(&self, request: &Request, is_same_workspace: bool) -> bool {
+    pub fn stands_in_for(&self, request: &Request, may_work_here: bool) -> bool {
         let has_a_say = self.terminal.is_some();
         match request.asked.kind() {
             InteractionKind::ClientTool => {
-                is_same_workspace
-                    && self.tools.serves(&request.asked.subject)
-                    && (has_a_say || self.approves_all)
+                may_work_here && self.tools.serves(&request.asked.subject) && (has_a_say || self.approves_all)
             }
             InteractionKind::Approval => has_a_say || self.approves_all,
             InteractionKind::Question | InteractionKind::Unspecified => has_a_say,
+        }
+    }
+
+    /// Takes in the run's next event.
+    pub fn notice(&self, event: &Event) {
+        if let Some(Body::InteractionRequested(asked)) = &event.body
+            && asked.kind() == InteractionKind::Approval
+        {
+            self.last_approval.replace(Some(asked.clone()));
         }
     }
 
@@ -141,14 +151,23 @@ impl Attendant {
 
     async fn call(&self, request: &Request) -> Result<Output, Error> {
         let InteractionRequested { interaction_id, call_id, subject, detail, .. } = &request.asked;
-        let is_approved = self.approved.take().is_some_and(|approved| {
-            (&approved.call_id, &approved.subject, &approved.detail) == (call_id, subject, detail)
-        });
+        let is_for_this_call = |approval: InteractionRequested| {
+            (&approval.call_id, &approval.subject, &approval.detail) == (call_id, subject, detail)
+        };
+        let is_approved_here = self.approved.take().is_some_and(is_for_this_call);
+        let is_approved_anywhere = self.last_approval.take().is_some_and(is_for_this_call);
 
         match self.tools.decide(subject) {
             Ruling::Skip(output) => return Ok(output),
-            Ruling::Ask if !is_approved && !self.may(&request.asked).await => {
-                return Ok(Output::error("Not executed: the user did not allow this call."));
+            Ruling::Ask if !is_approved_here => {
+                if is_approved_anywhere && !self.approves_all {
+                    output::note(
+                        "The call was approved elsewhere, but it runs on this computer, so it needs a yes here.",
+                    );
+                }
+                if !self.may(&request.asked).await {
+                    return Ok(Output::error("Not executed: the user did not allow this call."));
+                }
             }
             Ruling::Ask | Ruling::Run => {}
         }

@@ -79,6 +79,7 @@ impl<'a> Turn<'a> {
                 continue;
             }
 
+            attendant.inspect(|attendant| attendant.notice(&event));
             self.answer.apply(&event);
             self.screen.show(&event)?;
             if let Some(ending) = ending(&event) {
@@ -136,7 +137,7 @@ impl<'a> Turn<'a> {
 
     fn attend<'b>(&self, attendant: &'b Attendant, request: Request) -> LocalBoxFuture<'b, Result<()>> {
         if let Opening::Running(run) = &self.opening
-            && !attendant.stands_in_for(&request, run.is_same_workspace)
+            && !attendant.stands_in_for(&request, run.may_work_here)
         {
             output::note("The run waits for the client that began it, or for `turnlog sessions answer`.");
             return async { Ok(()) }.boxed_local();

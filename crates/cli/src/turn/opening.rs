@@ -10,21 +10,21 @@ use turnlog_client::v1::{
 };
 use turnlog_client::{Client, Stream};
 
-use super::insist;
+use super::{insist, title};
 use crate::output;
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 
 pub enum Opening {
-    Message(Box<SendMessageRequest>),
+    Message { message: Box<SendMessageRequest>, gives_title: bool },
     Compaction(CompactRequest),
     Running(Running),
 }
 
 /// A run that was under way before this client came.
 pub struct Running {
-    /// Its message came from a client in the same folder.
-    pub is_same_workspace: bool,
+    /// Its message came from a client in the same folder, or from one that has no folder, such as the console.
+    pub may_work_here: bool,
     session_id: String,
     run_id: String,
     first_seq: u64,
@@ -49,9 +49,12 @@ impl Opening {
     /// This is safe to repeat.
     pub async fn open(&self, client: &Client) -> Result<Feed> {
         match self {
-            Opening::Message(message) => {
+            Opening::Message { message, gives_title } => {
                 let sent =
                     insist(|| async { client.control().send_message((**message).clone()).await }).await?;
+                if *gives_title {
+                    title::give(client, message, sent.seq).await;
+                }
                 if sent.queued {
                     output::note("The session is busy, so the message waits for its turn.");
                 }
@@ -98,7 +101,8 @@ impl Running {
                 _ => None,
             };
         Ok(Some(Running {
-            is_same_workspace: options.is_some_and(|options| options.workspace == workspace),
+            may_work_here: options
+                .is_none_or(|options| ["", workspace].contains(&options.workspace.as_str())),
             session_id,
             run_id: run.run_id,
             first_seq: run.first_seq,

@@ -60,6 +60,7 @@ async fn each_line_is_sent_unchanged_unless_it_is_a_command() {
 
     assert_eq!(chat(&desk, &[], "/m\nno dot").await.success(), "Ok.\n");
     assert_eq!(questions(&desk)[4], "no dot");
+    assert_eq!(desk.user.client.get_session("s").await.unwrap().title, "/etc/hosts is odd");
     assert!(!desk.home.path().join("turnlog/chat-history").exists());
 }
 
@@ -184,6 +185,7 @@ async fn save_writes_the_turns_since_the_last_clearing_and_overwrites_nothing() 
         for expected in ["- Agent: stored", "two\n", "Kept.", "Hel\n\n*(interrupted)*"] {
             assert!(markdown.contains(expected), "{markdown}");
         }
+        assert!(markdown.starts_with("# s\n") && markdown.matches("interrupted").count() == 1, "{markdown}");
         assert!(!markdown.contains("Gone.") && !markdown.contains("Secret"), "{markdown}");
     }
 }
@@ -245,4 +247,15 @@ async fn a_bridged_agent_answers_and_has_no_request_to_show() {
     {
         outcome.fails_with(&[phrase]);
     }
+}
+
+#[tokio::test]
+async fn the_colours_of_a_providers_error_reach_neither_the_screen_nor_the_log() {
+    let cluster = start().await;
+    let desk = Desk::new(&cluster, [Reply::http_error(400, "bad\nthing \x1b[31mred")]).await;
+    desk.store_agent(json!({})).await;
+
+    chat(&desk, &[], "Hi\n").await.fails_with(&["bad thing red (HTTP 400)"]);
+    let error = desk.user.runs("s").await.remove(0).error.unwrap();
+    assert!(error.message.contains("bad thing red (HTTP 400)"), "{error:?}");
 }

@@ -6,7 +6,8 @@ use turnlog_core::json;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
-    Artifact, Decision, Error, InteractionKind, Message, MessageKind, MessageStatus, Part, Role, ToolResult,
+    Artifact, Decision, Error, InteractionKind, Message, MessageKind, MessageStatus, Part, Role, ToolCall,
+    ToolResult,
 };
 
 use super::page::{Page, inline};
@@ -18,12 +19,15 @@ pub(super) struct TurnWriter<'p, 'm> {
     agents: Vec<&'m str>,
     /// The heading that the last block stands under.
     speaker: String,
-    tool_names: BTreeMap<(&'m str, &'m str), &'m str>,
+    /// The calls that have been shown, by scope and id.
+    calls: BTreeMap<(&'m str, &'m str), &'m ToolCall>,
+    /// The turn's last line will say that it was interrupted, so its items need not.
+    is_stopped: bool,
 }
 
 impl<'p, 'm> TurnWriter<'p, 'm> {
-    pub fn new(page: &'p mut Page, agent: &'m str) -> TurnWriter<'p, 'm> {
-        TurnWriter { page, agents: vec![agent], speaker: String::new(), tool_names: BTreeMap::new() }
+    pub fn new(page: &'p mut Page, agent: &'m str, is_stopped: bool) -> TurnWriter<'p, 'm> {
+        TurnWriter { page, agents: vec![agent], speaker: String::new(), calls: BTreeMap::new(), is_stopped }
     }
 
     /// Opens a sub-agent's quote.
@@ -79,7 +83,8 @@ impl<'p, 'm> TurnWriter<'p, 'm> {
         }
         message.parts.iter().for_each(|part| self.part(message, part));
 
-        if !mark(message).is_empty() {
+        let is_marked_by_turn = self.is_stopped && message.status() == MessageStatus::Interrupted;
+        if !mark(message).is_empty() && !is_marked_by_turn {
             self.page.block(&format!("*{}*", mark(message).trim_start()));
         }
         self.error(message.error.as_ref());
@@ -108,7 +113,7 @@ impl<'p, 'm> TurnWriter<'p, 'm> {
         match &part.content {
             Some(Content::Text(text)) if is_speech => return self.page.prose(text),
             Some(Content::ToolCall(call)) => {
-                self.tool_names.insert((&message.scope_id, &call.call_id), &call.name);
+                self.calls.insert((&message.scope_id, &call.call_id), call);
                 self.page.block(&label("Tool call", &call.name));
             }
             Some(Content::ToolResult(result)) => self.announce_result(&message.scope_id, result),
@@ -122,7 +127,7 @@ impl<'p, 'm> TurnWriter<'p, 'm> {
     }
 
     fn announce_result(&mut self, scope_id: &str, result: &ToolResult) {
-        let name = self.tool_names.get(&(scope_id, &result.call_id)).unwrap_or(&"");
+        let name = self.calls.get(&(scope_id, &result.call_id)).map_or("", |call| &call.name);
         self.page.block(&label(if result.is_error { "Tool error" } else { "Tool result" }, name));
     }
 
@@ -143,12 +148,21 @@ impl<'p, 'm> TurnWriter<'p, 'm> {
         };
 
         self.page.block(&format!("{} ({outcome})", label(kind, &request.subject)));
-        self.page.prose(&request.prompt);
-        self.page.fenced("json", &request.detail);
-        if let Some(resolution) = message.resolution.as_ref().filter(|resolution| !resolution.data.is_empty())
-        {
+
+        let call = self.calls.get(&(message.scope_id.as_str(), request.call_id.as_str())).copied();
+        if !call.is_some_and(|call| repeats(&request.prompt, call)) {
+            self.page.prose(&request.prompt);
+        }
+        if call.is_none_or(|call| call.arguments != request.detail) {
+            self.page.fenced("json", &request.detail);
+        }
+
+        // What a client's tool gave follows as the result of its call.
+        let is_result = call.is_some() && request.kind() == InteractionKind::ClientTool;
+        let answer = message.resolution.as_ref().map_or("", |resolution| resolution.data.trim());
+        if !is_result && !["", "\"\"", "null"].contains(&answer) {
             self.page.block("**Answer**");
-            self.page.fenced("json", &resolution.data);
+            self.page.fenced("json", answer);
         }
     }
 
@@ -158,6 +172,15 @@ impl<'p, 'm> TurnWriter<'p, 'm> {
             self.page.fenced("text", &error.message);
         }
     }
+}
+
+/// Whether a prompt is the agent-runner's, which only quotes the call, or the beginning of a long one.
+fn repeats(prompt: &str, call: &ToolCall) -> bool {
+    let quoted = prompt.strip_prefix(&format!("Run {} ", call.name)).and_then(|rest| rest.strip_suffix('?'));
+    quoted.is_some_and(|quoted| {
+        quoted == call.arguments
+            || quoted.rsplit_once("[… ").is_some_and(|(kept, _)| call.arguments.starts_with(kept))
+    })
 }
 
 fn label(kind: &str, name: &str) -> String {

@@ -67,8 +67,10 @@ fn document(transcript: &Transcript) -> String {
         page.block(&format!("## Turn {turn_count}{}", mark(turn.status)));
 
         let agent = if turn.agent.is_empty() { &session.agent } else { &turn.agent };
-        write_entries(TurnWriter::new(&mut page, agent), run_id, &mut scopes);
-        write_reason(&mut page, turn);
+        write_entries(TurnWriter::new(&mut page, agent, is_stopped(turn)), run_id, &mut scopes);
+        if is_stopped(turn) {
+            write_interruption(&mut page, turn);
+        }
     }
     page.into_text()
 }
@@ -88,9 +90,8 @@ fn write_title(page: &mut Page, session: &Session) {
 fn mark(status: RunStatus) -> &'static str {
     match status {
         RunStatus::Running => " (running)",
-        RunStatus::Interrupted | RunStatus::Canceled => " (interrupted)",
         RunStatus::Failed => " (failed)",
-        RunStatus::Completed | RunStatus::Unspecified => "",
+        RunStatus::Completed | RunStatus::Interrupted | RunStatus::Canceled | RunStatus::Unspecified => "",
     }
 }
 
@@ -114,14 +115,14 @@ fn write_entries<'a>(mut writer: TurnWriter<'_, 'a>, run_id: &'a str, scopes: &m
     }
 }
 
-fn write_reason(page: &mut Page, turn: &Turn) {
-    let verb = match turn.status {
-        RunStatus::Interrupted => "Interrupted",
-        RunStatus::Canceled => "Canceled",
-        _ => return,
-    };
+fn is_stopped(turn: &Turn) -> bool {
+    matches!(turn.status, RunStatus::Interrupted | RunStatus::Canceled)
+}
+
+/// The one mark of a turn that was stopped, at the place where it was.
+fn write_interruption(page: &mut Page, turn: &Turn) {
     match inline(&turn.reason).as_str() {
-        "" => page.block(&format!("*{verb}.*")),
-        reason => page.block(&format!("*{verb}: {reason}*")),
+        "" | "interrupted" => page.block("*(interrupted)*"),
+        reason => page.block(&format!("*(interrupted: {reason})*")),
     }
 }

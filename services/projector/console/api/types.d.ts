@@ -135,5 +135,6 @@ export type Responses = {
   "ControlService/Cancel": object;
   "ControlService/Answer": object;
   "ControlService/Fork": { sessionId: string };
+  "IngestService/Append": object;
   "AdminService/ListAgents": Paged<{ agents: Agent[] }>;
 };

@@ -5,6 +5,7 @@ import { link, sessionLink, setTitle } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import { age, capitalized, timeLabel, word } from "../ui/format.js";
 import { createAlert, emptyState, loadingState } from "../ui/states.js";
+import { columnTitles, findSessions } from "./sessions.js";
 
 /** @import { SearchHit } from "../api/types.js" */
 
@@ -44,11 +45,20 @@ export function searchPage({ query }, signal) {
     }
 
     more.hidden = !pageToken;
-    if (bySession.size === 0) fill(state, [emptyState("Nothing was found", ADVICE)]);
+    if (!groups.firstChild) fill(state, [emptyState("Nothing was found", ADVICE)]);
   }
 
-  if (words) void alert.attempt(load);
-  else fill(state, [emptyState("Search messages, reasoning and tool calls", ADVICE)]);
+  async function begin() {
+    fill(state, [loadingState()]);
+    // If the server has a problem, the search of messages tells it.
+    const rows = sessionId ? [] : await findSessions(words, signal).catch(() => []);
+    if (rows.length > 0)
+      groups.append(h("section", { class: "card", "aria-label": "Sessions" }, columnTitles(), ...rows));
+    await load();
+  }
+
+  if (words) void alert.attempt(begin);
+  else fill(state, [emptyState("Search messages, reasoning, tool calls, and sessions by title or id", ADVICE)]);
 
   setTitle(words ? `${words} · Search` : "Search");
   return h(

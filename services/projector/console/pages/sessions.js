@@ -1,5 +1,6 @@
 // The list of sessions, which keeps itself current, and its filters.
 
+import { listAgents } from "../api/agents.js";
 import { call } from "../api/client.js";
 import { codeBlock } from "../content/code.js";
 import { link, remember, sessionLink, setTitle } from "../routes.js";
@@ -10,9 +11,11 @@ import { createAlert, emptyState, loadingState } from "../ui/states.js";
 import { labels, sessionStatus } from "../ui/status.js";
 import { pause, untilVisible } from "../ui/time.js";
 
-/** @import { Session } from "../api/types.js" */
+/** @import { Agent, Session } from "../api/types.js" */
 
 const PAGE_SIZE = 50;
+/** The API cannot search titles, so the console looks through this many from the top of the list. */
+const SEARCHED_TITLES = 200;
 /** The API has no stream of sessions, and its list lags by up to a second anyway. */
 const POLL_MS = 2000;
 const COLUMNS = ["Session", "Status", "Turns", "Tokens", "Cost", "Updated"];
@@ -33,18 +36,16 @@ const AGES = [
 /** @type {import("../routes.js").Page} */
 export function sessionsPage({ query }, signal) {
   const alert = createAlert();
-  const form = filterForm(query);
+  const form = filterForm(query, signal);
   const [rows, state] = [h("div"), h("div", {}, loadingState())];
-  const titles = h("div", "session-row titles", ...COLUMNS.map((title) => h("span", {}, title)));
-  const table = h("div", { class: "card", hidden: true }, titles, rows);
+  const table = h("div", { class: "card", hidden: true }, columnTitles(), rows);
   const more = h("button", { class: "pager", hidden: true, onclick: () => reload(wanted + PAGE_SIZE) }, "Show more");
   let [wanted, asking] = [PAGE_SIZE, new AbortController()];
 
   const showRows = keyedList(rows, {
     key: (/** @type {Session} */ session) => session.sessionId,
     version: (session) => JSON.stringify(session) + age(session.updateTime),
-    create: ({ sessionId }) =>
-      redrawn(h("a", { class: "session-row", href: sessionLink(sessionId), "data-row": true }), cells),
+    create: (session) => redrawn(rowLink(session), cells),
   });
 
   /**
@@ -87,17 +88,36 @@ export function sessionsPage({ query }, signal) {
   return h("div", "column wide page", h("h1", {}, "Sessions"), form, alert.node, table, state, more);
 }
 
-/** @param {URLSearchParams} query */
-function filterForm(query) {
-  /** @type {(name: string, label: string) => HTMLElement} */
-  const text = (name, label) =>
-    h("input", { name, value: query.get(name) ?? "", placeholder: label, "aria-label": label, autocapitalize: "off" });
+/**
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ */
+function filterForm(query, signal) {
+  const agents = h("datalist", { id: "agent-names" });
+  const offer = (/** @type {Agent} */ { name }) => agents.append(h("option", { value: name }));
+  // A key may not be allowed to list agents, and a name can still be typed.
+  listAgents(signal).then(
+    (stored) => stored.forEach(offer),
+    () => {},
+  );
+
+  /** @type {(name: string, label: string, list?: string) => HTMLElement} */
+  const text = (name, label, list) =>
+    h("input", {
+      name,
+      list,
+      value: query.get(name) ?? "",
+      placeholder: label,
+      "aria-label": label,
+      autocapitalize: "off",
+    });
 
   return h(
     "form",
     { class: "filters", "aria-label": "Filters" },
     segments("status", "Status", STATUSES, query.get("status") ?? ""),
-    text("agent", "Agent"),
+    text("agent", "Agent", agents.id),
+    agents,
     text("user", "End user"),
     text("labels", "Label=value"),
     select({ name: "days", "aria-label": "Created" }, AGES, query.get("days")),
@@ -134,6 +154,36 @@ async function list(filter, count, signal) {
     pageToken = page.nextPageToken ?? "";
   } while (pageToken && sessions.length < count);
   return { sessions, hasMore: pageToken !== "" };
+}
+
+/**
+ * The rows of the session that has exactly this id, and of the recent ones whose titles have all of these words.
+ * @param {string} query
+ * @param {AbortSignal} signal
+ */
+export async function findSessions(query, signal) {
+  const [named, { sessions }] = await Promise.all([
+    // Most queries are no session's id, and some could not be one.
+    call("SessionService/GetSession", { sessionId: query }, { signal }).then(
+      ({ session }) => [session],
+      () => [],
+    ),
+    list({}, SEARCHED_TITLES, signal),
+  ]);
+
+  const words = query.toLowerCase().match(/[^\s"]+/g) ?? [query];
+  const hasWords = (/** @type {Session} */ { sessionId, title = "" }) =>
+    sessionId !== query && words.every((word) => title.toLowerCase().includes(word));
+  return [...named, ...sessions.filter(hasWords)].map((session) => fill(rowLink(session), cells(session)));
+}
+
+export function columnTitles() {
+  return h("div", "session-row titles", ...COLUMNS.map((title) => h("span", {}, title)));
+}
+
+/** @param {Session} session */
+function rowLink({ sessionId }) {
+  return h("a", { class: "session-row", href: sessionLink(sessionId), "data-row": true });
 }
 
 /** @param {Session} session */

@@ -1,11 +1,12 @@
 // The box in which a message is written, with the choice of agent and the buttons that stop an answer.
 
+import { listAgents } from "../api/agents.js";
 import { call, randomId } from "../api/client.js";
 import { fill, h, select } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { createAlert } from "../ui/states.js";
 
-/** @import { Agent, Run } from "../api/types.js" */
+/** @import { Run } from "../api/types.js" */
 
 const BUSY_POLICIES = [
   ["BUSY_POLICY_QUEUE", "Queue"],
@@ -19,7 +20,7 @@ const BUSY_POLICIES = [
  * @param {string} [options.agent] the session's
  * @param {boolean} [options.isNew] whether the first message is yet to make the session
  * @param {AbortSignal} options.signal
- * @param {() => void} options.onSent
+ * @param {(words: string) => unknown} options.onSent
  */
 export function createComposer({ sessionId, agent, isNew, signal, onSent }) {
   const alert = createAlert();
@@ -67,7 +68,7 @@ export function createComposer({ sessionId, agent, isNew, signal, onSent }) {
     // What was typed in the meantime stays.
     if (text.value.startsWith(words)) text.value = text.value.slice(words.length);
     onEdit();
-    onSent();
+    await onSent(words);
   }
 
   function onEdit() {
@@ -126,18 +127,4 @@ function createAgentPicker(current, isNew, signal) {
       return value;
     },
   };
-}
-
-/** @param {AbortSignal} signal */
-async function listAgents(signal) {
-  /** @type {Agent[]} */
-  const agents = [];
-  let pageToken = "";
-
-  do {
-    const page = await call("AdminService/ListAgents", { pageToken }, { signal });
-    agents.push(...(page.agents ?? []));
-    pageToken = page.nextPageToken ?? "";
-  } while (pageToken);
-  return agents;
 }

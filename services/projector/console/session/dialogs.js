@@ -6,17 +6,17 @@ import { sessionLink } from "../routes.js";
 import { openDialog } from "../ui/dialog.js";
 import { field, h, select } from "../ui/dom.js";
 
-/** The name, the label and the file's extension. */
+/** The name, the label and the end of the file's name. */
 const FORMATS = [
   ["markdown", "Markdown, for people", "md"],
-  ["messages", "Messages", "jsonl"],
-  ["events", "Events: the log itself", "jsonl"],
-  ["openai-chat", "OpenAI Chat Completions", "json"],
-  ["openai-responses", "OpenAI Responses", "json"],
-  ["anthropic", "Anthropic Messages", "json"],
-  ["ag-ui", "AG-UI events", "jsonl"],
-  ["ai-sdk", "AI SDK stream", "jsonl"],
-  ["recording", "Recorded actions", "jsonl"],
+  ["messages", "Messages", "messages.jsonl"],
+  ["events", "Events: the log itself", "events.jsonl"],
+  ["openai-chat", "OpenAI Chat Completions", "openai-chat.json"],
+  ["openai-responses", "OpenAI Responses", "openai-responses.json"],
+  ["anthropic", "Anthropic Messages", "anthropic.json"],
+  ["ag-ui", "AG-UI events", "ag-ui.jsonl"],
+  ["ai-sdk", "AI SDK stream", "ai-sdk.jsonl"],
+  ["recording", "Recorded actions", "recording.jsonl"],
 ];
 
 /** @param {string} sessionId */
@@ -24,9 +24,9 @@ export function openExport(sessionId) {
   const choice = select({}, FORMATS);
 
   const run = async () => {
-    const [format, , extension] = FORMATS[choice.selectedIndex];
+    const [format, , ending] = FORMATS[choice.selectedIndex];
     const response = await send(sessionRoute(sessionId, "export", { format }));
-    download(`${sessionId}.${format}.${extension}`, [await response.blob()]);
+    download(`${sessionId}.${ending}`, [await response.blob()]);
   };
   openDialog({ title: "Export this session", content: [field("Format", choice)], action: { label: "Download", run } });
 }

@@ -1,5 +1,6 @@
 // The small pieces that the rows of a conversation share.
 
+import { withoutTerminalSequences } from "../content/code.js";
 import { jsonView } from "../content/json.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -34,6 +35,12 @@ export function progress({ status }) {
 /** @param {Problem} problem */
 export function failure({ code, message, detail }) {
   const details = detail && h("details", {}, h("summary", {}, "Details"), jsonView(detail));
-  const text = h("div", {}, h("strong", {}, code || "Error"), message && h("p", "verbatim", message), details);
+  const text = h(
+    "div",
+    {},
+    h("strong", {}, code || "Error"),
+    message && h("p", "verbatim", withoutTerminalSequences(message)),
+    details,
+  );
   return h("div", "failure", icon("alert"), text);
 }

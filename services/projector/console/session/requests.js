@@ -1,7 +1,7 @@
 // What waits, above the composer: approvals and questions for the user, and the user's own queued messages.
 
 import { call, randomId } from "../api/client.js";
-import { revealed } from "../content/code.js";
+import { codeBlock, revealed } from "../content/code.js";
 import { jsonView, parse } from "../content/json.js";
 import { preview } from "../content/parts.js";
 import { h } from "../ui/dom.js";
@@ -15,9 +15,12 @@ import { createQuestions } from "./questions.js";
  * @import { Part, PendingInteraction } from "../api/types.js"
  * @import { Child } from "../ui/dom.js"
  * @import { LiveSession } from "./live.js"
- * @typedef {PendingInteraction & { runId: string, toolArguments?: string }} Request
+ * @typedef {PendingInteraction & { sessionId: string, runId: string, toolArguments?: string }} Request
  * @typedef {(decision: string, data?: string) => void} Answer
  */
+
+/** A new request takes no answer for this long: a click that was meant for the last one may land on it. */
+const GUARD_MS = 600;
 
 /** @param {LiveSession} live */
 export function createRequests(live) {
@@ -29,7 +32,7 @@ export function createRequests(live) {
     version: () => "",
     create: () => {
       const node = h("section", { class: "request", tabindex: -1, "data-key": "a", "aria-label": "Waiting for you" });
-      return redrawn(node, (/** @type {Request} */ request) => drawRequest(live.id, request));
+      return redrawn(node, drawRequest);
     },
   });
   const showQueued = keyedList(queued, {
@@ -60,25 +63,35 @@ function pending(live) {
     const near = live.history.messages.filter((held) => held.runId === runId && held.scopeId === scopeId);
     const calls = near.flatMap(({ parts = [] }) => parts.flatMap((part) => part.toolCall ?? []));
     const toolArguments = request.callId && calls.findLast(({ callId }) => callId === request.callId)?.arguments;
-    return { ...request, runId, scopeId, toolArguments };
+    return { ...request, sessionId: live.id, runId, scopeId, toolArguments };
   });
 }
 
-/**
- * @param {string} sessionId
- * @param {Request} request
- */
-function drawRequest(sessionId, request) {
+/** @param {Request} request */
+function drawRequest(request) {
   const alert = createAlert();
-  const { runId, scopeId, interactionId, kind } = request;
+  const { sessionId, runId, scopeId, interactionId, kind } = request;
+  let isGuarded = true;
 
   /** @type {Answer} */
   const answer = (decision, data) => {
+    if (isGuarded) return;
     const body = { sessionId, runId, scopeId, interactionId, decision, data, key: randomId() };
     void alert.attempt(() => call("ControlService/Answer", body));
   };
   const draw = { INTERACTION_KIND_APPROVAL: approval, INTERACTION_KIND_QUESTION: question }[kind] ?? clientTool;
-  return [...draw(request, answer), alert.node];
+  const nodes = draw(request, answer);
+
+  // Unlike `disabled`, this leaves the buttons where the keyboard can reach them.
+  const buttons = nodes.flatMap((node) =>
+    node instanceof Element ? [...node.querySelectorAll(".buttons button")] : [],
+  );
+  buttons.forEach((button) => (button.ariaDisabled = "true"));
+  setTimeout(() => {
+    isGuarded = false;
+    buttons.forEach((button) => (button.ariaDisabled = null));
+  }, GUARD_MS);
+  return [...nodes, alert.node];
 }
 
 /** @type {(request: Request, answer: Answer) => Child[]} */
@@ -123,14 +136,21 @@ function question(request, answer) {
 }
 
 /** @type {(request: Request, answer: Answer) => Child[]} */
-function clientTool({ subject, prompt }, answer) {
+function clientTool({ sessionId, subject, prompt }, answer) {
   const refuse = () => answer("DECISION_REJECTED", JSON.stringify("The user declined to run this tool."));
-  const advice = h("p", "muted", "This tool runs on the user's computer, in a client such as turnlog run.");
+  const advice = h("p", "muted", "A tool that is not built in needs the client that declared it.");
 
   return [
     h("h2", {}, icon("tool"), `Waiting for a client to run ${subject || prompt || "a tool"}`),
+    h("p", {}, "It runs on your computer. If no client is open there, run this in the folder to work in:"),
+    codeBlock(`turnlog chat --session=${shellWord(sessionId)}`),
     h("div", "buttons", advice, h("button", { onclick: refuse }, "Refuse")),
   ];
+}
+
+/** @param {string} text */
+function shellWord(text) {
+  return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
 
 /**

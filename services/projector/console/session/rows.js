@@ -58,11 +58,12 @@ export function createRow(entry, reading) {
  */
 export function rowVersion(entry, { live }) {
   const seqs = messagesIn(entry).map((message) => message.lastSeq);
-  return `${seqs} ${live.runs.get(entry.message.runId ?? "")?.status}`;
+  const run = live.runs.get(entry.message.runId ?? "");
+  return `${seqs} ${run?.status} ${run?.pendingInteractions?.length}`;
 }
 
 /** @type {(place: Place) => View<Entry>} */
-function wordsRow({ origin }) {
+function wordsRow({ live, origin }) {
   const [content, ending] = [h("div", "parts"), h("div", "ending")];
   const node = h("article", "words", content, ending);
   /** @type {ReturnType<typeof partList> | undefined} */
@@ -77,8 +78,11 @@ function wordsRow({ origin }) {
 
       showParts ??= partList(content, origin, role === "user" ? "verbatim" : "markdown");
       showParts(parts);
+
+      // The line that closes a stopped turn says so.
+      const isStopped = ["canceled", "interrupted"].includes(word(live.runs.get(message.runId ?? "")?.status));
       fill(ending, [
-        status !== "open" && progress(message),
+        status !== "open" && !(status === "interrupted" && isStopped) && progress(message),
         message.truncated && badge("Cut off at the output limit", "warn"),
         message.error && failure(message.error),
       ]);

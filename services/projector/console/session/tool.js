@@ -10,6 +10,7 @@ import { toolTimes } from "./entries.js";
 import { failure, heading, progress } from "./marks.js";
 
 /**
+ * @import { Run } from "../api/types.js"
  * @import { Entry } from "./entries.js"
  * @import { Place } from "./rows.js"
  * @import { Child } from "../ui/dom.js"
@@ -37,12 +38,11 @@ export function toolRow({ live, origin, isOpen }) {
   return {
     node: h("div", {}, fold.node, files),
     update(entry) {
-      const isRunning = live.runs.get(entry.message.runId ?? "")?.status === "RUN_STATUS_RUNNING";
+      const run = live.runs.get(entry.message.runId ?? "");
       const { start, end } = toolTimes(entry);
 
-      fold.update(
-        heading("tool", toolName(entry), toolLine(entry), outcome(entry, isRunning), elapsed(start, end)),
-        () => fill(fold.body, details(entry)),
+      fold.update(heading("tool", toolName(entry), toolLine(entry), outcome(entry, run), elapsed(start, end)), () =>
+        fill(fold.body, details(entry)),
       );
       showFiles(entry.parts.filter((part) => part.artifact));
     },
@@ -100,12 +100,15 @@ export function toolLine({ call, result }) {
 
 /**
  * @param {Entry} entry
- * @param {boolean} isRunning whether its run is
+ * @param {Run} [run]
  */
-function outcome({ message, result, interaction }, isRunning) {
+function outcome({ message, result, interaction }, run) {
   if (result) return result.part.toolResult?.isError ? badge("Error", "bad") : progress(result.message);
-  if (interaction?.status === "MESSAGE_STATUS_OPEN") return false;
-  return progress(message) || (isRunning ? spinner() : badge("No result"));
+  if (interaction?.status === "MESSAGE_STATUS_OPEN") return badge("Waiting", "warn");
+  if (run?.status !== "RUN_STATUS_RUNNING") return progress(message) || badge("No result");
+
+  const isHeldUp = run.pendingInteractions?.some(({ scopeId }) => scopeId === message.scopeId);
+  return progress(message) || (!isHeldUp && spinner());
 }
 
 /**

@@ -30,11 +30,13 @@ impl Snippet {
         let end =
             text[start..].char_indices().nth(MAX_CHARACTERS).map_or(text.len(), |(size, _)| start + size);
 
+        let ellipsis = |is_cut| if is_cut { "…" } else { "" };
+        let (opening, closing) = (ellipsis(start > 0), ellipsis(end < text.len()));
         let within = |found: &Range<usize>| TextRange {
-            start_bytes: (found.start - start) as u32,
-            end_bytes: (found.end.min(end) - start) as u32,
+            start_bytes: (opening.len() + found.start - start) as u32,
+            end_bytes: (opening.len() + found.end.min(end) - start) as u32,
         };
         let matches = matches.iter().take_while(|found| found.start < end).map(within).collect();
-        Some(Snippet { text: text[start..end].to_owned(), matches })
+        Some(Snippet { text: [opening, &text[start..end], closing].concat(), matches })
     }
 }

@@ -83,7 +83,7 @@ async fn every_command_strips_them_even_across_deltas() {
     }
 
     let failed = finish(&mut desk.bare(&["run", "Fail", "--session", "s"]), b"").await;
-    failed.fails_with(&["model_key_refused", "666"]);
+    failed.fails_with(&["model_key_refused", "safeword"]);
     assert!(!failed.stderr.replace('\n', "").contains(char::is_control), "{failed:?}");
 
     for format in turnlog_views::FORMATS {

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
 use serde_json::json;
-use turnlog_client::v1::{MessageStatus, RunStatus};
+use turnlog_client::v1::{AnswerRequest, Decision, MessageStatus, Part, RunStatus, SendMessageRequest};
 use turnlog_scripted_model::{Gate, Reply};
 
 use super::pty::{CTRL_C, CTRL_D, LEFT, Pty, UP};
@@ -47,7 +47,7 @@ async fn ctrl_c_keeps_the_text_of_an_answer_drops_a_line_and_never_ends_the_chat
 #[tokio::test]
 async fn a_paste_is_one_message_with_brackets_and_without() {
     let cluster = start().await;
-    let desk = Desk::new(&cluster, vec![says("Ok."); 8]).await;
+    let desk = Desk::new(&cluster, vec![says("Ok."); 10]).await;
     let mut pty = Pty::at_prompt(desk.command(&["chat"])).await;
 
     // It is longer than what the editor reads at once, and than the terminal's own buffer.
@@ -58,7 +58,7 @@ async fn a_paste_is_one_message_with_brackets_and_without() {
         ("a\r\n\r\nb\nc\n".to_owned(), "a\n\nb\nc"),
         (long.replace('\n', "\r") + "\r", long.as_str()),
         (format!("<>{LEFT}a\rb\r"), "<a\nb>"),
-        ("/m\ra\r/q\r.\r".to_owned(), "a\n/q"),
+        ("/m\ra\r/q\r.\r".to_owned(), "/m\na\n/q\n."),
     ];
     for (keys, _) in &cases {
         assert!(pty.exchange(keys).await.contains("Ok."));
@@ -76,6 +76,13 @@ async fn a_paste_is_one_message_with_brackets_and_without() {
     dumb.press("a\rb\r");
     dumb.until("Ok.").await;
     assert_eq!(questions(&desk)[7], "a\nb");
+
+    for paste in ["\u{1b}[200~a\r.\rb\u{1b}[201~\r", "a\r.\rb\r"] {
+        pty.exchange("/m\r").await;
+        pty.exchange(paste).await;
+        assert!(pty.exchange("\u{1b}[200~c\r\u{1b}[201~.\r").await.contains("Ok."));
+    }
+    assert_eq!(questions(&desk)[8..], ["a\n.\nb\nc"; 2]);
 }
 
 #[tokio::test]
@@ -190,4 +197,43 @@ async fn a_second_chat_on_a_run_neither_answers_for_the_first_nor_stops_it_by_cl
     assert!(pty.exchange("y\r").await.contains("Done."));
     assert_eq!([desk.read("a.txt").is_some(), desk.read("other/a.txt").is_some()], [true, false]);
     assert_eq!(desk.user.runs("s").await[0].status(), RunStatus::Completed);
+}
+
+#[tokio::test]
+async fn a_run_with_no_workspace_is_served_here_and_an_approval_from_elsewhere_is_explained() {
+    let cluster = start().await;
+    let desk = Desk::new(&cluster, [writes("a.txt", "unique"), says("Done.")]).await;
+    let policy = json!({"write": "TOOL_POLICY_ASK"});
+    desk.store_agent(json!({"tools": ["write"], "toolPlace": "TOOL_PLACE_CLIENT", "policy": policy})).await;
+
+    let (session_id, agent, parts) = ("s".to_owned(), "stored".to_owned(), vec![Part::text("", "Write")]);
+    let message = SendMessageRequest { session_id, agent, parts, ..Default::default() };
+    desk.user.client.control().send_message(message).await.unwrap();
+
+    let mut pty = Pty::spawn(desk.bare(&["chat", "--session", "s"]));
+    assert!(!pty.until("Allow write? [y/N] ").await.contains("elsewhere"));
+    let run = desk.user.runs("s").await.remove(0);
+    let approval = AnswerRequest {
+        session_id: "s".into(),
+        interaction_id: run.pending_interactions[0].interaction_id.clone(),
+        run_id: run.run_id,
+        decision: Decision::Approved.into(),
+        data: r#""""#.into(),
+        ..Default::default()
+    };
+    desk.user.client.control().answer(approval).await.unwrap();
+
+    assert!(pty.until("Allow write? [y/N] ").await.contains("approved elsewhere"));
+    assert!(pty.exchange("y\r").await.contains("Done."));
+    assert_eq!(desk.read("a.txt").unwrap(), "unique");
+
+    pty.exchange("/save out.md\r").await;
+    for page in [
+        desk.read("out.md").unwrap(),
+        desk.user.run(&["export", "s", "--format", "markdown"]).await.success(),
+    ] {
+        let counts =
+            ["(approved)", "unique", "Wrote 6 bytes", "**Answer**"].map(|text| page.matches(text).count());
+        assert_eq!(counts, [1, 1, 1, 0], "{page}");
+    }
 }

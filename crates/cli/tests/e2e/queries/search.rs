@@ -103,7 +103,8 @@ async fn zero_bytes_null_and_huge_results_round_trip_and_search_goes_on() {
     }
 
     let hits = search(client, json!({"query": "needle"})).await.unwrap();
-    assert_eq!(hits[0].snippet, format!("{} needle", "x".repeat(39)));
+    assert_eq!(hits[0].snippet, format!("…{} needle", "x".repeat(39)));
+    assert_eq!(matched(client, "needle").await, ["needle"]);
 }
 
 #[tokio::test]
