@@ -14,6 +14,11 @@ use crate::{Fault, Reason, check_id};
 /// The largest event that a full tenant may still close something with.
 const CLOSING_BYTES: usize = 64 * 1_024;
 
+/// What a closing takes that brings nothing of its own, beside the ids of its run and scope.
+const BARE_BYTES: usize = 256;
+/// The least by which closings that bring content may take a tenant past its quota.
+const MIN_GRACE_BYTES: u64 = 1 << 20;
+
 const UNITS: [(&str, u64); 4] = [("KiB", 1 << 10), ("MiB", 1 << 20), ("GiB", 1 << 30), ("TiB", 1 << 40)];
 
 macro_rules! quotas {
@@ -113,8 +118,43 @@ fn parse_limit(text: &str) -> Option<u64> {
     number.trim_end().parse::<u64>().ok()?.checked_mul(factor).filter(|limit| *limit > 0)
 }
 
-/// Whether a full tenant may still write this event: it is small, and can only close what is already open.
-pub fn only_closes(event: &Event) -> bool {
+/// How far past `stored_bytes` a write may take a tenant, from the least to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leeway {
+    /// Not at all.
+    #[default]
+    None,
+    /// By a tenth. Without a bound, each small thing that was opened would buy a large closing.
+    Grace,
+    /// However far, so that whatever is open can always be ended.
+    Any,
+}
+
+impl Leeway {
+    /// The leeway for an event. Only one that closes what is already open has any.
+    pub fn of(event: &Event) -> Leeway {
+        if !only_closes(event) {
+            return Leeway::None;
+        }
+        Leeway::of_closing(event.encoded_len() - event.run_id.len() - event.scope_id.len())
+    }
+
+    /// The leeway for a closing of this size, beside the ids that say where it goes.
+    pub fn of_closing(size_bytes: usize) -> Leeway {
+        if size_bytes <= BARE_BYTES { Leeway::Any } else { Leeway::Grace }
+    }
+
+    /// The most that a tenant with this limit may store after the write.
+    pub fn ceiling(self, limit: u64) -> u64 {
+        match self {
+            Leeway::None => limit,
+            Leeway::Grace => limit.saturating_add(MIN_GRACE_BYTES.max(limit / 10)),
+            Leeway::Any => u64::MAX,
+        }
+    }
+}
+
+fn only_closes(event: &Event) -> bool {
     let closes = event.ends_run()
         || matches!(
             event.body,
@@ -218,12 +258,14 @@ mod tests {
         };
         let artifact = Artifact { location: Some(Location::Content("PNG".into())), ..Artifact::default() };
 
-        assert!(only_closes(&completed(Part::text("", "Done."))));
-        assert!(!only_closes(&completed(Part::text("", "x".repeat(CLOSING_BYTES)))));
-        assert!(!only_closes(&completed(Part {
-            content: Some(Content::Artifact(artifact)),
-            ..Part::default()
-        })));
+        let text = |size_bytes| Part::text("", "x".repeat(size_bytes));
+        let file = Part { content: Some(Content::Artifact(artifact)), ..Part::default() };
+
+        assert_eq!(
+            [text(5), text(BARE_BYTES), text(CLOSING_BYTES), file].map(|part| Leeway::of(&completed(part))),
+            [Leeway::Any, Leeway::Grace, Leeway::None, Leeway::None]
+        );
+        assert_eq!([1, 100 << 20].map(|limit| Leeway::Grace.ceiling(limit)), [1 + (1 << 20), 110 << 20]);
     }
 
     #[test]

@@ -54,6 +54,7 @@ impl Store {
     }
 
     /// The sessions after `after_id` that are past the tenant's retention, each with the version at which it was.
+    /// A suspended tenant can neither use a session nor change its retention, so it has none.
     pub async fn expired_sessions(
         &self,
         tenant: TenantId,
@@ -64,6 +65,7 @@ impl Store {
             "SELECT tenant_id, session_id, version
              FROM sessions
              WHERE tenant_id = $1 AND session_id > $2 AND head_seq > 0
+               AND (SELECT suspend_time_us IS NULL FROM tenants WHERE tenant_id = $1)
                AND write_time_us < (
                    SELECT now_us() - idle_seconds * 1000000 FROM retentions WHERE tenant_id = $1 AND idle_seconds > 0
                )

@@ -24,7 +24,8 @@ impl Survey {
         self.group(kind.word())
     }
 
-    /// The runs that wait for an agent-runner. Those that wait for a tenant's own workers are that tenant's affair.
+    /// The runs that wait for an agent-runner. Those that wait for a tenant's own workers are that tenant's affair,
+    /// and a suspended tenant's are held on purpose.
     pub fn unclaimed_runs(&self) -> Outstanding {
         self.group("unclaimed")
     }
@@ -55,7 +56,9 @@ impl Store {
                  WHERE deadline_us IS NOT NULL AND awaited IS NOT NULL
                  GROUP BY awaited
                  UNION ALL
-                 SELECT 'unclaimed', count(*), min(waiting_since_us) FROM runs WHERE worker_pool = ''
+                 SELECT 'unclaimed', count(*), min(waiting_since_us) FROM runs
+                 WHERE worker_pool = ''
+                   AND tenant_id NOT IN (SELECT tenant_id FROM tenants WHERE suspend_time_us IS NOT NULL)
                  UNION ALL
                  SELECT 'overdue', count(*), min(deadline_us) FROM runs WHERE deadline_us <= (SELECT now_us())
                  UNION ALL

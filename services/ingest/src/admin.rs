@@ -1,5 +1,6 @@
 //! `AdminService`: tenants, and their keys, agents and secrets. The policy has already said who may ask.
 
+use prost::Message;
 use tonic::{Request, Response, Status, Streaming};
 use turnlog_core::{agent, check_id};
 use turnlog_host::Caller;
@@ -71,7 +72,9 @@ impl AdminService for Ingest {
         check_id("name", &name)?;
         agent::check_spec(&spec)?;
 
-        Ok(Response::new(self.host.store.apply_agent(caller.tenant()?, &name, &spec).await?))
+        let tenant = caller.tenant()?;
+        self.journal.gate().admit_bytes(tenant, spec.encoded_len()).await?;
+        Ok(Response::new(self.host.store.apply_agent(tenant, &name, &spec).await?))
     }
 
     async fn get_agent(

@@ -107,7 +107,7 @@ impl Ingest {
         content: &[u8],
     ) -> Result<PutBlobResponse, Fault> {
         limits::PART_BYTES.check("the size of the blob", content.len())?;
-        self.journal.gate().admit_blob(tenant, content.len()).await?;
+        self.journal.gate().admit_bytes(tenant, content.len()).await?;
         let blob_id = self.host.store.put_blob(tenant, content).await?;
         Ok(PutBlobResponse { blob_id, size_bytes: content.len() as u64 })
     }

@@ -125,7 +125,7 @@ impl SessionService for Projector {
     }
 
     async fn verify(&self, request: Request<VerifyRequest>) -> Answer<VerifyResponse> {
-        Ok(Response::new(self.verify_page(request.get_ref()).await?))
+        Ok(Response::new(self.verify_page(&Caller::of(&request)?, request.get_ref()).await?))
     }
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Answer<Self::SubscribeStream> {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use prost::Message;
 use turnlog_core::{Fault, Findings, Reason, Replay, SessionKey, TenantId, check_optional_id};
+use turnlog_host::Caller;
 use turnlog_journal::Artifacts;
 use turnlog_proto::v1::{Difference, DifferenceKind, Event, VerifyRequest, VerifyResponse};
 use turnlog_store::{Digest, Error, Inspection, StoredSession};
@@ -23,10 +24,18 @@ const PAGE_TIME: Duration = Duration::from_secs(2);
 const TOKEN: &str = "verify1.";
 
 impl Projector {
-    pub(crate) async fn verify_page(&self, request: &VerifyRequest) -> Result<VerifyResponse, Fault> {
+    pub(crate) async fn verify_page(
+        &self,
+        caller: &Caller,
+        request: &VerifyRequest,
+    ) -> Result<VerifyResponse, Fault> {
         let VerifyRequest { tenant, session_id, page_token } = request;
         check_optional_id("session_id", session_id)?;
+        caller.audit_target(if session_id.is_empty() { tenant } else { session_id });
         let (tenant, beyond) = (self.tenant_to_verify(tenant).await?, read_token(page_token)?);
+        if let Some(tenant) = tenant {
+            caller.audit_tenant(tenant);
+        }
 
         let store = &self.host.store;
         let sessions =

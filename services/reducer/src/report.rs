@@ -143,6 +143,7 @@ impl Passage {
         span.follows_from(self.cause.as_ref().and_then(Span::id));
         if let Milestone::Stopped { status: RunStatus::Failed, error_code, .. } = milestone {
             telemetry::fail(&span, error_code);
+            span.in_scope(|| tracing::info!(error_code, "a run failed"));
         }
         Some(span)
     }

@@ -1,13 +1,17 @@
 //! What a scrape says of what has happened.
 
 use futures::TryStreamExt;
+use serde_json::{Value, json};
 use sqlx::{Connection, PgConnection};
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{AgentLimits, BusyPolicy, Source, Usage, UsageReported};
+use turnlog_client::v1::{
+    AgentLimits, ApplyAgentRequest, BusyPolicy, Part, SendMessageRequest, Source, Usage, UsageReported,
+};
 use turnlog_testbed::{Replica, Service, Tenant};
 
+use crate::data::operate;
 use crate::harness::events::Producer;
-use crate::harness::{eventually, log, run, start};
+use crate::harness::{cluster, eventually, log, run, start, start_with};
 use crate::workers::worker::{Worker, register, send};
 
 pub async fn scrape(replica: &Replica) -> String {
@@ -112,4 +116,46 @@ async fn a_waiting_run_and_a_dead_projector_show_in_the_gauges_and_the_views() {
 
     Worker::claim(&client).await.finish("Done.").await;
     assert!(rows(open_runs).await.is_empty());
+}
+
+#[tokio::test]
+async fn a_run_that_a_suspension_holds_is_no_lag_of_the_runners() {
+    let (cluster, Tenant { client, .. }) = start().await;
+    let spec = json!({"provider": "openai-chat", "baseUrl": "http://127.0.0.1:1", "model": "m"});
+    let spec = Some(serde_json::from_value(spec).unwrap());
+    client.admin().apply_agent(ApplyAgentRequest { name: "a".into(), spec }).await.unwrap();
+    for text in ["First.", "Second."] {
+        let (session_id, agent, parts) = ("s".into(), "a".into(), vec![Part::text("", text)]);
+        client
+            .control()
+            .send_message(SendMessageRequest { session_id, agent, parts, ..Default::default() })
+            .await
+            .unwrap();
+    }
+
+    let reducer = cluster.replica(Service::Reducer, 0);
+    let lag = async || value(reducer, "turnlog_runner_lag_seconds", &[]).await;
+    eventually("the lag", async || (lag().await > 0.).then_some(())).await;
+
+    operate(&cluster, &["tenants", "suspend", "acme"]).await.success();
+    eventually("no lag", async || (lag().await == 0.).then_some(())).await;
+    assert_eq!(value(reducer, "turnlog_waiting_runs", &["worker"]).await, 1.);
+}
+
+#[tokio::test]
+async fn a_failed_run_is_logged_with_its_ids_and_its_trace() {
+    let (cluster, Tenant { client, .. }) = start_with(cluster().env("TURNLOG_LOG_FORMAT", "json")).await;
+    let mut agent = Producer::new("r");
+    client.append("s", [agent.start()]).await.unwrap();
+    client.append("s", [agent.delta("never started", "a")]).await.unwrap_err();
+
+    let failure = async || {
+        let log = cluster.replica(Service::Reducer, 0).log();
+        serde_json::from_str::<Value>(log.lines().find(|line| line.contains("a run failed"))?).ok()
+    };
+    let (line, run) = (eventually("the line", failure).await, run(&client, "s", "r").await);
+    assert_eq!(
+        ["session", "run", "trace_id", "error_code"].map(|field| line[field].as_str().unwrap()),
+        ["s", "r", &run.trace_id, &run.error.unwrap().code]
+    );
 }

@@ -87,7 +87,7 @@ pub static LINES: &[Line] = &[
     operator("AdminService/DeleteTenant").audited(),
     operator("AdminService/ExportTenant").audited(),
     operator("AdminService/ImportTenant").audited(),
-    operator("SessionService/Verify"),
+    operator("SessionService/Verify").audited(),
 ];
 
 /// Who may call one method or route.

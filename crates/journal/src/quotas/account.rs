@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use turnlog_core::TenantId;
-use turnlog_core::quota::Quota;
+use turnlog_core::quota::{Leeway, Quota};
 use turnlog_proto::v1::Quotas;
 use turnlog_store::Standing;
 
@@ -65,12 +65,11 @@ impl Account {
 }
 
 impl Books {
-    /// The limit that `size_bytes` more would pass, if any.
-    pub fn overflows(&mut self, size_bytes: u64) -> Option<u64> {
-        let passed =
-            self.standing.limits.stored_bytes.filter(|limit| self.stored_bytes() + size_bytes > *limit);
-        self.has_overflowed |= passed.is_some();
-        passed
+    /// The limit that `size_bytes` more would pass by more than their leeway, if any.
+    pub fn overflows(&mut self, size_bytes: u64, leeway: Leeway) -> Option<u64> {
+        let (limit, total_bytes) = (self.standing.limits.stored_bytes?, self.stored_bytes() + size_bytes);
+        self.has_overflowed |= total_bytes > limit;
+        (total_bytes > leeway.ceiling(limit)).then_some(limit)
     }
 
     pub fn count_stored(&mut self, size_bytes: u64) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use prost::Message;
 use tokio::time::{Instant, sleep_until};
-use turnlog_core::quota::{Quota, RunChanges, only_closes};
+use turnlog_core::quota::{Leeway, Quota, RunChanges};
 use turnlog_core::{Fault, SessionKey, TenantId, keyed};
 use turnlog_proto::internal::command::Kind;
 use turnlog_proto::v1::event::Body;
@@ -23,8 +23,7 @@ const BUSY_RETRY_AFTER: Duration = Duration::from_secs(1);
 struct Write {
     event_count: u64,
     size_bytes: u64,
-    /// It is let in even if the tenant's storage is full.
-    may_overfill: bool,
+    leeway: Leeway,
     /// It waits for a rate for however long that takes, as nobody is there to send it again.
     waits: bool,
 }
@@ -54,8 +53,8 @@ impl Reservation {
 }
 
 impl Gate {
-    /// Lets a blob in.
-    pub async fn admit_blob(&self, tenant: TenantId, size_bytes: usize) -> Result<(), Fault> {
+    /// Lets in what is stored outside any log: a blob, or a version of an agent.
+    pub async fn admit_bytes(&self, tenant: TenantId, size_bytes: usize) -> Result<(), Fault> {
         let write = Write { size_bytes: size_bytes as u64, ..Write::default() };
         self.admit(&*self.account(tenant).await?, write).await
     }
@@ -73,9 +72,9 @@ impl Gate {
         }
 
         Box::pin(async {
-            let may_overfill = self.only_close(&account, key, events).await?;
+            let leeway = self.leeway(&account, key, events).await?;
             let changes = if is_import { RunChanges::default() } else { RunChanges::of(events) };
-            let write = Write { may_overfill, waits: is_import, ..Write::of(events) };
+            let write = Write { leeway, waits: is_import, ..Write::of(events) };
             self.admit_with_runs(&account, key, write, &changes).await
         })
         .await
@@ -102,7 +101,8 @@ impl Gate {
 
         let begins =
             |event: &Event| matches!(event.body, Some(Body::ModelRequested(_) | Body::ToolStarting(_)));
-        let write = Write { may_overfill: !events.iter().any(begins), waits: true, ..Write::of(events) };
+        let leeway = if events.iter().any(begins) { Leeway::None } else { Leeway::Any };
+        let write = Write { leeway, waits: true, ..Write::of(events) };
         Box::pin(self.admit(&account, write)).await
     }
 
@@ -110,8 +110,12 @@ impl Gate {
     /// keep a run from being canceled, or a lease from being kept.
     pub(crate) async fn admit_command(&self, key: &SessionKey, command: &Kind) -> Result<(), Fault> {
         let write = match command {
-            Kind::Answer(request) => Write { may_overfill: true, ..Write::one(request) },
-            Kind::ClaimCall(request) => Write { may_overfill: true, ..Write::one(request) },
+            Kind::Answer(request) => {
+                let ids = [&request.session_id, &request.run_id, &request.scope_id, &request.interaction_id];
+                let own_bytes = request.encoded_len() - ids.iter().map(|id| id.len()).sum::<usize>();
+                Write { leeway: Leeway::of_closing(own_bytes), ..Write::one(request) }
+            }
+            Kind::ClaimCall(request) => Write { leeway: Leeway::Any, ..Write::one(request) },
             Kind::ClearContext(request) => Write::one(request),
             Kind::Fork(request) => return Box::pin(self.admit_fork(key.tenant(), request)).await,
             _ => return Ok(()),
@@ -134,13 +138,18 @@ impl Gate {
         self.admit(&account, Write { size_bytes, ..Write::default() }).await
     }
 
-    /// Whether the events only close what is open. The ending of a session that does not exist would create it.
-    async fn only_close(&self, account: &Account, key: &SessionKey, events: &[Event]) -> Result<bool, Fault> {
-        if account.limits().stored_bytes.is_none() || !events.iter().all(only_closes) {
-            return Ok(false);
+    /// The least leeway among the events. The ending of a session that does not exist would create it, and has none.
+    async fn leeway(&self, account: &Account, key: &SessionKey, events: &[Event]) -> Result<Leeway, Fault> {
+        if account.limits().stored_bytes.is_none() {
+            return Ok(Leeway::None);
         }
+        let leeway = events.iter().map(Leeway::of).min().unwrap_or_default();
+
         let ends_session = events.iter().any(|event| matches!(event.body, Some(Body::SessionEnded(_))));
-        Ok(!ends_session || self.0.store.session(key).await?.is_some())
+        if leeway > Leeway::None && ends_session && self.0.store.session(key).await?.is_none() {
+            return Ok(Leeway::None);
+        }
+        Ok(leeway)
     }
 
     async fn admit(&self, account: &Account, write: Write) -> Result<(), Fault> {
@@ -168,8 +177,8 @@ impl Gate {
         let start = Instant::now();
 
         loop {
-            let overflowed = account.books().overflows(write.size_bytes);
-            if let Some(limit) = overflowed.filter(|_| !write.may_overfill) {
+            let overflowed = account.books().overflows(write.size_bytes, write.leeway);
+            if let Some(limit) = overflowed {
                 return Err(self.refuse(Quota::StoredBytes, limit, start, start + FULL_RETRY_AFTER).await);
             }
 

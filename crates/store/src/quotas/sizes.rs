@@ -49,7 +49,8 @@ impl Store {
         // `octet_length` reads a value's header, and never its content.
         let measured_bytes: i64 = sqlx::query_scalar(
             "SELECT (SELECT coalesce(sum(octet_length(events)), 0) FROM log WHERE tenant_id = $1)
-                  + (SELECT coalesce(sum(octet_length(content)), 0) FROM blobs WHERE tenant_id = $1)",
+                  + (SELECT coalesce(sum(octet_length(content)), 0) FROM blobs WHERE tenant_id = $1)
+                  + (SELECT coalesce(sum(octet_length(spec)), 0) FROM agents WHERE tenant_id = $1)",
         )
         .bind(tenant.0)
         .fetch_one(&self.pool)

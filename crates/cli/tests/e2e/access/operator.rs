@@ -88,16 +88,18 @@ async fn the_operator_reads_usage_across_tenants_and_each_call_inside_one_is_aud
         .await
         .fails_with(&["session_not_found"]);
     operate(&cluster, &["sessions", "list", "--tenant", "nobody"]).await.fails_with(&["no tenant named"]);
+    operate(&cluster, &["admin", "verify", "--tenant", name, "--session", "s"]).await.success();
 
     let entries = other.client.list_audit_entries(Default::default());
     let told = |entry: AuditEntry| [entry.actor, entry.act, entry.target, entry.outcome].join(" ");
     let expected = [
+        "operator SessionService/Verify s ok".to_owned(),
         "operator ControlService/Cancel gone session_not_found".to_owned(),
         "operator GET /v1/sessions/{id}/export s ok".to_owned(),
         format!("operator AdminService/CreateTenant {name} ok"),
     ];
     assert_eq!(entries.map_ok(told).try_collect::<Vec<_>>().await.unwrap(), expected);
-    assert_eq!(operate(&cluster, &["audit", "--all-tenants", "--json"]).await.success().lines().count(), 4);
+    assert_eq!(operate(&cluster, &["audit", "--all-tenants", "--json"]).await.success().lines().count(), 5);
 
     let pretender = cluster.client_builder(&acme.api_key).tenant(name).build().unwrap();
     assert_eq!(reason(pretender.get_session("s").await), "wrong_key");

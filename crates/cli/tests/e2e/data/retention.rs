@@ -51,3 +51,27 @@ async fn a_session_goes_once_its_run_has_ended_and_the_period_has_passed() {
     let gone = eventually("the other to go", async || client.get_session("busy").await.err()).await;
     assert_eq!(gone.reason(), Some("session_not_found"));
 }
+
+#[tokio::test]
+async fn retention_rests_while_a_tenant_is_suspended() {
+    let (cluster, tenant) = start().await;
+    let other = cluster.tenant("other").await.unwrap().client;
+    let inside = cluster.client_builder(cluster.admin_key()).tenant("acme").build().unwrap();
+    let say = async |client: &Client, session_id| {
+        client.append(session_id, Producer::new("r").turn("Hello?", "Hello.")).await.unwrap();
+    };
+    say(&tenant.client, "s").await;
+    operate(&cluster, &["tenants", "suspend", "acme"]).await.success();
+    retain(&inside, 1).await;
+
+    // By the time that two younger sessions have gone in turn, this one has been looked at when it was old enough.
+    retain(&other, 1).await;
+    for session_id in ["first", "second"] {
+        say(&other, session_id).await;
+        eventually("the other's session to go", async || other.get_session(session_id).await.err()).await;
+    }
+    inside.get_session("s").await.unwrap();
+
+    operate(&cluster, &["tenants", "resume", "acme"]).await.success();
+    eventually("the session to go", async || inside.get_session("s").await.err()).await;
+}

@@ -25,20 +25,47 @@ async fn a_full_tenant_adds_nothing_but_can_still_end_cancel_and_delete() {
 
     let ending = || Event::new("end", "", Body::SessionEnded(SessionEnded::default()));
     let import = limited.post("/v1/import?session=t", json!(Producer::new("r").start())).await;
+    let spec = Some(AgentSpec { system_prompt: "Be brief.".into(), ..Default::default() });
     let limits = [
         limit(client.append("s", [agent.delta("m", "more")]).await),
         limit(client.append("new", [ending()]).await),
         limit(client.control().send_message(message("t", "Hi.", Queue)).await),
         limit(put(client, 0, 1).await),
+        limit(client.admin().apply_agent(ApplyAgentRequest { name: "new".into(), spec }).await),
         http_limit(import).await,
     ];
-    assert_eq!(limits, ["stored_bytes"; 5]);
+    assert_eq!(limits, ["stored_bytes"; 6]);
 
     client.append("s", [agent.close("m"), agent.finish()]).await.unwrap();
     let cancel = CancelRequest { session_id: "s".into(), ..Default::default() };
     assert_eq!(client.control().cancel(cancel).await.unwrap().into_inner().runs.len(), 1);
     client.append("s", [ending()]).await.unwrap();
     client.control().delete_session(DeleteSessionRequest { session_id: "s".into() }).await.unwrap();
+}
+
+#[tokio::test]
+async fn closings_take_a_full_tenant_only_so_far() {
+    let limited = Limited::start("").await;
+    let (client, mut agent) = (&limited.doors[0], Producer::new("r"));
+    let mut opening = vec![agent.start()];
+    opening.extend((0..40).map(|item| agent.open(&item.to_string())));
+    client.append("s", opening).await.unwrap();
+    limited.set("stored_bytes=1").await;
+
+    let mut close_with_text = |item: usize| {
+        let snapshot = Some(Snapshot { parts: vec![Part::text("", "x".repeat(60 << 10))] });
+        agent.event(Body::ItemCompleted(ItemCompleted {
+            item_id: item.to_string(),
+            snapshot,
+            ..Default::default()
+        }))
+    };
+    client.append("s", (0..10).map(&mut close_with_text)).await.unwrap();
+    assert_eq!(limit(client.append("s", (10..40).map(&mut close_with_text)).await), "stored_bytes");
+
+    let mut bare: Vec<_> = (10..40).map(|item| agent.close(&item.to_string())).collect();
+    bare.push(agent.finish());
+    client.append("s", bare).await.unwrap();
 }
 
 #[tokio::test]
