@@ -4,11 +4,11 @@ use std::io;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use turnlog_client::v1::{RunCompleted, TaskStatus};
+use turnlog_client::v1::RunCompleted;
 
 use crate::display::text::{joined, word};
 use crate::output;
-use crate::turn::{Conversation, Options};
+use crate::turn::{Conversation, Options, ended_short};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,8 +50,8 @@ impl Run {
 
 /// Fails if the run ended short of its task, and else passes on any remark that it made.
 pub fn judge(completed: RunCompleted) -> Result<()> {
-    let status = completed.task_status();
-    if matches!(status, TaskStatus::Blocked | TaskStatus::Failed) {
+    if ended_short(&completed) {
+        let status = completed.task_status();
         bail!(joined(": ", [word(status.as_str_name()).to_uppercase(), completed.reason]));
     }
 

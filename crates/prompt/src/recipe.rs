@@ -60,6 +60,9 @@ pub struct Edits {
     /// Their files are only named.
     #[serde(skip_serializing_if = "is_default")]
     pub files_before_seq: u64,
+    /// So are this many files of the entry that began at that very seq.
+    #[serde(skip_serializing_if = "is_default")]
+    pub further_file_count: usize,
     /// Their reasoning is dropped.
     #[serde(skip_serializing_if = "is_default")]
     pub reasoning_before_seq: u64,
@@ -113,7 +116,7 @@ impl Recipe {
 impl Edits {
     fn apply(self, conversation: &mut Conversation) {
         conversation.elide_results(self.results_before_seq, self.result_bytes);
-        conversation.elide_files(self.files_before_seq);
+        conversation.elide_files(self.files_before_seq, self.further_file_count);
         conversation.elide_reasoning(self.reasoning_before_seq);
         if self.calls_as_text {
             conversation.write_calls_as_text();

@@ -14,8 +14,8 @@ use crate::mask::{self, MASK};
 const MIN_SECRET_BYTES: usize = 8;
 /// A shorter piece beside a cut tells nothing, and matches by chance.
 const MIN_PIECE_BYTES: usize = 4;
-/// The long lines of a key file count alone, since a search or a page may show just one.
-const MIN_LINE_BYTES: usize = 32;
+/// A shorter line of a secret may well be common text, unless it looks like the end of a key.
+const MIN_LINE_BYTES: usize = 16;
 
 /// A set of secrets. Clones are cheap.
 #[derive(Clone, Default)]
@@ -24,14 +24,17 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// Knows each secret as it is, and as it is spelled in a JSON string.
+    /// Knows each secret with either line ending, and its lines alone, since a search or a page may show just
+    /// one. It knows each of those as it is spelled in a JSON string too.
     pub fn new(secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut spellings = Vec::new();
         for secret in secrets {
             let secret = secret.as_ref().trim();
-            let long_lines = secret.lines().map(str::trim).filter(|line| line.len() >= MIN_LINE_BYTES);
+            let lines = secret.split(['\r', '\n']).map(str::trim).filter(|line| is_telling(line));
+            let unix = secret.replace("\r\n", "\n");
+            let windows = unix.replace('\n', "\r\n");
 
-            for text in long_lines.chain([secret]).filter(|text| text.len() >= MIN_SECRET_BYTES) {
+            for text in lines.chain([secret, &unix, &windows]).filter(|text| text.len() >= MIN_SECRET_BYTES) {
                 let quoted = serde_json::Value::from(text).to_string();
                 spellings.extend([text.to_owned(), quoted[1..quoted.len() - 1].to_owned()]);
             }
@@ -141,6 +144,14 @@ impl Redactor {
     }
 }
 
+/// Whether a line of a secret gives some of it away. The lines that frame a key are the same for every key.
+fn is_telling(line: &str) -> bool {
+    let is_frame = line.starts_with("----") && line.ends_with("----");
+    let is_encoded = line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    let is_word = line.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
+    !is_frame && (line.len() >= MIN_LINE_BYTES || (is_encoded && !is_word))
+}
+
 /// Where the first string of some JSON is, with its quotes.
 fn first_string(json: &str) -> Option<Range<usize>> {
     let start = json.find('"')?;
@@ -224,10 +235,26 @@ mod tests {
     }
 
     #[test]
-    fn one_line_of_a_key_file_is_masked() {
-        let line = "A1".repeat(32);
-        let redactor = Redactor::new([format!("BEGIN\n{line}\nEND\n")]);
-        assert_eq!(redactor.redact(&format!("key.pem:2:{line}")), "key.pem:2:[redacted]");
+    fn each_line_of_a_key_is_masked_alone_and_its_frame_is_not() {
+        let frame = "-----BEGIN OPENSSH PRIVATE KEY-----";
+        let lines = [
+            frame,
+            "AAAA1111BBBB2222CCCC3333",
+            "  pin: 1234 5678 9012",
+            "Zm9vYg==",
+            "Comments",
+            "a: b c d e",
+        ];
+        let shown = [frame, MASK, "  [redacted]", MASK, "Comments", "a: b c d e"];
+
+        for stored_ending in ["\n", "\r\n"] {
+            let redactor = Redactor::new([lines.join(stored_ending)]);
+            for ending in ["\n", "\r\n"] {
+                let found = |line| format!("key.pem:2:{line}{ending}");
+                assert_eq!(lines.map(|line| redactor.redact(&found(line))), shown.map(found));
+                assert_eq!(redactor.redact(&lines.join(ending)), MASK);
+            }
+        }
     }
 
     #[test]

@@ -1,9 +1,13 @@
 //! The bubblewrap sandbox: the system's programs, one writable folder, and nothing else of the host.
 
-use std::io::ErrorKind;
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::process::{getgid, getuid};
+use tempfile::TempDir;
 use tokio::process::Command;
 
 /// Where the workspace appears inside the sandbox.
@@ -78,6 +82,8 @@ pub enum NoSandbox {
 pub struct Sandbox {
     bubblewrap: PathBuf,
     limits: SandboxLimits,
+    /// Without a temporary folder for them, commands run all the same, as a user with no name.
+    accounts: Option<Arc<TempDir>>,
 }
 
 impl Sandbox {
@@ -88,7 +94,8 @@ impl Sandbox {
 
     /// Like [`Sandbox::probe`], for a `bwrap` that is somewhere else.
     pub async fn probe_program(bubblewrap: &Path, limits: SandboxLimits) -> Result<Self, NoSandbox> {
-        let sandbox = Self { bubblewrap: bubblewrap.to_owned(), limits };
+        let accounts = write_accounts().ok().map(Arc::new);
+        let sandbox = Self { bubblewrap: bubblewrap.to_owned(), limits, accounts };
         let trial = sandbox.command(None, "true").kill_on_drop(true).output();
         let name = bubblewrap.display();
 
@@ -132,6 +139,11 @@ impl Sandbox {
         for path in SYSTEM_PATHS {
             command.args(["--ro-bind-try", path, path]);
         }
+        if let Some(accounts) = &self.accounts {
+            for name in ["passwd", "group"] {
+                command.arg("--ro-bind-try").arg(accounts.path().join(name)).arg(format!("/etc/{name}"));
+            }
+        }
         command.args(["--proc", "/proc", "--dev", "/dev"]);
         for path in ["/tmp", "/dev/shm"] {
             command.args(["--size", &self.limits.scratch_bytes.to_string(), "--tmpfs", path]);
@@ -145,4 +157,14 @@ impl Sandbox {
         // These two live in memory, and have no size limit.
         command.args(["--remount-ro", "/dev", "--remount-ro", "/"]);
     }
+}
+
+/// A `passwd` and a `group` that name the sandbox's user and none of the host's. Many programs look themselves up.
+fn write_accounts() -> io::Result<TempDir> {
+    let folder = TempDir::with_prefix("turnlog-sandbox-")?;
+    let (user, group) = (getuid().as_raw(), getgid().as_raw());
+
+    fs::write(folder.path().join("passwd"), format!("sandbox:x:{user}:{group}::/tmp:/bin/sh\n"))?;
+    fs::write(folder.path().join("group"), format!("sandbox:x:{group}:\n"))?;
+    Ok(folder)
 }

@@ -84,16 +84,18 @@ impl Recorder {
                 continue;
             }
             let was_stopped = answer.finish != Finish::Stop && index + 1 == block_count;
-            let is_truncated = block.cut_off || (was_stopped && answer.finish == Finish::Length);
+            let is_truncated = (block.cut_off && answer.finish != Finish::Stop)
+                || (was_stopped && answer.finish == Finish::Length);
+
+            // In a response that ended properly, arguments that stop short are malformed, and fail as JSON. Like
+            // words that were stopped, they may end in half a secret.
+            if !is_truncated && (block.cut_off || (was_stopped && block.kind == Kind::Text)) {
+                block.text = self.redactor.redact_cut(&block.text);
+            }
 
             let mut written = Vec::new();
-            if block.kind == Kind::Text {
-                if was_stopped && !is_truncated {
-                    block.text = self.redactor.redact_cut(&block.text);
-                }
-                if self.call_ids.is_some() {
-                    written = take_calls(&mut block);
-                }
+            if block.kind == Kind::Text && self.call_ids.is_some() {
+                written = take_calls(&mut block);
             }
             self.complete(index, block, is_truncated);
 

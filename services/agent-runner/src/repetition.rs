@@ -17,13 +17,19 @@ pub const WARNING: &str = "\n\n[Warning: you have made this call with this resul
 const WARN_AT: u32 = 3;
 const STOP_AT: u32 = 5;
 
-/// Such as 12ms, 0.52 s, 1m3.2s or 3 seconds.
-const DURATION: &str =
-    r"\b(\d+h ?)?(\d+m ?)?\d+(?<fraction>\.\d+)? ?((?<small>ns|us|µs|ms|milliseconds?)|s|secs?|seconds?)\b";
+/// Such as 12ms, 0.52 s, 1m3.2s or 1 minute, 3 seconds.
+const DURATION: &str = concat!(
+    r"\b(\d+ ?(h|hours?),? ?)?(\d+ ?(m|mins?|minutes?),? ?)?",
+    r"\d+(?<fraction>\.\d+)? ?((?<small>ns|us|µs|ms|milliseconds?)|s|secs?|seconds?)\b",
+);
 /// Beside one of these words, a duration tells how far something has come, and not how long the call took.
-const PROGRESS_WORDS: [&str; 10] =
-    ["ago", "elapsed", "eta", "for", "left", "of", "remaining", "retry", "retrying", "uptime"];
-const NEIGHBOURHOOD_BYTES: usize = 32;
+const PROGRESS_WORDS: &str = "ago elapsed eta for left of remaining retry retrying uptime";
+/// In a line with one of these words, whole seconds tell how long something took that is over.
+const OUTCOME_WORDS: &str = "built compiled complete completed done duration error errors fail failed failing failure \
+                             failures finished ok pass passed passing ran real succeeded success successful time took";
+/// Unless the line has one of these too, by which something is still to come.
+const PENDING_WORDS: &str = "again age estimated next ready restarting retry retrying running should since still until wait waiting will";
+const NEIGHBOURHOOD_BYTES: usize = 100;
 
 /// The names that differ between two runs of one command, though nothing has changed.
 const TEMPORARY_NAMES: [&str; 3] = [
@@ -102,8 +108,8 @@ pub fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
     hasher.digest128()
 }
 
-/// Whether a duration only says how long something took. Stopwatches give fractions of a second, and countdowns
-/// whole ones. A timing in whole seconds takes few values, so a loop shows through it anyway.
+/// Whether a duration only says how long something took. Fractions of a second come from a stopwatch. Whole seconds
+/// may be a countdown, so their line must speak of an outcome: to stop a poll is worse than to miss a loop.
 fn is_timing(output: &str, duration: &Captures) -> bool {
     let span = duration.get_match().range();
     let is_gap = |character: char| !character.is_alphanumeric();
@@ -113,13 +119,19 @@ fn is_timing(output: &str, duration: &Captures) -> bool {
     let before =
         &output[output.ceil_char_boundary(span.start.saturating_sub(NEIGHBOURHOOD_BYTES))..span.start];
     let after = &output[span.end..output.floor_char_boundary(span.end + NEIGHBOURHOOD_BYTES)];
-    let before = before.rsplit('\n').take(1).flat_map(|line| line.rsplit(is_gap)).filter(is_word).take(2);
-    let after = after.split('\n').take(1).flat_map(|line| line.split(is_gap)).filter(is_word).take(1);
-    let neighbours: Vec<String> = before.chain(after).map(str::to_lowercase).collect();
+    let before = before.rsplit('\n').take(1).flat_map(|line| line.rsplit(is_gap)).filter(is_word);
+    let after = after.split('\n').take(1).flat_map(|line| line.split(is_gap)).filter(is_word);
+    let line: Vec<&str> = before.clone().chain(after.clone()).collect();
+    let neighbours: Vec<&str> = before.clone().take(2).chain(after.take(1)).collect();
 
     let is_precise = duration.name("fraction").or(duration.name("small")).is_some();
-    neighbours.first().is_some_and(|word| word == "took")
-        || (is_precise && !neighbours.iter().any(|word| PROGRESS_WORDS.contains(&word.as_str())))
+    let is_over = || has_any(&line, OUTCOME_WORDS) && !has_any(&line, PENDING_WORDS);
+    before.take(1).any(|word| word.eq_ignore_ascii_case("took"))
+        || (!has_any(&neighbours, PROGRESS_WORDS) && (is_precise || is_over()))
+}
+
+fn has_any(words: &[&str], list: &str) -> bool {
+    list.split(' ').any(|listed| words.iter().any(|word| word.eq_ignore_ascii_case(listed)))
 }
 
 #[cfg(test)]
@@ -157,15 +169,33 @@ mod tests {
         for output in [
             "encoded # seconds of video",
             "ready in #s",
+            "ready in # seconds",
+            "failed, retry in #s",
+            "Request failed. Trying again in #s",
+            "2 passed, running for #s",
+            "it will be done in # seconds",
+            "build failed #s ago",
+            "Time left: #s",
+            "FAILED\nweb   Up # seconds",
             "Elapsed time: #.5s",
             "#.1 s remaining",
             "é ETA #ms",
         ] {
             assert!(changes(output), "{output}");
         }
-        for output in
-            ["no\ntook #.2s", "It took # seconds.", "3 of 5 failed in 0.#s", "ok (# ms)\nleft", "0m#.1s"]
-        {
+        for output in [
+            "no\ntook #.2s",
+            "It took # seconds.",
+            "3 of 5 failed in 0.#s",
+            "ok (# ms)\nleft",
+            "0m#.1s",
+            "FAILED 1 test in #s",
+            "BUILD FAILED in #m 3s",
+            "BUILD FAILED in 1m #s",
+            "Duration: #s",
+            "Finished in # minutes, 3 seconds",
+            "1 failing (#s)",
+        ] {
             assert!(!changes(output), "{output}");
         }
     }

@@ -15,7 +15,7 @@ use crate::log::Log;
 use crate::next::ending;
 use crate::provider::{Endpoint, Protocol, Provider, presentable};
 use crate::sink::Sink;
-use crate::toolbox::Toolbox;
+use crate::toolbox::{Toolbox, notebook};
 
 /// Works on a run until it ends, waits for a person, is lost, or the host drains.
 pub async fn work_on(runner: &Runner, claim: Claim) {
@@ -66,7 +66,8 @@ async fn drive(
     sink: &Sink<'_>,
 ) -> Result<(), Failure> {
     let Runner { host, http, .. } = runner;
-    let spec = claim.claimed.agent.clone().and_then(|agent| agent.spec).unwrap_or_default();
+    let stored = claim.claimed.agent.clone().unwrap_or_default();
+    let spec = stored.spec.unwrap_or_default();
     let assignment = claim.claimed.assignment.clone().unwrap_or_default();
     let options = assignment.options.clone().unwrap_or_default();
     let limits = Limits::new(&spec, &options);
@@ -79,7 +80,8 @@ async fn drive(
     let model = Provider::new(http.clone(), protocol, endpoint)?;
     runner.admit("the model server", model.url().as_str()).await?;
 
-    let mut toolbox = Toolbox::new(runner, log.session, &options.workspace, limits.tools);
+    let notebook = notebook(&options.workspace, &stored.name, &log.turn.end_user);
+    let mut toolbox = Toolbox::new(runner, log.session, notebook, limits.tools);
     let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
     let Some(mcp_tools) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
         return Ok(());

@@ -1,5 +1,6 @@
 //! The tools that the runner carries out itself: in the sandbox, on MCP servers, and the notes.
 
+use sha2::{Digest, Sha256};
 use turnlog_proto::v1::{Artifact, McpServer};
 use turnlog_store::SessionRef;
 use turnlog_tools::{Commands, Limits, Output, Remember, Workspace, parse_arguments};
@@ -9,6 +10,16 @@ use crate::failure::Failure;
 use crate::mcp::{Connection, McpResult, McpTool, Server};
 use crate::offer::Means;
 use crate::turn::Call;
+
+/// The name under which a run's notes are kept. With no `workspace` named they are the agent's, apart for each
+/// end user.
+pub fn notebook(workspace: &str, agent: &str, end_user: &str) -> String {
+    if !workspace.is_empty() {
+        return workspace.to_owned();
+    }
+    // Together the two may be too long for a name. Neither holds a control character.
+    format!("agent:{}", hex::encode(Sha256::digest(format!("{agent}\n{end_user}"))))
+}
 
 /// What the tools of one run work with.
 pub struct Toolbox<'a> {
@@ -21,9 +32,7 @@ pub struct Toolbox<'a> {
 }
 
 impl<'a> Toolbox<'a> {
-    /// With no `workspace` named, the notes are the session's own.
-    pub fn new(runner: &'a Runner, session: SessionRef, workspace: &str, limits: Limits) -> Toolbox<'a> {
-        let notebook = if workspace.is_empty() { session.uuid.to_string() } else { workspace.to_owned() };
+    pub fn new(runner: &'a Runner, session: SessionRef, notebook: String, limits: Limits) -> Toolbox<'a> {
         Toolbox { runner, session, notebook, limits, connections: Vec::new() }
     }
 

@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args};
 use futures::TryStreamExt;
-use turnlog_client::Client;
 use turnlog_client::v1::{AnswerRequest, Decision, ListRunsRequest};
+use turnlog_client::{Client, Error};
+use turnlog_core::Reason;
 
 use crate::display::text::{joined, one_line, word};
 use crate::output;
@@ -66,7 +67,12 @@ impl Answer {
             data: text.or_else(|| self.data.clone()).unwrap_or_default(),
             ..self.target(client).await?
         };
-        let response = client.control().answer(request.clone()).await?.into_inner();
+        let response = match client.control().answer(request.clone()).await.map_err(Error::from) {
+            Err(error) if error.reason() == Some(Reason::IncompatibleInteractionKind.name()) => {
+                bail!("{} {}", one_line(&request.interaction_id), advice(decision))
+            }
+            answered => answered?.into_inner(),
+        };
 
         if json {
             return output::json(&response);
@@ -114,6 +120,14 @@ impl Answer {
             }
         }
         Ok(candidates)
+    }
+}
+
+/// What to give an interaction that does not take `refused`. Every kind can be rejected.
+fn advice(refused: Decision) -> &'static str {
+    match refused {
+        Decision::Approved => "waits for an answer, not for approval: give --text, --data or --reject",
+        _ => "waits for approval, not for an answer: give --approve or --reject",
     }
 }
 

@@ -43,7 +43,8 @@ enum Progress {
     NotRun,
     Skipped(Report),
     Judged(Report),
-    Stopped(&'static str),
+    Canceled,
+    Error(String),
 }
 
 impl Tasks {
@@ -88,7 +89,11 @@ async fn work_through(
 
         output::note(format!("Task {number} of {count}: {}", task.name));
         let report = attempt(conversation, task).await.inspect_err(|error| {
-            *progress = Progress::Stopped(if error.is::<Interrupted>() { "CANCELED" } else { "ERROR" });
+            *progress = if error.is::<Interrupted>() {
+                Progress::Canceled
+            } else {
+                Progress::Error(format!("{error:#}"))
+            };
         })?;
 
         *progress = Progress::Judged(report.clone());
@@ -102,7 +107,7 @@ impl Progress {
     fn report(&self) -> Option<&Report> {
         match self {
             Progress::Skipped(report) | Progress::Judged(report) => Some(report),
-            Progress::NotRun | Progress::Stopped(_) => None,
+            Progress::NotRun | Progress::Canceled | Progress::Error(_) => None,
         }
     }
 }
@@ -114,7 +119,8 @@ fn table(rows: &[(&Task, Progress)]) -> String {
     for (task, progress) in rows {
         let (verdict, remark) = match progress {
             Progress::NotRun => ("NOT RUN", None),
-            Progress::Stopped(how) => (*how, None),
+            Progress::Canceled => ("CANCELED", None),
+            Progress::Error(cause) => ("ERROR", Some(cause.clone())),
             Progress::Skipped(report) => (report.verdict.name(), Some("skipped: unchanged".to_owned())),
             Progress::Judged(report) => (report.verdict.name(), None),
         };

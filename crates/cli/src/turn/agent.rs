@@ -51,46 +51,54 @@ impl AgentChoice {
         found.into_inner().agent.context("the server gave no agent")
     }
 
-    /// Names follow from content, so that commands which run at once never replace each other's agent or key.
     async fn make(&self, client: &Client, model: &str) -> Result<Agent> {
-        let secret = self.secret()?;
-        let spec = AgentSpec {
-            description: "Made on the spot by the command line.".to_owned(),
+        let mut spec = AgentSpec {
             provider: self.provider.clone(),
             base_url: self.base_url.clone().unwrap_or_default(),
             model: model.to_owned(),
-            api_key_secret: secret.as_ref().map(|secret| secret.name.clone()).unwrap_or_default(),
             system_prompt: SYSTEM_PROMPT.to_owned(),
             tools: turnlog_tools::TOOLS.iter().map(|tool| tool.name.to_owned()).collect(),
             tool_place: ToolPlace::Client.into(),
             ..AgentSpec::default()
         };
-        turnlog_core::agent::check_spec(&spec)?;
+        let key = take_key(&mut spec)?;
+        store(client, spec, key).await
+    }
+}
 
-        if let Some(secret) = secret {
-            client.admin().put_secret(secret).await?;
-        }
-        let name = format!("{}-{}", self.provider, fingerprint(serde_json::to_vec(&spec)?));
-        let applied = client.admin().apply_agent(ApplyAgentRequest { name, spec: Some(spec) }).await?;
-        applied.into_inner().agent.context("the server gave no agent")
+/// Stores an agent that is made on the spot, and its key if that is new.
+///
+/// Names follow from content, so that commands which run at once never replace each other's agent or key.
+pub(super) async fn store(client: &Client, spec: AgentSpec, key: Option<PutSecretRequest>) -> Result<Agent> {
+    let spec = AgentSpec { description: "Made on the spot by the command line.".to_owned(), ..spec };
+    turnlog_core::agent::check_spec(&spec)?;
+
+    if let Some(key) = key {
+        client.admin().put_secret(key).await?;
+    }
+    let name = format!("{}-{}", spec.provider, fingerprint(serde_json::to_vec(&spec)?));
+    let applied = client.admin().apply_agent(ApplyAgentRequest { name, spec: Some(spec) }).await?;
+    applied.into_inner().agent.context("the server gave no agent")
+}
+
+/// Has `spec` name its provider's key from the environment, and gives the secret to store. Another server that
+/// speaks the provider's protocol may need none.
+pub(super) fn take_key(spec: &mut AgentSpec) -> Result<Option<PutSecretRequest>> {
+    let variable = if spec.provider == "anthropic" { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
+    let value = env::var(variable).unwrap_or_default().trim().to_owned();
+
+    if value.is_empty() {
+        ensure!(
+            !spec.base_url.is_empty(),
+            "set {variable}, or give the URL of a server that needs no key, as with --base-url"
+        );
+        spec.api_key_secret.clear();
+        return Ok(None);
     }
 
-    /// The provider's key. Another server that speaks its protocol may need none.
-    fn secret(&self) -> Result<Option<PutSecretRequest>> {
-        let variable = if self.provider == "anthropic" { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
-        let value = env::var(variable).unwrap_or_default().trim().to_owned();
-
-        if value.is_empty() {
-            ensure!(
-                self.base_url.is_some(),
-                "set {variable}, or give --base-url for a server that needs no key"
-            );
-            return Ok(None);
-        }
-
-        let prefix = if is_dummy(&value) { UNREDACTED_PREFIX } else { "" };
-        Ok(Some(PutSecretRequest { name: format!("{prefix}{variable}-{}", fingerprint(&value)), value }))
-    }
+    let prefix = if is_dummy(&value) { UNREDACTED_PREFIX } else { "" };
+    spec.api_key_secret = format!("{prefix}{variable}-{}", fingerprint(&value));
+    Ok(Some(PutSecretRequest { name: spec.api_key_secret.clone(), value }))
 }
 
 /// Whether a key from the environment is only there because some client demands one, as `not-needed` is. A key

@@ -24,7 +24,7 @@ use backon::{ExponentialBuilder, Retryable};
 use sha2::{Digest, Sha256};
 use tonic::{Response, Status};
 use turnlog_client::v1::{
-    Agent, AgentMode, CompactRequest, Part, RunCompleted, RunOptions, SendMessageRequest,
+    Agent, AgentMode, CompactRequest, Part, RunCompleted, RunOptions, SendMessageRequest, TaskStatus,
 };
 use turnlog_client::{Client, Error};
 use turnlog_prompt::Redactor;
@@ -66,14 +66,20 @@ pub struct Outcome {
 
 impl Outcome {
     /// Gives a pipe the answer, now that it is final: what streamed might yet have been taken back. A terminal
-    /// has it already.
+    /// has it already, and a run that ended short of its task has none.
     pub fn print_answer(&self) -> Result<()> {
         let is_shown = io::stdout().is_terminal() && io::stderr().is_terminal();
+        let has_succeeded = self.ending.as_ref().is_ok_and(|completed| !ended_short(completed));
         match printable(&self.answer).trim_end() {
-            answer if is_shown || answer.is_empty() => Ok(()),
+            answer if is_shown || !has_succeeded || answer.is_empty() => Ok(()),
             answer => output::line(answer),
         }
     }
+}
+
+/// Whether a run completed short of its task.
+pub fn ended_short(completed: &RunCompleted) -> bool {
+    matches!(completed.task_status(), TaskStatus::Blocked | TaskStatus::Failed)
 }
 
 /// One session, and the agent that answers in it.

@@ -1,14 +1,10 @@
 //! An agent that is like another, but for its server or its model.
 
-use std::env;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use turnlog_client::Client;
-use turnlog_client::v1::{Agent, AgentSpec, ApplyAgentRequest, PutSecretRequest};
-use turnlog_core::agent::UNREDACTED_PREFIX;
+use turnlog_client::v1::{Agent, AgentSpec};
 
-use super::agent::is_dummy;
-use super::fingerprint;
+use super::agent::{store, take_key};
 
 /// What to change. What is not given stays.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -29,15 +25,9 @@ impl ServerChange {
         turnlog_core::agent::check_spec(&spec)?;
 
         // A key is for the one server that it was stored with.
-        if (&spec.provider, &spec.base_url) != (&old.provider, &old.base_url) {
-            spec.api_key_secret = store_key(client, &spec).await?;
-        }
-        spec.description = "Made on the spot by the command line.".to_owned();
-        spec.prices = None;
-
-        let name = format!("{}-{}", spec.provider, fingerprint(serde_json::to_vec(&spec)?));
-        let applied = client.admin().apply_agent(ApplyAgentRequest { name, spec: Some(spec) }).await?;
-        applied.into_inner().agent.context("the server gave no agent").map(Some)
+        let has_moved = (&spec.provider, &spec.base_url) != (&old.provider, &old.base_url);
+        let key = if has_moved { take_key(&mut spec)? } else { None };
+        store(client, AgentSpec { prices: None, ..spec }, key).await.map(Some)
     }
 
     fn change(self, old: &AgentSpec) -> AgentSpec {
@@ -50,19 +40,4 @@ impl ServerChange {
         spec.model = self.model.unwrap_or(spec.model);
         spec
     }
-}
-
-/// Stores the provider's key from the environment, and gives the secret's name, which is empty without one.
-async fn store_key(client: &Client, spec: &AgentSpec) -> Result<String> {
-    let variable = if spec.provider == "anthropic" { "ANTHROPIC_API_KEY" } else { "OPENAI_API_KEY" };
-    let value = env::var(variable).unwrap_or_default().trim().to_owned();
-    if value.is_empty() {
-        ensure!(!spec.base_url.is_empty(), "set {variable}, or give the URL of a server that needs no key");
-        return Ok(String::new());
-    }
-
-    let prefix = if is_dummy(&value) { UNREDACTED_PREFIX } else { "" };
-    let name = format!("{prefix}{variable}-{}", fingerprint(&value));
-    client.admin().put_secret(PutSecretRequest { name: name.clone(), value }).await?;
-    Ok(name)
 }

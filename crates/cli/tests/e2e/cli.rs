@@ -134,6 +134,8 @@ async fn a_stuck_run_can_be_found_answered_and_canceled() {
 
     let answer = async |options: &[&str]| user.run(&[&["sessions", "answer", "s"], options].concat()).await;
     answer(&["--approve"]).await.fails_with(&["--run r --interaction i1", "--run r --interaction i2"]);
+    answer(&["--interaction", "i1", "--text", "yes"]).await.fails_with(&["give --approve or --reject"]);
+    answer(&["--interaction", "i2", "--approve"]).await.fails_with(&["give --text, --data or --reject"]);
     assert_eq!(answer(&["--interaction", "i1", "--reject"]).await.success(), "i1: rejected\n");
     answer(&["--data", "{"]).await.fails_with(&["JSON"]);
     assert_eq!(answer(&["--text", "the \"red\""]).await.success(), "i2: answered\n");

@@ -89,11 +89,22 @@ async fn an_agent_made_on_the_spot_takes_its_providers_key_and_stores_it_as_a_se
 #[tokio::test]
 async fn a_model_error_is_told_once_and_the_session_stays_usable() {
     let cluster = start().await;
-    let desk = Desk::new(&cluster, [Reply::http_error(401, "Incorrect API key provided"), says("Hi.")]).await;
+    let desk = Desk::new(
+        &cluster,
+        [
+            Reply::http_error(401, "Incorrect API key provided"),
+            says("Half").stream_error("invalid_api_key"),
+            says("Hi."),
+        ],
+    )
+    .await;
 
     let failed = desk.run(&["run", "Hello", "--session", "s"]).await;
     failed.fails_with(&["error: ", "Incorrect API key provided"]);
     assert_eq!((failed.stdout.as_str(), failed.stderr.lines().count()), ("", 2), "{failed:#?}");
+
+    let broken = desk.run(&["run", "Hello", "--session", "s"]).await;
+    assert_eq!((broken.code, broken.stdout.as_str()), (Some(1), ""), "{broken:#?}");
 
     assert_eq!(desk.run(&["run", "Hello", "--session", "s"]).await.success(), "Hi.\n");
 }
@@ -105,7 +116,8 @@ async fn an_answer_that_a_filter_stopped_is_a_failure() {
 
     let outcome = desk.run(&["run", "Go"]).await;
     outcome.fails_with(&["FAILED", "content filter"]);
-    assert_eq!(outcome.stdout, "Half an ans\n");
+    assert_eq!(outcome.stdout, "");
+    assert!(outcome.stderr.contains("Half an ans"), "{outcome:#?}");
 }
 
 #[tokio::test]
@@ -135,7 +147,9 @@ async fn tool_calling_as_text_declares_no_tools_and_keeps_the_call_out_of_the_an
     let desk = Desk::new(&cluster, [says(&format!("```tool\n{call}\n```")), says("Fruit.")]).await;
     desk.write("a.txt", "apple");
 
-    assert_eq!(desk.run(&["run", "Look", "--tool-calling", "text"]).await.success(), "Fruit.\n");
+    let outcome = desk.run(&["run", "Look", "--tool-calling", "text"]).await;
+    assert!(!outcome.stderr.contains("(withdrawn)"), "{outcome:#?}");
+    assert_eq!(outcome.success(), "Fruit.\n");
     let request = &desk.model.requests()[1];
     assert!(request.tool_names().is_empty() && last_message(request).contains("apple"), "{}", request.body);
 }
@@ -150,10 +164,10 @@ async fn ctrl_c_withdraws_a_waiting_message_and_cancels_a_run_keeping_its_text()
     let mut waiting = desk.command(&["run", "Second", "--session", "s"]).spawn().unwrap();
     read_until(&mut waiting.stderr, "waits for its turn").await;
 
-    for (child, answer) in [(waiting, ""), (running, "Hel\n")] {
+    for child in [waiting, running] {
         press_ctrl_c(&child);
         let outcome = wait(child).await;
-        assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(130), answer), "{outcome:#?}");
+        assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(130), ""), "{outcome:#?}");
     }
 
     let statuses: Vec<_> = desk.user.runs("s").await.iter().map(|run| run.status()).collect();

@@ -188,7 +188,8 @@ async fn a_model_error_or_ctrl_c_stops_the_rest_and_loses_no_verdict() {
 
     let failed = desk.run(&["tasks", "plan"]).await;
     failed.fails_with(&["error: ", "does not exist"]);
-    assert_eq!(rows(&failed.stdout), ["1.md DONE", "2.md ERROR", "3.md NOT RUN"]);
+    let (_, cause) = failed.stderr.trim_end().rsplit_once("\nerror: ").unwrap();
+    assert_eq!(rows(&failed.stdout), ["1.md DONE", &format!("2.md ERROR {cause}"), "3.md NOT RUN"]);
 
     let mut child = desk.command(&["tasks", "plan"]).spawn().unwrap();
     read_until(&mut child.stderr, "Hel").await;

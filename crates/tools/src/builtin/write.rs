@@ -40,5 +40,6 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
     }
 
     let backup = files.write(file, content.as_bytes()).map_err(cannot("write", &path))?;
-    Ok(format!("Wrote {} bytes to `{path}`.{backup}", content.len()))
+    let unit = if content.len() == 1 { "byte" } else { "bytes" };
+    Ok(format!("Wrote {} {unit} to `{path}`.{backup}", content.len()))
 }

@@ -106,6 +106,7 @@ async fn the_sandbox_shares_the_workspace_and_nothing_else() {
     assert_eq!(shell("for d in / /usr /dev /tmp; do test -w $d && echo $d; done").await, "/tmp\n");
 
     assert_eq!(shell("env | cut -d= -f1 | sort | xargs").await, "HOME LANG PATH PWD\n");
+    assert_eq!(shell("whoami; id -gn; cat /etc/passwd /etc/group | wc -l").await, "sandbox\nsandbox\n2\n");
     assert_eq!(shell("grep CapEff /proc/self/status").await, "CapEff:\t0000000000000000\n");
 
     let host_network = std::fs::read_link("/proc/self/ns/net").unwrap();

@@ -57,7 +57,8 @@ impl Conversation {
         for piece in responses.flat_map(Entry::pieces_mut) {
             let Piece::Text(text) = piece else { continue };
             let kept = text.floor_char_boundary(keep_bytes);
-            let notice = format!("[{} more bytes of output were left out.]", text.len() - kept);
+            let separator = if kept == 0 { "" } else { "\n" };
+            let notice = format!("{separator}[{} more bytes of output were left out.]", text.len() - kept);
 
             if kept + notice.len() < text.len() {
                 text.replace_range(kept.., &notice);
@@ -65,11 +66,17 @@ impl Conversation {
         }
     }
 
-    /// Replaces each file in the entries that began before `seq` with its name.
-    pub fn elide_files(&mut self, seq: u64) {
-        for piece in self.entries_before(seq).flat_map(Entry::pieces_mut) {
-            if let Piece::File(file) = piece {
-                *piece = Piece::Text(reference(file));
+    /// Replaces with its name each file in the entries that began before `seq`, and the first `count` files of
+    /// the entry that began at it.
+    pub fn elide_files(&mut self, seq: u64, count: usize) {
+        for entry in self.entries.iter_mut().take_while(|entry| entry.seq <= seq) {
+            let count = if entry.seq < seq { usize::MAX } else { count };
+            let files = entry.pieces_mut().into_iter().filter(|piece| matches!(piece, Piece::File(_)));
+
+            for piece in files.take(count) {
+                if let Piece::File(file) = piece {
+                    *piece = Piece::Text(reference(file));
+                }
             }
         }
     }

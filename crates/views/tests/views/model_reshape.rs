@@ -38,7 +38,7 @@ fn old_output_is_cut_on_a_character_boundary_and_new_output_is_not() {
 
     let messages = openai_chat::messages(&conversation);
     let texts: Vec<&str> = messages.iter().filter_map(|message| message["content"].as_str()).collect();
-    assert_eq!(texts, [&long, "abc[104 more bytes of output were left out.]", "too short to gain", &long]);
+    assert_eq!(texts, [&long, "abc\n[104 more bytes of output were left out.]", "too short to gain", &long]);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn old_images_become_references() {
     let seq = log.start_run().open(ItemKind::Message, Role::User, vec![parts::image()]).close().head_seq();
 
     let mut conversation = log.open(ItemKind::Message, Role::User, vec![parts::image()]).conversation();
-    conversation.elide_files(seq);
+    conversation.elide_files(seq, 0);
 
     let messages = openai_chat::messages(&conversation);
     assert_eq!(messages[0]["content"], "[File not shown: shot.png, image/png]");

@@ -54,7 +54,7 @@ fn a_reshaped_conversation_is_still_valid() {
         let older = conversation.cut(2).map(|cut| cut.older);
 
         conversation.elide_results(40, 0);
-        conversation.elide_files(50);
+        conversation.elide_files(50, 1);
         conversation.elide_reasoning(60);
         let mut as_text = conversation.clone();
         as_text.write_calls_as_text();

@@ -6,6 +6,7 @@
 mod budget;
 mod call;
 pub mod ending;
+mod files;
 mod request;
 mod summary;
 #[cfg(test)]

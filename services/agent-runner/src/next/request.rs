@@ -1,13 +1,14 @@
 //! The request for a run's next step, made to fit the model: by a summary first, and then by elision.
 
+use std::iter::successors;
 use std::time::Duration;
 
 use turnlog_prompt::mask::{self, Masks};
 use turnlog_prompt::{Edits, Preamble, Recipe};
-use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::{ModelRequested, ToolCalling};
-use turnlog_views::model::{Conversation, Entry, Piece};
+use turnlog_views::model::{Conversation, Entry};
 
+use super::files::Files;
 use super::summary::{self, Scope};
 use crate::agent::Agent;
 use crate::estimate::rough_tokens;
@@ -47,10 +48,11 @@ pub(super) struct Context<'a> {
     pub agent: &'a Agent,
     pub conversation: Conversation,
     masks: Vec<Masks>,
+    files: Files,
 }
 
 pub(super) fn for_step(turn: &Turn, agent: &Agent, time_left: Duration) -> Result<Question, Failure> {
-    let mut context = Context::new(turn, agent);
+    let context = Context::new(turn, agent);
     let (edits, room_tokens) = context.edits_and_room();
 
     let mut draft = context.draft_step(edits)?;
@@ -77,7 +79,8 @@ impl<'a> Context<'a> {
     fn new(turn: &'a Turn, agent: &'a Agent) -> Context<'a> {
         let mut conversation = turn.history.conversation();
         let masks = mask::find(&mut conversation, |text| agent.redactor.occurrences(text));
-        Context { turn, agent, conversation, masks }
+        let files = Files::of(&mut conversation);
+        Context { turn, agent, conversation, masks, files }
     }
 
     pub fn tokens(&self, rough_tokens: u64) -> u64 {
@@ -100,7 +103,7 @@ impl<'a> Context<'a> {
     }
 
     /// Edits are carried over from the last step: undoing one would fail again, and spoil the prompt cache.
-    fn edits_and_room(&mut self) -> (Edits, u64) {
+    fn edits_and_room(&self) -> (Edits, u64) {
         let (turn, agent) = (self.turn, self.agent);
         let last = turn.requests.last_step.as_ref();
         let mut edits = last.map(|last| last.recipe.edits).unwrap_or_default();
@@ -119,10 +122,10 @@ impl<'a> Context<'a> {
             window - agent.options.max_output_tokens.unwrap_or(0).clamp(window / 5, window / 2);
         if let Some(refusal) = self.too_large(false) {
             let refused = &refusal.sent.recipe;
-            match halve_files(&mut self.conversation, refused.edits)
-                .filter(|_| refusal.is(ErrorKind::TooLarge))
-            {
-                Some(seq) => edits.files_before_seq = seq,
+            match self.files.halve(refused.edits).filter(|_| refusal.is(ErrorKind::TooLarge)) {
+                Some(Edits { files_before_seq, further_file_count, .. }) => {
+                    edits = Edits { files_before_seq, further_file_count, ..edits };
+                }
                 None => room_tokens = room_tokens.min(self.tokens(refused.rough_tokens) / 2),
             }
         }
@@ -147,16 +150,18 @@ impl<'a> Context<'a> {
     /// The least elision that fits. If none does, the estimate may be wrong, so the server has the last word.
     fn elide(&self, edits: Edits, room_tokens: u64) -> Result<Draft, Failure> {
         let all_seq = self.turn.head_seq + 1;
-        let mut edits = Edits { results_before_seq: all_seq, ..edits };
+        let shortened =
+            RESULT_BYTES.map(|result_bytes| Edits { results_before_seq: all_seq, result_bytes, ..edits });
+        let [.., shortest] = shortened;
+        let fewer_files = successors(self.files.halve(shortest), |edits| self.files.halve(*edits));
 
-        for result_bytes in RESULT_BYTES {
-            edits.result_bytes = result_bytes;
+        for edits in shortened.into_iter().chain(fewer_files) {
             let draft = self.draft_step(edits)?;
             if draft.tokens <= room_tokens {
                 return Ok(draft);
             }
         }
-        self.draft_step(Edits { files_before_seq: all_seq, ..edits })
+        self.draft_step(Edits { files_before_seq: all_seq, further_file_count: 0, ..shortest })
     }
 
     fn question(&self, Draft { recipe, body, .. }: Draft, time_left: Duration) -> Result<Question, Failure> {
@@ -184,30 +189,5 @@ impl<'a> Context<'a> {
             retry_count: turn.requests.retry_count(),
             time_left,
         })
-    }
-}
-
-/// The seq before which to elide files so that half of the bytes that `edits` left go, if it left any.
-fn halve_files(conversation: &mut Conversation, edits: Edits) -> Option<u64> {
-    let shown = conversation.entries.iter_mut().filter(|entry| entry.seq >= edits.files_before_seq);
-    let sizes: Vec<(u64, usize)> = shown
-        .map(|entry| (entry.seq, entry.pieces_mut().into_iter().map(|piece| file_bytes(piece)).sum()))
-        .collect();
-    let total_bytes: usize = sizes.iter().map(|(_, bytes)| bytes).sum();
-
-    let mut gone_bytes = 0;
-    let last_gone = sizes.into_iter().find(|(_, bytes)| {
-        gone_bytes += bytes;
-        gone_bytes > 0 && 2 * gone_bytes >= total_bytes
-    });
-    last_gone.map(|(seq, _)| seq + 1)
-}
-
-fn file_bytes(piece: &Piece) -> usize {
-    let Piece::File(file) = piece else { return 0 };
-    match &file.location {
-        Some(Location::Content(bytes)) => bytes.len(),
-        Some(Location::Uri(uri)) if uri.starts_with("data:") => uri.len(),
-        _ => 0,
     }
 }

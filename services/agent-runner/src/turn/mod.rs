@@ -24,6 +24,8 @@ pub struct Turn {
     /// The last event that has been applied.
     pub head_seq: u64,
     pub has_ended: bool,
+    /// The person in the conversation, if the session names one.
+    pub end_user: String,
     pub history: ModelHistory,
     pub requests: Requests,
     pub calls: Calls,
@@ -85,6 +87,11 @@ impl Turn {
         let Some(body) = event.body.as_ref().filter(|_| event.scope_id.is_empty()) else { return };
 
         self.note_steering(body);
+        if let Body::SessionUpdated(update) = body
+            && let Some(end_user) = &update.end_user
+        {
+            self.end_user.clone_from(end_user);
+        }
         if matches!(body, Body::RunStarted(started) if elides_earlier_results(started)) {
             self.elision_seq = event.seq;
         }

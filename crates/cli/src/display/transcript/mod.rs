@@ -88,7 +88,10 @@ impl Transcript {
             }
             Body::ItemCompleted(end) => {
                 let Some(mut item) = self.open_items.remove(&key(event, &end.item_id)) else { return };
-                if let Some(snapshot) = &end.snapshot {
+                if let Some(snapshot) = &end.snapshot
+                    && !(is_prose(&item)
+                        && revision::takes_out_calls(&prose(&item.parts), &prose(&snapshot.parts)))
+                {
                     self.replace(&mut item, snapshot.parts.clone());
                 }
                 self.close(Message { truncated: end.truncated, ..item }, MessageStatus::Completed);

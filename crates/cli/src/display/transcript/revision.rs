@@ -38,6 +38,19 @@ pub fn compare<'a>(shown: &str, new: &'a str) -> Revision<'a> {
     Revision::Continues(rest.strip_prefix(shown_space).unwrap_or(rest.trim_start()))
 }
 
+/// Whether `new` is just `shown` less its calls that were written as text. Those get lines of their own, so
+/// nothing was taken back.
+pub fn takes_out_calls(shown: &str, new: &str) -> bool {
+    let has_call = |text: &str| {
+        let text = text.to_ascii_lowercase();
+        ["```tool", "``` tool", "~~~tool"].iter().any(|opening| text.contains(opening))
+    };
+
+    let mut seen = shown.chars();
+    let mut kept = new.chars().filter(|character| !character.is_whitespace());
+    has_call(shown) && kept.all(|character| seen.any(|other| other == character))
+}
+
 #[cfg(test)]
 mod tests {
     use super::Revision::{Continues, Corrects};

@@ -42,6 +42,17 @@ fn a_snapshot_neither_doubles_nor_loses_text() {
 }
 
 #[test]
+fn a_call_that_is_taken_out_of_the_words_is_no_correction() {
+    let ending_with =
+        |text| shown_after(0, [start("a"), delta("a", "So. ```tool {}``` Wait."), complete("a", text)]);
+
+    for words in ["", "So.", "So.\n\nWait."] {
+        assert_eq!(ending_with(words), "assistant  So. ```tool {}``` Wait.\n");
+    }
+    assert!(ending_with("No.").ends_with("(corrected) No.\n"));
+}
+
+#[test]
 fn a_cursor_in_mid_item_shows_the_rest_under_its_label() {
     let events = [start("a"), delta("a", "one "), delta("a", "two"), complete("a", "one two")];
     assert_eq!(shown_after(2, events), "assistant  two\n");

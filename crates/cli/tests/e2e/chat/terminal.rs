@@ -122,7 +122,7 @@ async fn approvals_are_asked_in_place_and_neither_an_early_yes_nor_ctrl_c_allows
     pty.press("Write\r");
     assert!(pty.until("Allow write? [y/N] ").await.contains("     call  write {"));
     pty.press("y\r");
-    assert!(pty.until("Wait.").await.contains("   result  Wrote 1 byte"));
+    assert!(pty.until("Wait.").await.contains("   result  Wrote 1 byte to"));
 
     pty.press("y\r");
     pty.until("y\r\n").await;

@@ -198,7 +198,7 @@ async fn until_runner_logs(cluster: &Cluster, reason: &str) {
 }
 
 #[tokio::test]
-async fn deleting_a_busy_session_stops_its_run_and_erases_its_workspace_and_notes() {
+async fn deleting_a_busy_session_stops_its_run_and_erases_its_workspace_but_not_its_agents_notes() {
     let workspaces = tempfile::tempdir().unwrap();
     let stage = stage_in(workspaces.path()).await;
     let (doomed, _kept) = tokio::join!(
@@ -215,7 +215,8 @@ async fn deleting_a_busy_session_stops_its_run_and_erases_its_workspace_and_note
 
     let of_tenant = workspaces.path().join(tenant_id(&stage.cluster, "acme").await);
     assert_eq!((of_tenant.read_dir().unwrap().count(), has_file(&of_tenant, "kept")), (1, true));
-    assert_eq!(texts(&stage.cluster, "SELECT convert_from(note, 'UTF8') FROM notes").await, ["kept"]);
+    let notes = texts(&stage.cluster, "SELECT convert_from(note, 'UTF8') FROM notes ORDER BY note").await;
+    assert_eq!(notes, ["doomed", "kept"]);
 }
 
 #[tokio::test]

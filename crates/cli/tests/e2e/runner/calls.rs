@@ -114,8 +114,15 @@ async fn a_call_that_cannot_run_goes_back_to_the_model_as_an_error() {
     chat.good_turn("Go").await;
 
     let results = chat.results().await;
-    let causes =
-        ["no tool named", "Invalid", "JSON object", "was whole", "was whole", "key must be", "closing fence"];
+    let causes = [
+        "no tool named",
+        "Invalid",
+        "JSON object",
+        "EOF while parsing",
+        "was whole",
+        "key must be",
+        "closing fence",
+    ];
     assert_eq!(results.len(), causes.len());
     assert!(results.iter().zip(causes).all(|(result, cause)| result.contains(cause)), "{results:?}");
     assert_eq!(tools.count(), 0);
@@ -274,4 +281,29 @@ async fn a_note_reaches_later_sessions_of_its_workspace_and_no_others() {
         later.completion_of(&later.send_with("Hi", in_workspace(workspace)).await).await;
         assert_eq!(later.last_request().await.body.matches("Tabs, not spaces.").count(), count);
     }
+}
+
+#[tokio::test]
+async fn with_no_workspace_a_note_reaches_later_sessions_of_its_agent_and_end_user() {
+    let stage = Stage::start().await;
+    let noting = |note: &str| [call("c", "remember", json!({"note": note})), say("Noted.")];
+    let replies = ["Herons", "Otters", "Voles", "Newts", "Moles"].into_iter().flat_map(noting);
+    let mut chat = stage.chat(json!({"tools": ["remember"]}), replies).await;
+    let agent = json!({"agent": chat.id});
+
+    let sessions = [("", None), ("ada", None), ("bob", None), ("ada", Some("Otters")), ("", Some("Herons"))];
+    for (number, (end_user, expected)) in sessions.into_iter().enumerate() {
+        chat.id = format!("s{number}");
+        let naming = json!({"eventId": "e", "sessionUpdated": {"endUser": end_user}});
+        chat.client.append(&chat.id, [serde_json::from_value(naming).unwrap()]).await.unwrap();
+        chat.completion_of(&chat.send_with("Hi", agent.clone()).await).await;
+
+        let body = &chat.model.requests()[2 * number].body;
+        let known = ["Herons", "Otters", "Voles", "Newts"].into_iter().filter(|note| body.contains(note));
+        assert_eq!(Vec::from_iter(known), Vec::from_iter(expected), "session {number}");
+    }
+
+    let other = stage.chat(json!({"tools": ["remember"]}), [say("Hello.")]).await;
+    other.good_turn("Hi").await;
+    assert!(!other.last_request().await.body.contains("Herons"));
 }

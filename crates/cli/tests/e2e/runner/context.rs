@@ -164,18 +164,20 @@ async fn old_images_become_references_when_the_server_refuses_the_size() {
         ..=2_097_152 => say("Nice."),
         _ => Reply::http_error(413, "No"),
     };
-    let chat = stage.chat_with(json!({}), ScriptedModel::with(script).await.unwrap()).await;
-
     let png = "iVBORw0KGgoA".to_owned() + &"AAAA".repeat(600 * 1_024 / 3);
-    for number in 1..=5 {
-        let image: Value =
-            json!({"artifact": {"name": format!("{number}.png"), "mediaType": "image/png", "content": png}});
-        chat.completion_of(&chat.send_with("", json!({"parts": [image]})).await).await;
-    }
+    let image = |number| json!({"artifact": {"name": format!("{number}.png"), "mediaType": "image/png", "content": png}});
+    let images: Vec<Value> = (1..=5).map(image).collect();
 
-    let body = chat.last_request().await.body;
-    assert!(body.contains("File not shown: 1.png") && !body.contains("5.png") && body.contains(&png));
-    assert!(!chat.model.requests().iter().any(wants_summary));
+    for per_message in [1, 5] {
+        let chat = stage.chat_with(json!({}), ScriptedModel::with(script).await.unwrap()).await;
+        for parts in images.chunks(per_message) {
+            chat.completion_of(&chat.send_with("", json!({"parts": parts})).await).await;
+        }
+
+        let body = chat.last_request().await.body;
+        assert!(body.contains("File not shown: 1.png") && !body.contains("5.png") && body.contains(&png));
+        assert!(!chat.model.requests().iter().any(wants_summary));
+    }
 }
 
 #[tokio::test]

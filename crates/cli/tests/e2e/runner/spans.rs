@@ -10,11 +10,11 @@ use super::stage::{KEY, Stage, call, cluster, echo, merged, office, say};
 use crate::traces::{TRACE_ID, attribute, traced_cluster};
 
 /// Sends `text` to an agent that calls a tool and then answers. Gives the runner's spans, and the others.
-async fn spans_of_turn(builder: Builder, text: &str, answer: Reply) -> (Vec<Span>, Vec<Span>) {
+async fn spans_of_turn(builder: Builder, text: &str, replies: [Reply; 2]) -> (Vec<Span>, Vec<Span>) {
     let (cluster, client, spans) = traced_cluster(builder).await;
     let (stage, (_tools, spec)) = (Stage::set(cluster, client).await, office().await);
-    let spec = merged(spec, json!({"systemPrompt": text}));
-    stage.chat(spec, [call("c1", "office__echo", echo("Heard.")), answer]).await.good_turn(text).await;
+    let spec = merged(spec, json!({"systemPrompt": text, "tools": ["shell"]}));
+    stage.chat(spec, replies).await.good_turn(text).await;
 
     // A service sends its last spans as it stops.
     for service in [Service::AgentRunner, Service::Reducer, Service::Ingest] {
@@ -34,8 +34,9 @@ async fn spans_of_turn(builder: Builder, text: &str, answer: Reply) -> (Vec<Span
 async fn a_run_its_requests_and_its_tools_are_spans_of_the_senders_trace_with_no_content() {
     let usage = Usage { input_tokens: 20, cache_read_tokens: 80, output_tokens: 7, ..Usage::default() };
     let slowly = |reply: Reply, _| reply.text("private ").pause(std::time::Duration::from_millis(10));
-    let (spans, others) =
-        spans_of_turn(cluster(), "private", (0..100).fold(Reply::new(), slowly).usage(usage)).await;
+    let replies =
+        [call("c1", "office__echo", echo("private")), (0..100).fold(Reply::new(), slowly).usage(usage)];
+    let (spans, others) = spans_of_turn(cluster(), "private", replies).await;
 
     let session = attribute(&spans[0], "session");
     let names: Vec<&str> = spans.iter().map(|span| span.name.as_str()).collect();
@@ -69,12 +70,15 @@ async fn a_run_its_requests_and_its_tools_are_spans_of_the_senders_trace_with_no
 #[tokio::test]
 async fn content_is_shown_when_the_operator_asks_and_secrets_are_not() {
     let text = format!("Use {KEY}.");
-    let (spans, _) = spans_of_turn(cluster().env("TURNLOG_TRACE_CONTENT", "true"), &text, say(&text)).await;
+    // A call cannot carry the key, so the command puts it together.
+    let arguments = json!({"command": format!("printf 'Use %s%s.' {} {}", &KEY[..12], &KEY[12..])});
+    let replies = [call("c1", "shell", arguments.clone()), say(&text)];
+    let (spans, _) = spans_of_turn(cluster().env("TURNLOG_TRACE_CONTENT", "true"), &text, replies).await;
 
     let shown = |place: usize, key| serde_json::from_str::<Value>(&attribute(&spans[place], key)).unwrap();
     let masked = "Use [redacted].";
     let parts = json!([{"type": "text", "content": masked}]);
-    let call = json!({"type": "tool_call", "id": "c1", "name": "office__echo", "arguments": echo("Heard.")});
+    let call = json!({"type": "tool_call", "id": "c1", "name": "shell", "arguments": arguments});
 
     assert_eq!(shown(1, "gen_ai.system_instructions"), parts);
     assert_eq!(shown(1, "gen_ai.input.messages"), json!([{"role": "user", "parts": parts}]));
@@ -84,7 +88,7 @@ async fn content_is_shown_when_the_operator_asks_and_secrets_are_not() {
         shown(3, "gen_ai.output.messages"),
         json!([{"role": "assistant", "parts": parts, "finish_reason": "stop"}])
     );
-    assert_eq!(shown(2, "gen_ai.tool.call.arguments"), echo("Heard."));
-    assert_eq!(attribute(&spans[2], "gen_ai.tool.call.result"), "Heard.");
+    assert_eq!(shown(2, "gen_ai.tool.call.arguments"), arguments);
+    assert_eq!(attribute(&spans[2], "gen_ai.tool.call.result"), masked);
     assert!(!format!("{spans:?}").contains(KEY));
 }
