@@ -28,7 +28,8 @@ const PROGRESS_WORDS: &str = "ago elapsed eta for left of remaining retry retryi
 const OUTCOME_WORDS: &str = "built compiled complete completed done duration error errors fail failed failing failure \
                              failures finished ok pass passed passing ran real succeeded success successful time took";
 /// Unless the line has one of these too, by which something is still to come.
-const PENDING_WORDS: &str = "again age estimated next ready restarting retry retrying running should since still until wait waiting will";
+const PENDING_WORDS: &str = "again age estimated next ready restarting retry retrying running should since \
+                             still until wait waiting will";
 const NEIGHBOURHOOD_BYTES: usize = 100;
 
 /// The names that differ between two runs of one command, though nothing has changed.

@@ -101,7 +101,7 @@ async fn a_failure_is_one_line_and_leaves_the_history_as_it_was_and_ctx_shows_it
     outcome.fails_with(&["3 failures"]);
     assert!(outcome.stderr.contains("Nothing has been sent"), "{outcome:#?}");
     assert_eq!(outcome.stderr.lines().filter(|line| line.contains("error")).count(), 4, "{outcome:#?}");
-    assert_eq!(outcome.stdout, format!("One.\n{}\nHal\n{}\nTwo.\n", requests[1].body, requests[4].body));
+    assert_eq!(outcome.stdout, format!("One.\n{}\n{}\nTwo.\n", requests[1].body, requests[4].body));
 }
 
 #[tokio::test]
@@ -201,7 +201,7 @@ async fn ctrl_c_ends_a_script_and_leaves_its_other_lines_unsent() {
     press_ctrl_c(&child);
 
     let outcome = wait(child).await;
-    assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(130), "Hel\n"));
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (Some(130), ""));
     assert_eq!(questions(&desk), ["one"]);
 }
 

@@ -165,7 +165,10 @@ async fn old_images_become_references_when_the_server_refuses_the_size() {
         _ => Reply::http_error(413, "No"),
     };
     let png = "iVBORw0KGgoA".to_owned() + &"AAAA".repeat(600 * 1_024 / 3);
-    let image = |number| json!({"artifact": {"name": format!("{number}.png"), "mediaType": "image/png", "content": png}});
+    let image = |number| {
+        let name = format!("{number}.png");
+        json!({"artifact": {"name": name, "mediaType": "image/png", "content": png}})
+    };
     let images: Vec<Value> = (1..=5).map(image).collect();
 
     for per_message in [1, 5] {
