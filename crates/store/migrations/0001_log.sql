@@ -65,7 +65,9 @@ CREATE TABLE runs (
     PRIMARY KEY (tenant_id, session_uuid, run_id)
 );
 
-CREATE INDEX runs_in_order ON runs (tenant_id, session_uuid, first_seq);
+-- The condition always holds, and keeps this index from queries that do not state it. Postgres takes every session
+-- for short, and would find a run by its id by reading all the session's runs here.
+CREATE INDEX runs_in_order ON runs (tenant_id, session_uuid, first_seq) WHERE first_seq > 0;
 CREATE INDEX runs_running ON runs (tenant_id, session_uuid) WHERE deadline_us IS NOT NULL;
 CREATE INDEX runs_by_deadline ON runs (deadline_us) WHERE deadline_us IS NOT NULL;
 

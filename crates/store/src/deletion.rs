@@ -20,7 +20,6 @@ const HIDE_SESSION: &[&str] = &[
     "DELETE FROM session_facets WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM unprojected WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM runs WHERE tenant_id = $1 AND session_uuid = $2 AND deadline_us IS NOT NULL",
-    "DELETE FROM notes WHERE tenant_id = $1 AND workspace = $2::text",
 ];
 
 impl Store {

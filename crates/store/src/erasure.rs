@@ -97,11 +97,9 @@ impl Store {
         Ok(rows.into_iter().map(erasure).collect())
     }
 
-    /// Notes that a workspace is gone for good, and drops any note that a last tool call saved for it.
+    /// Notes that a workspace is gone for good.
     pub async fn finish_workspace_erasure(&self, erasure: WorkspaceErasure) -> Result<()> {
-        let statement = "
-            WITH late AS (DELETE FROM notes WHERE tenant_id = $1 AND workspace = $2::uuid::text)
-            DELETE FROM workspace_erasures WHERE tenant_id = $1 AND session_uuid = $2";
+        let statement = "DELETE FROM workspace_erasures WHERE tenant_id = $1 AND session_uuid = $2";
         self.change_workspace_erasure(statement, erasure).await
     }
 

@@ -98,7 +98,12 @@ impl Store {
     /// The seqs of those of the session's own events that have one of these ids.
     pub async fn find_session_events(&self, session: SessionRef, event_ids: &[&str]) -> Result<Vec<u64>> {
         let seqs: Vec<i64> = sqlx::query_scalar(
-            "SELECT seq FROM session_events WHERE tenant_id = $1 AND session_uuid = $2 AND event_id = ANY($3)",
+            "SELECT seq
+             FROM unnest($3::text[]) AS wanted (event_id), LATERAL (
+                 SELECT seq FROM session_events
+                 WHERE tenant_id = $1 AND session_uuid = $2 AND event_id = wanted.event_id
+                 LIMIT 1
+             ) AS found",
         )
         .bind(session.tenant.0)
         .bind(session.uuid)

@@ -60,13 +60,14 @@ impl Listing {
         let Listing { table, seq_column, body_column } = self;
         let (beyond, order, start) = if page.descending { ("<", "DESC", i64::MAX) } else { (">", "ASC", 0) };
 
-        // Rows past the page come back empty, which tells that there are more without reading them.
+        // Rows past the page come back empty, which tells that there are more without reading them. Every seq
+        // is above zero, but the index of runs serves only a query that says so.
         let query = format!(
             "SELECT CASE WHEN row_number() OVER so_far <= $4
                           AND sum(octet_length({body_column})) OVER so_far - octet_length({body_column}) < $5
                          THEN {body_column} END
              FROM {table}
-             WHERE tenant_id = $1 AND session_uuid = $2 AND {seq_column} {beyond} $3
+             WHERE tenant_id = $1 AND session_uuid = $2 AND {seq_column} {beyond} $3 AND {seq_column} > 0
              WINDOW so_far AS (ORDER BY {seq_column} {order} ROWS UNBOUNDED PRECEDING)
              ORDER BY {seq_column} {order}
              LIMIT $4 + 1"

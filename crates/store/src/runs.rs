@@ -24,7 +24,12 @@ impl Store {
 
     /// Those of these runs that exist.
     pub async fn find_runs(&self, session: SessionRef, run_ids: &[&str]) -> Result<Vec<RunRecord>> {
-        let query = "SELECT record FROM runs WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = ANY($3)";
+        // A lookup for each. For `run_id = ANY`, Postgres reads all the runs of a session that it takes for short.
+        let query = "
+            SELECT record
+            FROM unnest($3::text[]) AS wanted (run_id), LATERAL (
+                SELECT record FROM runs WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = wanted.run_id LIMIT 1
+            ) AS found";
         let records =
             sqlx::query_scalar::<_, Vec<u8>>(query).bind(session.tenant.0).bind(session.uuid).bind(run_ids);
         decode_all(records.fetch_all(&self.pool).await?)

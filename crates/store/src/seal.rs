@@ -168,10 +168,12 @@ impl Store {
             "UPDATE runs
              SET unsealed_since_us = NULL
              WHERE ctid = ANY (array(
-                 SELECT ctid
-                 FROM runs
-                 WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = ANY ($3) AND unsealed_since_us = $4
-                 FOR NO KEY UPDATE SKIP LOCKED
+                 SELECT locked.ctid
+                 FROM unnest($3::text[]) AS claimed (run_id), LATERAL (
+                     SELECT ctid FROM runs
+                     WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = claimed.run_id AND unsealed_since_us = $4
+                     FOR NO KEY UPDATE SKIP LOCKED
+                 ) AS locked
              ))",
         )
         .bind(runs.session.tenant.0)

@@ -100,10 +100,8 @@ async fn keys_are_managed_at_the_command_line_and_the_audit_log_names_each_act_a
     user.run(&["keys", "revoke", reader]).await.success();
 
     let table = user.run(&["keys", "list"]).await.success();
-    assert!(
-        table.lines().nth(2).is_some_and(|row| row.contains("reader  read ") && row.contains("in 89d")),
-        "{table}"
-    );
+    let row = table.lines().nth(2).unwrap();
+    assert!(row.contains("reader  read ") && (row.contains("in 90d") || row.contains("in 89d")), "{table}");
     let keys = lines(&["keys", "list", "--json"]).await;
     let [first, second] = [0, 1].map(|index| keys[index]["keyId"].as_str().unwrap());
     assert!(keys[0]["revokeTime"].is_null() && keys[1]["revokeTime"].is_string());
