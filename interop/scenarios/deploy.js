@@ -21,7 +21,7 @@ const targets = dashboards.flatMap((text) => JSON.parse(text).panels).flatMap((p
 test("gRPC passes: a stream in, a stream out, a query and reflection", async () => {
   await edge.run("import", join(root, "examples/opencode-session.sse"), "--session", "imported");
   assert.match(await edge.run("export", "imported", "--format", "markdown"), /High tide is at/);
-  assert.match(await edge.run("sessions", "list"), /imported/);
+  await stack.eventually(async () => assert.match(await edge.run("sessions", "list"), /imported/));
 
   const words = ["-cacert", edge.authority, "-H", `authorization: Bearer ${edge.key}`, edge.address];
   assert.match(await run("grpcurl", [...words, "list"]), /turnlog\.v1\.IngestService/);
