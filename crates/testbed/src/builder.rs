@@ -67,13 +67,14 @@ impl Builder {
     /// Starts everything, and waits until every replica is ready.
     pub async fn start(self) -> anyhow::Result<Cluster> {
         let folder = TempDir::with_prefix("turnlog-cluster-")?;
-        let database = Database::create().await?;
+        let has_database = self.environment.contains_key("DATABASE_URL");
+        let database = if has_database { None } else { Some(Database::create().await?) };
         let nats = Nats::start(folder.path().join("nats"), self.nats).await?;
 
         let mut environment = self.environment;
         let mut given_or =
             |name: &str, value: String| environment.entry(name.to_owned()).or_insert(value).clone();
-        given_or("DATABASE_URL", database.url().to_owned());
+        given_or("DATABASE_URL", database.as_ref().map_or("", Database::url).to_owned());
         given_or("NATS_URL", nats.url().to_owned());
         given_or("TURNLOG_SECRET_KEY", Uuid::new_v4().simple().to_string());
         given_or("TURNLOG_EGRESS_ALLOW", "all".to_owned());
@@ -88,6 +89,6 @@ impl Builder {
         });
         let replicas = futures::future::try_join_all(starts.collect::<Vec<_>>()).await?;
 
-        Ok(Cluster { replicas, nats, database, launcher, admin_key })
+        Ok(Cluster { replicas, nats, _database: database, launcher, admin_key })
     }
 }

@@ -16,7 +16,8 @@ pub struct Cluster {
     // Fields drop in this order: the services, what they talk to, and last the folder.
     pub(crate) replicas: Vec<Replica>,
     pub(crate) nats: Nats,
-    pub(crate) database: Database,
+    /// `None` if the builder was given a `DATABASE_URL`.
+    pub(crate) _database: Option<Database>,
     pub(crate) launcher: Launcher,
     pub(crate) admin_key: String,
 }
@@ -48,7 +49,7 @@ impl Cluster {
 
     /// The address of the cluster's database.
     pub fn database_url(&self) -> &str {
-        self.database.url()
+        &self.launcher.environment["DATABASE_URL"]
     }
 
     /// The address of the cluster's NATS server.
