@@ -133,8 +133,7 @@ fn none_fenced((account, log): &Session) -> Option<String> {
 
 fn all_ended((_, log): &Session) -> Option<String> {
     let has_ended = |start: &Event| log.iter().any(|event| event.run_id == start.run_id && event.ends_run());
-    let open =
-        log.iter().find(|event| matches!(event.body, Some(Body::RunStarted(_))) && !has_ended(event))?;
+    let open = log.iter().find(|event| event.starts_run() && !has_ended(event))?;
     Some(format!("run {} is open", open.run_id))
 }
 

@@ -12,14 +12,13 @@ use turnlog_client::v1::{AppendRequest, AppendStreamRequest, Quotas, SetQuotasRe
 use turnlog_client::{Client, Error};
 
 use crate::Bench;
-use crate::figure::{Figure, Target, median};
-use crate::workload::Agent;
+use crate::figure::{Figure, Target, median, percentile};
+use crate::workload::{Agent, DELTAS_PER_RUN};
 
 const QUOTA_EVENTS_PER_SECOND: u64 = 1_000;
 /// Half of them make unary calls, and half share an append stream.
 const FLOOD_PRODUCERS: usize = 256;
 const EVENTS_PER_FLOOD_APPEND: usize = 16;
-const DELTAS_PER_RUN: usize = 500;
 /// A flood that offers less than this many times its quota proves nothing.
 const MIN_FLOOD_FACTOR: f64 = 3.0;
 
@@ -73,12 +72,11 @@ async fn p99_ms(client: &Client, session_id: &str, duration: Duration) -> Result
     for event in Agent::new(0, DELTAS_PER_RUN).take_while(|_| Instant::now() < end) {
         let start = Instant::now();
         let head_seq = client.append(session_id, [event]).await?.head_seq;
-        latencies.push(start.elapsed());
+        latencies.push(start.elapsed().as_secs_f64() * 1e3);
         ensure!(head_seq == latencies.len() as u64, "the log of {session_id} is not what was sent");
     }
 
-    latencies.sort();
-    Ok(latencies[latencies.len() * 99 / 100].as_secs_f64() * 1_000.0)
+    Ok(percentile(latencies, 99))
 }
 
 /// Floods, checks that the quota held, and gives the events a second that were offered.

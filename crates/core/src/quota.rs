@@ -190,7 +190,9 @@ pub struct RunChanges {
 impl RunChanges {
     /// What these events need, wherever their batch stops. An ending that comes later may never be reached.
     pub fn of(events: &[Event]) -> RunChanges {
-        let Some(first_start) = events.iter().position(starts_run) else { return RunChanges::default() };
+        let Some(first_start) = events.iter().position(Event::starts_run) else {
+            return RunChanges::default();
+        };
         let (before, rest) = events.split_at(first_start);
 
         let mut running = BTreeSet::new();
@@ -207,13 +209,9 @@ impl RunChanges {
     }
 }
 
-fn starts_run(event: &Event) -> bool {
-    matches!(event.body, Some(Body::RunStarted(_)))
-}
-
 /// Applies an event to the set of running runs, and gives their number.
 fn note<'a>(running: &mut BTreeSet<&'a str>, event: &'a Event) -> usize {
-    if starts_run(event) {
+    if event.starts_run() {
         running.insert(&event.run_id);
     } else if event.ends_run() {
         running.remove(event.run_id.as_str());

@@ -25,6 +25,11 @@ impl Event {
         matches!(self.body, Some(Body::ItemUpdated(_)))
     }
 
+    /// Whether it starts its run.
+    pub fn starts_run(&self) -> bool {
+        matches!(self.body, Some(Body::RunStarted(_)))
+    }
+
     /// Whether it completes, fails or cancels its run.
     pub fn ends_run(&self) -> bool {
         self.body.as_ref().is_some_and(Body::ends_run)

@@ -1,7 +1,7 @@
 //! Tenants, and their suspension.
 
 use prost::Message;
-use turnlog_core::{SessionKey, TenantId};
+use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::internal::RunRecord;
 use turnlog_proto::time::from_micros;
 use turnlog_proto::v1::{CreateKeyRequest, CreateTenantResponse, KeyScope, Run, Tenant};
@@ -43,6 +43,12 @@ impl Store {
     pub async fn tenant_named(&self, name: &str) -> Result<Option<TenantId>> {
         let tenant_id = sqlx::query_scalar("SELECT tenant_id FROM tenants WHERE name = $1").bind(name);
         Ok(tenant_id.fetch_optional(&self.pool).await?.map(TenantId))
+    }
+
+    /// Like [`Store::tenant_named`], for a caller to whom an unknown name is a refusal.
+    pub async fn require_tenant(&self, name: &str) -> std::result::Result<TenantId, Fault> {
+        let unknown = || Reason::NotFound.because(format!("there is no tenant named {name:?}"));
+        self.tenant_named(name).await?.ok_or_else(unknown)
     }
 
     /// A page of tenants, by name.

@@ -72,8 +72,7 @@ impl Ingest {
         caller.audit_target(name);
         check_id("the tenant's name", name)?;
 
-        let unknown = || Reason::NotFound.because(format!("there is no tenant named {name:?}"));
-        let tenant = self.host.store.tenant_named(name).await?.ok_or_else(unknown)?;
+        let tenant = self.host.store.require_tenant(name).await?;
         caller.audit_tenant(tenant);
         Ok(tenant)
     }

@@ -67,12 +67,7 @@ impl Projector {
 
     async fn tenant_to_verify(&self, name: &str) -> Result<Option<TenantId>, Fault> {
         check_optional_id("tenant", name)?;
-        match self.host.store.tenant_named(name).await? {
-            None if !name.is_empty() => {
-                Err(Reason::NotFound.because(format!("there is no tenant named {name:?}")))
-            }
-            tenant => Ok(tenant),
-        }
+        if name.is_empty() { Ok(None) } else { self.host.store.require_tenant(name).await.map(Some) }
     }
 
     /// How many events the session has and what is wrong with it, unless it has been deleted meanwhile.

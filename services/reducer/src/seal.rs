@@ -18,7 +18,8 @@ pub(crate) async fn sweep(store: Store, age: Duration) {
 
         let seals = stream::iter(claimed).map(|runs| async move {
             let sealed = store.seal(&runs).await.inspect_err(|error| {
-                tracing::warn!(tenant = %runs.session.tenant, session = runs.session_id, %error, "a log was not sealed");
+                let (tenant, session) = (runs.session.tenant, &runs.session_id);
+                tracing::warn!(%tenant, session, %error, "a log was not sealed");
             });
             sealed.is_ok()
         });

@@ -30,7 +30,7 @@ impl Talk {
             Some(session) => self.events_since_clear(session.head_seq).await?,
             None => Vec::new(),
         };
-        let has_turns = events.iter().any(|event| matches!(event.body, Some(Body::RunStarted(_))));
+        let has_turns = events.iter().any(Event::starts_run);
         ensure!(has_turns, "there are no turns to save");
 
         events.retain(is_saved);

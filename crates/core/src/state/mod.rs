@@ -125,7 +125,7 @@ pub fn fold(state: &mut SessionState, event: &Event) {
         let of_other_runs = state.header.open_bytes.saturating_sub(run.open_bytes());
         run.fold(event);
         state.header.open_bytes = of_other_runs + run.open_bytes();
-    } else if matches!(event.body, Some(Body::RunStarted(_))) {
+    } else if event.starts_run() {
         let mut run = RunState::default();
         run.fold(event);
         state.restore_run(run);

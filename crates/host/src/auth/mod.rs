@@ -117,8 +117,7 @@ impl Door {
     async fn operator(&self, named_tenant: Option<String>) -> Result<Identity, Fault> {
         let Some(name) = named_tenant else { return Ok((Caller::new(Actor::Operator, None), None)) };
 
-        let unknown = || Reason::NotFound.because(format!("there is no tenant named {name:?}"));
-        let tenant = self.store.tenant_named(&name).await?.ok_or_else(unknown)?;
+        let tenant = self.store.require_tenant(&name).await?;
         Ok((Caller::new(Actor::Operator, Some(tenant)), None))
     }
 

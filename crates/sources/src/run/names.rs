@@ -8,7 +8,6 @@
 use std::collections::BTreeSet;
 
 use turnlog_core::Reason;
-use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Receipt};
 
 pub(super) const STEM: &str = "turn";
@@ -37,7 +36,7 @@ impl RunNames {
 
         let mut number = self.current;
         for (_, event) in queued.iter_mut().filter(|(_, event)| !event.run_id.is_empty()) {
-            if starts_run(event) {
+            if event.starts_run() {
                 number = numbers.next().unwrap_or_default();
             }
             event.run_id = format!("{STEM}-{number}");
@@ -54,7 +53,7 @@ impl RunNames {
         queued: &mut Vec<(u64, Event)>,
     ) -> Option<u64> {
         let number = event.run_id.strip_prefix(STEM)?.strip_prefix('-')?.parse().ok()?;
-        if starts_run(event) {
+        if event.starts_run() {
             (self.current, self.ruled_out) = (number, 0);
             self.taken.insert(number);
             self.sent.clear();
@@ -74,8 +73,4 @@ impl RunNames {
         queued.splice(..0, self.sent.drain(..));
         Some(duplicate_count)
     }
-}
-
-fn starts_run(event: &Event) -> bool {
-    matches!(event.body, Some(Body::RunStarted(_)))
 }
