@@ -15,7 +15,7 @@ const model = new Model();
 const [server, opencode] = await Promise.all([startServer(), model.start().then(startOpencode)]);
 
 const startBridge = (/** @type {string[]} */ ...more) =>
-  server.start("bridge", "opencode", "--url", opencode.relay.url, "--agent", "coder", "--lease-ms", "2000", ...more);
+  server.start("bridge", "opencode", "--opencode-url", opencode.relay.url, "--agent", "coder", "--lease-ms", "2000", ...more);
 
 await server.call("AdminService/ApplyAgent", { name: "coder", spec: {} });
 let bridge = startBridge();
@@ -168,7 +168,7 @@ test("what opencode and its sub-agent do while the connection is broken is read 
 test("a run fails when opencode stays out of reach, and the next one stops what is left of it", async () => {
   const user = talk("unreachable");
   await stopBridge("SIGTERM");
-  bridge = startBridge("--patience-ms", "8000");
+  bridge = startBridge("--stall-timeout-ms", "8000");
   const requests = model.on("Go on and on.", ["On and", gate()]);
   await user.say("Go on and on.");
   await user.shows("assistant: On and");

@@ -39,12 +39,10 @@ enum Action {
     /// Remake the session list, history, search and usage from the log, while they are served
     ///
     /// The projectors do the work, and go on with it if this command is stopped.
-    #[command(after_help = EXAMPLES)]
     Rebuild,
     /// Replay the logs, and compare them with the stored state, the blobs and the read models
     ///
     /// It prints each difference, and fails if there is any. It changes nothing, and writes may go on meanwhile.
-    #[command(after_help = EXAMPLES)]
     Verify {
         /// Only the sessions with this id
         #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]

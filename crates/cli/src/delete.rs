@@ -10,11 +10,6 @@ use turnlog_client::v1::DeleteTenantRequest;
 use crate::display::text::one_line;
 use crate::output;
 
-const EXAMPLES: &str = "\
-Examples:
-  turnlog sessions delete SESSION
-  turnlog tenants delete acme --yes";
-
 /// The option of a command that destroys data.
 #[derive(Args)]
 pub struct Consent {
@@ -47,7 +42,6 @@ impl Consent {
 ///
 /// Its runs stop and its viewers are told. Its forks stay.
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
 pub struct DeleteSession {
     /// The session's id
     session: String,
@@ -72,7 +66,6 @@ impl DeleteSession {
 
 /// Delete a tenant with all that it has, for good
 #[derive(Args)]
-#[command(after_help = EXAMPLES)]
 pub struct DeleteTenant {
     /// The tenant
     name: String,

@@ -39,7 +39,7 @@ pub struct Dev {
     data_dir: Option<PathBuf>,
 
     /// Where to serve. Port 0 takes any free one
-    #[arg(long, default_value = "127.0.0.1:7420", value_name = "ADDR")]
+    #[arg(long, env = "TURNLOG_LISTEN", default_value = "127.0.0.1:7420", value_name = "ADDR")]
     listen: String,
 
     #[command(flatten)]
@@ -54,6 +54,7 @@ pub struct Dev {
 
 impl Dev {
     pub async fn run(mut self) -> Result<()> {
+        turnlog_local::require_servers()?;
         let telemetry = telemetry::init("dev")?;
         let draining = shutdown::on_signal();
 

@@ -36,7 +36,7 @@ pub struct Export {
     format: String,
 
     /// Write the `recording` format as a folder, and print the path of its summary
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, short, value_name = "DIR")]
     out: Option<PathBuf>,
 
     /// Print the session as it stood just after this event

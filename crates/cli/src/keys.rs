@@ -31,7 +31,6 @@ pub struct Keys {
 #[derive(Subcommand)]
 enum Action {
     /// Make a key, and print it
-    #[command(after_help = EXAMPLES)]
     Create {
         /// What it is for
         name: String,

@@ -6,12 +6,14 @@ mod archive;
 mod audit;
 mod bridge;
 mod chat;
+mod completions;
 mod connection;
 mod delete;
 mod dev;
 mod display;
 mod export;
 mod filter;
+mod help;
 mod import;
 mod keys;
 mod output;
@@ -32,7 +34,7 @@ mod usage;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -79,6 +81,7 @@ enum Command {
     Quotas(quotas::Quotas),
     Admin(admin::Admin),
     Bridge(bridge::Bridge),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -104,12 +107,20 @@ impl Command {
             Command::Quotas(command) => command.run().await,
             Command::Admin(command) => command.run().await,
             Command::Bridge(command) => command.run().await,
+            Command::Completions(command) => command.run(),
         }
     }
 }
 
+/// Every command, with its options and its help.
+fn command_line() -> clap::Command {
+    help::hand_down_examples(Cli::command())
+}
+
 fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    let cli = Cli::from_arg_matches(&command_line().get_matches()).unwrap_or_else(|error| error.exit());
+
+    match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<output::Closed>() => ExitCode::SUCCESS,
         Err(error) if error.is::<turn::Interrupted>() => {

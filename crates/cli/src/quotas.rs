@@ -32,7 +32,6 @@ pub struct Quotas {
 #[derive(Subcommand)]
 enum Action {
     /// Change some of a tenant's limits, with the operator's key
-    #[command(after_help = EXAMPLES)]
     Set {
         /// The tenant's name
         tenant: String,
@@ -46,7 +45,6 @@ enum Action {
         connection: AdminConnection,
     },
     /// Show the limits, and how much of each is used
-    #[command(after_help = EXAMPLES)]
     Show {
         #[command(flatten)]
         connection: Connection,

@@ -35,7 +35,6 @@ enum Action {
     /// Show the retention
     Show,
     /// Delete each session once it has been idle for a period, beginning now
-    #[command(after_help = EXAMPLES)]
     Set {
         /// A number of days, hours, minutes or seconds: 30d, 12h, 90m, 45s
         #[arg(value_parser = seconds)]

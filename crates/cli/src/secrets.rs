@@ -16,6 +16,7 @@ Examples:
   turnlog secrets set anthropic --from-env ANTHROPIC_API_KEY
   turnlog secrets set github < token.txt
   turnlog secrets list
+  turnlog secrets delete github
 
 A value is never an argument, which other users and the shell's history could see. It cannot be read back.";
 

@@ -21,6 +21,8 @@ Examples:
   turnlog tenants list
   turnlog tenants usage --since 30d
   turnlog tenants suspend acme
+  turnlog tenants resume acme
+  turnlog tenants delete acme --yes
 
 To act inside a tenant, add --tenant NAME to any other command.";
 
@@ -38,7 +40,6 @@ pub struct Tenants {
 #[derive(Subcommand)]
 enum Action {
     /// Make a tenant, and print its key
-    #[command(after_help = EXAMPLES)]
     Create {
         /// A name that no other tenant has
         name: String,

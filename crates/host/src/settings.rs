@@ -55,7 +55,7 @@ pub struct Settings {
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Sizes {
     /// The most Postgres connections for reads. A reducer has two more, for commits
-    #[arg(long, env = "TURNLOG_DATABASE_CONNECTIONS", default_value_t = 10, value_name = "N")]
+    #[arg(long, env = "TURNLOG_DATABASE_CONNECTIONS", default_value_t = 10, value_name = "COUNT")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub database_connections: u32,
 

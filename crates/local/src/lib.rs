@@ -16,4 +16,5 @@ pub use folder::Folder;
 pub use nats::{Nats, NatsOptions};
 pub use postgres::Postgres;
 pub use process::{Process, Signal, tethered};
+pub use programs::require_servers;
 pub use server::Server;

@@ -26,6 +26,17 @@ const POSTGRES_HOMES: [(&str, &str); 5] = [
     ("/home/linuxbrew/.linuxbrew/opt", "postgresql"),
 ];
 
+/// Fails unless Postgres and NATS are both installed, with one command that installs all that is missing.
+pub fn require_servers() -> Result<(), Error> {
+    match (postgres(None), nats_server()) {
+        (Err(Error::Missing { program, .. }), Err(_)) => {
+            let advice = advice("both", "postgresql nats-server", "postgresql@17 nats-server");
+            Err(Error::Missing { program, advice: format!("Nor is nats-server. {advice}") })
+        }
+        (postgres, nats) => postgres.and(nats).map(drop),
+    }
+}
+
 pub fn nats_server() -> Result<PathBuf, Error> {
     find("nats-server").ok_or_else(|| missing("nats-server", "nats-server", "nats-server"))
 }
@@ -90,13 +101,16 @@ fn is_program(path: &Path) -> bool {
 }
 
 fn missing(program: &str, debian_package: &str, homebrew_formula: &str) -> Error {
-    let advice = if find("apt-get").is_some() {
+    Error::Missing { program: program.to_owned(), advice: advice("it", debian_package, homebrew_formula) }
+}
+
+fn advice(what: &str, debian_packages: &str, homebrew_formulas: &str) -> String {
+    if find("apt-get").is_some() {
         let sudo = if rustix::process::geteuid().is_root() { "" } else { "sudo " };
-        format!("Install it with: {sudo}apt-get install -y {debian_package}")
+        format!("Install {what} with: {sudo}apt-get update && {sudo}apt-get install -y {debian_packages}")
     } else if cfg!(target_os = "macos") || find("brew").is_some() {
-        format!("Install it with: brew install {homebrew_formula}")
+        format!("Install {what} with: brew install {homebrew_formulas}")
     } else {
-        format!("Install your system's package (Debian calls it {debian_package}), and put it on the PATH")
-    };
-    Error::Missing { program: program.to_owned(), advice }
+        format!("Install {what} from your system's packages (on Debian: {debian_packages}), onto the PATH")
+    }
 }

@@ -50,7 +50,7 @@ pub struct Settings {
     pub bubblewrap: PathBuf,
 
     /// The most runs that an agent-runner works on at once. One tenant alone gets nine tenths of them
-    #[arg(long, env = "TURNLOG_MAX_RUNS", default_value_t = 1_200, value_name = "N")]
+    #[arg(long, env = "TURNLOG_MAX_RUNS", default_value_t = 1_200, value_name = "COUNT")]
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     pub max_runs: u16,
 

@@ -36,7 +36,6 @@ pub struct Agents {
 #[derive(Subcommand)]
 enum Action {
     /// Make an agent, or its next version, from a TOML file
-    #[command(after_help = EXAMPLES)]
     Apply {
         /// The file. The agent is named after it, unless it has a `name`
         file: PathBuf,

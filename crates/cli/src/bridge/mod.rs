@@ -35,12 +35,12 @@ const DRAIN: Duration = Duration::from_secs(15);
 
 const EXAMPLES: &str = "\
 Examples:
-  turnlog bridge opencode --url http://127.0.0.1:4096 --agent coder
+  turnlog bridge opencode --opencode-url http://127.0.0.1:4096 --agent coder
   turnlog bridge claude-code --agent reviewer -- --allowedTools Read";
 
 /// Let opencode or Claude Code answer the messages that are sent to an agent
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_arg("url", |url| url.long("turnlog-url")))]
+#[command(after_help = EXAMPLES)]
 pub struct Bridge {
     #[command(subcommand)]
     backend: Backend,

@@ -51,7 +51,7 @@ pub struct Import {
     session: Option<String>,
 
     /// Keep up as files grow and appear, until Ctrl-C
-    #[arg(long, short)]
+    #[arg(long)]
     follow: bool,
 
     /// Store events at the pace at which they were recorded

@@ -30,6 +30,7 @@ Examples:
   turnlog record exec -- make test
   turnlog record action click --args '{\"x\": 40, \"y\": 12}' --shot screen.png
   adb exec-out screencap -p | turnlog record shot -
+  turnlog record status
   turnlog record stop
 
 While the server is away, actions wait in .turnlog, and a later command sends them.";

@@ -29,8 +29,8 @@ pub struct Fork {
     at: Option<u64>,
 
     /// Makes the command safe to run again: with the same key, it gives the same fork
-    #[arg(long)]
-    key: Option<String>,
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<String>,
 }
 
 impl Fork {
@@ -39,7 +39,7 @@ impl Fork {
             session_id: self.session,
             at_seq: self.at.unwrap_or(0),
             new_session_id: self.new_session.unwrap_or_default(),
-            key: self.key.unwrap_or_default(),
+            key: self.idempotency_key.unwrap_or_default(),
         };
         let forked = client.fork(request).await?;
 

@@ -18,7 +18,8 @@ Examples:
   turnlog sessions list
   turnlog sessions show SESSION
   turnlog sessions answer SESSION --approve
-  turnlog sessions cancel SESSION";
+  turnlog sessions cancel SESSION
+  turnlog sessions delete SESSION --yes";
 
 /// List, search, inspect, fork, answer, cancel and delete sessions
 #[derive(Args)]

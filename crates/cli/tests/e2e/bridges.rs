@@ -143,6 +143,6 @@ async fn a_run_that_cannot_be_done_fails_with_the_cause() {
 
     let missing = ["bridge", "claude-code", "--agent", "claude", "--program", "/no/claude"];
     bridged.user.run(&missing).await.fails_with(&["cannot run /no/claude"]);
-    let no_opencode = ["bridge", "opencode", "--agent", "coder", "--url", &bridged.user.url];
+    let no_opencode = ["bridge", "opencode", "--agent", "coder", "--opencode-url", &bridged.user.url];
     bridged.user.run(&no_opencode).await.fails_with(&["cannot use opencode at", &bridged.user.url]);
 }

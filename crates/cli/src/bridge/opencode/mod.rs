@@ -19,7 +19,7 @@ use conversation::Conversation;
 #[derive(Args)]
 pub struct Opencode {
     /// opencode's address
-    #[arg(long = "url", value_name = "URL")]
+    #[arg(long, value_name = "URL")]
     opencode_url: Url,
 
     #[command(flatten)]
@@ -31,7 +31,7 @@ pub struct Opencode {
 
     /// How long opencode may be out of reach, or idle in an unfinished turn, before the run fails
     #[arg(long, default_value_t = 60_000, value_name = "MS")]
-    patience_ms: u64,
+    stall_timeout_ms: u64,
 
     /// opencode's user, if it has a password
     #[arg(long, env = "OPENCODE_SERVER_USERNAME", default_value = "opencode", value_name = "NAME")]
@@ -54,6 +54,6 @@ impl Opencode {
 
     pub(super) async fn answer(&self, turn: &mut Turn) -> Result<(), Stop> {
         let api = Api::new(self).map_err(|error| Stop::failed("backend_failed", error.to_string()))?;
-        Conversation::new(&api, turn, Duration::from_millis(self.patience_ms))?.run().await
+        Conversation::new(&api, turn, Duration::from_millis(self.stall_timeout_ms))?.run().await
     }
 }
