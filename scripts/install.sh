@@ -194,11 +194,11 @@ provide_rotel() {
     LD_LIBRARY_PATH=$TURNLOG_ROTEL_LIBRARIES "$TURNLOG_ROTEL" --help &>/dev/null || install_by_apt libpython3-dev
 }
 
-# Builds the program, and prints its path.
+# Builds the program in the profile $cargo_profile, or else for debugging, and prints its path.
 build_turnlog() {
     cd "$root" || return
     say "Building Turnlog. The first time takes a few minutes."
-    cargo build --locked --package turnlog --message-format=json-render-diagnostics |
+    cargo build --locked --package turnlog --profile "${cargo_profile:-dev}" --message-format=json-render-diagnostics |
         sed -n 's|.*"executable":"\([^"]*/turnlog\)".*|\1|p'
 }
 

@@ -19,6 +19,7 @@ mod front_ends;
 mod harness;
 mod import;
 mod import_folder;
+mod install;
 mod messaging;
 mod metrics;
 mod paging;
