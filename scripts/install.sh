@@ -156,6 +156,8 @@ advise() {
             say "  brew install $(package brew "$program")"
         elif [[ $program == postgres ]]; then
             say "  Put Postgres $oldest_postgres or later on the PATH, or install micromamba and run this again."
+        elif [[ $program == nats-server ]]; then
+            say "  Put nats-server on the PATH. It is one file in its makers' releases."
         else
             say "  Put $program on the PATH, or install micromamba and run this again."
         fi

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::process::Stdio;
 
+use rustix::process::Signal;
 use tokio::process::Command;
 
-use crate::cli::user::{finish, read_until};
+use crate::cli::user::{finish, read_until, signal, wait};
 use crate::harness::TURNLOG;
 
 /// A shell in a home that holds nothing but the archive.
@@ -49,4 +50,7 @@ async fn the_archive_installs_a_program_that_needs_no_checkout() {
         COMP_WORDS=(turnlog export s --format mark) COMP_CWORD=4
         _turnlog turnlog mark --format; echo ${COMPREPLY[*]}";
     assert_eq!(run(complete).await, "markdown\n");
+
+    signal(&server, Signal::TERM);
+    wait(server).await.success();
 }
