@@ -6,6 +6,3 @@ lint:
 breaking:
   use:
     - FILE
-  ignore:
-    # Spoken only between services; stored data has format versions of its own.
-    - turnlog/internal

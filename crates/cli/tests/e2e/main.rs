@@ -26,6 +26,7 @@ mod paging;
 mod queries;
 mod quotas;
 mod record;
+mod releases;
 mod run;
 mod runner;
 mod sealing;

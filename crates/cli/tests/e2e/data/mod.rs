@@ -35,7 +35,7 @@ async fn execute(cluster: &Cluster, statements: &str) {
 }
 
 /// The one column of a query, which is text.
-async fn texts(cluster: &Cluster, query: &str) -> Vec<String> {
+pub async fn texts(cluster: &Cluster, query: &str) -> Vec<String> {
     sqlx::query_scalar(AssertSqlSafe(query)).fetch_all(&mut connect(cluster).await).await.unwrap()
 }
 
@@ -44,7 +44,7 @@ async fn count(cluster: &Cluster, rows: &str) -> usize {
     texts(cluster, &format!("SELECT '' FROM {rows}")).await.len()
 }
 
-async fn until_none(cluster: &Cluster, rows: &str) {
+pub async fn until_none(cluster: &Cluster, rows: &str) {
     eventually(&format!("no more {rows}"), async || (count(cluster, rows).await == 0).then_some(())).await;
 }
 
