@@ -14,7 +14,7 @@ mod server;
 pub use error::Error;
 pub use folder::Folder;
 pub use nats::{Nats, NatsOptions};
-pub use postgres::Postgres;
+pub use postgres::{Postgres, SmallDisk};
 pub use process::{Process, Signal, tethered};
 pub use programs::require_servers;
 pub use server::Server;

@@ -48,6 +48,13 @@ pub fn setpriv() -> Result<PathBuf, Error> {
     })
 }
 
+pub fn unshare() -> Result<PathBuf, Error> {
+    find("unshare").ok_or_else(|| Error::Missing {
+        program: "unshare".to_owned(),
+        advice: "A small disk needs Linux: install util-linux".to_owned(),
+    })
+}
+
 /// The folder of `postgres` and `initdb`: those of `major` if data demands one, or else the newest.
 pub fn postgres(major: Option<u32>) -> Result<PathBuf, Error> {
     let installed =

@@ -99,9 +99,15 @@ impl Cluster {
         let replica = &mut self.replicas[position];
         replica.kill().await;
 
-        let listen = replica.url().rsplit('/').next().unwrap_or_default();
-        *replica = Replica::start(&self.launcher, service, index, listen).await?;
+        *replica = Replica::start(&self.launcher, service, index, replica.address()).await?;
         Ok(())
+    }
+
+    /// Starts one more replica of `service`, with the next index, and waits until it is ready.
+    pub async fn add_replica(&mut self, service: Service) -> anyhow::Result<&Replica> {
+        let index = self.replicas.iter().filter(|replica| replica.service == service).count();
+        self.replicas.push(Replica::start(&self.launcher, service, index, "127.0.0.1:0").await?);
+        Ok(self.replica(service, index))
     }
 
     /// Ends NATS with SIGKILL.

@@ -15,16 +15,20 @@
 //!
 //! Files go under `TMPDIR`, which a benchmark should point at a real disk.
 
+mod balancer;
 mod builder;
 mod certificates;
 mod cluster;
 mod database;
+mod nats_cluster;
 mod replica;
 mod service;
 
+pub use balancer::Balancer;
 pub use builder::Builder;
 pub use certificates::Certificates;
 pub use cluster::{Cluster, Tenant};
 pub use database::Database;
+pub use nats_cluster::NatsCluster;
 pub use replica::Replica;
 pub use service::Service;

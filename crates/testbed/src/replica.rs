@@ -62,6 +62,11 @@ impl Replica {
         &self.url
     }
 
+    /// The same as `127.0.0.1:PORT`.
+    pub fn address(&self) -> &str {
+        self.url.rsplit('/').next().unwrap_or_default()
+    }
+
     /// Its process id.
     pub fn pid(&self) -> u32 {
         self.process.pid()

@@ -1,12 +1,14 @@
 //! A private Postgres server, as durable as a production one.
 
 mod account;
+mod small_disk;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use self::account::Account;
+pub use self::small_disk::SmallDisk;
 use crate::error::{Error, at};
 use crate::folder::Folder;
 use crate::programs;
@@ -44,7 +46,16 @@ impl Postgres {
     /// Starts a server on the data in `folder`, which is made if need be, and waits until it takes
     /// connections. Its [`url`](Server::url) names the database `postgres`, as a superuser.
     pub async fn start(folder: impl AsRef<Path>) -> Result<Postgres, Error> {
-        let folder = Folder::claim(folder.as_ref()).await?;
+        Postgres::start_with(folder.as_ref(), None).await
+    }
+
+    /// Like [`Postgres::start`] on a new folder, with the write-ahead log on a disk of its own.
+    pub async fn start_with_wal_on(folder: impl AsRef<Path>, disk: &SmallDisk) -> Result<Postgres, Error> {
+        Postgres::start_with(folder.as_ref(), Some(&disk.folder())).await
+    }
+
+    async fn start_with(folder: &Path, wal: Option<&Path>) -> Result<Postgres, Error> {
+        let folder = Folder::claim(folder).await?;
         let version = folder.read(&format!("{DATA}/PG_VERSION"))?;
 
         let server = PostgresServer {
@@ -53,7 +64,7 @@ impl Postgres {
             password: folder.secret("password")?,
         };
         if version.is_none() {
-            server.create_data(&folder).await?;
+            server.create_data(&folder, wal).await?;
         }
         Server::launch(folder, server).await
     }
@@ -82,7 +93,7 @@ impl Postgres {
 
 impl PostgresServer {
     /// Works in a folder beside the data's, so that a start that is cut short leaves no half-made data.
-    async fn create_data(&self, folder: &Folder) -> Result<(), Error> {
+    async fn create_data(&self, folder: &Folder, wal: Option<&Path>) -> Result<(), Error> {
         let log = folder.new_log().await?;
         let setup = folder.join(SETUP);
         if setup.exists() {
@@ -98,6 +109,9 @@ impl PostgresServer {
         // On loopback SCRAM would hide nothing, and it costs an unoptimised client dearly at each connection.
         initdb.args(["--username", USER, "--auth=password", "--no-instructions"]);
         initdb.args(["--encoding=UTF8", "--locale=C", "--lc-ctype", CHARACTER_LOCALE]);
+        if let Some(wal) = wal {
+            initdb.arg("--waldir").arg(wal);
+        }
 
         let status = log.spawn(initdb)?.exited().await;
         if !status.success() {
