@@ -35,6 +35,32 @@ tests:
           - exp_labels: { severity: critical, server: nats }
             exp_annotations: { summary: A service cannot reach nats. }
 
+  - name: a disk that is full now and then is full
+    interval: 1m
+    input_series:
+      - { series: 'turnlog_storage_full{instance="a"}', values: 0x20 }
+      - { series: 'turnlog_storage_full{instance="b"}', values: 0x10 1 0x9 }
+    alert_rule_test:
+      - { alertname: TurnlogStorageFull, eval_time: 10m }
+      - alertname: TurnlogStorageFull
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations: { summary: "Postgres's disk is full, and writes are refused." }
+
+  - name: every reducer counts the same sessions as set aside
+    interval: 1m
+    input_series:
+      - { series: 'turnlog_set_aside_sessions{instance="a"}', values: 0x10 2x10 }
+      - { series: 'turnlog_set_aside_sessions{instance="b"}', values: 0x10 2x10 }
+    alert_rule_test:
+      - { alertname: TurnlogSessionsSetAside, eval_time: 10m }
+      - alertname: TurnlogSessionsSetAside
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: "Sessions that cannot be read are set aside: 2." }
+
   - name: refusals of bad input are no failures
     interval: 1m
     input_series:

@@ -21,6 +21,17 @@ groups:
         labels: { severity: critical }
         annotations: { summary: "A service cannot reach {{ $labels.server }}." }
 
+      - alert: TurnlogStorageFull
+        expr: max(max_over_time(turnlog_storage_full[5m])) > 0
+        labels: { severity: critical }
+        annotations: { summary: "Postgres's disk is full, and writes are refused." }
+
+      - alert: TurnlogSessionsSetAside
+        expr: max(turnlog_set_aside_sessions) > 0
+        for: 1m
+        labels: { severity: warning }
+        annotations: { summary: "Sessions that cannot be read are set aside: {{ $value }}." }
+
       - alert: TurnlogCallsFailing
         expr: >
           sum by (service) (rate(turnlog_call_duration_seconds_count{status=~"5.."}[5m]))

@@ -3,6 +3,7 @@
 //! NATS only carries. Any message may be lost, and the server may be killed or emptied at any moment: a
 //! sender retries, and a follower reads what it missed from Postgres. So core NATS is all that is used.
 
+mod alarm;
 mod commands;
 mod commits;
 mod pieces;

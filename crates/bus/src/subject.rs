@@ -9,6 +9,8 @@ use crate::{ReducerId, SenderId, Topic};
 pub const ROSTER: &str = "turnlog.roster";
 /// A sender asks here for the reducers to speak up.
 pub const ROLL_CALL: &str = "turnlog.roll-call";
+/// Any process says here that Postgres has no room for its writes.
+pub const STORAGE_FULL: &str = "turnlog.storage-full";
 /// The commits of every session that are more than deltas.
 pub const ALL_NOTABLE: &str = "turnlog.notable.>";
 

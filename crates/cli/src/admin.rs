@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use futures::TryStreamExt;
 use indicatif::ProgressBar;
 use turnlog_client::Client;
-use turnlog_client::v1::{Difference, VerifyRequest, VerifyResponse};
+use turnlog_client::v1::{Difference, StartRebuildRequest, VerifyRequest, VerifyResponse};
 
 use crate::connection::{AdminConnection, Remote};
 use crate::display::text::{counted, one_line, word};
@@ -16,6 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   turnlog admin rebuild
   turnlog admin rebuild --tenant acme
+  turnlog admin rebuild --set-aside
   turnlog admin verify
   turnlog admin verify --tenant acme --session SESSION";
 
@@ -39,7 +40,11 @@ enum Action {
     /// Remake the session list, history, search and usage from the log, while they are served
     ///
     /// The projectors do the work, and go on with it if this command is stopped.
-    Rebuild,
+    Rebuild {
+        /// Only the sessions that are set aside as unreadable. Those that can be read again come back
+        #[arg(long)]
+        set_aside: bool,
+    },
     /// Replay the logs, and compare them with the stored state, the blobs and the read models
     ///
     /// It prints each difference, and fails if there is any. It changes nothing, and writes may go on meanwhile.
@@ -55,7 +60,10 @@ impl Admin {
         let (client, tenant) = (self.remote.connection.client()?, self.tenant.unwrap_or_default());
 
         match self.action {
-            Action::Rebuild => rebuild(&client, &tenant, self.remote.json).await,
+            Action::Rebuild { set_aside } => {
+                let request = StartRebuildRequest { tenant, only_set_aside: set_aside };
+                rebuild(&client, request, self.remote.json).await
+            }
             Action::Verify { session } => {
                 let request =
                     VerifyRequest { tenant, session_id: session.unwrap_or_default(), ..Default::default() };
@@ -65,9 +73,9 @@ impl Admin {
     }
 }
 
-async fn rebuild(client: &Client, tenant: &str, json: bool) -> Result<()> {
+async fn rebuild(client: &Client, request: StartRebuildRequest, json: bool) -> Result<()> {
     let bar = ProgressBar::no_length();
-    let rebuild = client.rebuild(tenant, |done, total| show(&bar, done, total)).await;
+    let rebuild = client.rebuild_with(request, |done, total| show(&bar, done, total)).await;
     bar.finish_and_clear();
     let rebuild = rebuild?;
 

@@ -97,6 +97,8 @@ reasons! {
     AlreadyExists = "already_exists", AlreadyExists;
     /// Postgres, NATS or every reducer is out of reach. The call is safe to repeat.
     Unavailable = "unavailable", Unavailable;
+    /// Postgres's disk is full. Reads go on, and the call is safe to repeat once the operator has made room.
+    StorageFull = "storage_full", Unavailable;
     /// Stored data was written by a newer release, or is damaged.
     UnreadableSession = "unreadable_session", DataLoss;
     /// A fault in Turnlog. The server's log has the details.
@@ -210,6 +212,11 @@ impl Fault {
             Some(reason) => reason.because(message),
             None => Reason::Internal.because(format!("{reason}: {message}")),
         }
+    }
+
+    /// Whether the cause is ours and will pass, so that what must go on should try again.
+    pub fn is_outage(&self) -> bool {
+        self.reason.code() == Code::Unavailable
     }
 
     /// The gRPC status for this fault, with `metadata` in its `ErrorInfo`.

@@ -61,6 +61,7 @@ impl Host {
         let (stopped, tasks, draining_tasks) = Default::default();
         let host = Host { settings, store, bus, draining, stopped, tls, tasks, draining_tasks, ready };
         host.spawn(probe(host.store.clone(), host.bus.clone(), readiness));
+        host.spawn(watch_storage(host.store.clone(), host.bus.clone()));
         Ok(host)
     }
 
@@ -155,6 +156,27 @@ async fn probe(store: Store, bus: Bus, readiness: watch::Sender<bool>) {
 
         if round > 0 && std::mem::replace(&mut reported, (postgres, nats)) != (postgres, nats) {
             tracing::warn!(postgres, nats, "which servers answer has changed");
+        }
+        sleep(PROBE_INTERVAL).await;
+    }
+}
+
+/// A full disk leaves the process ready, since it can still read.
+async fn watch_storage(store: Store, bus: Bus) {
+    let full = gauge("turnlog_storage_full", "", "Whether Postgres has no room for this process's writes.");
+    let mut was_full = false;
+
+    loop {
+        let is_full = store.is_full().await;
+        full.record(u8::from(is_full).into(), &[]);
+        if is_full {
+            bus.raise_storage_alarm().await;
+        }
+
+        match (std::mem::replace(&mut was_full, is_full), is_full) {
+            (false, true) => tracing::error!("Postgres's disk is full, so writes are refused"),
+            (true, false) => tracing::info!("Postgres no longer says that its disk is full"),
+            _ => {}
         }
         sleep(PROBE_INTERVAL).await;
     }

@@ -110,7 +110,7 @@ async fn beat(journal: Journal, key: SessionKey, renewal: RenewLeaseRequest, int
         tokio::time::sleep(interval).await;
 
         match journal.send(&key, Kind::RenewLease(renewal.clone())).await {
-            Err(fault) if fault.reason != Reason::Unavailable => return fault,
+            Err(fault) if !fault.is_outage() => return fault,
             _ => {}
         }
     }

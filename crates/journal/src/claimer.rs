@@ -99,7 +99,7 @@ impl Claimer {
 
             match claim(&self.journal, &waiting, request).await {
                 Ok(claimed) => return Ok(Some((waiting.key, claimed))),
-                Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
+                Err(fault) if fault.is_outage() => return Err(fault),
                 // Another worker was first, or the run is over. One run's trouble must not stop the others.
                 Err(fault) => tracing::debug!(session = waiting.key.id(), %fault, "a run was not claimed"),
             }

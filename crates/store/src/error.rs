@@ -2,7 +2,10 @@
 
 use turnlog_core::{Fault, Reason};
 
-use crate::SEALED_FORMAT;
+use crate::{SEALED_FORMAT, room};
+
+/// Postgres's SQLSTATE for a file that could not grow.
+const DISK_FULL: &str = "53100";
 
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -28,6 +31,9 @@ pub enum Error {
     /// The log lacks an event that it should have.
     #[error("its log lacks seq {0}")]
     Hole(u64),
+    /// The session was found unreadable before, for this cause.
+    #[error("{0}; it is set aside until the operator brings it back")]
+    SetAside(String),
     /// The session was deleted while it was being read.
     #[error("the session has been deleted")]
     SessionDeleted,
@@ -41,6 +47,9 @@ pub enum Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Error {
+        if is_disk_full(&error) {
+            room::note_refusal();
+        }
         let violation = error.as_database_error().filter(|error| error.is_foreign_key_violation());
 
         match violation.and_then(|error| error.constraint()) {
@@ -51,7 +60,15 @@ impl From<sqlx::Error> for Error {
     }
 }
 
+fn is_disk_full(error: &sqlx::Error) -> bool {
+    error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == DISK_FULL)
+}
+
 impl Error {
+    pub(crate) fn is_storage_full(&self) -> bool {
+        matches!(self, Error::Database(cause) if is_disk_full(cause))
+    }
+
     /// Whether the same call may succeed later.
     pub fn is_transient(&self) -> bool {
         let cause = match self {
@@ -80,6 +97,12 @@ impl From<Error> for Fault {
             Error::SessionDeleted => return Reason::SessionDeleted.because(error.to_string()),
             Error::TenantDeleted => return Reason::TenantDeleted.because(error.to_string()),
             Error::BlobErased => return Reason::NotFound.because(error.to_string()),
+            // The operator is told of these two once, and not for each call.
+            Error::SetAside(_) => return Reason::UnreadableSession.because(error.to_string()),
+            _ if error.is_storage_full() => {
+                return Reason::StorageFull
+                    .because("the database's disk is full; try again once there is room");
+            }
             _ => {}
         }
         if error.is_transient() {

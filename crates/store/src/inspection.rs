@@ -69,6 +69,9 @@ impl Store {
         let mut snapshot = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
         let Name::Taken(stored) = look_up(&mut *snapshot, key).await? else { return Ok(None) };
         let session = stored.session;
+        if let Some(cause) = &stored.set_aside_cause {
+            findings.add(DifferenceKind::SetAside, cause.clone());
+        }
 
         let ends = "
             SELECT (SELECT last_seq FROM log WHERE tenant_id = $1 AND session_uuid = $2

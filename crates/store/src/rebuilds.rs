@@ -9,15 +9,17 @@ const LISTED_FAILURES: i64 = 100;
 
 impl Store {
     /// Marks the sessions of one tenant, or of all, as to be remade. Tells how many there are.
-    pub async fn request_rebuild(&self, tenant: Option<TenantId>) -> Result<u64> {
+    pub async fn request_rebuild(&self, tenant: Option<TenantId>, only_set_aside: bool) -> Result<u64> {
         // In order, so that two requests cannot deadlock.
         let marked = sqlx::query(
             "INSERT INTO unrebuilt (tenant_id, session_id)
-             SELECT tenant_id, session_id FROM sessions WHERE head_seq > 0 AND ($1::uuid IS NULL OR tenant_id = $1)
+             SELECT tenant_id, session_id FROM sessions
+             WHERE head_seq > 0 AND ($1::uuid IS NULL OR tenant_id = $1) AND (NOT $2 OR set_aside_format IS NOT NULL)
              ORDER BY tenant_id, session_id
              ON CONFLICT (tenant_id, session_id) DO UPDATE SET failure = NULL",
         )
         .bind(tenant.map(|tenant| tenant.0))
+        .bind(only_set_aside)
         .execute(&self.pool)
         .await?;
         Ok(marked.rows_affected())

@@ -54,7 +54,8 @@ impl Store {
     }
 
     /// The sessions after `after_id` that are past the tenant's retention, each with the version at which it was.
-    /// A suspended tenant can neither use a session nor change its retention, so it has none.
+    /// A suspended tenant can neither use a session nor change its retention, so it has none. A running run
+    /// keeps its session, unless that is set aside, where it would never end.
     pub async fn expired_sessions(
         &self,
         tenant: TenantId,
@@ -69,10 +70,10 @@ impl Store {
                AND write_time_us < (
                    SELECT now_us() - idle_seconds * 1000000 FROM retentions WHERE tenant_id = $1 AND idle_seconds > 0
                )
-               AND NOT EXISTS (
+               AND (set_aside_format IS NOT NULL OR NOT EXISTS (
                    SELECT FROM runs
                    WHERE runs.tenant_id = $1 AND runs.session_uuid = sessions.session_uuid AND deadline_us IS NOT NULL
-               )
+               ))
              ORDER BY session_id
              LIMIT $3",
         )

@@ -46,7 +46,7 @@ impl Store {
         let rows: Vec<(Uuid, String, String)> = sqlx::query_as(
             "SELECT tenant_id, session_id, run_id
              FROM runs
-             WHERE deadline_us <= (SELECT now_us())
+             WHERE deadline_us <= (SELECT now_us()) AND NOT is_set_aside(tenant_id, session_id)
              ORDER BY deadline_us
              LIMIT $1",
         )

@@ -11,7 +11,7 @@ use turnlog_proto::internal::{LogRow, RunRecord};
 use uuid::Uuid;
 
 use crate::segment::StoredRow;
-use crate::{Error, FORMAT, Result, SessionRef, Store, to_sql};
+use crate::{FORMAT, Result, SessionRef, Store, to_sql};
 
 /// A segment is opened whole to read any of it, so it takes no further row once it has this much.
 const SEGMENT_BYTES: usize = 256 * 1_024;
@@ -42,6 +42,7 @@ impl Store {
                      SELECT ctid
                      FROM runs
                      WHERE deadline_us IS NULL AND unsealed_since_us <= (SELECT now_us() - $1)
+                       AND NOT is_set_aside(tenant_id, session_id)
                      ORDER BY unsealed_since_us
                      LIMIT $2
                      FOR NO KEY UPDATE SKIP LOCKED
@@ -78,7 +79,7 @@ impl Store {
         while sealed_seq < through_seq {
             let rows = self.rows_to_seal(runs.session, sealed_seq, through_seq).await?;
             if rows.is_empty() {
-                // A rival has sealed them, or the session has been erased.
+                // A rival has sealed them.
                 return Ok(());
             }
 
@@ -119,13 +120,16 @@ impl Store {
 
         while seq < through_seq && room_bytes > 0 {
             let stored = self.stored_rows(session, seq + 1, through_seq, room_bytes).await?;
-            if stored.is_empty() || stored.iter().any(|stored| stored.format != FORMAT) {
+            if stored.last().is_none_or(|stored| stored.row.last_seq <= seq) {
+                return Err(self.explain_hole(session, seq + 1).await);
+            }
+            if stored.iter().any(|stored| stored.format != FORMAT) {
                 return Ok(Vec::new());
             }
 
             for StoredRow { row, .. } in stored {
                 if row.first_seq != seq + 1 || row.last_seq <= seq {
-                    return Err(Error::Hole(seq + 1));
+                    return Err(self.explain_hole(session, seq + 1).await);
                 }
                 (seq, room_bytes) = (row.last_seq, room_bytes.saturating_sub(row.events.len()));
                 rows.push(row);

@@ -30,6 +30,8 @@ pub struct StoredSession {
     pub head_seq: u64,
     /// What the rules keep of it.
     pub header: SessionHeader,
+    /// Why it could not be read, if it is set aside.
+    pub set_aside_cause: Option<String>,
 }
 
 impl StoredSession {
@@ -126,7 +128,7 @@ impl SessionRef {
 
 pub(crate) async fn look_up(executor: impl PgExecutor<'_>, key: &SessionKey) -> Result<Name> {
     let row = sqlx::query(
-        "SELECT session_uuid, version, head_seq, format, header
+        "SELECT session_uuid, version, head_seq, format, header, set_aside_cause
          FROM tenants LEFT JOIN sessions ON sessions.tenant_id = $1 AND session_id = $2
          WHERE tenants.tenant_id = $1",
     )
@@ -143,10 +145,13 @@ pub(crate) async fn look_up(executor: impl PgExecutor<'_>, key: &SessionKey) -> 
     if head_seq == 0 {
         return Ok(Name::Deleted { uuid, version });
     }
-    check_format(format)?;
 
-    let (session, header) = (SessionRef { tenant: key.tenant(), uuid }, Message::decode(&*header)?);
-    Ok(Name::Taken(StoredSession { session, version, head_seq: head_seq as u64, header }))
+    let set_aside_cause: Option<String> = row.try_get("set_aside_cause")?;
+    let header = check_format(format).and_then(|()| Ok(SessionHeader::decode(&*header)?));
+    let header = header.map_err(|error| set_aside_cause.clone().map_or(error, Error::SetAside))?;
+
+    let session = SessionRef { tenant: key.tenant(), uuid };
+    Ok(Name::Taken(StoredSession { session, version, head_seq: head_seq as u64, header, set_aside_cause }))
 }
 
 /// The key of a stored session. Its name was checked when it was written.

@@ -40,6 +40,11 @@ impl Survey {
         self.group("unprojected")
     }
 
+    /// The sessions that are set aside. Their runs and commits are not counted as late.
+    pub fn set_aside_sessions(&self) -> Outstanding {
+        self.group("set aside")
+    }
+
     fn group(&self, name: &str) -> Outstanding {
         let row = self.0.iter().find(|row| row.0 == name);
         row.map(|&(_, count, oldest_seconds)| Outstanding { count, oldest_seconds }).unwrap_or_default()
@@ -57,12 +62,16 @@ impl Store {
                  GROUP BY awaited
                  UNION ALL
                  SELECT 'unclaimed', count(*), min(waiting_since_us) FROM runs
-                 WHERE worker_pool = ''
+                 WHERE worker_pool = '' AND NOT is_set_aside(tenant_id, session_id)
                    AND tenant_id NOT IN (SELECT tenant_id FROM tenants WHERE suspend_time_us IS NOT NULL)
                  UNION ALL
-                 SELECT 'overdue', count(*), min(deadline_us) FROM runs WHERE deadline_us <= (SELECT now_us())
+                 SELECT 'overdue', count(*), min(deadline_us) FROM runs
+                 WHERE deadline_us <= (SELECT now_us()) AND NOT is_set_aside(tenant_id, session_id)
                  UNION ALL
                  SELECT 'unprojected', count(*), extract(epoch FROM min(commit_time)) * 1e6 FROM unprojected
+                 WHERE NOT is_set_aside(tenant_id, session_id)
+                 UNION ALL
+                 SELECT 'set aside', count(*), min(set_aside_time_us) FROM sessions WHERE set_aside_format IS NOT NULL
              ) AS outstanding (name, count, since_us)",
         );
         Ok(Survey(rows.fetch_all(&self.pool).await?))

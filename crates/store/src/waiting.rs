@@ -32,7 +32,7 @@ impl Store {
     ///
     /// The tenants follow on from `last_served`, and wrap around. The index is entered once for each, so a
     /// tenant with a great many waiting runs costs the others neither their turn nor any time.
-    /// A suspended tenant has no turn.
+    /// A suspended tenant has no turn, nor has one whose waiting runs are all in sessions that are set aside.
     pub async fn waiting_runs(
         &self,
         pool: &WorkerPool,
@@ -91,10 +91,16 @@ impl Store {
                  SELECT tenant_id FROM turns
                  WHERE tenant_id <> ALL($6)
                    AND (SELECT suspend_time_us IS NULL FROM tenants WHERE tenant_id = turns.tenant_id)
+                   AND (
+                       SELECT true FROM runs
+                       WHERE worker_pool = $1 AND tenant_id = turns.tenant_id
+                         AND NOT is_set_aside(tenant_id, session_id)
+                       LIMIT 1
+                   )
                  LIMIT $4
              ) AS turn, LATERAL (
                  SELECT session_uuid, session_id, run_id, waiting_since_us FROM runs
-                 WHERE worker_pool = $1 AND tenant_id = turn.tenant_id
+                 WHERE worker_pool = $1 AND tenant_id = turn.tenant_id AND NOT is_set_aside(tenant_id, session_id)
                  ORDER BY waiting_since_us LIMIT $5
              ) AS waiting
              ORDER BY turn.tenant_id",

@@ -37,7 +37,8 @@ impl From<Fault> for Failure {
             | Reason::SessionNotFound
             | Reason::SessionDeleted
             | Reason::TenantDeleted
-            | Reason::Unavailable => Failure::Elsewhere(fault),
+            | Reason::Unavailable
+            | Reason::StorageFull => Failure::Elsewhere(fault),
             _ => Failure::Run(Box::new(fault.into())),
         }
     }

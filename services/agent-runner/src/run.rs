@@ -44,7 +44,11 @@ pub async fn work_on(runner: &Runner, claim: Claim) {
 async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
     // All of the tenant's secrets, since a tool may come upon one that its agent does not use.
     let redactor = Redactor::new(runner.host.secret_values(claim.key.tenant()).await?);
-    let mut log = Log::read(&runner.journal, claim).await?;
+    let log = Log::read(&runner.journal, claim).await;
+    if let Err(fault) = &log {
+        runner.host.store.set_aside_if_unreadable(&claim.key, fault).await;
+    }
+    let mut log = log?;
     let sink = Sink::new(claim, log.turn.head_seq);
 
     let mut error = match drive(runner, claim, redactor.clone(), &mut log, &sink).await {

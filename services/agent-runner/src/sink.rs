@@ -70,7 +70,7 @@ impl<'a> Sink<'a> {
 async fn patiently<T, F: Future<Output = Result<T, Fault>>>(send: impl Fn() -> F) -> Result<T, Fault> {
     loop {
         match send().await {
-            Err(fault) if fault.reason == Reason::Unavailable => tokio::time::sleep(RETRY_DELAY).await,
+            Err(fault) if fault.is_outage() => tokio::time::sleep(RETRY_DELAY).await,
             outcome => return outcome,
         }
     }

@@ -190,7 +190,7 @@ impl AdminService for Ingest {
     ) -> Result<Response<StartRebuildResponse>, Status> {
         let tenant = self.chosen_tenant(&Caller::of(&request)?, &request.get_ref().tenant).await?;
 
-        let session_count = self.host.store.request_rebuild(tenant).await?;
+        let session_count = self.host.store.request_rebuild(tenant, request.get_ref().only_set_aside).await?;
         Ok(Response::new(StartRebuildResponse { session_count }))
     }
 

@@ -30,7 +30,7 @@ impl Projector {
             return Err(Reason::InvalidRequest.because(message));
         }
 
-        let session = self.project(&self.reach(caller, session_id).await?).await?.session;
+        let session = self.freshen(&self.reach(caller, session_id).await?).await?;
         let mut after_seq = 0;
         while let Some(mut message) = self.host.store.message_quoting(session, blob_id, after_seq).await? {
             if screen::message(&mut message) && message.parts.iter().any(|part| is_file_of(part, blob_id)) {

@@ -5,7 +5,7 @@
 use std::mem;
 
 use prost::Message as _;
-use turnlog_core::{Fault, SessionKey, TenantId};
+use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_journal::Artifacts;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
@@ -36,10 +36,36 @@ pub(crate) struct Projected {
 }
 
 impl Projector {
+    /// Brings the session's read models up to its head. One that cannot be read is set aside.
     pub(crate) async fn project(&self, key: &SessionKey) -> Result<Projected, Fault> {
+        let projected = self.race_to_head(key).await;
+        if let Err(fault) = &projected {
+            self.host.store.set_aside_if_unreadable(key, fault).await;
+        }
+        projected
+    }
+
+    /// Gives `None` while the disk is too full for the read models to grow. The log can still be replayed then.
+    pub(crate) async fn project_if_room(&self, key: &SessionKey) -> Result<Option<Projected>, Fault> {
+        match self.project(key).await {
+            Err(fault) if fault.reason == Reason::StorageFull => Ok(None),
+            projected => projected.map(Some),
+        }
+    }
+
+    /// The session, for a query that only its read models can answer. They are as current as the disk allows.
+    pub(crate) async fn freshen(&self, key: &SessionKey) -> Result<SessionRef, Fault> {
+        match self.project_if_room(key).await? {
+            Some(projected) => Ok(projected.session),
+            None => Ok(self.journal.session(key).await?.session),
+        }
+    }
+
+    async fn race_to_head(&self, key: &SessionKey) -> Result<Projected, Fault> {
         // Losing the race means that another has moved the cursor on, or that the session is gone, so this ends.
         loop {
             let stored = self.journal.session(key).await?;
+            stored.check_not_set_aside()?;
             let checkpoint = self.host.store.checkpoint(stored.session).await?;
             let history = checkpoint.map_or_else(|| History::new(key.id()), History::resume);
 

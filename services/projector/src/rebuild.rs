@@ -32,7 +32,7 @@ impl Projector {
 
         match self.remake(&mut rebuild).await {
             Ok(()) => rebuild.finish().await?,
-            Err(fault) if fault.reason == Reason::Unavailable => return Ok(false),
+            Err(fault) if fault.is_outage() => return Ok(false),
             Err(fault) => {
                 tracing::warn!(tenant = %key.tenant(), session = key.id(), %fault, "a session was not rebuilt");
                 rebuild.abandon().await?;
@@ -52,6 +52,11 @@ impl Projector {
         let Some(stored) = stored else { return Ok(()) };
 
         let projected = self.try_to_project(&stored, History::new(key.id()), Some(rebuild)).await?;
-        projected.map(drop).ok_or_else(|| Reason::Internal.because("the cursor moved during the rebuild"))
+        projected.ok_or_else(|| Reason::Internal.because("the cursor moved during the rebuild"))?;
+
+        if stored.set_aside_cause.is_some() {
+            rebuild.bring_back(stored.session).await?;
+        }
+        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use hashlink::LinkedHashMap;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 use tracing::{Instrument, field};
 use turnlog_bus::Notice;
-use turnlog_core::{Fault, SessionKey};
+use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::telemetry;
 use turnlog_store::SessionRef;
 
@@ -109,9 +109,11 @@ async fn project(projector: &Projector, key: SessionKey, trace_parent: String) -
         }
         Ok::<(), Fault>(())
     };
-    // A session that cannot be found has been deleted, and is behind no longer.
+    // A session that cannot be found has been deleted, and is behind no longer. A full disk, and a session
+    // that is set aside, are each reported once elsewhere.
     if let Err(fault) = work.instrument(span.clone()).await
         && fault.reason.code() != tonic::Code::NotFound
+        && !matches!(fault.reason, Reason::StorageFull | Reason::UnreadableSession)
     {
         tracing::warn!(parent: &span, %fault, "a session was not projected, and will be tried again");
     }

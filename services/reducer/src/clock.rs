@@ -1,7 +1,9 @@
 //! The database's clock, which all reducers go by, read without asking it for each decision.
 
+use std::pin::pin;
 use std::time::{Duration, Instant};
 
+use futures::{FutureExt, StreamExt};
 use tokio::sync::watch;
 use turnlog_core::Moment;
 use turnlog_host::Host;
@@ -24,19 +26,24 @@ struct Reading {
 }
 
 impl Clock {
-    pub async fn start(host: &Host) -> turnlog_store::Result<Clock> {
+    pub async fn start(host: &Host) -> anyhow::Result<Clock> {
         let (at, now_us) = read(&host.store).await?;
         let (readings, reading) =
             watch::channel(Reading { at, moment: Moment { now_us, serving_since_us: now_us } });
 
         let (store, bus) = (host.store.clone(), host.bus.clone());
+        let alarms = bus.storage_alarms().await?;
         host.spawn(async move {
+            let mut alarms = pin!(alarms);
             loop {
                 tokio::time::sleep(SYNC_INTERVAL).await;
                 if let (Ok((at, now_us)), true) = (read(&store).await, bus.is_connected()) {
-                    readings.send_modify(|reading| {
-                        *reading = Reading { at, moment: reading.moment_at(at, now_us) }
-                    });
+                    let mut moment = readings.borrow().moment_at(at, now_us);
+                    // A full disk is an outage too, though what ends a silent run may still fit on it.
+                    while let Some(Some(())) = alarms.next().now_or_never() {
+                        moment.serving_since_us = now_us;
+                    }
+                    readings.send_replace(Reading { at, moment });
                 }
             }
         });

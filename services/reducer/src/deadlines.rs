@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
+use turnlog_core::Reason;
 use turnlog_journal::Journal;
 use turnlog_proto::internal::CheckDeadline;
 use turnlog_proto::internal::command::Kind;
@@ -25,7 +26,10 @@ pub(crate) async fn sweep(store: Store, journal: Journal) {
 
         stream::iter(overdue)
             .for_each_concurrent(CHECKS_AT_ONCE, |(key, run_id)| async move {
-                if let Err(fault) = journal.send(&key, Kind::CheckDeadline(CheckDeadline { run_id })).await {
+                // A full disk, and a session that is set aside, are each reported once elsewhere.
+                if let Err(fault) = journal.send(&key, Kind::CheckDeadline(CheckDeadline { run_id })).await
+                    && !matches!(fault.reason, Reason::StorageFull | Reason::UnreadableSession)
+                {
                     tracing::warn!(tenant = %key.tenant(), session = key.id(), %fault, "a deadline was not checked");
                 }
             })

@@ -30,6 +30,7 @@ pub(crate) async fn load(
         Some(session) => (session, Vec::new()),
         None => match store.look_up(key).await? {
             Name::Taken(stored) => {
+                stored.check_not_set_aside()?;
                 let state = SessionState::stored(stored.head_seq, stored.header);
                 let session = Session { uuid: stored.session.uuid, version: stored.version, state };
                 (Box::new(session), store.running_runs(stored.session).await?)

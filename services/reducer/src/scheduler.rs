@@ -199,6 +199,7 @@ async fn read(store: Store, bus: Bus, work: Work, cached: Option<Box<Session>>) 
             span.in_scope(|| error.into())
         }
     };
+    store.set_aside_if_unreadable(&work.key, &fault).await;
 
     let mut outbox = Outbox::default();
     for Job { ticket, .. } in work.jobs {

@@ -16,9 +16,11 @@ pub(crate) async fn run(store: Store) {
     let deadline_lag = gauge("turnlog_deadline_lag", "s", "How late the most overdue look at a run is.");
     let backlog = gauge("turnlog_projector_backlog", "", "Commits that the read models lack.");
     let projector_lag = gauge("turnlog_projector_lag", "s", "The age of the oldest of those commits.");
+    let set_aside = gauge("turnlog_set_aside_sessions", "", "Sessions that are set aside as unreadable.");
 
     loop {
         // The host reports an outage, and the next round tries again.
+        store.bring_back_after_upgrade().await.ok();
         if let Ok(survey) = store.survey().await {
             for kind in WaitKind::ALL {
                 let (runs, labels) = (survey.runs_awaiting(kind), [KeyValue::new("awaited", kind.word())]);
@@ -29,6 +31,7 @@ pub(crate) async fn run(store: Store) {
             deadline_lag.record(survey.overdue_runs().oldest_seconds, &[]);
             backlog.record(survey.unprojected_commits().count as f64, &[]);
             projector_lag.record(survey.unprojected_commits().oldest_seconds, &[]);
+            set_aside.record(survey.set_aside_sessions().count as f64, &[]);
         }
         tokio::time::sleep(SURVEY_INTERVAL).await;
     }

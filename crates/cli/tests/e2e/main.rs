@@ -15,6 +15,7 @@ mod data;
 mod dev;
 mod endings;
 mod failover;
+mod faults;
 mod front_ends;
 mod harness;
 mod import;

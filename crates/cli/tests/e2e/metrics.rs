@@ -19,7 +19,7 @@ pub async fn scrape(replica: &Replica) -> String {
 }
 
 /// The value of a series, whose labels may be written in any order.
-async fn value(replica: &Replica, name: &str, labels: &[&str]) -> f64 {
+pub async fn value(replica: &Replica, name: &str, labels: &[&str]) -> f64 {
     let is_it = |line: &&str| {
         line.split(['{', ' ']).next() == Some(name) && labels.iter().all(|label| line.contains(label))
     };

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::{Stream, StreamExt};
 use tokio::time::Instant;
 use turnlog_core::quota::Quota;
-use turnlog_core::{Fault, TenantId};
+use turnlog_core::{Fault, Reason, TenantId};
 
 use super::{Account, Gate};
 
@@ -23,9 +23,14 @@ impl Gate {
         let (account, start) = (self.account(tenant).await?, Instant::now());
         let Some(limit) = account.limits().open_streams else { return Ok(StreamSlot::take(account)) };
 
-        match self.ask_for_slot(account, limit).await? {
-            Some(slot) => Ok(slot),
-            None => Err(self.refuse(Quota::OpenStreams, limit, start, Instant::now() + RETRY_AFTER).await),
+        match self.ask_for_slot(account.clone(), limit).await {
+            Ok(Some(slot)) => Ok(slot),
+            // Viewers must outlast a full disk, so only this replica's own count holds them to the limit then.
+            Err(fault) if fault.reason == Reason::StorageFull => Ok(StreamSlot::take(account)),
+            Err(fault) => Err(fault),
+            Ok(None) => {
+                Err(self.refuse(Quota::OpenStreams, limit, start, Instant::now() + RETRY_AFTER).await)
+            }
         }
     }
 

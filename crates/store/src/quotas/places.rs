@@ -81,7 +81,11 @@ impl Store {
 
         let reservation_id = sqlx::query_scalar(
             "WITH taken AS (
-                 SELECT session_id, run_id FROM runs WHERE tenant_id = $1 AND deadline_us IS NOT NULL
+                 SELECT session_id, run_id FROM runs
+                 WHERE tenant_id = $1 AND deadline_us IS NOT NULL
+                   AND session_uuid NOT IN (
+                       SELECT session_uuid FROM sessions WHERE set_aside_format IS NOT NULL AND tenant_id = $1
+                   )
                  UNION
                  SELECT session_id, unnest(run_ids) FROM run_reservations
                  WHERE tenant_id = $1 AND expire_time_us > now_us()

@@ -85,7 +85,7 @@ impl Store {
         let rows: Vec<(Uuid, Uuid, String)> = sqlx::query_as(
             "SELECT DISTINCT ON (tenant_id, session_uuid) tenant_id, session_uuid, session_id
              FROM unprojected
-             WHERE (tenant_id, session_uuid) > ($1, $2)
+             WHERE (tenant_id, session_uuid) > ($1, $2) AND NOT is_set_aside(tenant_id, session_id)
              ORDER BY tenant_id, session_uuid
              LIMIT $3",
         )

@@ -7,6 +7,7 @@ use uuid::Uuid;
 use super::projection::save;
 use crate::deletion::hold_session;
 use crate::sessions::stored_key;
+use crate::set_aside::bring_back;
 use crate::{Projection, Result, SessionRef, Store};
 
 /// A claim on a session that is to be remade. Dropping it undoes everything, and leaves the session to be claimed.
@@ -71,6 +72,11 @@ impl Rebuild {
     /// Like [`Store::save_projection`], but nobody sees it until [`Rebuild::finish`].
     pub async fn save_projection(&mut self, session: SessionRef, projection: &Projection) -> Result<bool> {
         save(&mut self.transaction, session, projection).await
+    }
+
+    /// Has the session no longer be set aside, once its whole log has been read.
+    pub async fn bring_back(&mut self, session: SessionRef) -> Result<()> {
+        bring_back(&mut self.transaction, session, self.key.id()).await
     }
 
     /// Puts the new read models in the place of the old.

@@ -1,6 +1,5 @@
 //! Finding the messages that hold some search terms.
 
-use prost::Message as _;
 use turnlog_core::TenantId;
 use turnlog_proto::v1::{Message, SessionFilter};
 use uuid::Uuid;
@@ -85,7 +84,9 @@ impl Store {
         for (uuid, seq, session_id, body) in rows {
             let Some(body) = body else { return Ok(Page { has_more: true, ..page }) };
             let position = MessagePosition { uuid, seq: seq as u64 };
-            page.rows.push(Candidate { position, session_id, message: Message::decode(&*body)? });
+            // An empty message matches no query, and keeps the page's cursor moving.
+            let message = self.decode_listed(tenant, &session_id, &body).await.unwrap_or_default();
+            page.rows.push(Candidate { position, session_id, message });
         }
         Ok(page)
     }

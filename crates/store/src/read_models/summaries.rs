@@ -1,6 +1,5 @@
 //! Listing a tenant's sessions.
 
-use prost::Message;
 use turnlog_core::TenantId;
 use turnlog_proto::v1::{Session, SessionFilter};
 use uuid::Uuid;
@@ -9,7 +8,7 @@ use super::facets::{bounds_us, facets};
 use crate::{Result, Store};
 
 const ALL: &str = "
-    SELECT create_time_us, session_uuid, summary
+    SELECT create_time_us, session_uuid, session_id, summary
     FROM session_summaries
     WHERE tenant_id = $1 AND create_time_us >= $2 AND (create_time_us, session_uuid) < ($3, $4)
     ORDER BY create_time_us DESC, session_uuid DESC
@@ -17,7 +16,7 @@ const ALL: &str = "
 
 /// Walks the sessions that have the first facet, which its index has in order, and looks up the others.
 const WITH_FACETS: &str = "
-    SELECT page.create_time_us, session_uuid, summary
+    SELECT page.create_time_us, session_uuid, session_id, summary
     FROM (
         SELECT tenant_id, create_time_us, session_uuid
         FROM session_facets AS first
@@ -65,11 +64,14 @@ impl Store {
             query = query.bind(first).bind(others);
         }
 
-        let rows: Vec<(i64, Uuid, Vec<u8>)> = query.fetch_all(&self.pool).await?;
-        rows.into_iter()
-            .map(|(create_time_us, uuid, summary)| {
-                Ok((SessionPosition { create_time_us, uuid }, Session::decode(&*summary)?))
-            })
-            .collect()
+        let rows: Vec<(i64, Uuid, String, Vec<u8>)> = query.fetch_all(&self.pool).await?;
+        let mut sessions = Vec::with_capacity(rows.len());
+
+        for (create_time_us, uuid, session_id, summary) in rows {
+            let session = self.decode_listed(tenant, &session_id, &summary).await;
+            let session = session.unwrap_or_else(|| Session { session_id, ..Session::default() });
+            sessions.push((SessionPosition { create_time_us, uuid }, session));
+        }
+        Ok(sessions)
     }
 }

@@ -111,7 +111,7 @@ impl Target {
                     expected_seq = Some(0);
                     continue;
                 }
-                Err(fault) if fault.reason == Reason::Unavailable || fault.excess.is_some() => {
+                Err(fault) if fault.is_outage() || fault.excess.is_some() => {
                     return Err(fault);
                 }
                 Err(fault) => vec![fault.into()],

@@ -127,7 +127,7 @@ impl Lane {
                     response.receipts
                 }
                 // Nobody knows whether it was stored, so no receipt would be true.
-                Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
+                Err(fault) if fault.is_outage() => return Err(fault),
                 Err(fault) => vec![fault.into()],
             },
         };

@@ -10,6 +10,7 @@ use turnlog_views::screen;
 
 use super::{Paging, trim_to_fit};
 use crate::Projector;
+use crate::projection::Projected;
 
 /// How much of its parts a message gives, and how much of a payload one read gives.
 const CONTENT_BYTES: usize = 1_024 * 1_024;
@@ -89,14 +90,15 @@ impl Projector {
     }
 
     async fn message_page(&self, key: &SessionKey, at_seq: u64, page: SeqPage) -> Result<MessagePage, Fault> {
-        match at_seq {
-            0 => self.current_messages(key, page).await,
-            _ => self.past_messages(key, at_seq, page).await,
+        if at_seq == 0
+            && let Some(projected) = self.project_if_room(key).await?
+        {
+            return self.current_messages(projected, page).await;
         }
+        self.past_messages(key, at_seq, page).await
     }
 
-    async fn current_messages(&self, key: &SessionKey, page: SeqPage) -> Result<MessagePage, Fault> {
-        let mut projected = self.project(key).await?;
+    async fn current_messages(&self, mut projected: Projected, page: SeqPage) -> Result<MessagePage, Fault> {
         let (page, saved_seq) = self.host.store.list_messages(projected.session, page).await?;
 
         let more_beyond_seq = page.rows.last().filter(|_| page.has_more).map(|last| last.seq);

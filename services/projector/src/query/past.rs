@@ -26,8 +26,8 @@ impl Projector {
         page: SeqPage,
     ) -> Result<MessagePage, Fault> {
         let mut window = Window::new(page);
-        self.replay_history(key, at_seq, |changes| window.apply(changes)).await?;
-        Ok(window.into_page(at_seq))
+        let session = self.replay_history(key, at_seq, |changes| window.apply(changes)).await?;
+        Ok(window.into_page(session.head_seq))
     }
 
     async fn replay_history(

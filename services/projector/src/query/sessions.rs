@@ -13,10 +13,12 @@ use crate::{Projector, cursor};
 
 impl Projector {
     pub(crate) async fn session(&self, key: &SessionKey, at_seq: u64) -> Result<Session, Fault> {
-        match at_seq {
-            0 => Ok(self.project(key).await?.history.session()),
-            _ => self.past_session(key, at_seq).await,
+        if at_seq == 0
+            && let Some(projected) = self.project_if_room(key).await?
+        {
+            return Ok(projected.history.session());
         }
+        self.past_session(key, at_seq).await
     }
 
     /// The one session that a query names, if it names any, with its read models brought up to date.
@@ -24,7 +26,7 @@ impl Projector {
         if session_id.is_empty() {
             return Ok(None);
         }
-        Ok(Some(self.project(&SessionKey::new(tenant, session_id)?).await?.session.uuid))
+        Ok(Some(self.freshen(&SessionKey::new(tenant, session_id)?).await?.uuid))
     }
 
     pub(crate) async fn sessions(

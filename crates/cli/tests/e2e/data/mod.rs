@@ -30,7 +30,7 @@ async fn connect(cluster: &Cluster) -> PgConnection {
     PgConnection::connect(cluster.database_url()).await.unwrap()
 }
 
-async fn execute(cluster: &Cluster, statements: &str) {
+pub async fn execute(cluster: &Cluster, statements: &str) {
     sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut connect(cluster).await).await.unwrap();
 }
 
@@ -40,7 +40,7 @@ pub async fn texts(cluster: &Cluster, query: &str) -> Vec<String> {
 }
 
 /// Counts `FROM rows`.
-async fn count(cluster: &Cluster, rows: &str) -> usize {
+pub async fn count(cluster: &Cluster, rows: &str) -> usize {
     texts(cluster, &format!("SELECT '' FROM {rows}")).await.len()
 }
 
@@ -49,7 +49,7 @@ pub async fn until_none(cluster: &Cluster, rows: &str) {
 }
 
 /// Stops whoever reads the log, until the connection is dropped.
-async fn lock_log(cluster: &Cluster) -> PgConnection {
+pub async fn lock_log(cluster: &Cluster) -> PgConnection {
     let mut connection = connect(cluster).await;
     sqlx::raw_sql("BEGIN; LOCK TABLE log").execute(&mut connection).await.unwrap();
     connection
@@ -109,7 +109,7 @@ pub async fn operate(cluster: &Cluster, arguments: &[&str]) -> Outcome {
     run(cluster, cluster.admin_key(), arguments).await
 }
 
-async fn assert_sound(cluster: &Cluster) {
+pub async fn assert_sound(cluster: &Cluster) {
     assert_eq!(operate(cluster, &["admin", "verify"]).await.success(), "");
 }
 
@@ -149,7 +149,7 @@ async fn fork(client: &Client, from: &str, to: &str) -> turnlog_client::Result<(
         .map(drop)
 }
 
-async fn retain(client: &Client, idle_seconds: u32) {
+pub async fn retain(client: &Client, idle_seconds: u32) {
     let request = SetRetentionRequest { retention: Some(Retention { idle_seconds }) };
     client.admin().set_retention(request).await.unwrap();
 }

@@ -5,7 +5,7 @@ use turnlog_testbed::Service;
 
 use super::*;
 use crate::cli::user::User;
-use crate::harness::{cluster, reason, start};
+use crate::harness::{cluster, reason, start_with};
 use crate::import::recording;
 
 /// A statement for each way to damage a session, which `$it` picks out, and what must be said of it.
@@ -52,7 +52,8 @@ async fn verify(cluster: &Cluster, options: &[&str]) -> (Option<i32>, VerifyResp
 
 #[tokio::test]
 async fn each_kind_of_damage_is_found_in_its_own_session() {
-    let (cluster, tenant) = start().await;
+    // Sealing would come upon some of the damage first, and set those sessions aside.
+    let (cluster, tenant) = start_with(cluster().env("TURNLOG_SEAL_AFTER_MS", "3600000")).await;
     let (client, other) = (&tenant.client, &cluster.tenant("other").await.unwrap().client);
     let names: Vec<String> = (0..DAMAGE.len()).map(|number| format!("s{number}")).collect();
 
