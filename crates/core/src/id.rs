@@ -65,7 +65,10 @@ pub fn check_optional_id(field: &str, id: &str) -> Result<(), Fault> {
     if id.len() > limits::ID_BYTES.max {
         return limits::ID_BYTES.check(&format!("the length of {field}"), id.len());
     }
-    if id.chars().any(char::is_control) {
+
+    // Every id of every event comes by here. A scan with no early exit takes many bytes at a step.
+    let is_plain_ascii = id.bytes().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'));
+    if !is_plain_ascii && id.chars().any(char::is_control) {
         return Err(Reason::InvalidRequest.because(format!("{field} {id:?} has a control character")));
     }
     Ok(())

@@ -18,6 +18,7 @@ mod reason;
 mod replay;
 mod rules;
 mod running_total;
+pub mod scopes;
 mod shape;
 mod state;
 

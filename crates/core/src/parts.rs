@@ -11,11 +11,21 @@ use turnlog_proto::v1::part::Content;
 pub fn apply(parts: &mut Vec<Part>, change: &Change) {
     let (Change::Append(update) | Change::Replace(update)) = change;
 
-    match (parts.iter_mut().rfind(|part| part.part_id == update.part_id), change) {
+    match (parts.iter_mut().rfind(|part| is_same_part(part, update)), change) {
         (None, _) => parts.push(update.clone()),
         (Some(part), Change::Replace(_)) => part.clone_from(update),
         (Some(part), Change::Append(_)) => append(part, update),
     }
+}
+
+/// The part that `update` is for, if it is there yet.
+pub(crate) fn updated_by<'a>(parts: &'a [Part], update: &Part) -> Option<&'a Part> {
+    parts.iter().rfind(|part| is_same_part(part, update))
+}
+
+/// Empty ids, which are common, are not compared, for the reason that [`crate::scopes`] gives.
+fn is_same_part(part: &Part, update: &Part) -> bool {
+    if update.part_id.is_empty() { part.part_id.is_empty() } else { part.part_id == update.part_id }
 }
 
 /// Whether `json`, which is valid, is a list.

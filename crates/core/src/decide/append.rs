@@ -40,7 +40,7 @@ impl Draft<'_> {
         };
         let event_count = request.events.len();
         let mut receipts = Vec::with_capacity(event_count);
-        self.decision.events.reserve(event_count);
+        self.decision.events.reserve_exact(event_count);
 
         for event in request.events {
             let receipt = self.admit(event, &mut terms).unwrap_or_else(Receipt::from);

@@ -6,7 +6,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::{Event, ItemUpdated};
 
-use crate::parts::whole_bytes;
+use crate::parts::{updated_by, whole_bytes};
 use crate::state::Item;
 use crate::{Fault, RunState, SessionState, limits};
 
@@ -34,7 +34,7 @@ pub(super) fn check(state: &SessionState, event: &Event, body: &Body) -> Result<
         Body::ItemUpdated(ItemUpdated { change: Some(change), .. }) => {
             let (Change::Append(update) | Change::Replace(update)) = change;
             let parts = held().unwrap_or_default();
-            let known = parts.iter().rfind(|part| part.part_id == update.part_id).map(slice::from_ref);
+            let known = updated_by(parts, update).map(slice::from_ref);
             let replaced = known.filter(|_| matches!(change, Change::Replace(_)));
 
             limits::PARTS.check("the number of parts", parts.len() + usize::from(known.is_none()))?;

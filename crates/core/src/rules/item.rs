@@ -7,7 +7,7 @@ use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, ItemKind, ItemUpdated, Part, Snapshot};
 
-use crate::parts::is_list;
+use crate::parts::{is_list, updated_by};
 use crate::state::Scope;
 use crate::{Fault, Reason, RunState};
 
@@ -77,8 +77,7 @@ pub(crate) fn check_snapshot(parts: &[Part]) -> Result<(), Fault> {
 }
 
 fn check_append(parts: &[Part], update: &Part) -> Result<(), Fault> {
-    let held =
-        parts.iter().rfind(|part| part.part_id == update.part_id).and_then(|part| part.content.as_ref());
+    let held = updated_by(parts, update).and_then(|part| part.content.as_ref());
     let (Some(held), Some(added)) = (held, &update.content) else { return Ok(()) };
 
     if held.name() != added.name() {

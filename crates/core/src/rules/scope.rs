@@ -3,11 +3,11 @@
 use turnlog_proto::v1::event::Body;
 
 use crate::state::Scope;
-use crate::{Fault, Reason, RunState};
+use crate::{Fault, Reason, RunState, scopes};
 
 /// Gives the scope that the event is in, or `None` for an event that starts one.
 pub(super) fn check<'a>(run: &'a RunState, scope_id: &str, body: &Body) -> Result<Option<&'a Scope>, Fault> {
-    let problem = match (run.scopes.get(scope_id), body) {
+    let problem = match (scopes::find(&run.scopes, scope_id), body) {
         (_, Body::ScopeStarted(_) | Body::ScopeEnded(_)) if scope_id.is_empty() => {
             "is the root, which starts and ends with its run".to_owned()
         }

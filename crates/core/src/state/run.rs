@@ -11,6 +11,7 @@ use turnlog_proto::v1::{
 
 use super::wait::{Timer, Waits};
 use super::{Item, ItemContent, Seen};
+use crate::scopes;
 
 /// Roughly what an entry in one of a scope's maps costs, its content aside.
 const ENTRY_BYTES: usize = 160;
@@ -155,7 +156,7 @@ impl RunState {
     }
 
     pub(crate) fn item(&self, scope_id: &str, item_id: &str) -> Option<&Item> {
-        self.scopes.get(scope_id)?.items.get(item_id)
+        scopes::find(&self.scopes, scope_id)?.items.get(item_id)
     }
 
     pub(crate) fn size_bytes(&self) -> usize {
@@ -238,7 +239,7 @@ impl RunState {
         if matches!(body, Body::ScopeStarted(_)) {
             self.scopes.entry(scope_id.to_owned()).or_default();
         }
-        let Some(scope) = self.scopes.get_mut(scope_id) else { return };
+        let Some(scope) = scopes::find_mut(&mut self.scopes, scope_id) else { return };
 
         match body {
             Body::ItemStarted(started) => {

@@ -1,6 +1,6 @@
 //! What each event does to the messages of a run that goes on.
 
-use turnlog_core::parts;
+use turnlog_core::{parts, scopes};
 use turnlog_proto::internal::{HistoryRun, HistoryScope};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
@@ -214,7 +214,7 @@ impl RunFold<'_> {
     }
 
     fn scope(&mut self) -> Option<&mut HistoryScope> {
-        self.run.scopes.get_mut(&self.moment.event.scope_id)
+        scopes::find_mut(&mut self.run.scopes, &self.moment.event.scope_id)
     }
 
     fn new_scope(&mut self) -> &mut HistoryScope {
