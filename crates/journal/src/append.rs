@@ -53,7 +53,11 @@ impl Journal {
 
             let has_failed = done.receipts.iter().any(Receipt::is_failure);
             response.head_seq = done.head_seq;
-            response.receipts.extend(done.receipts);
+            if response.receipts.is_empty() {
+                response.receipts = done.receipts;
+            } else {
+                response.receipts.extend(done.receipts);
+            }
             if has_failed {
                 response.receipts.resize(event_count, Receipt::not_attempted());
                 return Ok(response);

@@ -18,7 +18,7 @@ impl Ingest {
         check_batch(&request)?;
         redaction::of_append(&self.host, key, &mut request.events).await?;
         let wants_receipts = request.receipts_on_failure;
-        let mut event_ids: Vec<String> = request.events.iter().map(quotable_id).collect();
+        let event_ids = QuotableIds::of(&request.events);
         let is_deltas = request.events.iter().all(Event::is_delta);
 
         let response = self.journal.append(key, request, "").await?;
@@ -29,7 +29,7 @@ impl Ingest {
         }
         let Some((index, receipt)) = failure.filter(|_| !wants_receipts) else { return Ok(response) };
 
-        let event_id = event_ids.swap_remove(index);
+        let event_id = event_ids.get(index).to_owned();
         let fault = Fault::from_wire(
             &receipt.reason,
             &format!("events[{index}] ({event_id:?}): {}", receipt.message),
@@ -48,7 +48,32 @@ pub(crate) fn check_batch(request: &AppendRequest) -> Result<(), Fault> {
     limits::BATCH_EVENTS.check("the number of events", request.events.len())
 }
 
-/// An event's id, which may be what is wrong with it, at a length that fits in a status.
-pub(crate) fn quotable_id(event: &Event) -> String {
-    event.event_id[..event.event_id.floor_char_boundary(limits::ID_BYTES.max)].to_owned()
+/// The ids of a request's events, kept to name one that fails. That is rare, so they share one string.
+pub(crate) struct QuotableIds {
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl QuotableIds {
+    /// An id may be what is wrong with its event, so each is cut to a length that fits in a status.
+    pub fn of(events: &[Event]) -> QuotableIds {
+        let ids = events.iter().map(|event| &event.event_id);
+        let ids = ids.map(|id| &id[..id.floor_char_boundary(limits::ID_BYTES.max)]);
+
+        let mut joined = String::with_capacity(ids.clone().map(str::len).sum());
+        let ends = ids.map(|id| {
+            joined.push_str(id);
+            joined.len()
+        });
+        QuotableIds { ends: ends.collect(), joined }
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.joined[start..self.ends[index]]
+    }
 }

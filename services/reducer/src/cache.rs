@@ -10,11 +10,19 @@ pub(crate) struct Session {
     /// Zero if the session does not exist yet.
     pub version: i64,
     pub state: SessionState,
+    /// Taken at the last decision, while the state was in the processor's cache.
+    pub size_bytes: usize,
+}
+
+impl Session {
+    pub fn new(uuid: Uuid, version: i64, state: SessionState) -> Box<Session> {
+        Box::new(Session { uuid, version, state, size_bytes: 0 })
+    }
 }
 
 pub(crate) struct Cache {
     /// The least recently used come first.
-    sessions: LinkedHashMap<SessionKey, (Box<Session>, usize)>,
+    sessions: LinkedHashMap<SessionKey, Box<Session>>,
     held_bytes: usize,
     max_bytes: usize,
 }
@@ -26,21 +34,20 @@ impl Cache {
 
     /// Takes a session out, so that a failed commit loses it just by not putting it back.
     pub fn take(&mut self, key: &SessionKey) -> Option<Box<Session>> {
-        let (session, size_bytes) = self.sessions.remove(key)?;
-        self.held_bytes -= size_bytes;
+        let session = self.sessions.remove(key)?;
+        self.held_bytes -= session.size_bytes;
         Some(session)
     }
 
     pub fn put(&mut self, key: SessionKey, session: Box<Session>) {
         // Room is made first, so a session larger than the cache still stays until another needs its place.
-        let size_bytes = session.state.size_bytes() + key.id().len();
-        while self.held_bytes + size_bytes > self.max_bytes
-            && let Some((_, (_, evicted_bytes))) = self.sessions.pop_front()
+        while self.held_bytes + session.size_bytes > self.max_bytes
+            && let Some((_, evicted)) = self.sessions.pop_front()
         {
-            self.held_bytes -= evicted_bytes;
+            self.held_bytes -= evicted.size_bytes;
         }
 
-        self.held_bytes += size_bytes;
-        self.sessions.insert(key, (session, size_bytes));
+        self.held_bytes += session.size_bytes;
+        self.sessions.insert(key, session);
     }
 }

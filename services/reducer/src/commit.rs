@@ -45,7 +45,8 @@ impl Round {
 
     pub fn decide(&mut self, work: Work, session: Box<Session>, moment: Moment) {
         self.size_bytes += work.size_bytes();
-        let mut decided = Decided { session, replies: Vec::new(), report: Report::default() };
+        let (replies, key_bytes) = (Vec::with_capacity(work.jobs.len()), work.key.id().len());
+        let mut decided = Decided { session, replies, report: Report::default() };
         let state = &mut decided.session.state;
         let (mut events, mut changed_runs) = (Vec::new(), BTreeSet::new());
 
@@ -60,7 +61,11 @@ impl Round {
             let mut decision = decide(state, command, moment);
             decided.report.add(before, state, &mut decision);
 
-            events.append(&mut decision.events);
+            if events.is_empty() {
+                events = decision.events;
+            } else {
+                events.append(&mut decision.events);
+            }
             changed_runs.append(&mut decision.changed_runs);
             decided.replies.push((ticket, decision.reply));
         }
@@ -81,6 +86,7 @@ impl Round {
 
         // The runs just named stay, as the next batch of a long retry will name them again.
         state.shrink(&work.needs.run_ids);
+        decided.session.size_bytes = state.size_bytes() + key_bytes;
         self.decided.push(decided);
     }
 

@@ -32,8 +32,8 @@ pub(crate) async fn load(
             Name::Taken(stored) => {
                 stored.check_not_set_aside()?;
                 let state = SessionState::stored(stored.head_seq, stored.header);
-                let session = Session { uuid: stored.session.uuid, version: stored.version, state };
-                (Box::new(session), store.running_runs(stored.session).await?)
+                let session = Session::new(stored.session.uuid, stored.version, state);
+                (session, store.running_runs(stored.session).await?)
             }
             Name::Deleted { uuid, version } => return Ok(empty(uuid, version)),
             Name::Free => return Ok(empty(Uuid::now_v7(), 0)),
@@ -63,7 +63,7 @@ pub(crate) async fn load(
 }
 
 fn empty(uuid: Uuid, version: i64) -> Box<Session> {
-    Box::new(Session { uuid, version, state: SessionState::default() })
+    Session::new(uuid, version, SessionState::default())
 }
 
 async fn replay(

@@ -13,7 +13,7 @@ use turnlog_proto::v1::{
 
 use super::Responses;
 use super::notices::Notices;
-use crate::append::{check_batch, quotable_id};
+use crate::append::{QuotableIds, check_batch};
 use crate::{Ingest, redaction};
 
 /// No further request joins a batch that has this many events.
@@ -24,14 +24,14 @@ pub(super) struct Queued {
     request_id: u64,
     resume: bool,
     append: AppendRequest,
-    event_ids: Vec<String>,
+    event_ids: QuotableIds,
     _room: OwnedSemaphorePermit,
 }
 
 impl Queued {
     pub fn new(request: AppendStreamRequest, room: OwnedSemaphorePermit) -> Queued {
         let append = request.append.unwrap_or_default();
-        let event_ids = append.events.iter().map(quotable_id).collect();
+        let event_ids = QuotableIds::of(&append.events);
         Queued { request_id: request.request_id, resume: request.resume, append, event_ids, _room: room }
     }
 
@@ -42,7 +42,7 @@ impl Queued {
         !self.resume
             && self.append.expected_seq.or(batch.expected_seq).is_none()
             && terms(&self.append) == terms(batch)
-            && batch.events.len() + self.event_ids.len() <= GATHERED_EVENTS
+            && batch.events.len() + self.event_ids.count() <= GATHERED_EVENTS
     }
 }
 
@@ -134,7 +134,7 @@ impl Lane {
 
         let mut receipts = receipts.into_iter().chain(std::iter::repeat_with(Receipt::not_attempted));
         for request in gathered {
-            let receipts = receipts.by_ref().take(request.event_ids.len()).collect();
+            let receipts = receipts.by_ref().take(request.event_ids.count()).collect();
             self.acknowledge(request, receipts).await?;
         }
         Ok(())
@@ -157,9 +157,9 @@ impl Lane {
         self.ingest.journal.append(&self.key, batch, "").instrument(span).await
     }
 
-    async fn acknowledge(&mut self, mut request: Queued, receipts: Vec<Receipt>) -> Result<(), Fault> {
+    async fn acknowledge(&mut self, request: Queued, receipts: Vec<Receipt>) -> Result<(), Fault> {
         if let Some(index) = receipts.iter().position(Receipt::is_failure) {
-            self.stopped_at = Some(request.event_ids.swap_remove(index));
+            self.stopped_at = Some(request.event_ids.get(index).to_owned());
         }
 
         self.tell(News::Acknowledgement(Acknowledgement {

@@ -79,7 +79,8 @@ impl Lanes {
             }
 
             // A lane stops early only when it has ended the stream, or the caller has gone.
-            if self.queues[session_id].clone().send(Queued::new(request, room)).is_err() {
+            let queue = &self.queues[session_id];
+            if queue.send(Queued::new(request, room)).is_err() {
                 break;
             }
         }

@@ -7,7 +7,7 @@ mod snippet;
 mod text;
 mod tokens;
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use turnlog_core::{Fault, Reason, TenantId, limits};
@@ -25,14 +25,13 @@ pub(crate) fn terms_of(tenant: TenantId, message: &Message) -> Vec<i32> {
         return Vec::new();
     }
 
-    let mut terms = BTreeSet::new();
-    for term in tokens(&text::of(message)).flat_map(|token| token.terms(tenant)) {
-        terms.insert(term);
-        if terms.len() == MAX_TERMS {
-            break;
-        }
-    }
-    terms.into_iter().collect()
+    let text = text::of(message);
+    let mut seen = HashSet::with_capacity(MAX_TERMS.min(text.len() / 16));
+    let all = tokens(&text).flat_map(|token| token.terms(tenant));
+
+    let mut terms: Vec<i32> = all.filter(|term| seen.insert(*term)).take(MAX_TERMS).collect();
+    terms.sort_unstable();
+    terms
 }
 
 /// Runs work on `size_bytes` of text, on a thread of its own if it would hold up other tasks.
