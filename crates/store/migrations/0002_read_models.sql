@@ -39,6 +39,12 @@ CREATE TABLE messages (
     PRIMARY KEY (tenant_id, session_uuid, seq)
 );
 
+-- The default compression takes many times as long, and is for servers that were built without this one.
+DO $$ BEGIN
+    ALTER TABLE messages ALTER message SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN
+END $$;
+
 -- Hashes do not compress. New entries gather in a list that every search reads, so that is kept short.
 ALTER TABLE messages ALTER terms SET STORAGE EXTERNAL;
 CREATE INDEX messages_by_term ON messages USING gin (terms) WITH (gin_pending_list_limit = 1024)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use prost::Message;
-use sqlx::PgExecutor;
+use sqlx::{PgExecutor, PgPool};
 use turnlog_core::{SessionKey, WorkerPool};
 use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
 use uuid::Uuid;
@@ -55,6 +55,16 @@ impl SessionCommit {
     pub fn writes(&self) -> bool {
         !self.rows.is_empty() || !self.runs.is_empty()
     }
+
+    /// Its one row of log, if it adds that to a session that exists, and touches no other table.
+    fn lone_row(&self) -> Option<&LogRow> {
+        let [row] = &self.rows[..] else { return None };
+        let writes_more = self.notable
+            || !self.runs.is_empty()
+            || !self.session_events.is_empty()
+            || !self.blob_ids.is_empty();
+        (self.version > 0 && !writes_more).then_some(row)
+    }
 }
 
 impl Store {
@@ -62,8 +72,29 @@ impl Store {
     ///
     /// After an error, the commit may or may not have happened.
     pub async fn commit(&self, sessions: &[SessionCommit]) -> Result<Vec<bool>> {
-        commit(&self.commit_pool, sessions).await
+        match sessions.iter().map(SessionCommit::lone_row).collect::<Option<Vec<_>>>() {
+            Some(rows) => commit_deltas(&self.commit_pool, sessions, &rows).await,
+            None => commit(&self.commit_pool, sessions).await,
+        }
     }
+}
+
+async fn commit_deltas(pool: &PgPool, sessions: &[SessionCommit], rows: &[&LogRow]) -> Result<Vec<bool>> {
+    let held_places: Vec<i64> = sqlx::query_scalar(include_str!("commit_deltas.sql"))
+        .bind(column(sessions, |session| session.key.tenant().0))
+        .bind(column(sessions, |session| session.uuid))
+        .bind(column(sessions, |session| session.key.id()))
+        .bind(column(sessions, |session| session.version))
+        .bind(column(sessions, |session| session.header.encode_to_vec()))
+        .bind(column(rows, |row| to_sql(row.first_seq)))
+        .bind(column(rows, |row| to_sql(row.last_seq)))
+        .bind(column(rows, |row| row.commit_time_us))
+        .bind(column(rows, |row| &row.events[..]))
+        .bind(FORMAT)
+        .fetch_one(pool)
+        .await?;
+
+    Ok(is_among(&held_places, sessions.len()))
 }
 
 pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCommit]) -> Result<Vec<bool>> {
@@ -124,11 +155,14 @@ pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCom
         .fetch_one(executor)
         .await?;
 
-    let mut held = vec![true; sessions.len()];
-    for place in lost_places {
-        held[place as usize - 1] = false;
-    }
-    Ok(held)
+    Ok(is_among(&lost_places, sessions.len()).into_iter().map(|is_lost| !is_lost).collect())
+}
+
+/// For each place from 1 to `count`, whether it is one of `places`.
+fn is_among(places: &[i64], count: usize) -> Vec<bool> {
+    let mut is_among = vec![false; count];
+    places.iter().for_each(|place| is_among[*place as usize - 1] = true);
+    is_among
 }
 
 pub(crate) fn column<'a, Row, Value>(rows: &'a [Row], value: impl Fn(&'a Row) -> Value) -> Vec<Value> {

@@ -44,11 +44,11 @@ confirmed AS (
 ),
 -- As an array, since it is nearly always empty, and a join would be planned for ten rows and get thousands.
 lost AS (
-    SELECT array(
+    SELECT CASE WHEN (SELECT count(*) FROM updated) = cardinality($1) THEN '{}' ELSE array(
         SELECT place FROM given WHERE session_uuid NOT IN (SELECT session_uuid FROM created)
         EXCEPT SELECT place FROM updated
         EXCEPT SELECT place FROM confirmed
-    ) AS places
+    ) END AS places
 ),
 new_log AS (
     INSERT INTO log (tenant_id, session_uuid, first_seq, last_seq, commit_time_us, events, format)

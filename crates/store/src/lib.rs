@@ -34,8 +34,8 @@ mod waiting;
 
 use std::time::Duration;
 
-use sqlx::PgPool;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{Connection, PgPool};
 #[cfg(doc)]
 use turnlog_core::TenantId;
 
@@ -62,6 +62,8 @@ const FORMAT: i16 = 1;
 const SEALED_FORMAT: i16 = 2;
 
 const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection is tested as it goes back to its pool, and again before its next use only after this long.
+const TRUSTED_FOR: Duration = Duration::from_millis(20);
 
 /// The commit's statement is the same each time and must only use indexes, however small the tables were
 /// when it was planned. A commit is also never acknowledged before it is on disk, whatever the server's default.
@@ -89,15 +91,22 @@ impl Store {
     pub fn new(database_url: &str, max_connections: u32) -> Result<Store> {
         let options: PgConnectOptions = database_url.parse()?;
         let options = options.application_name("turnlog");
-        let pools = PgPoolOptions::new().acquire_timeout(ACQUIRE_TIMEOUT);
+        let pools = PgPoolOptions::new().acquire_timeout(ACQUIRE_TIMEOUT).test_before_acquire(false);
 
-        let commit_pools =
-            pools.clone().max_connections(2).test_before_acquire(false).after_connect(|connection, _| {
-                Box::pin(async move { sqlx::raw_sql(COMMIT_SETTINGS).execute(connection).await.map(drop) })
-            });
+        let commit_pools = pools.clone().max_connections(2).after_connect(|connection, _| {
+            Box::pin(async move { sqlx::raw_sql(COMMIT_SETTINGS).execute(connection).await.map(drop) })
+        });
+        let pools = pools.max_connections(max_connections).before_acquire(|connection, state| {
+            Box::pin(async move {
+                if state.idle_for > TRUSTED_FOR {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        });
 
         Ok(Store {
-            pool: pools.max_connections(max_connections).connect_lazy_with(options.clone()),
+            pool: pools.connect_lazy_with(options.clone()),
             commit_pool: commit_pools.connect_lazy_with(options),
         })
     }

@@ -9,6 +9,9 @@ use crate::{Error, Result, SessionRef, Store, to_sql};
 /// event gains, the result stays under the 4 MiB that a gRPC client takes by default.
 const READ_BYTES: usize = 512 * 1_024;
 const READ_ROWS: i64 = 1_024;
+/// Nor a row that begins this many events on. Postgres reads the rows before it adds up their sizes, so this keeps it
+/// from reading many more than fit.
+const READ_EVENTS: u64 = 2_048;
 
 impl Store {
     /// The next events after `after_seq`, up to `through_seq`, which must not lie past the head.
@@ -25,7 +28,8 @@ impl Store {
         }
 
         let stored = self.stored_rows(session, after_seq + 1, through_seq, READ_BYTES).await?;
-        let (mut events, mut read_bytes) = (Vec::new(), 0);
+        let mut events = Vec::with_capacity((through_seq - after_seq).min(READ_EVENTS) as usize);
+        let mut read_bytes = 0;
 
         for stored in stored {
             if read_bytes >= READ_BYTES {
@@ -34,11 +38,11 @@ impl Store {
             for row in stored.open()? {
                 if after_seq < row.last_seq && row.first_seq <= through_seq && read_bytes < READ_BYTES {
                     read_bytes += row.events.len();
-                    let is_wanted = |event: &Event| after_seq < event.seq && event.seq <= through_seq;
-                    events.extend(row.unpack()?.into_iter().filter(is_wanted));
+                    row.unpack_onto(&mut events)?;
                 }
             }
         }
+        events.retain(|event| after_seq < event.seq && event.seq <= through_seq);
 
         let first_missing = (after_seq + 1..).zip(&events).find(|(seq, event)| event.seq != *seq);
         match first_missing {
@@ -83,7 +87,7 @@ impl Store {
         .bind(session.tenant.0)
         .bind(session.uuid)
         .bind(to_sql(first_seq))
-        .bind(to_sql(through_seq))
+        .bind(to_sql(through_seq.min(first_seq.saturating_add(READ_EVENTS - 1))))
         .bind(READ_ROWS)
         .bind(to_sql(enough_bytes as u64));
 

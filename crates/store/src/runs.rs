@@ -25,9 +25,10 @@ impl Store {
     /// Those of these runs that exist.
     pub async fn find_runs(&self, session: SessionRef, run_ids: &[&str]) -> Result<Vec<RunRecord>> {
         // A lookup for each. For `run_id = ANY`, Postgres reads all the runs of a session that it takes for short.
+        // The subquery hides the array's length, for which it would plan the statement again at every call.
         let query = "
             SELECT record
-            FROM unnest($3::text[]) AS wanted (run_id), LATERAL (
+            FROM unnest((SELECT $3::text[])) AS wanted (run_id), LATERAL (
                 SELECT record FROM runs WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = wanted.run_id LIMIT 1
             ) AS found";
         let records =

@@ -75,7 +75,7 @@ impl Store {
             through_seq = through_seq.max(RunRecord::decode(&record[..])?.run.map_or(0, |run| run.last_seq));
         }
 
-        let mut sealed_seq = self.sealed_seq(runs.session).await?;
+        let mut sealed_seq = self.sealed_seq(runs.session, through_seq).await?;
         while sealed_seq < through_seq {
             let rows = self.rows_to_seal(runs.session, sealed_seq, through_seq).await?;
             if rows.is_empty() {
@@ -92,17 +92,19 @@ impl Store {
         self.mark_sealed(runs).await
     }
 
-    async fn sealed_seq(&self, session: SessionRef) -> Result<u64> {
+    /// Where the segments end, or else some seq from `through_seq` on that is in one.
+    async fn sealed_seq(&self, session: SessionRef, through_seq: u64) -> Result<u64> {
         let seq: Option<i64> = sqlx::query_scalar(
             "SELECT last_seq
              FROM log
-             WHERE tenant_id = $1 AND session_uuid = $2 AND format <> $3
+             WHERE tenant_id = $1 AND session_uuid = $2 AND format <> $3 AND first_seq <= $4
              ORDER BY first_seq DESC
              LIMIT 1",
         )
         .bind(session.tenant.0)
         .bind(session.uuid)
         .bind(FORMAT)
+        .bind(to_sql(through_seq))
         .fetch_optional(&self.pool)
         .await?;
 
@@ -173,7 +175,7 @@ impl Store {
              SET unsealed_since_us = NULL
              WHERE ctid = ANY (array(
                  SELECT locked.ctid
-                 FROM unnest($3::text[]) AS claimed (run_id), LATERAL (
+                 FROM unnest((SELECT $3::text[])) AS claimed (run_id), LATERAL (
                      SELECT ctid FROM runs
                      WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = claimed.run_id AND unsealed_since_us = $4
                      FOR NO KEY UPDATE SKIP LOCKED

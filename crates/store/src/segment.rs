@@ -9,7 +9,7 @@ use crate::error::check_format;
 use crate::{Error, Result, SEALED_FORMAT};
 
 /// Most of a segment is random ids, of which higher levels save little.
-const COMPRESSION_LEVEL: i32 = 3;
+const COMPRESSION_LEVEL: i32 = 1;
 /// Far more than a segment holds. Damaged bytes must not claim more memory.
 const MAX_OPENED_BYTES: u64 = 64 * 1_024 * 1_024;
 

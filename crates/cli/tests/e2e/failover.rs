@@ -1,14 +1,16 @@
 //! Losing a reducer, NATS or a commit's version in mid-stream.
 
 use futures::{StreamExt, TryStreamExt};
+use prost::Message;
 use sqlx::{Connection, PgConnection};
 use turnlog_client::Client;
 use turnlog_client::v1::{Event, ReceiptStatus};
+use turnlog_proto::internal::SessionHeader;
 use turnlog_testbed::{Cluster, Service};
 
 use crate::append_stream::Appender;
 use crate::harness::events::Producer;
-use crate::harness::{cluster, eventually, history, log, soon, start, start_with, text};
+use crate::harness::{cluster, eventually, history, log, reason, soon, start, start_with, text};
 
 const SESSIONS: usize = 12;
 const DELTAS: usize = 120;
@@ -139,6 +141,41 @@ async fn a_session_whose_row_is_locked_holds_up_no_other() {
 
     lock.rollback().await.unwrap();
     assert_eq!(waiting.await.unwrap().unwrap().head_seq, 14);
+}
+
+/// A round of nothing but deltas has a statement of its own, which needs the same guards.
+#[tokio::test]
+async fn a_delta_waits_for_a_locked_row_alone_and_is_not_stored_on_a_stale_version() {
+    let (cluster, tenant) = start().await;
+    let client = tenant.client;
+    let mut agent = Producer::new("r");
+    let (opening, delta) = (vec![agent.start(), agent.open("m")], agent.delta("m", "late"));
+    for session_id in ["locked", "free"] {
+        client.append(session_id, opening.clone()).await.unwrap();
+    }
+
+    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut lock = database.begin().await.unwrap();
+    sqlx::query("SELECT FROM sessions WHERE session_id = 'locked' FOR UPDATE")
+        .execute(&mut *lock)
+        .await
+        .unwrap();
+    let (waiting, late) = (client.clone(), vec![delta.clone()]);
+    let waiting = tokio::spawn(async move { waiting.append("locked", late).await });
+
+    for _ in 0..20 {
+        client.append("free", vec![agent.delta("m", "on")]).await.unwrap();
+    }
+    assert_eq!(log(&client, "locked").await.len(), 2);
+    lock.rollback().await.unwrap();
+    assert_eq!(waiting.await.unwrap().unwrap().head_seq, 3);
+
+    // Another reducer has ended the session, which this one holds in its cache.
+    let ending = SessionHeader { ended: true, ..SessionHeader::default() };
+    let overtake =
+        sqlx::query("UPDATE sessions SET version = version + 1, header = $1 WHERE session_id = 'free'");
+    overtake.bind(ending.encode_to_vec()).execute(&mut database).await.unwrap();
+    assert_eq!(reason(client.append("free", vec![delta]).await), "session_ended");
 }
 
 #[tokio::test]
