@@ -21,33 +21,57 @@ const DELTA_INTERVAL: Duration = Duration::from_millis(20);
 
 pub struct Load {
     case: &'static str,
+    /// An idle system is also compared with commits that come at its own pace.
+    paced_case: Option<&'static str>,
     sessions: usize,
     percent: usize,
     times_commit: f64,
 }
 
-pub const IDLE: Load = Load { case: "latency-idle-p50", sessions: 1, percent: 50, times_commit: 5.0 };
-pub const BUSY: Load =
-    Load { case: "latency-100-sessions-p99", sessions: 100, percent: 99, times_commit: 50.0 };
+pub const IDLE: Load = Load {
+    case: "latency-idle-p50",
+    paced_case: Some("latency-idle-p50-paced"),
+    sessions: 1,
+    percent: 50,
+    times_commit: 5.0,
+};
+pub const BUSY: Load = Load {
+    case: "latency-100-sessions-p99",
+    paced_case: None,
+    sessions: 100,
+    percent: 99,
+    times_commit: 50.0,
+};
 
 pub async fn measure(bench: &Bench, load: &Load) -> Result<Vec<Figure>> {
-    let (mut ours, mut commits) = (Vec::new(), Vec::new());
+    let (mut ours, mut commits, mut paced_commits) = (Vec::new(), Vec::new(), Vec::new());
 
     for _ in 0..bench.runs() {
         let cluster = bench.cluster().start().await?;
         let client = cluster.tenant("bench").await?.client;
         commits.push(commit::measure(cluster.database_url()).await?);
+        if load.paced_case.is_some() {
+            paced_commits.push(commit::measure_paced(cluster.database_url(), DELTA_INTERVAL).await?);
+        }
         ours.push(percentile(latencies_ms(&client, load.sessions, bench.duration()).await?, load.percent));
     }
 
     let (ours, commit) = (median(ours), median(commits));
-    Ok(vec![Figure {
+    let mut figures = vec![Figure {
         case: load.case,
         value: ours / commit,
         unit: "x commit",
         target: Target::AtMost(load.times_commit),
         detail: format!("{ours:.2} ms, against {commit:.2} ms for a bare commit"),
-    }])
+    }];
+
+    if let Some(case) = load.paced_case {
+        let commit = median(paced_commits);
+        let detail =
+            format!("{ours:.2} ms, against {commit:.2} ms for a bare commit every {DELTA_INTERVAL:?}");
+        figures.push(Figure { case, value: ours / commit, unit: "x commit", target: Target::None, detail });
+    }
+    Ok(figures)
 }
 
 async fn latencies_ms(client: &Client, sessions: usize, duration: Duration) -> Result<Vec<f64>> {
