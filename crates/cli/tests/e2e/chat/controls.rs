@@ -12,8 +12,8 @@ use crate::cli::user::{Outcome, finish, read_until};
 use crate::harness::eventually;
 use crate::run::desk::{Desk, start};
 
-/// A person is to read this as `safeword`. Each sequence has `666` in it.
-const LACED: &str = "sa\u{1b}[666mfe\u{1b}]0;666\u{7}wo\u{9b}666Jr\u{1b}P666\u{1b}\\\u{8}\u{7f}d";
+/// A person is to read this as `safeword`. Each sequence has `6666` in it, as no duration such as `666ms` does.
+const LACED: &str = "sa\u{1b}[6666mfe\u{1b}]0;6666\u{7}wo\u{9b}6666Jr\u{1b}P6666\u{1b}\\\u{8}\u{7f}d";
 
 /// Stands in for a `claude` that only complains.
 const COMPLAINER: &str = r#"#!/bin/sh
@@ -36,7 +36,7 @@ fn assert_clean(what: &str, shown: &str) {
     let has_remains = shown
         .lines()
         .filter(|line| !line.contains("\\u001b"))
-        .any(|line| ["666m", "0;666", "666J", "P666"].iter().any(|remains| line.contains(remains)));
+        .any(|line| ["6666m", "0;6666", "6666J", "P6666"].iter().any(|remains| line.contains(remains)));
     assert!(shown.contains("safeword") && !has_control && !has_remains, "{what}: {shown:?}");
 }
 
