@@ -6,7 +6,6 @@ use futures::TryStreamExt;
 use turnlog_client::Client;
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{Event, Session, SessionStatus};
-use turnlog_core::Reason;
 
 use crate::connection::Connection;
 use crate::display::transcript::Transcript;
@@ -82,13 +81,15 @@ impl Tail {
     }
 
     async fn find(&self, client: &Client) -> Result<Option<Session>> {
-        match client.get_session(&self.session).await {
-            Err(error) if self.after == 0 && error.reason() == Some(Reason::SessionNotFound.name()) => {
-                output::note(format!("Waiting for the session {}, which does not exist yet.", self.session));
-                Ok(None)
-            }
-            other => Ok(Some(other?)),
+        if self.after > 0 {
+            return Ok(Some(client.get_session(&self.session).await?));
         }
+
+        let session = client.find_session(&self.session).await?;
+        if session.is_none() {
+            output::note(format!("Waiting for the session {}, which does not exist yet.", self.session));
+        }
+        Ok(session)
     }
 
     /// The seq at which to stop, if the session as it stands gives one.

@@ -57,8 +57,8 @@ impl Error {
         self.reason() == Some("rate_limited")
     }
 
-    /// Whether something that must go on should try again: after an outage, or when a quota has room.
-    pub fn may_pass(&self) -> bool {
+    /// Whether the same call may succeed later: after an outage, or when a quota has room.
+    pub fn is_transient(&self) -> bool {
         self.is_unavailable() || self.retry_after().is_some()
     }
 
@@ -84,7 +84,11 @@ impl Error {
             Some(message) => Error::new(code, message),
             None => Error::new(code, format!("the server answered HTTP {status}")),
         };
-        Error { reason: body["reason"].as_str().map(str::to_owned), ..error }
+
+        let details = body["details"].as_array().into_iter().flatten();
+        let metadata = details.filter_map(|detail| detail["debug"]["metadata"].as_object()).flatten();
+        let metadata = metadata.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())));
+        Error { reason: body["reason"].as_str().map(str::to_owned), metadata: metadata.collect(), ..error }
     }
 }
 
@@ -159,11 +163,15 @@ mod tests {
 
     #[test]
     fn an_http_error_reads_like_a_status() {
-        let body = br#"{"code": "unauthenticated", "message": "no such key", "reason": "invalid_key"}"#;
-        let error = Error::from_http(StatusCode::UNAUTHORIZED, body);
+        let body = br#"{"code": "resource_exhausted", "message": "too fast", "reason": "rate_limited",
+            "details": [{"debug": {"metadata": {"retry_after_ms": "40"}}}, {"type": "google.rpc.RetryInfo"}]}"#;
+        let error = Error::from_http(StatusCode::TOO_MANY_REQUESTS, body);
 
-        assert_eq!(error.code(), Code::Unauthenticated);
-        assert_eq!(error.to_string(), "invalid_key: no such key");
+        assert_eq!(
+            (error.code(), error.retry_after()),
+            (Code::ResourceExhausted, Some(Duration::from_millis(40)))
+        );
+        assert_eq!(error.to_string(), "rate_limited: too fast");
     }
 
     #[test]

@@ -29,26 +29,31 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! The types in [`v1`] are generated from the contract, and gain fields and variants as it grows. So that your code
+//! goes on compiling, end a message's literal with `..Default::default()`, and give a `match` on an enum or a oneof,
+//! such as [`ImportNews`], a last arm.
 
 mod append;
+mod archive;
 mod client;
-mod data;
 mod error;
 mod export;
-mod fork;
 mod import;
 mod pages;
 mod payloads;
 mod rebuild;
+mod session;
 mod subscribe;
 mod transport;
 mod worker;
 
+pub use archive::ExportNews;
+pub use bytes::Bytes;
 pub use client::{Builder, Client};
-pub use data::ExportNews;
 pub use error::{Error, Result};
 pub use import::{ImportNews, ImportOptions};
-pub use tonic::Code;
+pub use tonic::{Code, Status};
 pub use transport::Transport;
 pub use turnlog_proto::{Timestamp, v1};
 pub use worker::{Job, Notice};

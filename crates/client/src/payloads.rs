@@ -38,7 +38,8 @@ impl Client {
         self.fill_message_at(session_id, message, 0).await
     }
 
-    pub(crate) async fn fill_message_at(
+    /// Like [`Client::fill_message`], for a message that was read as it stood at `at_seq`. Zero means now.
+    pub async fn fill_message_at(
         &self,
         session_id: &str,
         mut message: Message,

@@ -22,7 +22,7 @@ impl Client {
             let mut batches = client.retrying(|| client.open(&cursor)).await?;
 
             while let Some(open) = &mut batches {
-                let Some(batch) = unless_passing(open.message().await)?.flatten() else {
+                let Some(batch) = unless_transient(open.message().await)?.flatten() else {
                     batches = client.reopen(&cursor).await?;
                     continue;
                 };
@@ -55,7 +55,7 @@ impl Client {
         loop {
             // Pausing first keeps a server that accepts and then drops every stream from being hammered.
             tokio::time::sleep(pauses.next().unwrap_or_default()).await;
-            if let Some(response) = unless_passing(self.open(cursor).await)? {
+            if let Some(response) = unless_transient(self.open(cursor).await)? {
                 return Ok(response.into_inner());
             }
         }
@@ -65,9 +65,9 @@ impl Client {
 type Batches = Streaming<SubscribeResponse>;
 
 /// A quota counts, since a server that died holds the place of the stream that it dropped for a few seconds.
-fn unless_passing<T>(result: Result<T, Status>) -> Result<Option<T>> {
+fn unless_transient<T>(result: Result<T, Status>) -> Result<Option<T>> {
     match result.map_err(Error::from) {
-        Err(error) if error.may_pass() => Ok(None),
+        Err(error) if error.is_transient() => Ok(None),
         other => other.map(Some),
     }
 }

@@ -15,21 +15,25 @@ use crate::v1::{
     InteractionResolved, KeepAliveRequest, ListEventsRequest, ReleaseLeaseRequest, RenewLeaseRequest, Run,
     TakeSteeringRequest,
 };
-use crate::{Client, Error, Result, Stream};
+use crate::{Client, Code, Error, Result, Stream};
 
 /// A claimed run. Its lease is renewed until this is dropped, and its calls outlast any outage of the server.
+#[derive(Debug)]
 pub struct Job {
-    /// What was claimed.
-    pub claimed: ClaimedRun,
+    claimed: ClaimedRun,
     hold: Hold,
     notices: UnboundedReceiver<Notice>,
-    _background: AbortOnDropHandle<()>,
+    /// Why the lease was lost, once the worker has been told.
+    loss: Option<Error>,
+    background: AbortOnDropHandle<()>,
 }
 
 /// Something that a worker must act on. After a takeover, those from before it come again.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Notice {
     /// An interaction was resolved.
+    #[non_exhaustive]
     Resolved {
         /// The interaction's scope.
         scope_id: String,
@@ -45,7 +49,7 @@ pub enum Notice {
 }
 
 /// What every call on a claimed run needs.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct Hold {
     client: Client,
     session_id: String,
@@ -80,7 +84,12 @@ impl Job {
             };
             sender.send(Notice::Lost(error)).ok();
         });
-        Job { claimed, hold, notices, _background: AbortOnDropHandle::new(background) }
+        Job { claimed, hold, notices, loss: None, background: AbortOnDropHandle::new(background) }
+    }
+
+    /// What was claimed.
+    pub fn claimed(&self) -> &ClaimedRun {
+        &self.claimed
     }
 
     /// The run, as it stood when it was claimed.
@@ -104,14 +113,21 @@ impl Job {
             .boxed()
     }
 
-    /// Waits for the next notice. None is lost if the wait is given up.
+    /// Waits for the next notice. None is lost if the wait is given up, and after [`Notice::Lost`] that comes again.
     pub async fn notice(&mut self) -> Notice {
-        self.notices.recv().await.unwrap_or(Notice::Ended)
+        let notice = self.notices.recv().await;
+        if let Some(Notice::Lost(error)) = &notice {
+            self.loss = Some(error.clone());
+        }
+
+        let stopped = || Error::new(Code::Cancelled, "the task that renews the lease has stopped");
+        notice.unwrap_or_else(|| Notice::Lost(self.loss.clone().unwrap_or_else(stopped)))
     }
 
     /// Appends under the lease. An event that breaks a rule is refused and leaves the run as it was, and
     /// [`Error::metadata`] has its `index`.
-    pub async fn append(&self, events: Vec<Event>) -> Result<AppendResponse> {
+    pub async fn append(&self, events: impl IntoIterator<Item = Event>) -> Result<AppendResponse> {
+        let events = events.into_iter().collect();
         let Hold { client, session_id, lease_token, .. } = self.hold.clone();
         let request =
             AppendRequest { session_id, events, lease_token, refuse_violations: true, ..Default::default() };
@@ -139,6 +155,9 @@ impl Job {
 
     /// Gives the run up, so that another worker need not wait for the lease to expire.
     pub async fn release(self) -> Result<()> {
+        // A renewal that followed the release would hold the run for another period.
+        self.background.abort();
+
         let Hold { client, session_id, run, lease_token } = self.hold;
         let request = ReleaseLeaseRequest { session_id, run_id: run.run_id, lease_token };
         client.retrying(|| async { client.ingest().release_lease(request.clone()).await }).await.map(drop)
@@ -164,7 +183,7 @@ impl Hold {
         let (mut after_seq, mut pauses) = (self.run.first_seq, backoff().build());
         loop {
             match self.listen_once(&mut after_seq, notices).await {
-                Err(error) if !error.may_pass() => return error,
+                Err(error) if !error.is_transient() => return error,
                 _ => tokio::time::sleep(pauses.next().unwrap_or_default()).await,
             }
         }

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
+use futures::TryStreamExt;
 use turnlog_client::Client;
 use turnlog_client::v1::{Agent, GetAgentRequest, ListAgentsRequest};
 
 use crate::connection::Remote;
 use crate::display::text::clip;
-use crate::display::{table, time};
+use crate::display::time;
 use crate::output;
 
 const DESCRIPTION_COLUMNS: usize = 50;
@@ -86,31 +87,18 @@ async fn apply(client: &Client, path: &Path, json: bool) -> Result<()> {
 }
 
 async fn list(client: &Client, json: bool) -> Result<()> {
-    let (mut agents, mut page_token) = (Vec::new(), String::new());
-    loop {
-        let page = client.admin().list_agents(ListAgentsRequest { page_token }).await?.into_inner();
-        agents.extend(page.agents);
-        page_token = page.next_page_token;
-        if page_token.is_empty() {
-            break;
-        }
-    }
-
+    let agents: Vec<Agent> = client.list_agents(ListAgentsRequest::default()).try_collect().await?;
     if agents.is_empty() {
         output::note("There are no agents yet. `turnlog agents apply FILE.toml` makes one.");
         return Ok(());
     }
-    if json {
-        return agents.iter().try_for_each(output::json);
-    }
-    let heading = ["AGENT", "VERSION", "PROVIDER", "MODEL", "UPDATED", "DESCRIPTION"].map(String::from);
-    output::write(table::align("", [heading].into_iter().chain(agents.into_iter().map(row))))
+    output::list(&agents, json, ["AGENT", "VERSION", "PROVIDER", "MODEL", "UPDATED", "DESCRIPTION"], row)
 }
 
-fn row(agent: Agent) -> [String; 6] {
-    let spec = agent.spec.unwrap_or_default();
+fn row(agent: &Agent) -> [String; 6] {
+    let spec = agent.spec.clone().unwrap_or_default();
     let provider = if spec.provider.is_empty() { "(outside workers)".to_owned() } else { spec.provider };
     let (updated, description) =
         (time::relative(agent.create_time), clip(&spec.description, DESCRIPTION_COLUMNS));
-    [agent.name, agent.version.to_string(), provider, spec.model, updated, description]
+    [agent.name.clone(), agent.version.to_string(), provider, spec.model, updated, description]
 }

@@ -60,7 +60,7 @@ impl Reference {
 ///
 /// It reads the log backwards a run at a time, so it seldom reads more than the last turn.
 pub async fn earlier_session(job: &Job, backend: &str) -> Result<Option<String>> {
-    let (client, session_id) = (job.client(), &job.claimed.session_id);
+    let (client, session_id) = (job.client(), &job.claimed().session_id);
     let request =
         ListRunsRequest { session_id: session_id.clone(), newest_first: true, ..Default::default() };
     let (mut runs, mut end_seq) = (client.list_runs(request), job.run().first_seq);
@@ -75,7 +75,7 @@ pub async fn earlier_session(job: &Job, backend: &str) -> Result<Option<String>>
 
         let mut verdict = None;
         while let Some(event) = events.try_next().await? {
-            let reference = Reference::of(&event, backend, &job.claimed.session_id);
+            let reference = Reference::of(&event, backend, &job.claimed().session_id);
             match reference.and_then(|reference| reference.native_session_id) {
                 Some(native_id) if run.agent == job.run().agent => verdict = Some(Some(native_id)),
                 _ if matches!(event.body, Some(Body::ContextCleared(_))) => verdict = Some(None),

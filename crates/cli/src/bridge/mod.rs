@@ -109,7 +109,7 @@ async fn claim_runs(
     let mut sessions = SessionLocks::default();
     loop {
         if let Some(job) = claimed {
-            let lock = sessions.of(&job.claimed.session_id);
+            let lock = sessions.of(&job.claimed().session_id);
             runs.spawn(work(backend.clone(), job, lock, draining.clone()));
         }
         while runs.try_join_next().is_some() {}
@@ -118,7 +118,7 @@ async fn claim_runs(
         }
 
         claimed = match client.claim(request.clone()).await {
-            Err(error) if error.may_pass() => {
+            Err(error) if error.is_transient() => {
                 tokio::time::sleep(error.retry_after().unwrap_or_default()).await;
                 None
             }
@@ -129,7 +129,7 @@ async fn claim_runs(
 
 async fn work(backend: Arc<Backend>, job: Job, session: Arc<Mutex<()>>, draining: CancellationToken) {
     let _alone = session.lock().await;
-    let label = format!("session {}, run {}", job.claimed.session_id, job.run().run_id);
+    let label = format!("session {}, run {}", job.claimed().session_id, job.run().run_id);
     let mut turn = Turn::new(job, backend.name(), draining);
 
     let outcome = backend.answer(&mut turn).await;

@@ -60,7 +60,8 @@ impl Turn {
 
     /// Reads how far the run has got.
     pub async fn load(&mut self) -> Result<(), Stop> {
-        self.has_title = !self.job.client().get_session(&self.job.claimed.session_id).await?.title.is_empty();
+        self.has_title =
+            !self.job.client().get_session(&self.job.claimed().session_id).await?.title.is_empty();
 
         let mut log = self.job.log();
         while let Some(event) = log.try_next().await? {
@@ -77,11 +78,14 @@ impl Turn {
 
     /// Waits for the user. Nothing is lost if the wait is given up.
     pub async fn request(&mut self) -> Result<Request, Stop> {
-        match self.draining.run_until_cancelled(self.job.notice()).await.ok_or(Stop::Draining)? {
-            Notice::Resolved { resolution, .. } => Ok(Request::Answer(resolution)),
-            Notice::Steering(input) => Ok(Request::Steer(input)),
-            Notice::Ended => Err(Stop::Ended),
-            Notice::Lost(error) => Err(error.into()),
+        loop {
+            return match self.draining.run_until_cancelled(self.job.notice()).await.ok_or(Stop::Draining)? {
+                Notice::Resolved { resolution, .. } => Ok(Request::Answer(resolution)),
+                Notice::Steering(input) => Ok(Request::Steer(input)),
+                Notice::Ended => Err(Stop::Ended),
+                Notice::Lost(error) => Err(error.into()),
+                _ => continue,
+            };
         }
     }
 
@@ -94,7 +98,7 @@ impl Turn {
     ) -> Result<(), Stop> {
         let reference = Reference {
             backend: self.backend.to_owned(),
-            session_id: self.job.claimed.session_id.clone(),
+            session_id: self.job.claimed().session_id.clone(),
             native_session_id: native_session_id.map(str::to_owned),
             native_message_id: native_message_id.map(str::to_owned),
             input_id: input_id.to_owned(),
@@ -175,7 +179,7 @@ impl Turn {
             self.written.insert(event.event_id.clone());
         }
         self.has_ended |= event.ends_run();
-        self.references.extend(Reference::of(event, self.backend, &self.job.claimed.session_id));
+        self.references.extend(Reference::of(event, self.backend, &self.job.claimed().session_id));
 
         let Some(body) = &event.body else { return };
         let Some(key) = body.item().map(|(item_id, _)| (event.scope_id.clone(), item_id.to_owned())) else {

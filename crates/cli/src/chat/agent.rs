@@ -1,6 +1,7 @@
 //! `/agent` and `/srv`: who answers.
 
 use anyhow::{Context, Result, ensure};
+use futures::TryStreamExt;
 use turnlog_client::v1::{AgentSpec, GetAgentRequest, ListAgentsRequest};
 use turnlog_views::printable;
 
@@ -77,8 +78,8 @@ impl Talk {
         };
         output::line(printable(&format!("{}\n{}", self.introduction(), prompt.trim_end())))?;
 
-        let page = self.conversation.client.admin().list_agents(ListAgentsRequest::default()).await?;
-        let names = joined(", ", page.into_inner().agents.into_iter().map(|agent| agent.name));
+        let agents = self.conversation.client.list_agents(ListAgentsRequest::default());
+        let names = joined(", ", agents.map_ok(|agent| agent.name).try_collect::<Vec<_>>().await?);
         output::line(format!("Agents: {}", clip(&names, 4 * LINE_COLUMNS)))
     }
 }

@@ -14,7 +14,6 @@ use std::ops::ControlFlow;
 use anyhow::{Result, ensure};
 use clap::Args;
 use turnlog_client::v1::{AgentSpec, Session};
-use turnlog_core::Reason;
 
 use self::command::{Command, Line};
 use self::input::{Input, Typed};
@@ -165,10 +164,7 @@ impl Talk {
 
     /// The session, which its first message creates.
     async fn session(&self) -> Result<Option<Session>> {
-        match self.conversation.client.get_session(&self.conversation.session_id).await {
-            Err(error) if error.reason() == Some(Reason::SessionNotFound.name()) => Ok(None),
-            session => Ok(Some(session?)),
-        }
+        Ok(self.conversation.client.find_session(&self.conversation.session_id).await?)
     }
 
     fn spec(&self) -> AgentSpec {

@@ -7,7 +7,6 @@ use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use turnlog_client::Client;
 use turnlog_client::v1::{Agent, AgentSpec, ApplyAgentRequest, GetAgentRequest, PutSecretRequest, ToolPlace};
-use turnlog_core::Reason;
 use turnlog_core::agent::{PROVIDERS, UNREDACTED_PREFIX};
 
 use super::fingerprint;
@@ -109,12 +108,11 @@ pub(super) fn is_dummy(key: &str) -> bool {
 }
 
 async fn agent_of(client: &Client, session_id: Option<&str>) -> Result<String> {
-    if let Some(session_id) = session_id {
-        match client.get_session(session_id).await {
-            Ok(session) if !session.agent.is_empty() => return Ok(session.agent),
-            Err(error) if error.reason() != Some(Reason::SessionNotFound.name()) => return Err(error.into()),
-            _ => {}
-        }
+    if let Some(session_id) = session_id
+        && let Some(session) = client.find_session(session_id).await?
+        && !session.agent.is_empty()
+    {
+        return Ok(session.agent);
     }
     bail!("no agent is named: give --agent NAME, or --model NAME with --provider and --base-url")
 }

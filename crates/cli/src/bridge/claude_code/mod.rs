@@ -66,7 +66,7 @@ impl ClaudeCode {
     pub(super) async fn answer(&self, turn: &mut Turn) -> Result<(), Stop> {
         let run_key = format!(
             "{}\n{}\n{:?}",
-            turn.job.claimed.session_id,
+            turn.job.claimed().session_id,
             turn.job.run().run_id,
             turn.job.run().start_time.map(to_micros)
         );
@@ -83,7 +83,7 @@ impl ClaudeCode {
     }
 
     async fn work(&self, home: &Home, turn: &mut Turn) -> Result<(), Stop> {
-        let settings = Settings::of(&turn.job.claimed)?;
+        let settings = Settings::of(turn.job.claimed())?;
         let lock = takeover::lock(home, turn).await?;
         let (input_id, parts) = turn.inputs.first().cloned().unwrap_or_default();
         let message_id = uuid::Uuid::new_v4().to_string();

@@ -61,7 +61,7 @@ pub struct Account {
 
 impl Account {
     pub async fn of(job: &Job) -> turnlog_client::Result<Account> {
-        let (mut history, mut has_total_usage) = (History::new(&job.claimed.session_id), false);
+        let (mut history, mut has_total_usage) = (History::new(&job.claimed().session_id), false);
         let mut log = job.log();
         while let Some(event) = log.try_next().await? {
             has_total_usage |=

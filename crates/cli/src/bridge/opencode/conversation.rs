@@ -37,7 +37,7 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     pub fn new(api: &'a Api, turn: &'a mut Turn, patience: Duration) -> Result<Conversation<'a>, Stop> {
-        let settings = Settings::of(&turn.job.claimed)?;
+        let settings = Settings::of(turn.job.claimed())?;
         Ok(Conversation { api, turn, settings, patience, answers: VecDeque::new(), unreachable_since: None })
     }
 
@@ -233,7 +233,7 @@ impl<'a> Conversation<'a> {
 
     fn status_period(&self) -> Duration {
         let idle_limit_ms =
-            self.turn.job.claimed.assignment.as_ref().map(|assigned| assigned.idle_timeout_ms);
+            self.turn.job.claimed().assignment.as_ref().map(|assigned| assigned.idle_timeout_ms);
         let idle_limit = idle_limit_ms.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms.into()));
         (idle_limit.unwrap_or(Duration::MAX).min(self.patience) / 3).clamp(PAUSE, STATUS_PERIOD)
     }

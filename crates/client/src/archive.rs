@@ -1,4 +1,4 @@
-//! Deleting a session, and the operator's work on whole tenants: archives and verification.
+//! Taking a whole tenant out as an archive, and making one from it. The client's key must be the operator's.
 
 use std::io;
 
@@ -9,21 +9,12 @@ use tokio_util::io::ReaderStream;
 use tonic::{Code, Status};
 
 pub use crate::v1::export_tenant_response::News as ExportNews;
-use crate::v1::{
-    DeleteSessionRequest, DeleteSessionResponse, ExportTenantRequest, ImportTenantRequest,
-    ImportTenantResponse, VerifyRequest, VerifyResponse,
-};
+use crate::v1::{ExportTenantRequest, ImportTenantRequest, ImportTenantResponse};
 use crate::{Client, Error, Result, Stream};
 
 const CHUNK_BYTES: usize = 256 * 1_024;
 
 impl Client {
-    /// Deletes a session for good, and retries while the server is unavailable.
-    pub async fn delete_session(&self, session_id: &str) -> Result<DeleteSessionResponse> {
-        let request = DeleteSessionRequest { session_id: session_id.into() };
-        self.retrying(|| async { self.control().delete_session(request.clone()).await }).await
-    }
-
     /// The bytes of a tenant's archive, and then its summary. An export that breaks off ends with an error.
     pub fn export_tenant(&self, request: ExportTenantRequest) -> Stream<ExportNews> {
         let mut admin = self.admin();
@@ -33,8 +24,8 @@ impl Client {
             let mut is_whole = false;
 
             while !is_whole {
-                let response = responses.message().await?;
-                let response = response.ok_or_else(|| Status::unavailable("the export ended before its summary"))?;
+                let cut_short = || Status::unavailable("the export ended before its summary");
+                let response = responses.message().await?.ok_or_else(cut_short)?;
                 if let Some(news) = response.news {
                     is_whole = matches!(news, ExportNews::Summary(_));
                     yield news;
@@ -68,22 +59,5 @@ impl Client {
             }
             (imported, _) => Ok(imported?.into_inner()),
         }
-    }
-
-    /// Checks sessions against their logs, a few for each item. It goes on where it was after an outage.
-    pub fn verify(&self, mut request: VerifyRequest) -> Stream<VerifyResponse> {
-        let client = self.clone();
-
-        Box::pin(try_stream! {
-            loop {
-                let page = client.retrying(|| async { client.sessions().verify(request.clone()).await }).await?;
-                request.page_token.clone_from(&page.next_page_token);
-                yield page;
-
-                if request.page_token.is_empty() {
-                    break;
-                }
-            }
-        })
     }
 }
