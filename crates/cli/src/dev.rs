@@ -130,7 +130,7 @@ async fn serve_all(
 /// The key of the tenant `dev`. The database keeps only its hash, so the folder keeps the key.
 async fn api_key(folder: &Folder, host: &Host) -> Result<String> {
     if let Some(key) = folder.read(API_KEY_FILE)?
-        && host.store.authenticate(&key).await?.is_some()
+        && host.store.is_live_key(&key).await?
     {
         return Ok(key);
     }

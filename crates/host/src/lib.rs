@@ -2,6 +2,7 @@
 
 mod auth;
 mod host;
+mod page_token;
 mod room;
 mod secrets;
 pub mod server;
@@ -11,6 +12,7 @@ pub mod telemetry;
 
 pub use auth::{Caller, policy};
 pub use host::Host;
+pub use page_token::{PageTokens, Place};
 pub use room::{Room, Share};
 pub use secrets::Seal;
 pub use settings::{Settings, Sizes};

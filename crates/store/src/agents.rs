@@ -48,7 +48,6 @@ impl Store {
 
     /// A page of the newest versions, by name.
     pub async fn list_agents(&self, tenant: TenantId, after_name: &str) -> Result<Page<Agent>> {
-        // Rows past the page come back with no spec, which tells that there are more.
         let rows: Vec<(String, i32, i64, Option<Vec<u8>>)> = sqlx::query_as(
             "SELECT name, version, create_time_us,
                     CASE WHEN row_number() OVER so_far <= $3
@@ -71,11 +70,10 @@ impl Store {
         .fetch_all(&self.pool)
         .await?;
 
-        let has_more = rows.last().is_some_and(|(.., spec)| spec.is_none());
-        let agents = rows
-            .into_iter()
-            .filter_map(|(name, version, time_us, spec)| Some(decode(name, version, time_us, &spec?)));
-        Ok(Page { rows: agents.collect::<Result<_>>()?, has_more })
+        Page::until_empty(
+            rows.into_iter()
+                .map(|(name, version, time_us, spec)| Some(decode(name, version, time_us, &spec?))),
+        )
     }
 
     /// Adds a version unless the newest will do. Of two who add one at once, the loser looks again.

@@ -12,7 +12,7 @@ use turnlog_proto::v1::{DifferenceKind, RunStatus};
 use uuid::Uuid;
 
 use crate::sessions::{look_up, stored_key};
-use crate::{Digest, Name, Result, SessionRef, Store, StoredSession};
+use crate::{BEGIN_SNAPSHOT, Digest, Name, Result, SessionRef, Store, StoredSession};
 
 /// What is stored of a session at one moment, its events aside.
 #[derive(Debug)]
@@ -66,7 +66,7 @@ impl Store {
 
     /// Inspects a session, if it exists, and notes what is wrong even without a replay.
     pub async fn inspect(&self, key: &SessionKey, findings: &mut Findings) -> Result<Option<Inspection>> {
-        let mut snapshot = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+        let mut snapshot = self.pool.begin_with(BEGIN_SNAPSHOT).await?;
         let Name::Taken(stored) = look_up(&mut *snapshot, key).await? else { return Ok(None) };
         let session = stored.session;
         if let Some(cause) = &stored.set_aside_cause {

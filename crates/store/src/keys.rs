@@ -148,11 +148,10 @@ impl Store {
         Ok(standings.into_iter().map(|standing| (name(&standing), standing)).collect())
     }
 
-    /// The tenant whose key this is, unless it has expired or been revoked.
-    pub async fn authenticate(&self, api_key: &str) -> Result<Option<TenantId>> {
+    /// Whether this key is known, and has neither expired nor been revoked. Its tenant may be suspended.
+    pub async fn is_live_key(&self, api_key: &str) -> Result<bool> {
         let standings = self.key_standings(KeyRef::of(api_key).as_slice()).await?;
-        let live = standings.values().find(|key| key.is_of(api_key) && !key.is_revoked && !key.is_expired);
-        Ok(live.map(|key| TenantId(key.tenant_id)))
+        Ok(standings.values().any(|key| key.is_of(api_key) && !key.is_revoked && !key.is_expired))
     }
 }
 

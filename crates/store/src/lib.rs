@@ -78,6 +78,12 @@ const BEGIN_DURABLE: &str = "
     BEGIN;
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
 
+/// Begins a transaction that does not wait for the disk, for work that is done again if a crash undoes it.
+const BEGIN_UNSYNCED: &str = "BEGIN; SET LOCAL synchronous_commit = off";
+
+/// Begins a transaction whose reads all see one moment.
+const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+
 /// A handle on the database. Clones share their connections.
 #[derive(Clone, Debug)]
 pub struct Store {

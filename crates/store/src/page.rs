@@ -1,9 +1,9 @@
-//! Pages of a session's rows, ordered by seq and bounded in bytes.
+//! Pages of rows, and reading those of a session in the order of their seqs, bounded in bytes.
 
 use prost::Message;
 use sqlx::{AssertSqlSafe, PgExecutor};
 
-use crate::{Result, SessionRef, to_sql};
+use crate::{Error, Result, SessionRef, to_sql};
 
 /// A page takes no further row once it has this much.
 pub(crate) const PAGE_BYTES: i64 = 1_024 * 1_024;
@@ -37,9 +37,22 @@ pub struct Page<T> {
 }
 
 impl<T> Page<T> {
+    /// The row after which the next page begins, if there is a next page.
+    pub fn last_before_more(&self) -> Option<&T> {
+        self.rows.last().filter(|_| self.has_more)
+    }
+
     /// The first `max_rows` of rows that were read with one to spare.
     pub(crate) fn first(max_rows: usize, rows: impl ExactSizeIterator<Item = T>) -> Page<T> {
         Page { has_more: rows.len() > max_rows, rows: rows.take(max_rows).collect() }
+    }
+
+    /// The rows before the first that came back empty. A query that is bounded in bytes empties those past its page,
+    /// which tells that there are more without reading them.
+    pub(crate) fn until_empty(rows: impl ExactSizeIterator<Item = Option<Result<T>>>) -> Result<Page<T>> {
+        let read_count = rows.len();
+        let rows: Vec<T> = rows.map_while(|row| row).collect::<Result<_>>()?;
+        Ok(Page { has_more: rows.len() < read_count, rows })
     }
 }
 
@@ -60,8 +73,7 @@ impl Listing {
         let Listing { table, seq_column, body_column } = self;
         let (beyond, order, start) = if page.descending { ("<", "DESC", i64::MAX) } else { (">", "ASC", 0) };
 
-        // Rows past the page come back empty, which tells that there are more without reading them. Every seq
-        // is above zero, but the index of runs serves only a query that says so.
+        // Every seq is above zero, but the index of runs serves only a query that says so.
         let query = format!(
             "SELECT CASE WHEN row_number() OVER so_far <= $4
                           AND sum(octet_length({body_column})) OVER so_far - octet_length({body_column}) < $5
@@ -81,8 +93,7 @@ impl Listing {
             .fetch_all(executor)
             .await?;
 
-        let has_more = bodies.last().is_some_and(Option::is_none);
-        Ok(Page { rows: decode_all(bodies.into_iter().flatten())?, has_more })
+        Page::until_empty(bodies.into_iter().map(|body| Some(T::decode(&*body?).map_err(Error::from))))
     }
 }
 

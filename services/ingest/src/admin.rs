@@ -1,16 +1,12 @@
 //! `AdminService`: tenants, and their keys, agents and secrets. The policy has already said who may ask.
 
-use prost::Message;
 use tonic::{Request, Response, Status, Streaming};
-use turnlog_core::{agent, check_id};
+use turnlog_core::check_id;
 use turnlog_host::Caller;
 use turnlog_proto::v1::admin_service_server::AdminService;
 use turnlog_proto::v1::*;
 
 use crate::Ingest;
-use crate::pages::List;
-
-const AGENTS: List = List("agents");
 
 type Answer<T> = Result<Response<T>, Status>;
 
@@ -18,10 +14,7 @@ type Answer<T> = Result<Response<T>, Status>;
 impl AdminService for Ingest {
     type ExportTenantStream = crate::archive::Export;
 
-    async fn create_tenant(
-        &self,
-        request: Request<CreateTenantRequest>,
-    ) -> Result<Response<CreateTenantResponse>, Status> {
+    async fn create_tenant(&self, request: Request<CreateTenantRequest>) -> Answer<CreateTenantResponse> {
         Ok(Response::new(self.new_tenant(&Caller::of(&request)?, &request.get_ref().name).await?))
     }
 
@@ -61,47 +54,21 @@ impl AdminService for Ingest {
         Ok(Response::new(self.audit_entries(&Caller::of(&request)?, request.get_ref()).await?))
     }
 
-    async fn apply_agent(
-        &self,
-        request: Request<ApplyAgentRequest>,
-    ) -> Result<Response<ApplyAgentResponse>, Status> {
-        let caller = Caller::of(&request)?;
-        let ApplyAgentRequest { name, spec } = request.into_inner();
-        caller.audit_target(&name);
-        let spec = spec.unwrap_or_default();
-        check_id("name", &name)?;
-        agent::check_spec(&spec)?;
-
-        let tenant = caller.tenant()?;
-        self.journal.gate().admit_bytes(tenant, spec.encoded_len()).await?;
-        Ok(Response::new(self.host.store.apply_agent(tenant, &name, &spec).await?))
+    async fn apply_agent(&self, request: Request<ApplyAgentRequest>) -> Answer<ApplyAgentResponse> {
+        Ok(Response::new(self.apply(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
-    async fn get_agent(
-        &self,
-        request: Request<GetAgentRequest>,
-    ) -> Result<Response<GetAgentResponse>, Status> {
+    async fn get_agent(&self, request: Request<GetAgentRequest>) -> Answer<GetAgentResponse> {
         let tenant = Caller::of(&request)?.tenant()?;
         let GetAgentRequest { name, version } = request.get_ref();
         Ok(Response::new(GetAgentResponse { agent: Some(self.find_agent(tenant, name, *version).await?) }))
     }
 
-    async fn list_agents(
-        &self,
-        request: Request<ListAgentsRequest>,
-    ) -> Result<Response<ListAgentsResponse>, Status> {
-        let tenant = Caller::of(&request)?.tenant()?;
-        let after_name = AGENTS.place(&request.get_ref().page_token)?;
-
-        let page = self.host.store.list_agents(tenant, after_name).await?;
-        let next_page_token = AGENTS.next_token(&page, |agent| agent.name.clone());
-        Ok(Response::new(ListAgentsResponse { agents: page.rows, next_page_token }))
+    async fn list_agents(&self, request: Request<ListAgentsRequest>) -> Answer<ListAgentsResponse> {
+        Ok(Response::new(self.agents(Caller::of(&request)?.tenant()?, request.get_ref()).await?))
     }
 
-    async fn put_secret(
-        &self,
-        request: Request<PutSecretRequest>,
-    ) -> Result<Response<PutSecretResponse>, Status> {
+    async fn put_secret(&self, request: Request<PutSecretRequest>) -> Answer<PutSecretResponse> {
         let caller = Caller::of(&request)?;
         let PutSecretRequest { name, value } = request.get_ref();
         caller.audit_target(name);
@@ -110,10 +77,7 @@ impl AdminService for Ingest {
         }))
     }
 
-    async fn delete_secret(
-        &self,
-        request: Request<DeleteSecretRequest>,
-    ) -> Result<Response<DeleteSecretResponse>, Status> {
+    async fn delete_secret(&self, request: Request<DeleteSecretRequest>) -> Answer<DeleteSecretResponse> {
         let (caller, name) = (Caller::of(&request)?, &request.get_ref().name);
         caller.audit_target(name);
         check_id("name", name)?;
@@ -122,82 +86,55 @@ impl AdminService for Ingest {
         }))
     }
 
-    async fn list_secrets(
-        &self,
-        request: Request<ListSecretsRequest>,
-    ) -> Result<Response<ListSecretsResponse>, Status> {
+    async fn list_secrets(&self, request: Request<ListSecretsRequest>) -> Answer<ListSecretsResponse> {
         let tenant = Caller::of(&request)?.tenant()?;
         Ok(Response::new(ListSecretsResponse { secrets: self.host.store.list_secrets(tenant).await? }))
     }
 
-    async fn get_retention(
-        &self,
-        request: Request<GetRetentionRequest>,
-    ) -> Result<Response<GetRetentionResponse>, Status> {
+    async fn get_retention(&self, request: Request<GetRetentionRequest>) -> Answer<GetRetentionResponse> {
         let retention = self.host.store.retention(Caller::of(&request)?.tenant()?).await?;
         Ok(Response::new(GetRetentionResponse { retention: Some(retention) }))
     }
 
-    async fn set_retention(
-        &self,
-        request: Request<SetRetentionRequest>,
-    ) -> Result<Response<SetRetentionResponse>, Status> {
+    async fn set_retention(&self, request: Request<SetRetentionRequest>) -> Answer<SetRetentionResponse> {
         Ok(Response::new(self.retain(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
-    async fn delete_tenant(
-        &self,
-        request: Request<DeleteTenantRequest>,
-    ) -> Result<Response<DeleteTenantResponse>, Status> {
+    async fn delete_tenant(&self, request: Request<DeleteTenantRequest>) -> Answer<DeleteTenantResponse> {
         let tenant = self.named_tenant(&Caller::of(&request)?, &request.get_ref().name).await?;
         self.host.store.delete_tenant(tenant).await?;
         Ok(Response::new(DeleteTenantResponse {}))
     }
 
-    async fn export_tenant(
-        &self,
-        request: Request<ExportTenantRequest>,
-    ) -> Result<Response<Self::ExportTenantStream>, Status> {
+    async fn export_tenant(&self, request: Request<ExportTenantRequest>) -> Answer<Self::ExportTenantStream> {
         Ok(Response::new(self.start_export(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
     async fn import_tenant(
         &self,
         request: Request<Streaming<ImportTenantRequest>>,
-    ) -> Result<Response<ImportTenantResponse>, Status> {
+    ) -> Answer<ImportTenantResponse> {
         Ok(Response::new(self.import_archive(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
-    async fn set_quotas(
-        &self,
-        request: Request<SetQuotasRequest>,
-    ) -> Result<Response<SetQuotasResponse>, Status> {
+    async fn set_quotas(&self, request: Request<SetQuotasRequest>) -> Answer<SetQuotasResponse> {
         let report = self.change_quotas(&Caller::of(&request)?, request.get_ref()).await?;
         Ok(Response::new(SetQuotasResponse { report: Some(report) }))
     }
 
-    async fn get_quotas(
-        &self,
-        request: Request<GetQuotasRequest>,
-    ) -> Result<Response<GetQuotasResponse>, Status> {
+    async fn get_quotas(&self, request: Request<GetQuotasRequest>) -> Answer<GetQuotasResponse> {
         let report = self.host.store.quota_report(Caller::of(&request)?.tenant()?).await?;
         Ok(Response::new(GetQuotasResponse { report: Some(report) }))
     }
 
-    async fn start_rebuild(
-        &self,
-        request: Request<StartRebuildRequest>,
-    ) -> Result<Response<StartRebuildResponse>, Status> {
+    async fn start_rebuild(&self, request: Request<StartRebuildRequest>) -> Answer<StartRebuildResponse> {
         let tenant = self.chosen_tenant(&Caller::of(&request)?, &request.get_ref().tenant).await?;
 
         let session_count = self.host.store.request_rebuild(tenant, request.get_ref().only_set_aside).await?;
         Ok(Response::new(StartRebuildResponse { session_count }))
     }
 
-    async fn get_rebuild(
-        &self,
-        request: Request<GetRebuildRequest>,
-    ) -> Result<Response<GetRebuildResponse>, Status> {
+    async fn get_rebuild(&self, request: Request<GetRebuildRequest>) -> Answer<GetRebuildResponse> {
         let tenant = self.chosen_tenant(&Caller::of(&request)?, &request.get_ref().tenant).await?;
         Ok(Response::new(self.host.store.rebuild_progress(tenant).await?))
     }

@@ -30,16 +30,17 @@ impl Ingest {
         sending.options.map_or(Ok(()), |options| check_options(grant, options))?;
 
         let key = SessionKey::new(caller.tenant()?, sending.session_id)?;
-        let stored = self.host.store.session(&key).await?;
+        let mut stored = self.host.store.session(&key).await?;
 
         let may_name = grant.session_id.is_empty() || grant.session_id == key.id();
         if stored.is_none() && may_name && !grant.end_user.is_empty() && !sending.parts.is_empty() {
             check_agent(grant, sending.agent, "")?;
             self.find_agent(key.tenant(), sending.agent, 0).await?;
             self.create_for(&key, &grant.end_user).await?;
+            stored = self.host.store.session(&key).await?;
         }
 
-        caller.reach(&self.host.store, key.id()).await?;
+        caller.reach_stored(&key, stored.as_ref())?;
         check_agent(grant, sending.agent, stored.as_ref().map_or("", |stored| &stored.header.agent))?;
         Ok(key)
     }

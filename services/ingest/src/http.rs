@@ -10,7 +10,7 @@ use futures::{Stream, TryStreamExt};
 use tonic::Status;
 use turnlog_core::{Fault, Reason, limits};
 use turnlog_host::Caller;
-use turnlog_host::server::{HttpError, Routes};
+use turnlog_host::server::{HttpError, Routes, read_body};
 use turnlog_proto::v1::import_response::News;
 use turnlog_proto::v1::{ImportSummary, PutBlobResponse};
 
@@ -50,19 +50,8 @@ async fn put_blob(
     body: Body,
 ) -> Result<Json<PutBlobResponse>, HttpError> {
     let tenant = caller.tenant()?;
-    let content = whole_body(body, limits::PART_BYTES, "the size of the blob so far").await?;
+    let content = read_body(body, limits::PART_BYTES, "the size of the blob").await?;
     Ok(Json(ingest.store_blob(tenant, &content).await?))
-}
-
-pub(crate) async fn whole_body(body: Body, limit: limits::Limit, what: &str) -> Result<Vec<u8>, Status> {
-    let mut chunks = pin!(chunks(body));
-
-    let mut content = Vec::new();
-    while let Some(chunk) = chunks.try_next().await? {
-        content.extend_from_slice(&chunk);
-        limit.check(what, content.len())?;
-    }
-    Ok(content)
 }
 
 fn chunks(body: Body) -> impl Stream<Item = Result<Bytes, Status>> {

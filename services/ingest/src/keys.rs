@@ -1,7 +1,7 @@
 //! A tenant's API keys.
 
 use turnlog_core::{Fault, Reason, check_id, limits};
-use turnlog_host::Caller;
+use turnlog_host::{Caller, PageTokens};
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{
     CreateKeyRequest, CreateKeyResponse, KeyScope, ListKeysRequest, ListKeysResponse, RevokeKeyResponse,
@@ -9,9 +9,6 @@ use turnlog_proto::v1::{
 use turnlog_store::{KeyRef, page_size};
 
 use crate::Ingest;
-use crate::pages::List;
-
-const KEYS: List = List("keys");
 
 impl Ingest {
     pub(crate) async fn new_key(
@@ -42,10 +39,11 @@ impl Ingest {
         caller: &Caller,
         request: &ListKeysRequest,
     ) -> Result<ListKeysResponse, Fault> {
-        let after = KEYS.place(&request.page_token)?;
-        let page = self.host.store.list_keys(caller.tenant()?, after, page_size(request.page_size)).await?;
+        let tokens = PageTokens::<String>::new("keys", &());
+        let after = tokens.read(&request.page_token)?.unwrap_or_default();
+        let page = self.host.store.list_keys(caller.tenant()?, &after, page_size(request.page_size)).await?;
 
-        let next_page_token = KEYS.next_token(&page, |key| key.key_id.clone());
+        let next_page_token = tokens.after(page.last_before_more().map(|key| key.key_id.clone()));
         Ok(ListKeysResponse { keys: page.rows, next_page_token })
     }
 

@@ -2,19 +2,19 @@
 //! commands to the reducer. It decides nothing about a session itself.
 
 mod admin;
+mod agents;
 mod append;
 mod archive;
 mod audit;
 mod browser;
 mod control;
-mod data;
+mod deletion;
 mod fork;
 mod front_end;
 mod http;
 mod import;
 mod keys;
 mod message;
-mod pages;
 mod quotas;
 mod redaction;
 mod service;

@@ -1,9 +1,7 @@
 //! Addressing a message: which agent, and which version of it.
 
-use turnlog_core::{Fault, Reason, SessionKey, TenantId, agent, check_id, check_optional_id};
-use turnlog_proto::v1::{
-    Agent, Assignment, BusyPolicy, InputQueued, SendMessageRequest, SendMessageResponse,
-};
+use turnlog_core::{Fault, Reason, SessionKey, agent, check_optional_id};
+use turnlog_proto::v1::{Assignment, BusyPolicy, InputQueued, SendMessageRequest, SendMessageResponse};
 
 use crate::{Ingest, ensure_key, redaction};
 
@@ -63,24 +61,6 @@ impl Ingest {
             parts: Vec::new(),
             agent: name,
             assignment: Some(assignment.into()),
-        })
-    }
-
-    pub(crate) async fn find_agent(
-        &self,
-        tenant: TenantId,
-        name: &str,
-        version: u32,
-    ) -> Result<Agent, Fault> {
-        check_id("the agent's name", name)?;
-
-        self.host.store.agent(tenant, name, version).await?.ok_or_else(|| {
-            Reason::AgentNotFound.because(match version {
-                0 => format!(
-                    "there is no agent {name:?}; make it with `turnlog agents apply`, or start its worker"
-                ),
-                _ => format!("there is no version {version} of the agent {name:?}"),
-            })
         })
     }
 }

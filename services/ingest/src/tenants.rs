@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, stream};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, check_id};
-use turnlog_host::Caller;
+use turnlog_host::{Caller, PageTokens};
 use turnlog_proto::internal::command;
 use turnlog_proto::v1::{
     CancelRequest, CreateTenantResponse, ListTenantsRequest, ListTenantsResponse, ResumeTenantResponse,
@@ -11,9 +11,7 @@ use turnlog_proto::v1::{
 use turnlog_store::page_size;
 
 use crate::Ingest;
-use crate::pages::List;
 
-const TENANTS: List = List("tenants");
 const CANCELS_AT_ONCE: usize = 32;
 
 impl Ingest {
@@ -33,10 +31,11 @@ impl Ingest {
     }
 
     pub(crate) async fn tenants(&self, request: &ListTenantsRequest) -> Result<ListTenantsResponse, Fault> {
-        let after_name = TENANTS.place(&request.page_token)?;
-        let page = self.host.store.list_tenants(after_name, page_size(request.page_size)).await?;
+        let tokens = PageTokens::<String>::new("tenants", &());
+        let after_name = tokens.read(&request.page_token)?.unwrap_or_default();
+        let page = self.host.store.list_tenants(&after_name, page_size(request.page_size)).await?;
 
-        let next_page_token = TENANTS.next_token(&page, |tenant| tenant.name.clone());
+        let next_page_token = tokens.after(page.last_before_more().map(|tenant| tenant.name.clone()));
         Ok(ListTenantsResponse { tenants: page.rows, next_page_token })
     }
 

@@ -25,8 +25,7 @@ impl WorkerService for Ingest {
         check_id("agent", &agent)?;
         check_optional_id("holder", &holder)?;
 
-        let provider =
-            self.host.store.register_agent(tenant, &agent).await?.spec.unwrap_or_default().provider;
+        let provider = self.find_or_register_agent(tenant, &agent).await?.spec.unwrap_or_default().provider;
         if !provider.is_empty() {
             let message =
                 format!("the agent {agent:?} has the provider {provider}, so the agent-runner serves it");

@@ -1,7 +1,6 @@
 //! The projector, the door for reads. It keeps the read models, answers queries, and serves live streams.
 
 mod browser;
-mod cursor;
 mod delivery;
 mod http;
 mod projection;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use prost::Message;
 use turnlog_core::{Fault, Findings, Reason, Replay, SessionKey, TenantId, check_optional_id};
-use turnlog_host::Caller;
+use turnlog_host::{Caller, PageTokens};
 use turnlog_journal::Artifacts;
 use turnlog_proto::v1::{Difference, DifferenceKind, Event, VerifyRequest, VerifyResponse};
 use turnlog_store::{Digest, Error, Inspection, StoredSession};
@@ -20,8 +20,6 @@ use crate::projection::{Projected, STEP_BYTES};
 const SESSIONS_PER_PAGE: usize = 100;
 /// A page takes no further session after this long, so that no proxy gives up on it.
 const PAGE_TIME: Duration = Duration::from_secs(2);
-/// A page token is this version mark, and the tenant and id of the last session of the page before.
-const TOKEN: &str = "verify1.";
 
 impl Projector {
     pub(crate) async fn verify_page(
@@ -32,7 +30,9 @@ impl Projector {
         let VerifyRequest { tenant, session_id, page_token } = request;
         check_optional_id("session_id", session_id)?;
         caller.audit_target(if session_id.is_empty() { tenant } else { session_id });
-        let (tenant, beyond) = (self.tenant_to_verify(tenant).await?, read_token(page_token)?);
+        let tokens =
+            PageTokens::new("verify", &VerifyRequest { page_token: String::new(), ..request.clone() });
+        let (tenant, beyond) = (self.tenant_to_verify(tenant).await?, tokens.read(page_token)?);
         if let Some(tenant) = tenant {
             caller.audit_tenant(tenant);
         }
@@ -58,7 +58,7 @@ impl Projector {
             }
 
             if count < sessions.len() && (count == SESSIONS_PER_PAGE || began.elapsed() >= PAGE_TIME) {
-                page.next_page_token = format!("{TOKEN}{}.{}", key.tenant(), key.id());
+                page.next_page_token = tokens.after(Some(key.clone()));
                 break;
             }
         }
@@ -219,18 +219,5 @@ fn damage(error: Error) -> Result<String, Fault> {
     match error {
         Error::Database(_) => Err(error.into()),
         damage => Ok(damage.to_string()),
-    }
-}
-
-fn read_token(token: &str) -> Result<Option<SessionKey>, Fault> {
-    let key = || {
-        let (tenant_id, session_id) = token.strip_prefix(TOKEN)?.split_once('.')?;
-        SessionKey::new(TenantId(tenant_id.parse().ok()?), session_id).ok()
-    };
-    match key() {
-        None if !token.is_empty() => {
-            Err(Reason::InvalidCursor.because("the page token is not from a verification"))
-        }
-        key => Ok(key),
     }
 }

@@ -92,6 +92,11 @@ async fn what_is_not_there_or_not_a_cursor_says_so() {
     assert_eq!(reason(sessions.subscribe(subscribe).await), "cursor_past_head");
 
     let of_events = sessions.list_events(events).await.unwrap().into_inner().next_page_token;
+    tenant.client.append("t", Producer::new("r").turn("q", "a")).await.unwrap();
+    let elsewhere =
+        ListEventsRequest { session_id: "t".into(), page_token: of_events.clone(), ..Default::default() };
+    assert_eq!(reason(sessions.list_events(elsewhere).await), "invalid_cursor");
+
     for page_token in [of_events, "nonsense".into()] {
         let request = ListRunsRequest { session_id: session_id(), page_token, ..Default::default() };
         assert_eq!(reason(sessions.list_runs(request).await), "invalid_cursor");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tracing::Span;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::v1::{KeyScope, TokenGrant, TokenRight};
-use turnlog_store::Store;
+use turnlog_store::{Store, StoredSession};
 
 use super::audit::Subject;
 use super::policy::Line;
@@ -73,26 +73,34 @@ impl Caller {
     pub fn session(&self, session_id: &str) -> Result<SessionKey, Fault> {
         match self.grant() {
             Some(_) => Err(needs_key()),
-            None => self.name_session(session_id),
+            None => SessionKey::new(self.tenant()?, session_id).inspect(|key| self.note_session(key)),
         }
     }
 
     /// Like [`Caller::session`], for a handler that serves browser tokens. To one, a session that it does not
     /// open looks like one that does not exist.
     pub async fn reach(&self, store: &Store, session_id: &str) -> Result<SessionKey, Fault> {
-        let key = self.name_session(session_id)?;
-        let Some(grant) = self.grant() else { return Ok(key) };
+        let key = SessionKey::new(self.tenant()?, session_id)?;
+        let is_of_end_user = self.grant().is_some_and(|grant| !grant.end_user.is_empty());
 
-        let is_named = grant.session_id == session_id;
+        let stored = if is_of_end_user { store.session(&key).await? } else { None };
+        self.reach_stored(&key, stored.as_ref())?;
+        Ok(key)
+    }
+
+    /// Like [`Caller::reach`], for a handler that has already read what is stored under the caller's `key`.
+    pub fn reach_stored(&self, key: &SessionKey, stored: Option<&StoredSession>) -> Result<(), Fault> {
+        self.note_session(key);
+        let Some(grant) = self.grant() else { return Ok(()) };
+
+        let is_named = grant.session_id == key.id();
         let is_open = match (grant.session_id.is_empty() || is_named, grant.end_user.as_str()) {
             (false, _) => false,
             (true, "") => is_named,
             // A name that nobody has taken yet may become anybody's, unless the token was minted for it.
-            (true, end_user) => {
-                store.session(&key).await?.map_or(is_named, |stored| stored.header.end_user == end_user)
-            }
+            (true, end_user) => stored.map_or(is_named, |stored| stored.header.end_user == end_user),
         };
-        if is_open { Ok(key) } else { Err(key.not_found()) }
+        if is_open { Ok(()) } else { Err(key.not_found()) }
     }
 
     /// Refuses a browser token that lacks a right which this call needs beyond that of its line.
@@ -154,11 +162,9 @@ impl Caller {
         }
     }
 
-    fn name_session(&self, session_id: &str) -> Result<SessionKey, Fault> {
-        let key = SessionKey::new(self.tenant()?, session_id)?;
-        Span::current().record("session", session_id);
-        self.audit_target(session_id);
-        Ok(key)
+    fn note_session(&self, key: &SessionKey) {
+        Span::current().record("session", key.id());
+        self.audit_target(key.id());
     }
 }
 

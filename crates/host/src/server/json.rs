@@ -14,11 +14,12 @@ use prost_reflect::{DynamicMessage, MessageDescriptor, MethodDescriptor};
 use tonic::{Code, Status};
 use tower::ServiceExt;
 use turnlog_core::json::mend_surrogates;
+use turnlog_core::limits::REQUEST_BYTES;
 use turnlog_core::{Fault, Reason};
 
 use super::api::Grpc;
 use super::method::{PREFIX_BYTES, media_type};
-use super::{HttpError, size};
+use super::{HttpError, read_body};
 
 /// JSON itself, and what `curl -d`, `fetch` and bare HTTP libraries send when they are told no type.
 const JSON_TYPES: [&str; 4] = ["application/json", "application/x-www-form-urlencoded", "text/plain", ""];
@@ -36,7 +37,7 @@ pub(super) async fn call(
     check_form(method, &request)?;
 
     let (mut head, body) = request.into_parts();
-    let (body, input) = (size::read(body).await?, method.input());
+    let (body, input) = (read_body(body, REQUEST_BYTES, "the request's size").await?, method.input());
     let message = convert(body.len(), move || to_grpc(input, &body)).await?;
 
     head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));

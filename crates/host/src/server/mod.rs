@@ -6,6 +6,7 @@
 mod api;
 mod cors;
 mod error;
+mod events;
 mod json;
 mod linger;
 mod method;
@@ -36,8 +37,10 @@ pub use api::{Api, GrpcService};
 pub use cors::Cors;
 pub use error::{HttpError, refuse};
 pub(crate) use error::{refusal_reason, refuse_by};
+pub use events::event_stream;
 pub(crate) use method::{is_grpc, media_type};
 pub use routes::Routes;
+pub use size::read_body;
 pub use tls::TlsFiles;
 
 /// How long calls may take to finish after a shutdown has begun.

@@ -5,22 +5,22 @@ use bytes::Bytes;
 use futures::StreamExt;
 use http_body::Body as _;
 use tonic::Status;
-use turnlog_core::limits::REQUEST_BYTES;
+use turnlog_core::limits::{Limit, REQUEST_BYTES};
 use turnlog_core::{Fault, Reason};
 
 use super::method::PREFIX_BYTES;
 
-/// Reads a whole body. One that announces too large a size is refused unread.
-pub(super) async fn read(body: Body) -> Result<Vec<u8>, Fault> {
+/// Reads a whole body, of which `what` names the size. One that announces more than `limit` is refused unread.
+pub async fn read_body(body: Body, limit: Limit, what: &str) -> Result<Vec<u8>, Fault> {
     let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
-    REQUEST_BYTES.check("the request's size", announced)?;
+    limit.check(what, announced)?;
 
-    let mut bytes = Vec::new();
+    let (mut bytes, so_far) = (Vec::new(), format!("{what} so far"));
     let mut chunks = body.into_data_stream();
     while let Some(chunk) = chunks.next().await {
         let chunk =
             chunk.map_err(|error| Reason::InvalidRequest.because(format!("the body broke off: {error}")))?;
-        REQUEST_BYTES.check("the request's size so far", bytes.len() + chunk.len())?;
+        limit.check(&so_far, bytes.len() + chunk.len())?;
         bytes.extend_from_slice(&chunk);
     }
     Ok(bytes)

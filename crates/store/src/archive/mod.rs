@@ -19,7 +19,7 @@ use turnlog_proto::v1::ArchiveSummary;
 use uuid::Uuid;
 
 use self::tables::TABLES;
-use crate::{BEGIN_DURABLE, Error, Result, Store};
+use crate::{BEGIN_DURABLE, BEGIN_SNAPSHOT, Error, Result, Store};
 
 /// A block takes no further row once it has this much.
 const BLOCK_BYTES: usize = 512 * 1_024;
@@ -41,7 +41,7 @@ impl Store {
 
         try_stream! {
             let mut connection = PgConnection::connect_with(&options).await?;
-            sqlx::query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").execute(&mut connection).await?;
+            sqlx::query(BEGIN_SNAPSHOT).execute(&mut connection).await?;
             yield Kind::Header(header(&mut connection, tenant).await?);
 
             for table in TABLES {

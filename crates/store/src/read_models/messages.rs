@@ -3,12 +3,12 @@
 use turnlog_proto::v1::Message;
 
 use crate::page::{Listing, decode_all};
-use crate::{Page, Result, SeqPage, SessionRef, Store, to_sql};
+use crate::{BEGIN_SNAPSHOT, Page, Result, SeqPage, SessionRef, Store, to_sql};
 
 impl Store {
     /// A page of messages, and the cursor at which they stood.
     pub async fn list_messages(&self, session: SessionRef, page: SeqPage) -> Result<(Page<Message>, u64)> {
-        let mut snapshot = self.pool.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+        let mut snapshot = self.pool.begin_with(BEGIN_SNAPSHOT).await?;
 
         let cursor_seq: Option<i64> = sqlx::query_scalar(
             "SELECT cursor_seq FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2",

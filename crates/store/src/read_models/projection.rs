@@ -13,7 +13,7 @@ use super::usage::{UsageRow, write_usage};
 use crate::commit::column;
 use crate::deletion::hold_session;
 use crate::sessions::stored_key;
-use crate::{Result, SessionRef, Store, to_sql};
+use crate::{BEGIN_UNSYNCED, Result, SessionRef, Store, to_sql};
 
 /// What a stretch of a session's log did to its read models.
 #[derive(Debug)]
@@ -64,7 +64,7 @@ impl Store {
     /// Stores a projection, unless another projector has moved the cursor first. Tells whether it did.
     pub async fn save_projection(&self, session: SessionRef, projection: &Projection) -> Result<bool> {
         // A crash may undo this, but then it also undoes the deletion from `unprojected`.
-        let mut transaction = self.pool.begin_with("BEGIN; SET LOCAL synchronous_commit = off").await?;
+        let mut transaction = self.pool.begin_with(BEGIN_UNSYNCED).await?;
 
         let has_moved = save(&mut transaction, session, projection).await?;
         transaction.commit().await?;
@@ -193,12 +193,15 @@ async fn write_messages(
     }
 
     if !discarded_runs.is_empty() {
-        sqlx::query("DELETE FROM messages WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = ANY($3) AND discardable")
-            .bind(session.tenant.0)
-            .bind(session.uuid)
-            .bind(discarded_runs)
-            .execute(connection)
-            .await?;
+        sqlx::query(
+            "DELETE FROM messages
+             WHERE tenant_id = $1 AND session_uuid = $2 AND run_id = ANY($3) AND discardable",
+        )
+        .bind(session.tenant.0)
+        .bind(session.uuid)
+        .bind(discarded_runs)
+        .execute(connection)
+        .await?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use super::projection::save;
 use crate::deletion::hold_session;
 use crate::sessions::stored_key;
 use crate::set_aside::bring_back;
-use crate::{Projection, Result, SessionRef, Store};
+use crate::{BEGIN_UNSYNCED, Projection, Result, SessionRef, Store};
 
 /// A claim on a session that is to be remade. Dropping it undoes everything, and leaves the session to be claimed.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl Store {
     /// Claims a session of any tenant that is to be remade, and that no other projector has claimed.
     pub async fn claim_rebuild(&self) -> Result<Option<Rebuild>> {
         // A crash may undo this, but then it also undoes the deletion from `unrebuilt`.
-        let mut transaction = self.pool.begin_with("BEGIN; SET LOCAL synchronous_commit = off").await?;
+        let mut transaction = self.pool.begin_with(BEGIN_UNSYNCED).await?;
 
         let claimed: Option<(Uuid, String)> = sqlx::query_as(
             "DELETE FROM unrebuilt

@@ -20,7 +20,7 @@ impl Store {
         let mut rows = Vec::new();
         for tenant in tenants.rows {
             let Ok(tenant_id) = tenant.tenant_id.parse().map(TenantId) else { continue };
-            let sum = self.sum_usage(tenant_id, None, &request, None, 1).await?.pop();
+            let sum = self.sum_usage(tenant_id, None, &request, None, 1).await?.rows.pop();
             let sum = sum.map(|(_, sum)| sum).unwrap_or_default();
 
             rows.push(TenantUsage {

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::facets::{bounds_us, facets};
 use crate::commit::column;
-use crate::{Projection, Result, SessionRef, Store, to_sql};
+use crate::{Page, Projection, Result, SessionRef, Store, to_sql};
 
 /// One report of usage.
 #[derive(Debug)]
@@ -59,7 +59,7 @@ impl Store {
         request: &ListUsageRequest,
         beyond: Option<&UsageKey>,
         max_rows: usize,
-    ) -> Result<Vec<(UsageKey, UsageSum)>> {
+    ) -> Result<Page<(UsageKey, UsageSum)>> {
         let is_by = |dimension| request.group_by().any(|asked| asked == dimension);
         let filter = request.filter.clone().unwrap_or_default();
         let (spent_us, created_us) = (bounds_us(request.spent), bounds_us(filter.created));
@@ -81,11 +81,11 @@ impl Store {
             .bind(beyond.map(|key| key.day))
             .bind(beyond.map(|key| &key.model))
             .bind(beyond.map(|key| &key.session_id))
-            .bind(max_rows as i64)
+            .bind(max_rows as i64 + 1)
             .fetch_all(&self.pool)
             .await?;
 
-        Ok(rows.into_iter().map(keyed_sum).collect())
+        Ok(Page::first(max_rows, rows.into_iter().map(keyed_sum)))
     }
 }
 

@@ -19,14 +19,13 @@ use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use turnlog_core::{Fault, Reason, json, limits};
 use turnlog_host::Caller;
-use turnlog_host::server::{HttpError, Routes};
+use turnlog_host::server::{HttpError, Routes, read_body};
 use turnlog_proto::v1::TokenRight;
 
 use self::response::Start;
 use self::turn::Turn;
 use crate::Ingest;
 use crate::browser::Sending;
-use crate::http::whole_body;
 
 /// The body that a stock client posts.
 trait Request: DeserializeOwned + Send {
@@ -54,7 +53,7 @@ async fn chat<R: Request>(
     caller.require_right(TokenRight::Read)?;
     ingest.find_agent(caller.tenant()?, &agent, 0).await?;
 
-    let body = whole_body(body, limits::REQUEST_BYTES, "the size of the request so far").await?;
+    let body = read_body(body, limits::REQUEST_BYTES, "the request's size").await?;
     let request: R =
         serde_json::from_str(&json::mend_surrogates(&String::from_utf8_lossy(&body))).map_err(|error| {
             Reason::InvalidJson.because(format!("the body is no {} request: {error}", R::FORMAT))

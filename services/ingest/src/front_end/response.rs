@@ -1,12 +1,10 @@
 //! Streaming one run to the front end that asked for it, until the run ends or needs that client again.
 
-use std::convert::Infallible;
-
-use axum::response::sse::{self, KeepAlive, Sse};
-use axum::response::{AppendHeaders, IntoResponse, Response};
-use futures::{Stream, StreamExt};
+use axum::response::{AppendHeaders, IntoResponse, Response, sse};
+use futures::{Stream, TryStreamExt};
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
 use turnlog_host::Caller;
+use turnlog_host::server::event_stream;
 use turnlog_journal::{Artifacts, Follower, StreamSlot};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Run};
@@ -63,14 +61,8 @@ impl Ingest {
         let follower = self.journal.follow(&key, start.after_seq).await?;
 
         let headers = AppendHeaders(feed.headers().iter().copied());
-        let events = slot.held_by(self.clone().frames(key, screen, feed, follower, start)).map(|frame| {
-            Ok::<_, Infallible>(match frame {
-                Ok(frame) => sse::Event::default().data(frame.data),
-                // A comment is the one thing that no client takes for a frame.
-                Err(fault) => sse::Event::default().comment(fault.to_string().replace(['\r', '\n'], " ")),
-            })
-        });
-        Ok(([("x-accel-buffering", "no")], headers, Sse::new(events).keep_alive(KeepAlive::default()))
+        let frames = slot.held_by(self.clone().frames(key, screen, feed, follower, start));
+        Ok((headers, event_stream(frames.map_ok(|frame| sse::Event::default().data(frame.data))))
             .into_response())
     }
 

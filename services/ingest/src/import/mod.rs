@@ -103,14 +103,20 @@ impl Import {
             () = caller_gone => Err(Reason::Unavailable.because("the caller has gone").into()),
         };
 
+        let ended = self.end_input().await;
+        self.report.finish(self.reader, read.and(ended.map_err(Status::from))).await;
+    }
+
+    /// One session that cannot be written to, as when it has been deleted, leaves no other's runs open.
+    async fn end_input(&mut self) -> Result<(), Fault> {
         let mut ended = Ok(());
         for target in self.targets.values_mut() {
-            ended = target.end_input(&self.journal).await;
-            if ended.is_err() {
-                break;
+            match target.end_input(&self.journal).await {
+                Err(fault) if fault.reason == Reason::Unavailable => return Err(fault),
+                outcome => ended = ended.and(outcome),
             }
         }
-        self.report.finish(self.reader, read.and(ended.map_err(Status::from))).await;
+        ended
     }
 
     async fn read(&mut self, input: impl Stream<Item = Result<Bytes, Status>>) -> Result<(), Status> {

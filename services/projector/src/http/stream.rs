@@ -6,12 +6,11 @@ use std::pin::pin;
 
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::sse::{self, KeepAlive, Sse};
-use axum::response::{AppendHeaders, IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response, sse};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use turnlog_core::{Fault, Reason, SessionKey, check_id};
-use turnlog_host::server::HttpError;
+use turnlog_host::server::{HttpError, event_stream};
 use turnlog_journal::Follower;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
 use turnlog_views::screen::Screen;
@@ -82,9 +81,9 @@ pub(super) async fn stream(
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
 
-    let events = Sse::new(slot.held_by(as_events(frames, trailer))).keep_alive(KeepAlive::default());
-    // The header keeps nginx from holding frames back.
-    Ok(([("x-accel-buffering", "no")], format_headers, events).into_response())
+    // The trailer tells a stream that is complete from one that broke. A failure ends the response before it.
+    let events = frames.chain(stream::iter(trailer.map(Ok))).map_ok(as_event);
+    Ok((format_headers, event_stream(slot.held_by(events))).into_response())
 }
 
 fn live_format(name: &str) -> Result<&'static Format, Fault> {
@@ -181,26 +180,6 @@ fn frames(
     }
 }
 
-/// The trailer tells a stream that is complete from one that broke, so it never follows a failure.
-fn as_events(
-    frames: impl Stream<Item = Result<Frame, Fault>>,
-    trailer: Option<Frame>,
-) -> impl Stream<Item = Result<sse::Event, Fault>> {
-    async_stream::stream! {
-        for await frame in frames.chain(stream::iter(trailer.map(Ok))) {
-            match frame {
-                Ok(Frame { id: Some(id), data }) => yield Ok(sse::Event::default().id(id).data(data)),
-                Ok(Frame { id: None, data }) => yield Ok(sse::Event::default().data(data)),
-                Err(fault) => {
-                    yield Ok(failure(&fault));
-                    return;
-                }
-            }
-        }
-    }
-}
-
-/// The stream's last words. A comment is the one thing that no client takes for a frame.
-fn failure(fault: &Fault) -> sse::Event {
-    sse::Event::default().comment(fault.to_string().replace(['\r', '\n'], " "))
+fn as_event(Frame { id, data }: Frame) -> sse::Event {
+    id.into_iter().fold(sse::Event::default(), sse::Event::id).data(data)
 }

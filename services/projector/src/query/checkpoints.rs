@@ -1,9 +1,10 @@
 //! A session's checkpoints. Each stands on its own event, so a page is whatever a stretch of the log holds.
 
 use turnlog_core::{Fault, SessionKey};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{Checkpoint, ListCheckpointsRequest, ListCheckpointsResponse};
 
-use super::{Paging, trim_to_fit};
+use super::{page_size, trim_to_fit};
 use crate::Projector;
 
 /// How many reads of the log one page may take. Each is bounded in bytes.
@@ -15,9 +16,10 @@ impl Projector {
         key: &SessionKey,
         request: &ListCheckpointsRequest,
     ) -> Result<ListCheckpointsResponse, Fault> {
-        let paging = Paging::new("checkpoints", request.page_size, &request.page_token, false)?;
+        let tokens = PageTokens::new("checkpoints", &request.session_id);
+        let max_rows = page_size(request.page_size);
         let stored = self.journal.session(key).await?;
-        let mut seq = paging.page.beyond_seq.unwrap_or(0);
+        let mut seq = tokens.read(&request.page_token)?.unwrap_or(0);
         stored.check_cursor(seq)?;
 
         let mut checkpoints = Vec::new();
@@ -27,15 +29,15 @@ impl Projector {
             seq = last.seq;
             checkpoints.extend(turnlog_views::checkpoints(&events).into_iter().map(describe));
 
-            let is_overfull = checkpoints.len() > paging.page.max_rows;
-            checkpoints.truncate(paging.page.max_rows);
+            let is_overfull = checkpoints.len() > max_rows;
+            checkpoints.truncate(max_rows);
             if trim_to_fit(&mut checkpoints) || is_overfull {
-                let next_page_token = paging.next_token(checkpoints.last().map(|last| last.seq));
+                let next_page_token = tokens.after(checkpoints.last().map(|last| last.seq));
                 return Ok(ListCheckpointsResponse { checkpoints, next_page_token });
             }
         }
 
-        let next_page_token = paging.next_token((seq < stored.head_seq).then_some(seq));
+        let next_page_token = tokens.after((seq < stored.head_seq).then_some(seq));
         Ok(ListCheckpointsResponse { checkpoints, next_page_token })
     }
 }

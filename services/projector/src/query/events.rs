@@ -1,9 +1,10 @@
 //! A session's log, as it is stored.
 
 use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{Event, ListEventsRequest, ListEventsResponse};
 
-use super::Paging;
+use super::page_size;
 use crate::Projector;
 
 impl Projector {
@@ -21,16 +22,16 @@ impl Projector {
         key: &SessionKey,
         request: &ListEventsRequest,
     ) -> Result<ListEventsResponse, Fault> {
-        let paging = Paging::new("events", request.page_size, &request.page_token, false)?;
-        let after_seq = paging.page.beyond_seq.unwrap_or(request.after_seq);
+        let tokens = PageTokens::new("events", &request.session_id);
+        let after_seq = tokens.read(&request.page_token)?.unwrap_or(request.after_seq);
 
         let stored = self.journal.session(key).await?;
         stored.check_cursor(after_seq)?;
 
-        let through_seq = stored.head_seq.min(after_seq + paging.page.max_rows as u64);
+        let through_seq = stored.head_seq.min(after_seq + page_size(request.page_size) as u64);
         let events = self.host.store.read_log(stored.session, after_seq, through_seq).await?;
         let next_page_token =
-            paging.next_token(events.last().map(|event| event.seq).filter(|seq| *seq < stored.head_seq));
+            tokens.after(events.last().map(|event| event.seq).filter(|seq| *seq < stored.head_seq));
         Ok(ListEventsResponse { events, next_page_token, head_seq: stored.head_seq })
     }
 }

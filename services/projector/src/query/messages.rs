@@ -2,13 +2,14 @@
 
 use prost::Message as _;
 use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{
     ListMessagesRequest, ListMessagesResponse, Message, Overflow, Part, ReadPartRequest, ReadPartResponse,
 };
 use turnlog_store::SeqPage;
 use turnlog_views::screen;
 
-use super::{Paging, trim_to_fit};
+use super::{seq_page, trim_to_fit};
 use crate::Projector;
 use crate::projection::Projected;
 
@@ -29,9 +30,10 @@ impl Projector {
         request: &ListMessagesRequest,
         is_browser: bool,
     ) -> Result<ListMessagesResponse, Fault> {
-        let kind = format!("messages@{}", request.at_seq);
-        let paging = Paging::new(&kind, request.page_size, &request.page_token, request.newest_first)?;
-        let page = self.message_page(key, request.at_seq, paging.page).await?;
+        let question = ListMessagesRequest { page_size: 0, page_token: String::new(), ..request.clone() };
+        let tokens = PageTokens::new("messages", &question);
+        let page = seq_page(&tokens, request.page_size, &request.page_token, request.newest_first)?;
+        let page = self.message_page(key, request.at_seq, page).await?;
 
         let mut messages: Vec<Message> = page.messages.into_iter().map(abridge).collect();
         let was_trimmed = trim_to_fit(&mut messages);
@@ -40,7 +42,7 @@ impl Projector {
 
         Ok(ListMessagesResponse {
             messages,
-            next_page_token: paging.next_token(last_seq),
+            next_page_token: tokens.after(last_seq),
             head_seq: page.head_seq,
         })
     }
@@ -101,7 +103,7 @@ impl Projector {
     async fn current_messages(&self, mut projected: Projected, page: SeqPage) -> Result<MessagePage, Fault> {
         let (page, saved_seq) = self.host.store.list_messages(projected.session, page).await?;
 
-        let more_beyond_seq = page.rows.last().filter(|_| page.has_more).map(|last| last.seq);
+        let more_beyond_seq = page.last_before_more().map(|last| last.seq);
         let mut messages = page.rows;
         let folded_seq = projected.history.session().head_seq;
 

@@ -1,9 +1,10 @@
 //! A session's runs. The reducer keeps their records with the log, so these are never behind.
 
 use turnlog_core::{Fault, Reason, SessionKey, check_id};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{ListRunsRequest, ListRunsResponse, Run};
 
-use super::Paging;
+use super::seq_page;
 use crate::Projector;
 
 impl Projector {
@@ -20,13 +21,14 @@ impl Projector {
         key: &SessionKey,
         request: &ListRunsRequest,
     ) -> Result<ListRunsResponse, Fault> {
-        let paging = Paging::new("runs", request.page_size, &request.page_token, request.newest_first)?;
+        let question = ListRunsRequest { page_size: 0, page_token: String::new(), ..request.clone() };
+        let tokens = PageTokens::new("runs", &question);
+        let page = seq_page(&tokens, request.page_size, &request.page_token, request.newest_first)?;
         let session = self.journal.session(key).await?.session;
 
-        let page = self.host.store.list_runs(session, paging.page).await?;
+        let page = self.host.store.list_runs(session, page).await?;
         let runs: Vec<Run> = page.rows.into_iter().filter_map(|record| record.run).collect();
-        let next_page_token =
-            paging.next_token(runs.last().filter(|_| page.has_more).map(|run| run.first_seq));
+        let next_page_token = tokens.after(runs.last().filter(|_| page.has_more).map(|run| run.first_seq));
         Ok(ListRunsResponse { runs, next_page_token })
     }
 }

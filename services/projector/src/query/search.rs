@@ -2,15 +2,14 @@
 
 use prost::Message as _;
 use turnlog_core::Fault;
-use turnlog_host::Caller;
+use turnlog_host::{Caller, PageTokens};
 use turnlog_proto::v1::{SearchHit, SearchMessagesRequest, SearchMessagesResponse};
 use turnlog_store::{Candidate, MessagePosition, Page};
 use turnlog_views::screen;
-use uuid::Uuid;
 
-use super::{bound_kind, page_size};
+use super::page_size;
+use crate::Projector;
 use crate::search::{Query, compute};
-use crate::{Projector, cursor};
 
 /// Read beyond a page's size, since some candidates have the words of a phrase in another order.
 const SPARE_CANDIDATES: usize = 50;
@@ -23,9 +22,8 @@ impl Projector {
     ) -> Result<SearchMessagesResponse, Fault> {
         let query = Query::parse(&request.query)?;
         let question = SearchMessagesRequest { page_size: 0, page_token: String::new(), ..request.clone() };
-        let kind = bound_kind("search", &question);
-        let beyond = cursor::decode(&kind, &request.page_token)?
-            .map(|(seq, uuid)| MessagePosition { uuid: Uuid::from_u128(uuid), seq });
+        let tokens = PageTokens::new("search", &question);
+        let beyond = tokens.read(&request.page_token)?;
 
         let (tenant, grant) = (caller.tenant()?, caller.grant());
         let session_uuid = match (request.session_id.as_str(), grant.map_or("", |grant| &grant.session_id)) {
@@ -48,15 +46,12 @@ impl Projector {
             .search(tenant, session_uuid, end_user, &terms, beyond, page_size + SPARE_CANDIDATES)
             .await?;
         // The cursor passes over what is hidden, so a page that holds nothing else still leads on.
-        let last_read = page.rows.last().filter(|_| page.has_more).map(|last| last.position);
+        let last_read = page.last_before_more().map(|last| last.position);
         page.rows.retain_mut(|candidate| grant.is_none() || screen::message(&mut candidate.message));
 
         let size_bytes = page.rows.iter().map(|candidate| candidate.message.encoded_len()).sum();
         let (hits, last) = compute(size_bytes, move || confirm(&query, page, page_size)).await?;
-        let last = last.or(last_read);
-
-        let token = last.map(|last| cursor::encode(&kind, last.seq, last.uuid.as_u128()));
-        Ok(SearchMessagesResponse { hits, next_page_token: token.unwrap_or_default() })
+        Ok(SearchMessagesResponse { hits, next_page_token: tokens.after(last.or(last_read)) })
     }
 }
 

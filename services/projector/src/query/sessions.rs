@@ -1,15 +1,15 @@
 //! A tenant's sessions.
 
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, limits};
+use turnlog_host::PageTokens;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{
     ListSessionsRequest, ListSessionsResponse, Session, SessionFilter, SessionStatus, TimeRange,
 };
-use turnlog_store::SessionPosition;
 use uuid::Uuid;
 
-use super::{bound_kind, page_size, trim_to_fit};
-use crate::{Projector, cursor};
+use super::{page_size, trim_to_fit};
+use crate::Projector;
 
 impl Projector {
     pub(crate) async fn session(&self, key: &SessionKey, at_seq: u64) -> Result<Session, Fault> {
@@ -37,11 +37,8 @@ impl Projector {
         let filter = request.filter.clone().unwrap_or_default();
         check_filter(&filter)?;
 
-        let kind = bound_kind("sessions", &filter);
-        let beyond = cursor::decode(&kind, &request.page_token)?.map(|(time_us, uuid)| SessionPosition {
-            create_time_us: time_us as i64,
-            uuid: Uuid::from_u128(uuid),
-        });
+        let tokens = PageTokens::new("sessions", &filter);
+        let beyond = tokens.read(&request.page_token)?;
         let page_size = page_size(request.page_size);
 
         let rows = self.host.store.list_sessions(tenant, &filter, beyond, page_size + 1).await?;
@@ -50,8 +47,7 @@ impl Projector {
         trim_to_fit(&mut sessions);
 
         let last = positions[..sessions.len()].last().filter(|_| positions.len() > sessions.len());
-        let token = last.map(|last| cursor::encode(&kind, last.create_time_us as u64, last.uuid.as_u128()));
-        Ok(ListSessionsResponse { sessions, next_page_token: token.unwrap_or_default() })
+        Ok(ListSessionsResponse { sessions, next_page_token: tokens.after(last.copied()) })
     }
 }
 

@@ -3,12 +3,13 @@
 use jiff::Span;
 use jiff::civil::date;
 use turnlog_core::{Fault, Reason, TenantId, check_optional_id};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{ListUsageRequest, ListUsageResponse, UsageDimension, UsageSum};
 use turnlog_store::UsageKey;
 
+use super::page_size;
 use super::sessions::{check_filter, check_range};
-use super::{bound_kind, page_size};
-use crate::{Projector, cursor};
+use crate::Projector;
 
 impl Projector {
     pub(crate) async fn usage(
@@ -18,18 +19,14 @@ impl Projector {
     ) -> Result<ListUsageResponse, Fault> {
         check(request)?;
         let question = ListUsageRequest { page_size: 0, page_token: String::new(), ..request.clone() };
-        let kind = bound_kind("usage", &question);
-        let beyond = cursor::decode_with(&kind, &request.page_token, parse_key)?;
+        let tokens = PageTokens::new("usage", &question);
+        let beyond = tokens.read(&request.page_token)?;
 
         let session_uuid = self.narrow_to(tenant, &request.session_id).await?;
-        let page_size = page_size(request.page_size);
-        let mut rows =
-            self.host.store.sum_usage(tenant, session_uuid, request, beyond.as_ref(), page_size + 1).await?;
-
-        let has_more = rows.len() > page_size;
-        rows.truncate(page_size);
-        let token =
-            rows.last().filter(|_| has_more).map(|(key, _)| cursor::encode_text(&kind, &print_key(key)));
+        let max_rows = page_size(request.page_size);
+        let page =
+            self.host.store.sum_usage(tenant, session_uuid, request, beyond.as_ref(), max_rows).await?;
+        let next_page_token = tokens.after(page.last_before_more().map(|(key, _)| key.clone()));
 
         let is_by_day = request.group_by().any(|dimension| dimension == UsageDimension::Day);
         let name_day = |(key, sum): (UsageKey, UsageSum)| match is_by_day {
@@ -39,10 +36,7 @@ impl Projector {
             },
             false => sum,
         };
-        Ok(ListUsageResponse {
-            sums: rows.into_iter().map(name_day).collect(),
-            next_page_token: token.unwrap_or_default(),
-        })
+        Ok(ListUsageResponse { sums: page.rows.into_iter().map(name_day).collect(), next_page_token })
     }
 }
 
@@ -55,18 +49,4 @@ fn check(request: &ListUsageRequest) -> Result<(), Fault> {
     check_optional_id("model", &request.model)?;
     check_range("spent", request.spent)?;
     request.filter.iter().try_for_each(check_filter)
-}
-
-/// Neither name can hold a line break.
-fn print_key(key: &UsageKey) -> String {
-    format!("{}\n{}\n{}", key.day, key.model, key.session_id)
-}
-
-fn parse_key(text: &str) -> Option<UsageKey> {
-    let mut lines = text.split('\n').filter(|line| check_optional_id("a name", line).is_ok());
-    Some(UsageKey {
-        day: lines.next()?.parse().ok()?,
-        model: lines.next()?.into(),
-        session_id: lines.next()?.into(),
-    })
 }

@@ -9,7 +9,7 @@ use turnlog_client::v1::*;
 use super::{Limited, http_limit, limit, report};
 use crate::harness::events::Producer;
 use crate::harness::eventually;
-use crate::workers::worker::{message, register};
+use crate::workers::worker::{AGENT, message, register};
 
 async fn put(client: &Client, byte: u8, size_kib: usize) -> Result<(), tonic::Status> {
     client.ingest().put_blob(PutBlobRequest { content: vec![byte; size_kib << 10].into() }).await.map(drop)
@@ -26,15 +26,18 @@ async fn a_full_tenant_adds_nothing_but_can_still_end_cancel_and_delete() {
     let ending = || Event::new("end", "", Body::SessionEnded(SessionEnded::default()));
     let import = limited.post("/v1/import?session=t", json!(Producer::new("r").start())).await;
     let spec = Some(AgentSpec { system_prompt: "Be brief.".into(), ..Default::default() });
+    let claim = |agent: &str| ClaimRunRequest { agent: agent.into(), ..Default::default() };
     let limits = [
         limit(client.append("s", [agent.delta("m", "more")]).await),
         limit(client.append("new", [ending()]).await),
         limit(client.control().send_message(message("t", "Hi.", Queue)).await),
         limit(put(client, 0, 1).await),
         limit(client.admin().apply_agent(ApplyAgentRequest { name: "new".into(), spec }).await),
+        limit(client.claim(claim("new")).await),
         http_limit(import).await,
     ];
-    assert_eq!(limits, ["stored_bytes"; 6]);
+    assert_eq!(limits, ["stored_bytes"; 7]);
+    assert!(client.claim(claim(AGENT)).await.unwrap().is_none());
 
     client.append("s", [agent.close("m"), agent.finish()]).await.unwrap();
     let cancel = CancelRequest { session_id: "s".into(), ..Default::default() };

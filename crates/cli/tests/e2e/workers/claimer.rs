@@ -117,7 +117,7 @@ async fn a_secret_is_stored_sealed_and_opens_only_under_its_key() {
     tenant.client.admin().put_secret(request).await.unwrap();
 
     let runner = host(&cluster, Some(SECRET_KEY)).await;
-    let id = runner.store.authenticate(&tenant.api_key).await.unwrap().unwrap();
+    let id = runner.store.require_tenant("acme").await.unwrap();
     assert_eq!(runner.secret(id, "openai").await.unwrap(), "sk-hidden");
     assert_eq!(runner.secret(id, "other").await.unwrap_err().reason, Reason::NotFound);
     let sealed = runner.store.sealed_secret(id, "openai").await.unwrap().unwrap();
@@ -131,9 +131,9 @@ async fn a_secret_is_stored_sealed_and_opens_only_under_its_key() {
 
 #[tokio::test]
 async fn a_workspace_keeps_its_newest_notes_once_each() {
-    let (cluster, tenant) = start_with(cluster()).await;
+    let (cluster, _) = start_with(cluster()).await;
     let store = host(&cluster, None).await.store;
-    let id = store.authenticate(&tenant.api_key).await.unwrap().unwrap();
+    let id = store.require_tenant("acme").await.unwrap();
     let notes: Vec<_> = (0..limits::NOTES.max + 2).map(|number| format!("note\0{number}")).collect();
 
     for note in notes.iter().chain(&notes[50..52]) {

@@ -1,4 +1,4 @@
-//! Deleting: a session now, sessions once they are idle, or a tenant.
+//! Deleting: a session now, or sessions once they are idle.
 
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::Caller;

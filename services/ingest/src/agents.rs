@@ -1,0 +1,73 @@
+//! A tenant's agents: making, finding and listing them.
+
+use prost::Message;
+use turnlog_core::{Fault, Reason, TenantId, agent, check_id};
+use turnlog_host::{Caller, PageTokens};
+use turnlog_proto::v1::{
+    Agent, AgentSpec, ApplyAgentRequest, ApplyAgentResponse, ListAgentsRequest, ListAgentsResponse,
+};
+
+use crate::Ingest;
+
+impl Ingest {
+    pub(crate) async fn apply(
+        &self,
+        caller: &Caller,
+        request: ApplyAgentRequest,
+    ) -> Result<ApplyAgentResponse, Fault> {
+        let (name, spec) = (request.name, request.spec.unwrap_or_default());
+        caller.audit_target(&name);
+        check_id("name", &name)?;
+        agent::check_spec(&spec)?;
+
+        let tenant = caller.tenant()?;
+        self.admit_version(tenant, &name, &spec).await?;
+        Ok(self.host.store.apply_agent(tenant, &name, &spec).await?)
+    }
+
+    /// The agent that a worker serves, which its first claim makes. Only that claim asks the quotas, so the workers
+    /// of a full tenant still finish its runs.
+    pub(crate) async fn find_or_register_agent(&self, tenant: TenantId, name: &str) -> Result<Agent, Fault> {
+        if let Some(agent) = self.host.store.agent(tenant, name, 0).await? {
+            return Ok(agent);
+        }
+        self.admit_version(tenant, name, &AgentSpec::default()).await?;
+        Ok(self.host.store.register_agent(tenant, name).await?)
+    }
+
+    pub(crate) async fn find_agent(
+        &self,
+        tenant: TenantId,
+        name: &str,
+        version: u32,
+    ) -> Result<Agent, Fault> {
+        check_id("the agent's name", name)?;
+
+        self.host.store.agent(tenant, name, version).await?.ok_or_else(|| {
+            Reason::AgentNotFound.because(match version {
+                0 => format!(
+                    "there is no agent {name:?}; make it with `turnlog agents apply`, or start its worker"
+                ),
+                _ => format!("there is no version {version} of the agent {name:?}"),
+            })
+        })
+    }
+
+    pub(crate) async fn agents(
+        &self,
+        tenant: TenantId,
+        request: &ListAgentsRequest,
+    ) -> Result<ListAgentsResponse, Fault> {
+        let tokens = PageTokens::<String>::new("agents", &());
+        let after_name = tokens.read(&request.page_token)?.unwrap_or_default();
+        let page = self.host.store.list_agents(tenant, &after_name).await?;
+
+        let next_page_token = tokens.after(page.last_before_more().map(|agent| agent.name.clone()));
+        Ok(ListAgentsResponse { agents: page.rows, next_page_token })
+    }
+
+    /// The name counts, or a version with an empty spec would be free.
+    async fn admit_version(&self, tenant: TenantId, name: &str, spec: &AgentSpec) -> Result<(), Fault> {
+        self.journal.gate().admit_bytes(tenant, name.len() + spec.encoded_len()).await
+    }
+}
