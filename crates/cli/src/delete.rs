@@ -1,14 +1,13 @@
 //! `turnlog sessions delete` and `turnlog tenants delete`, and asking before what cannot be undone.
 
-use std::io::{self, IsTerminal};
-
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use turnlog_client::Client;
 use turnlog_client::v1::DeleteTenantRequest;
 
 use crate::display::text::one_line;
 use crate::output;
+use crate::turn::Terminal;
 
 /// The option of a command that destroys data.
 #[derive(Args)]
@@ -20,20 +19,13 @@ pub struct Consent {
 
 impl Consent {
     /// Fails unless the person wants to `act`, which is worded as an order.
-    pub fn require(&self, act: &str) -> Result<()> {
+    pub async fn require(&self, act: &str) -> Result<()> {
         if self.yes {
             return Ok(());
         }
         let act = one_line(act);
-        ensure!(
-            io::stdin().is_terminal() && io::stderr().is_terminal(),
-            "this would {act}; add --yes to do so"
-        );
-
-        output::progress(format!("Really {act}? [y/N] "));
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        ensure!(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"), "nothing was changed");
+        let terminal = Terminal::open().with_context(|| format!("this would {act}; add --yes to do so"))?;
+        ensure!(terminal.agrees(&format!("Really {act}?")).await, "nothing was changed");
         Ok(())
     }
 }
@@ -53,7 +45,7 @@ pub struct DeleteSession {
 impl DeleteSession {
     pub async fn run(self, client: &Client, json: bool) -> Result<()> {
         let session = self.session;
-        self.consent.require(&format!("delete the session {session} for good"))?;
+        self.consent.require(&format!("delete the session {session} for good")).await?;
         let deleted = client.delete_session(&session).await?;
 
         output::note(match deleted.already_deleted {
@@ -77,7 +69,7 @@ pub struct DeleteTenant {
 impl DeleteTenant {
     pub async fn run(self, client: &Client, json: bool) -> Result<()> {
         let name = self.name;
-        self.consent.require(&format!("delete the tenant {name} and all its sessions for good"))?;
+        self.consent.require(&format!("delete the tenant {name} and all its sessions for good")).await?;
         let deleted = client.admin().delete_tenant(DeleteTenantRequest { name: name.clone() }).await?;
 
         output::note(format!("Deleted the tenant {name}."));

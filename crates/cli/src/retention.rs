@@ -57,7 +57,8 @@ impl Retention {
             Action::Off => admin.set_retention(request(0)).await?.into_inner().retention,
             Action::Set { period, consent } => {
                 consent
-                    .require(&format!("delete every session that has been idle for {}", in_words(period)))?;
+                    .require(&format!("delete every session that has been idle for {}", in_words(period)))
+                    .await?;
                 admin.set_retention(request(period)).await?.into_inner().retention
             }
         };

@@ -1,12 +1,8 @@
 //! Keeping Turnlog's keys out of a recording, which `record exec -- env` would otherwise put there.
 
-use std::{env, fs};
-
 use anyhow::Result;
 use serde_json::value::RawValue;
 use turnlog_views::recording::Action;
-
-use crate::connection::default_dev_dir;
 
 const MARK: &str = "[key hidden]";
 /// A tenant's key is this, 32 hex digits, `_` and 64 more.
@@ -15,11 +11,11 @@ const TENANT_KEY_BYTES: usize = 100;
 /// The server takes no shorter key, and hiding a short word would garble the rest.
 const MIN_KEY_BYTES: usize = 16;
 
-/// The action with a mark in place of any tenant's key, and of the operator's if that is known here.
-pub fn hide(action: Action) -> Result<Action> {
-    let admin_keys = admin_keys();
+/// The action with a mark in place of any tenant's key, and of `known_keys`, since the operator's has no fixed shape.
+pub fn hide(action: Action, known_keys: &[String]) -> Result<Action> {
+    let known_keys = spelled(known_keys);
     let in_text =
-        |text: &str| admin_keys.iter().fold(hide_tenant_keys(text), |text, key| text.replace(key, MARK));
+        |text: &str| known_keys.iter().fold(hide_tenant_keys(text), |text, key| text.replace(key, MARK));
     let in_json = |json: Option<Box<RawValue>>| json.map(|json| RawValue::from_string(in_text(json.get())));
 
     Ok(Action {
@@ -30,15 +26,9 @@ pub fn hide(action: Action) -> Result<Action> {
     })
 }
 
-/// The operator's key of the environment and that of `turnlog dev`, as JSON spells them.
-fn admin_keys() -> Vec<String> {
-    let dev_settings = default_dev_dir().ok().and_then(|folder| fs::read_to_string(folder.join("env")).ok());
-    let dev_lines = dev_settings.iter().flat_map(|settings| settings.lines());
-    let of_dev = dev_lines.filter_map(|line| line.strip_prefix("TURNLOG_ADMIN_KEY="));
-
-    let of_environment = env::var("TURNLOG_ADMIN_KEY").ok();
-    let keys =
-        of_dev.chain(of_environment.as_deref()).map(str::trim).filter(|key| key.len() >= MIN_KEY_BYTES);
+/// Those of `keys` that are worth hiding, as JSON spells them.
+fn spelled(keys: &[String]) -> Vec<String> {
+    let keys = keys.iter().map(|key| key.trim()).filter(|key| key.len() >= MIN_KEY_BYTES);
     keys.map(|key| key.replace('\\', r"\\").replace('"', r#"\""#)).collect()
 }
 

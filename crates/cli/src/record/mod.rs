@@ -129,7 +129,7 @@ impl Recorder {
     async fn act(&self, action: Action, shot: Option<&Path>) -> Result<()> {
         let is_recorded = if self.spool.read()?.active().is_some() {
             let png = shot.map(screenshot::read).transpose()?;
-            self.spool.add(keys::hide(action)?, png.as_deref())?
+            self.spool.add(keys::hide(action, &self.connection.keys())?, png.as_deref())?
         } else {
             shot.inspect(|shot| screenshot::discard(shot));
             false
@@ -172,7 +172,7 @@ impl Recorder {
             result: Some(to_raw_value(outcome)?),
             ..Action::default()
         };
-        self.spool.add(keys::hide(action)?, None)
+        self.spool.add(keys::hide(action, &self.connection.keys())?, None)
     }
 
     async fn status(&self) -> Result<()> {

@@ -6,7 +6,6 @@ use futures::TryStreamExt;
 use turnlog_client::Client;
 use turnlog_client::v1::{Checkpoint, ListCheckpointsRequest};
 
-use crate::display::table;
 use crate::display::text::{LINE_COLUMNS, clip};
 use crate::output;
 
@@ -30,24 +29,20 @@ impl Checkpoints {
 
         if checkpoints.is_empty() {
             output::note("The session has no checkpoints.");
-            Ok(())
-        } else if json {
-            checkpoints.iter().try_for_each(output::json)
-        } else {
-            let heading =
-                ["SEQ", "CHECKPOINT", "RUN", "FRAMEWORK", "NEXT NODE", "RESUMABLE"].map(String::from);
-            output::write(table::align("", [heading].into_iter().chain(checkpoints.into_iter().map(row))))
+            return Ok(());
         }
+        output::list(
+            &checkpoints,
+            json,
+            ["SEQ", "CHECKPOINT", "RUN", "FRAMEWORK", "NEXT NODE", "RESUMABLE"],
+            row,
+        )
     }
 }
 
-fn row(checkpoint: Checkpoint) -> [String; 6] {
-    [
-        checkpoint.seq.to_string(),
-        checkpoint.checkpoint_id,
-        checkpoint.run_id,
-        checkpoint.framework,
-        clip(&checkpoint.next_node, LINE_COLUMNS),
-        if checkpoint.resumable { "yes".to_owned() } else { format!("no: {}", checkpoint.obstacle) },
-    ]
+fn row(checkpoint: &Checkpoint) -> [String; 6] {
+    let Checkpoint { seq, checkpoint_id, run_id, framework, next_node, resumable, obstacle, .. } =
+        checkpoint.clone();
+    let verdict = if resumable { "yes".to_owned() } else { format!("no: {obstacle}") };
+    [seq.to_string(), checkpoint_id, run_id, framework, clip(&next_node, LINE_COLUMNS), verdict]
 }

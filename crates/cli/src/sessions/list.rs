@@ -7,7 +7,7 @@ use turnlog_client::Client;
 use turnlog_client::v1::{ListSessionsRequest, Session, SessionFilter};
 
 use crate::display::text::{clip, word};
-use crate::display::{table, time};
+use crate::display::time;
 use crate::filter::Filter;
 use crate::output;
 
@@ -53,12 +53,9 @@ impl List {
             output::note("No session meets the filters.");
         } else if sessions.is_empty() {
             output::note("There are no sessions yet. `turnlog import FILE` makes one.");
-        } else if json {
-            sessions.iter().try_for_each(output::json)?;
         } else {
             let heading = ["SESSION", "STATUS", "LAST RUN", "RUNS", "TOKENS", "UPDATED", "TITLE"];
-            let rows = [heading.map(String::from)].into_iter().chain(sessions.iter().map(row));
-            output::write(table::align("", rows))?;
+            output::list(&sessions, json, heading, row)?;
         }
 
         if rest.try_next().await?.is_some() {

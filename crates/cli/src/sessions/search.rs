@@ -6,8 +6,8 @@ use futures::{StreamExt, TryStreamExt};
 use turnlog_client::Client;
 use turnlog_client::v1::{Message, SearchHit, SearchMessagesRequest};
 
+use crate::display::entry;
 use crate::display::text::{LINE_COLUMNS, clip};
-use crate::display::{entry, table};
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -46,11 +46,8 @@ impl Search {
 
         if hits.is_empty() {
             output::note("Nothing was found.");
-        } else if json {
-            hits.iter().try_for_each(output::json)?;
         } else {
-            let heading = ["SESSION", "SEQ", "FROM", "TEXT"].map(String::from);
-            output::write(table::align("", [heading].into_iter().chain(hits.iter().map(row))))?;
+            output::list(&hits, json, ["SESSION", "SEQ", "FROM", "TEXT"], row)?;
         }
 
         if rest.try_next().await?.is_some() {

@@ -4,7 +4,10 @@ use std::path::Path;
 
 use futures::TryStreamExt;
 use serde_json::json;
-use turnlog_client::v1::{PutSecretRequest, SearchHit, StartRebuildRequest, SubscribeRequest, UsageSum};
+use tokio::io::AsyncWriteExt;
+use turnlog_client::v1::{
+    PutSecretRequest, RunStatus, SearchHit, StartRebuildRequest, SubscribeRequest, UsageSum,
+};
 use turnlog_client::{Client, Stream};
 use turnlog_testbed::{Cluster, Service};
 use walkdir::WalkDir;
@@ -136,8 +139,6 @@ async fn only_an_import_or_a_fork_takes_a_deleted_name_again() {
 
 #[tokio::test]
 async fn an_import_that_is_under_way_does_not_bring_its_session_back() {
-    use tokio::io::AsyncWriteExt;
-
     let cluster = crate::harness::cluster().start().await.unwrap();
     let user = User::new(&cluster).await;
     let start = |run_id| format!("{}\n", json!({"eventId": "e", "runId": run_id, "runStarted": {}}));
@@ -156,15 +157,35 @@ async fn an_import_that_is_under_way_does_not_bring_its_session_back() {
 }
 
 #[tokio::test]
+async fn an_import_whose_first_session_is_deleted_leaves_no_run_open_in_the_next() {
+    let cluster = crate::harness::cluster().start().await.unwrap();
+    let user = User::new(&cluster).await;
+    let start =
+        |thread| format!("data: {}\n\n", json!({"type": "RUN_STARTED", "threadId": thread, "runId": "r"}));
+
+    let mut import = user.command(&["import", "-", "--source", "ag-ui"]).spawn().unwrap();
+    for thread in ["first", "next"] {
+        import.stdin.as_mut().unwrap().write_all(start(thread).as_bytes()).await.unwrap();
+        read_until(&mut import.stdout, thread).await;
+    }
+    user.client.delete_session("first").await.unwrap();
+
+    wait(import).await.fails_with(&["session_deleted"]);
+    assert_eq!(user.runs("next").await[0].status(), RunStatus::Interrupted);
+}
+
+#[tokio::test]
 async fn a_person_is_asked_and_anything_but_yes_keeps_the_session() {
     let cluster = crate::harness::cluster().start().await.unwrap();
     let user = User::new(&cluster).await;
     converse(&user.client, "s", "one").await;
 
     for (answer, is_kept) in [("\n", true), ("y\n", false)] {
-        let outcome =
-            finish(&mut user.terminal_command("$TURNLOG sessions delete s"), answer.as_bytes()).await;
-        assert!(outcome.stdout.contains("Really delete the session s for good? [y/N]"), "{outcome:?}");
+        let mut asking = user.terminal_command("$TURNLOG sessions delete s").spawn().unwrap();
+        read_until(&mut asking.stdout, "Really delete the session s for good? [y/N]").await;
+        asking.stdin.as_mut().unwrap().write_all(answer.as_bytes()).await.unwrap();
+
+        assert_eq!(wait(asking).await.code, Some(is_kept.into()));
         assert_eq!(user.client.get_session("s").await.is_ok(), is_kept);
     }
 }
