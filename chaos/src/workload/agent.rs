@@ -36,7 +36,7 @@ impl Backend {
             "provider": "openai-chat",
             "baseUrl": model.base_url(),
             "model": "scripted",
-            "mcpServers": [{"name": "office", "url": tools.url, "secret": "token"}],
+            "mcpServers": [{"name": "office", "url": tools.url, "tokenSecret": "token"}],
             "policy": {"*": "TOOL_POLICY_ALLOW"},
         });
         client.admin().put_secret(PutSecretRequest { name: "token".into(), value: TOKEN.into() }).await?;
@@ -91,7 +91,7 @@ impl Script<'_> {
             session_id: self.account.session_id.clone(),
             agent: AGENT.to_owned(),
             parts: vec![Part::text("", &text)],
-            key: text,
+            idempotency_key: text,
             ..Default::default()
         };
 

@@ -40,7 +40,7 @@ impl Script<'_> {
             session_id: self.account.session_id.clone(),
             run_id: RUN_ID.to_owned(),
             holder: format!("rival {holder}"),
-            key: holder.to_string(),
+            idempotency_key: holder.to_string(),
             period_ms: LEASE_MS,
         };
 

@@ -44,6 +44,14 @@ pub struct Period {
     pub before: Option<Timestamp>,
 }
 
+impl Period {
+    /// The stretch, if either end is given.
+    pub fn times(&self) -> Option<TimeRange> {
+        let Period { since, before } = *self;
+        since.or(before).map(|_| TimeRange { start_time: since, end_time: before })
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Status {
     Idle,
@@ -81,8 +89,7 @@ impl Filter {
 
     /// The stretch of time, if either end is given.
     pub fn times(&self) -> Option<TimeRange> {
-        let Period { since, before } = self.period;
-        since.or(before).map(|_| TimeRange { start_time: since, end_time: before })
+        self.period.times()
     }
 }
 

@@ -98,8 +98,7 @@ async fn list(client: &Client, json: bool) -> Result<()> {
 }
 
 async fn sum_usage(client: &Client, period: Period, json: bool) -> Result<()> {
-    let request =
-        ListTenantUsageRequest { start_time: period.since, end_time: period.before, ..Default::default() };
+    let request = ListTenantUsageRequest { spent: period.times(), ..Default::default() };
     let sums: Vec<_> = client.list_tenant_usage(request).try_collect().await?;
 
     if json {

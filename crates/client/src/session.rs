@@ -33,11 +33,11 @@ impl Client {
     /// The server knows a retry by its key, so a request with none is given one. With no name for the new session,
     /// the key is its name.
     pub async fn fork(&self, mut request: ForkRequest) -> Result<ForkResponse> {
-        if request.key.is_empty() {
-            request.key = Uuid::new_v4().to_string();
+        if request.idempotency_key.is_empty() {
+            request.idempotency_key = Uuid::new_v4().to_string();
         }
         if request.new_session_id.is_empty() {
-            request.new_session_id.clone_from(&request.key);
+            request.new_session_id.clone_from(&request.idempotency_key);
         }
         self.retrying(|| async { self.control().fork(request.clone()).await }).await
     }

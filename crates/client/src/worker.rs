@@ -76,7 +76,7 @@ impl Job {
         };
 
         let (sender, notices) = mpsc::unbounded_channel();
-        let (held, period) = (hold.clone(), Duration::from_millis(claimed.period_ms.into()));
+        let (held, period) = (hold.clone(), Duration::from_millis(claimed.lease_period_ms.into()));
         let background = tokio::spawn(async move {
             let error = tokio::select! {
                 error = held.renew(period) => error,

@@ -92,7 +92,7 @@ fn check_money(spec: &AgentSpec) -> Result<(), Fault> {
 fn check_server(server: &McpServer) -> Result<(), Fault> {
     check_tool_name("an MCP server's name", &server.name)?;
     check_url("an MCP server's url", &server.url)?;
-    check_optional_id("an MCP server's secret", &server.secret)
+    check_optional_id("an MCP server's token_secret", &server.token_secret)
 }
 
 fn check_client_tool(tool: &ClientTool) -> Result<(), Fault> {

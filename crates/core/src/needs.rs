@@ -57,7 +57,7 @@ impl Needs {
                 add_id(&mut self.run_ids, &keyed::run_id(key));
             }
             Some(Kind::ClearContext(request)) => {
-                add_id(&mut self.event_ids, &keyed::event_id("clear", &request.key))
+                add_id(&mut self.event_ids, &keyed::event_id("clear", &request.idempotency_key))
             }
             Some(Kind::ClaimCall(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::TakeSteering(request)) => add_id(&mut self.run_ids, &request.run_id),

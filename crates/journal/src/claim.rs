@@ -33,7 +33,7 @@ impl Claim {
         let (report, loss) = watch::channel(None);
         let (run_id, lease_token) = fence(&claimed);
         let renewal = RenewLeaseRequest { run_id: run_id.to_owned(), lease_token, ..Default::default() };
-        let interval = Duration::from_millis(claimed.period_ms.into()) / BEATS_PER_PERIOD;
+        let interval = Duration::from_millis(claimed.lease_period_ms.into()) / BEATS_PER_PERIOD;
 
         let beats = beat(journal.clone(), key.clone(), renewal, interval);
         let heartbeat = tokio::spawn(async move { report.send_replace(Some(beats.await)) }).abort_handle();

@@ -114,7 +114,7 @@ impl Claimer {
         AcquireLeaseRequest {
             run_id: waiting.run_id.clone(),
             holder: self.holder.clone(),
-            key: Uuid::new_v4().to_string(),
+            idempotency_key: Uuid::new_v4().to_string(),
             period_ms: self.period_ms,
             ..AcquireLeaseRequest::default()
         }
@@ -126,7 +126,7 @@ async fn claim(
     waiting: &WaitingRun,
     request: AcquireLeaseRequest,
 ) -> Result<ClaimedRun, Fault> {
-    let period_ms = request.period_ms;
+    let lease_period_ms = request.period_ms;
     let Some(reply::Kind::Granted(Grant { run: Some(run), lease, trace_parent })) =
         journal.send(&waiting.key, command::Kind::ClaimRun(request)).await?
     else {
@@ -148,7 +148,7 @@ async fn claim(
         agent: store.agent(waiting.key.tenant(), &run.agent, run.agent_version).await?,
         run: Some(*run),
         lease,
-        period_ms,
+        lease_period_ms,
         assignment: Some(assignment),
         input_id: started.input_id,
         parts,

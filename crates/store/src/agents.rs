@@ -8,8 +8,6 @@ use turnlog_proto::v1::{Agent, AgentSpec, ApplyAgentResponse};
 use crate::page::PAGE_BYTES;
 use crate::{Page, Result, Store};
 
-const PAGE_ROWS: i64 = 100;
-
 impl Store {
     /// A version of an agent. Zero means the newest.
     pub async fn agent(&self, tenant: TenantId, name: &str, version: u32) -> Result<Option<Agent>> {
@@ -47,7 +45,12 @@ impl Store {
     }
 
     /// A page of the newest versions, by name.
-    pub async fn list_agents(&self, tenant: TenantId, after_name: &str) -> Result<Page<Agent>> {
+    pub async fn list_agents(
+        &self,
+        tenant: TenantId,
+        after_name: &str,
+        max_rows: usize,
+    ) -> Result<Page<Agent>> {
         let rows: Vec<(String, i32, i64, Option<Vec<u8>>)> = sqlx::query_as(
             "SELECT name, version, create_time_us,
                     CASE WHEN row_number() OVER so_far <= $3
@@ -65,7 +68,7 @@ impl Store {
         )
         .bind(tenant.0)
         .bind(after_name)
-        .bind(PAGE_ROWS)
+        .bind(max_rows as i64)
         .bind(PAGE_BYTES)
         .fetch_all(&self.pool)
         .await?;

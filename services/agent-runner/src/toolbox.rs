@@ -41,9 +41,9 @@ impl<'a> Toolbox<'a> {
         let Limits { default_timeout: timeout, max_output_bytes, .. } = self.limits;
         let mut tools = Vec::new();
 
-        for McpServer { name, url, secret } in servers {
+        for McpServer { name, url, token_secret } in servers {
             self.runner.admit(&format!("the MCP server `{name}`"), url).await?;
-            let token = &self.runner.secret(self.session.tenant, secret).await?;
+            let token = &self.runner.secret(self.session.tenant, token_secret).await?;
             let server = Server { name, url, token, timeout, max_output_bytes };
 
             let connection = Connection::open(self.runner.http.clone(), server).await?;

@@ -6,6 +6,7 @@ use turnlog_host::{Caller, PageTokens};
 use turnlog_proto::v1::{
     Agent, AgentSpec, ApplyAgentRequest, ApplyAgentResponse, ListAgentsRequest, ListAgentsResponse,
 };
+use turnlog_store::page_size;
 
 use crate::Ingest;
 
@@ -60,7 +61,7 @@ impl Ingest {
     ) -> Result<ListAgentsResponse, Fault> {
         let tokens = PageTokens::<String>::new("agents", &());
         let after_name = tokens.read(&request.page_token)?.unwrap_or_default();
-        let page = self.host.store.list_agents(tenant, &after_name).await?;
+        let page = self.host.store.list_agents(tenant, &after_name, page_size(request.page_size)).await?;
 
         let next_page_token = tokens.after(page.last_before_more().map(|agent| agent.name.clone()));
         Ok(ListAgentsResponse { agents: page.rows, next_page_token })

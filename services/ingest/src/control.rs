@@ -59,7 +59,7 @@ impl ControlService for Ingest {
     ) -> Result<Response<ClearContextResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
         let mut request = request.into_inner();
-        ensure_key(&mut request.key);
+        ensure_key(&mut request.idempotency_key);
         self.journal.session(&key).await?;
 
         let seq = self.journal.send_for_seq(&key, command::Kind::ClearContext(request)).await?;
@@ -72,7 +72,7 @@ impl ControlService for Ingest {
         self.journal.session(&key).await?;
 
         let assignment = Assignment { compact_only: true, ..Assignment::default() };
-        let input = self.address(&key, &request.agent, request.key, assignment).await?;
+        let input = self.address(&key, &request.agent, request.idempotency_key, assignment).await?;
         let sent = self.journal.send_input(&key, input, BusyPolicy::Queue).await?;
         Ok(Response::new(CompactResponse { input_id: sent.input_id, run_id: sent.run_id, seq: sent.seq }))
     }
@@ -83,7 +83,7 @@ impl ControlService for Ingest {
     ) -> Result<Response<ClaimCallResponse>, Status> {
         let key = Caller::of(&request)?.reach(&self.host.store, &request.get_ref().session_id).await?;
         let mut request = request.into_inner();
-        ensure_key(&mut request.key);
+        ensure_key(&mut request.idempotency_key);
         self.journal.session(&key).await?;
 
         let seq = self.journal.send_for_seq(&key, command::Kind::ClaimCall(request)).await?;
@@ -148,7 +148,7 @@ impl Ingest {
         key: &SessionKey,
         mut request: AnswerRequest,
     ) -> Result<AnswerResponse, Fault> {
-        ensure_key(&mut request.key);
+        ensure_key(&mut request.idempotency_key);
         redaction::of_answer(&self.host, key, &mut request.data).await?;
 
         match self.journal.send(key, command::Kind::Answer(request)).await? {

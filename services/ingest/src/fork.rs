@@ -13,8 +13,8 @@ impl Ingest {
         parent: &SessionKey,
         mut request: ForkRequest,
     ) -> Result<ForkResponse, Fault> {
-        ensure_key(&mut request.key);
-        check_id("key", &request.key)?;
+        ensure_key(&mut request.idempotency_key);
+        check_id("idempotency_key", &request.idempotency_key)?;
         check_id("new_session_id", &request.new_session_id)?;
         let key = SessionKey::new(parent.tenant(), &request.new_session_id)?;
 

@@ -23,7 +23,7 @@ impl Ingest {
         redaction::of_message(&self.host, key, &mut request).await?;
 
         let assignment = Assignment { options: request.options, ..Assignment::default() };
-        let input = self.address(key, &request.agent, request.key, assignment).await?;
+        let input = self.address(key, &request.agent, request.idempotency_key, assignment).await?;
         self.journal.send_input(key, InputQueued { parts: request.parts, ..input }, policy).await
     }
 
@@ -35,7 +35,7 @@ impl Ingest {
         mut retry_key: String,
         assignment: Assignment,
     ) -> Result<InputQueued, Fault> {
-        check_optional_id("key", &retry_key)?;
+        check_optional_id("idempotency_key", &retry_key)?;
         ensure_key(&mut retry_key);
 
         let name = match named_agent {

@@ -70,7 +70,7 @@ impl IngestService for Ingest {
     ) -> Result<Response<AcquireLeaseResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
         let mut request = request.into_inner();
-        ensure_key(&mut request.key);
+        ensure_key(&mut request.idempotency_key);
 
         let lease = self.lease(&key, command::Kind::AcquireLease(request)).await?;
         Ok(Response::new(AcquireLeaseResponse { lease: Some(lease) }))

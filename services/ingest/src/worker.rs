@@ -21,7 +21,7 @@ impl WorkerService for Ingest {
         request: Request<ClaimRunRequest>,
     ) -> Result<Response<ClaimRunResponse>, Status> {
         let tenant = Caller::of(&request)?.tenant()?;
-        let ClaimRunRequest { agent, holder, wait_ms, period_ms } = request.into_inner();
+        let ClaimRunRequest { agent, holder, wait_ms, lease_period_ms } = request.into_inner();
         check_id("agent", &agent)?;
         check_optional_id("holder", &holder)?;
 
@@ -34,7 +34,7 @@ impl WorkerService for Ingest {
 
         let _slot = if wait_ms > 0 { Some(self.journal.gate().open_stream(tenant).await?) } else { None };
         let mut claimer =
-            self.journal.claimer(WorkerPool::Outside { tenant, agent }, &holder, period_ms).await?;
+            self.journal.claimer(WorkerPool::Outside { tenant, agent }, &holder, lease_period_ms).await?;
         let wait = Duration::from_millis(wait_ms.into()).min(MAX_WAIT);
         let claimed = claimer.claim_before(self.wait_or_drain(wait)).await?;
         Ok(Response::new(ClaimRunResponse { claimed: claimed.map(|(_, claimed)| claimed) }))

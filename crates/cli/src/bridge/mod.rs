@@ -98,7 +98,7 @@ async fn claim_runs(
         agent: agent.clone(),
         holder: format!("{name} bridge, process {}", std::process::id()),
         wait_ms: 0,
-        period_ms: lease_ms.map_or(0, NonZeroU32::get),
+        lease_period_ms: lease_ms.map_or(0, NonZeroU32::get),
     };
 
     // The first claim does not wait, and so tells at once of a wrong address, key or agent.

@@ -29,7 +29,7 @@ impl Talk {
         }
 
         let session_id = self.conversation.session_id.clone();
-        let request = ClearContextRequest { session_id, key: Uuid::new_v4().to_string() };
+        let request = ClearContextRequest { session_id, idempotency_key: Uuid::new_v4().to_string() };
         let clear = || async { self.conversation.client.control().clear_context(request.clone()).await };
         Ok(Some(insist(clear).await?.seq))
     }

@@ -39,7 +39,7 @@ impl Fork {
             session_id: self.session,
             at_seq: self.at.unwrap_or(0),
             new_session_id: self.new_session.unwrap_or_default(),
-            key: self.idempotency_key.unwrap_or_default(),
+            idempotency_key: self.idempotency_key.unwrap_or_default(),
         };
         let forked = client.fork(request).await?;
 

@@ -125,7 +125,7 @@ impl Attendant {
             interaction_id: request.asked.interaction_id.clone(),
             decision: decision.into(),
             data: Value::from(self.redactor.redact(&text)).to_string(),
-            key: Uuid::new_v4().to_string(),
+            idempotency_key: Uuid::new_v4().to_string(),
         };
         insist(|| async { self.client.control().answer(answer.clone()).await }).await.map(drop)
     }
@@ -177,7 +177,7 @@ impl Attendant {
             run_id: request.run_id.clone(),
             scope_id: request.scope_id.clone(),
             interaction_id: interaction_id.clone(),
-            key: Uuid::new_v4().to_string(),
+            idempotency_key: Uuid::new_v4().to_string(),
             timeout_ms: self.tools.claim_timeout_ms,
         };
         insist(|| async { self.client.control().claim_call(claim.clone()).await }).await?;

@@ -177,7 +177,7 @@ impl Conversation {
     /// Has the agent summarize the history.
     pub async fn compact(&mut self) -> Outcome {
         let (session_id, agent) = (self.session_id.clone(), self.agent.name.clone());
-        let request = CompactRequest { session_id, agent, key: Uuid::new_v4().to_string() };
+        let request = CompactRequest { session_id, agent, idempotency_key: Uuid::new_v4().to_string() };
         self.see_through(Opening::Compaction(request)).await
     }
 
@@ -225,7 +225,7 @@ impl Conversation {
             session_id: self.session_id.clone(),
             parts: vec![Part::text("", self.redactor.redact(text))],
             agent: self.agent.name.clone(),
-            key: Uuid::new_v4().to_string(),
+            idempotency_key: Uuid::new_v4().to_string(),
             options: Some(self.run_options.clone()),
             ..Default::default()
         }

@@ -52,6 +52,10 @@ async fn large_agents_are_listed_in_pages_that_a_default_client_can_read() {
     let rows: Vec<_> =
         listing.lines().skip(1).map(|row| row.split_whitespace().take(2).collect::<Vec<_>>()).collect();
     assert_eq!((rows.len(), &rows[0], &rows[9]), (10, &vec!["agent-0", "1"], &vec!["agent-9", "2"]));
+
+    let request = ListAgentsRequest { page_size: 1, ..Default::default() };
+    let page = user.client.admin().list_agents(request).await.unwrap().into_inner();
+    assert_eq!((page.agents.len(), page.next_page_token.is_empty()), (1, false));
 }
 
 #[tokio::test]

@@ -162,7 +162,7 @@ async fn a_message_of_sixteen_mebibytes_waits_in_the_queue_and_arrives_whole() {
 #[tokio::test]
 async fn compacting_is_a_run_with_no_message_and_clearing_needs_an_idle_session() {
     let (_cluster, Tenant { client, .. }) = start().await;
-    let clear = ClearContextRequest { session_id: "s".into(), key: "clear".into() };
+    let clear = ClearContextRequest { session_id: "s".into(), idempotency_key: "clear".into() };
     send(&client, "s", "When?", Queue).await;
     let compact = CompactRequest { session_id: "s".into(), ..Default::default() };
     let compaction = client.control().compact(compact).await.unwrap().into_inner();

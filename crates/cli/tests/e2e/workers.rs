@@ -160,7 +160,13 @@ async fn a_clients_tool_is_claimed_once() {
     let claim = async |interaction_id: &str, key: &str| {
         let (session_id, run_id) = ("s".into(), worker.run_id.clone());
         let (interaction_id, key) = (interaction_id.into(), key.into());
-        let request = ClaimCallRequest { session_id, run_id, interaction_id, key, ..Default::default() };
+        let request = ClaimCallRequest {
+            session_id,
+            run_id,
+            interaction_id,
+            idempotency_key: key,
+            ..Default::default()
+        };
         client.control().claim_call(request).await.map(|response| response.into_inner().seq)
     };
     assert_eq!(claim("tool", "mine").await.unwrap(), claim("tool", "mine").await.unwrap());
@@ -169,7 +175,8 @@ async fn a_clients_tool_is_claimed_once() {
     assert!(run(&client, "s", &worker.run_id).await.pending_interactions[0].claimed);
     assert!(Worker::finds_nothing(&client).await);
 
-    let result = AnswerRequest { key: "mine".into(), ..worker.answer("tool", Decision::Answered) };
+    let result =
+        AnswerRequest { idempotency_key: "mine".into(), ..worker.answer("tool", Decision::Answered) };
     client.control().answer(result).await.unwrap();
     assert_eq!(Worker::claim(&client).await.run_id, worker.run_id);
 }

@@ -23,7 +23,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn answer(&mut self, request: AnswerRequest) -> Result<AnswerResponse, Fault> {
-        check_id("key", &request.key)?;
+        check_id("idempotency_key", &request.idempotency_key)?;
         let known = self.interaction(&request.run_id, &request.scope_id, &request.interaction_id)?;
         let kind = known.map(|known| known.kind).unwrap_or_default();
         check_decision(kind, request.decision())?;
@@ -34,12 +34,12 @@ impl Draft<'_> {
             decision: request.decision,
             data: request.data,
         };
-        let event = Event::new(request.key, request.run_id, Body::InteractionResolved(resolved));
+        let event = Event::new(request.idempotency_key, request.run_id, Body::InteractionResolved(resolved));
         Ok(AnswerResponse { seq: self.admit_from_user(Event { scope_id: request.scope_id, ..event })? })
     }
 
     pub(super) fn claim_call(&mut self, request: ClaimCallRequest) -> Result<u64, Fault> {
-        check_id("key", &request.key)?;
+        check_id("idempotency_key", &request.idempotency_key)?;
         check_id("interaction_id", &request.interaction_id)?;
         let known = self.interaction(&request.run_id, &request.scope_id, &request.interaction_id)?;
         let call_id = known.map(|known| &known.call_id).filter(|call_id| !call_id.is_empty());
@@ -49,14 +49,17 @@ impl Draft<'_> {
             timeout_ms: request.timeout_ms,
             interaction_id: request.interaction_id,
         };
-        let event =
-            Event::new(keyed::event_id("claim", &request.key), request.run_id, Body::ToolStarting(claim));
+        let event = Event::new(
+            keyed::event_id("claim", &request.idempotency_key),
+            request.run_id,
+            Body::ToolStarting(claim),
+        );
         self.admit_from_user(Event { scope_id: request.scope_id, ..event })
     }
 
     /// A run that went on after this would be answering a question that its model no longer sees.
     pub(super) fn clear_context(&mut self, key: &str) -> Result<u64, Fault> {
-        check_id("key", key)?;
+        check_id("idempotency_key", key)?;
         let event_id = keyed::event_id("clear", key);
 
         if !self.state.seen.contains(&event_id) {

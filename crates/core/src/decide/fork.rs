@@ -17,7 +17,7 @@ pub fn decide_fork(
 ) -> Result<Decision, Fault> {
     let origin = ForkOrigin { session_id: request.session_id.clone(), seq: state.head_seq };
     state.header.forked_from = Some(origin.clone());
-    state.header.fork_key.clone_from(&request.key);
+    state.header.fork_key.clone_from(&request.idempotency_key);
     state.header.dialect = dialect.to_owned();
 
     let mut draft = Draft {
@@ -48,7 +48,7 @@ impl Draft<'_> {
             origin.session_id == request.session_id
                 && [0, origin.seq, origin.seq + 1].contains(&request.at_seq)
         };
-        if header.fork_key == request.key && header.forked_from.as_ref().is_some_and(is_same) {
+        if header.fork_key == request.idempotency_key && header.forked_from.as_ref().is_some_and(is_same) {
             return Ok(ForkResponse {
                 session_id: request.new_session_id,
                 forked_from: header.forked_from.clone(),

@@ -27,8 +27,11 @@ impl Draft<'_> {
     pub(super) fn claim_run(&mut self, request: AcquireLeaseRequest) -> Result<Grant, Fault> {
         let run_id = request.run_id.clone();
         let run = self.run(&run_id)?;
-        let is_retry =
-            run.control.lease.as_ref().is_some_and(|lease| lease.key == request.key && !lease.released);
+        let is_retry = run
+            .control
+            .lease
+            .as_ref()
+            .is_some_and(|lease| lease.key == request.idempotency_key && !lease.released);
 
         if !run.awaits_worker() && !is_retry {
             return Err(Reason::LeaseHeld.because(format!("run {run_id:?} does not wait for a worker")));
@@ -60,14 +63,14 @@ impl Draft<'_> {
     }
 
     pub(super) fn acquire_lease(&mut self, request: AcquireLeaseRequest) -> Result<Lease, Fault> {
-        check_id("key", &request.key)?;
+        check_id("idempotency_key", &request.idempotency_key)?;
         check_optional_id("holder", &request.holder)?;
 
         let moment = self.moment;
         let previous = self.change_run(&request.run_id)?.control.lease.clone().unwrap_or_default();
         let is_held = previous.token > 0 && !previous.released;
 
-        let mut lease = if is_held && previous.key == request.key {
+        let mut lease = if is_held && previous.key == request.idempotency_key {
             previous
         } else if is_held && !previous.lapsed && moment.now_us < takeover_time_us(&previous, moment) {
             return Err(Reason::LeaseHeld.because(format!(
@@ -80,7 +83,7 @@ impl Draft<'_> {
             LeaseRecord {
                 token: previous.token + 1,
                 holder: request.holder,
-                key: request.key,
+                key: request.idempotency_key,
                 period_ms: if request.period_ms == 0 { DEFAULT_PERIOD_MS } else { request.period_ms },
                 takeover_count: previous.takeover_count + u32::from(is_held),
                 acquired_seq: self.state.head_seq,

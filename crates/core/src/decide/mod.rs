@@ -93,7 +93,7 @@ pub fn decide(state: &mut SessionState, command: Command, moment: Moment) -> Dec
         Some(Kind::EndInput(end)) => draft.end_input(&end.run_ids).map(|()| None),
         Some(Kind::CheckDeadline(check)) => draft.check_deadline(&check.run_id).map(|()| None),
         Some(Kind::SendInput(send)) => draft.send(send).map(|done| Some(reply::Kind::Sent(done))),
-        Some(Kind::ClearContext(request)) => draft.clear_context(&request.key).map(at_seq),
+        Some(Kind::ClearContext(request)) => draft.clear_context(&request.idempotency_key).map(at_seq),
         Some(Kind::ClaimCall(request)) => draft.claim_call(request).map(at_seq),
         Some(Kind::ClaimRun(request)) => {
             draft.claim_run(request).map(|done| Some(reply::Kind::Granted(done)))

@@ -52,7 +52,9 @@ impl Generator {
         let key = self.pick(&["k1", "k2", "k3"]).to_owned();
 
         match self.random.random_range(0..40) {
-            0 => Kind::AcquireLease(AcquireLeaseRequest { run_id, key, ..Default::default() }),
+            0 => {
+                Kind::AcquireLease(AcquireLeaseRequest { run_id, idempotency_key: key, ..Default::default() })
+            }
             1 => Kind::RenewLease(RenewLeaseRequest { run_id, lease_token, ..Default::default() }),
             2 => Kind::ReleaseLease(ReleaseLeaseRequest { run_id, lease_token, ..Default::default() }),
             3 => Kind::KeepAlive(KeepAliveRequest { run_id, lease_token, ..Default::default() }),
@@ -61,7 +63,13 @@ impl Generator {
             }
             5 => {
                 let (interaction_id, decision) = ("a".into(), Decision::Approved.into());
-                Kind::Answer(AnswerRequest { run_id, interaction_id, key, decision, ..Default::default() })
+                Kind::Answer(AnswerRequest {
+                    run_id,
+                    interaction_id,
+                    idempotency_key: key,
+                    decision,
+                    ..Default::default()
+                })
             }
             6 => Kind::EndInput(EndInput { run_ids: vec![run_id] }),
             7 | 8 => Kind::CheckDeadline(CheckDeadline { run_id }),

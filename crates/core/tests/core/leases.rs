@@ -12,10 +12,10 @@ use crate::session::{RUN, Session, batch, verdict};
 const PERIOD_MS: i64 = 1_000;
 
 pub fn acquire(session: &mut Session, key: &str) -> Result<u64, String> {
-    let (run_id, key, period_ms) = (RUN.into(), key.into(), PERIOD_MS as u32);
+    let (run_id, idempotency_key, period_ms) = (RUN.into(), key.into(), PERIOD_MS as u32);
     match session.send(Kind::AcquireLease(AcquireLeaseRequest {
         run_id,
-        key,
+        idempotency_key,
         period_ms,
         ..Default::default()
     }))? {

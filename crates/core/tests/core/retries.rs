@@ -83,7 +83,7 @@ fn the_first_answer_wins_and_a_late_one_harms_nothing() {
         Kind::Answer(AnswerRequest {
             run_id,
             interaction_id,
-            key: key.into(),
+            idempotency_key: key.into(),
             decision: decision.into(),
             ..Default::default()
         })

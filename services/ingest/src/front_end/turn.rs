@@ -88,7 +88,7 @@ impl Ingest {
             parts,
             agent: agent.to_owned(),
             busy_policy: if is_asked { BusyPolicy::Interrupt } else { BusyPolicy::Queue }.into(),
-            key: last_key,
+            idempotency_key: last_key,
             options: turn.options,
         };
         let sent = self.send_to_agent(key, request).await?;

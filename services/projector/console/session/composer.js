@@ -49,7 +49,7 @@ export function createComposer({ sessionId, agent, isNew, signal, onSent }) {
   /** @type {Run[]} */
   let running = [];
   /** It changes with the text, so a message that is sent again after a lost reply is stored once. */
-  let key = randomId();
+  let idempotencyKey = randomId();
 
   /** @param {boolean} discard */
   async function stop(discard) {
@@ -63,7 +63,8 @@ export function createComposer({ sessionId, agent, isNew, signal, onSent }) {
 
     const busyPolicy = running.length > 0 ? policy.value : undefined;
     const parts = [{ text: words }];
-    await call("ControlService/SendMessage", { sessionId, agent: await picker.chosen(), parts, busyPolicy, key });
+    const message = { sessionId, agent: await picker.chosen(), parts, busyPolicy, idempotencyKey };
+    await call("ControlService/SendMessage", message);
 
     // What was typed in the meantime stays.
     if (text.value.startsWith(words)) text.value = text.value.slice(words.length);
@@ -72,7 +73,7 @@ export function createComposer({ sessionId, agent, isNew, signal, onSent }) {
   }
 
   function onEdit() {
-    key = randomId();
+    idempotencyKey = randomId();
     if (text.value) sessionStorage.setItem(draftName, text.value);
     else sessionStorage.removeItem(draftName);
   }

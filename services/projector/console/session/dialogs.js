@@ -36,12 +36,12 @@ export function openExport(sessionId) {
  * @param {string} [atSeq] the last event to copy, or else the newest
  */
 export function openFork(sessionId, atSeq) {
-  const key = randomId();
+  const idempotencyKey = randomId();
   const name = h("input", { value: `${sessionId}-fork-${randomId(2)}`, required: true, spellcheck: "false" });
   const extent = atSeq ? "up to the end of this turn" : "as it stands";
 
   const run = async () => {
-    const fork = await call("ControlService/Fork", { sessionId, atSeq, newSessionId: name.value, key });
+    const fork = await call("ControlService/Fork", { sessionId, atSeq, newSessionId: name.value, idempotencyKey });
     location.hash = sessionLink(fork.sessionId);
   };
   openDialog({

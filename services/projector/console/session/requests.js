@@ -76,7 +76,7 @@ function drawRequest(request) {
   /** @type {Answer} */
   const answer = (decision, data) => {
     if (isGuarded) return;
-    const body = { sessionId, runId, scopeId, interactionId, decision, data, key: randomId() };
+    const body = { sessionId, runId, scopeId, interactionId, decision, data, idempotencyKey: randomId() };
     void alert.attempt(() => call("ControlService/Answer", body));
   };
   const draw = { INTERACTION_KIND_APPROVAL: approval, INTERACTION_KIND_QUESTION: question }[kind] ?? clientTool;

@@ -2,7 +2,7 @@
 
 use turnlog_core::Fault;
 use turnlog_host::PageTokens;
-use turnlog_proto::v1::{ListTenantUsageRequest, ListTenantUsageResponse, TimeRange};
+use turnlog_proto::v1::{ListTenantUsageRequest, ListTenantUsageResponse};
 
 use super::page_size;
 use super::sessions::check_range;
@@ -13,8 +13,8 @@ impl Projector {
         &self,
         request: &ListTenantUsageRequest,
     ) -> Result<ListTenantUsageResponse, Fault> {
-        let spent = TimeRange { start_time: request.start_time, end_time: request.end_time };
-        check_range("start_time to end_time", Some(spent))?;
+        let spent = request.spent.unwrap_or_default();
+        check_range("spent", request.spent)?;
 
         let tokens = PageTokens::<String>::new("usage of tenants", &spent);
         let after_name = tokens.read(&request.page_token)?.unwrap_or_default();

@@ -94,7 +94,8 @@ async fn every_kind_of_write_is_refused_by_name_and_passes_once_there_is_room() 
         client.fork(ForkRequest { session_id, new_session_id, ..Default::default() }).await
     };
     let clear = async |number| {
-        let request = ClearContextRequest { session_id: "first".into(), key: format!("k{number}") };
+        let request =
+            ClearContextRequest { session_id: "first".into(), idempotency_key: format!("k{number}") };
         client.control().clear_context(request).await
     };
     let create_tenant = async |number| {

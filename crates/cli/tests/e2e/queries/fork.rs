@@ -119,7 +119,7 @@ async fn a_retry_gets_the_same_fork_and_any_other_use_of_its_name_is_refused() {
     let client = &tenant.client;
     say(client, "s", "1", "When?", "In May.").await;
 
-    let request = |key: &str| json!({"sessionId": "s", "newSessionId": "f", "key": key});
+    let request = |key: &str| json!({"sessionId": "s", "newSessionId": "f", "idempotencyKey": key});
     let first = join_all([0; 4].map(|_| fork(client, request("k")))).await;
     say(client, "s", "2", "Where?", "Here.").await;
     let retried = fork(client, request("k")).await.unwrap();
@@ -128,7 +128,7 @@ async fn a_retry_gets_the_same_fork_and_any_other_use_of_its_name_is_refused() {
 
     let refusals = [
         (request("other"), "already_exists"),
-        (json!({"sessionId": "s", "newSessionId": "f", "key": "k", "atSeq": 2}), "already_exists"),
+        (json!({"sessionId": "s", "newSessionId": "f", "idempotencyKey": "k", "atSeq": 2}), "already_exists"),
         (json!({"sessionId": "s", "newSessionId": "s"}), "already_exists"),
         (json!({"sessionId": "s", "newSessionId": "g", "atSeq": 15}), "cursor_past_head"),
         (json!({"sessionId": "none", "newSessionId": "g"}), "session_not_found"),

@@ -58,7 +58,8 @@ impl Seeder<'_> {
         let mut producer = Producer::new("r");
         let events = [producer.start(), producer.open("answer"), producer.delta("answer", "Before, ")];
         self.call("acme", "Ingest/Append", json!({"sessionId": "open", "events": events})).await;
-        let lease = json!({"sessionId": "open", "runId": "r", "holder": "producer", "key": "claim"});
+        let lease =
+            json!({"sessionId": "open", "runId": "r", "holder": "producer", "idempotencyKey": "claim"});
         self.call("acme", "Ingest/AcquireLease", lease).await;
 
         self.ask_to_remember("waiting", "The gate sticks.").await;
@@ -116,7 +117,7 @@ impl Seeder<'_> {
         let events: Value =
             EVERY_BODY.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
         self.append("acme", "every-body", events).await;
-        let fork = json!({"sessionId": "every-body", "atSeq": "20", "newSessionId": "fork", "key": "fork"});
+        let fork = json!({"sessionId": "every-body", "atSeq": "20", "newSessionId": "fork", "idempotencyKey": "fork"});
         self.retriable(Call::method("acme", "Control/Fork", fork)).await;
 
         let large = json!([
@@ -169,8 +170,7 @@ impl Seeder<'_> {
     }
 
     async fn send_message(&mut self, session_id: &str, agent: &str, text: &str) -> String {
-        let message =
-            json!({"sessionId": session_id, "agent": agent, "parts": [{"text": text}], "key": text});
+        let message = json!({"sessionId": session_id, "agent": agent, "parts": [{"text": text}], "idempotencyKey": text});
         let sent = self.retriable(Call::method("acme", "Control/SendMessage", message)).await;
         sent["runId"].as_str().unwrap().to_owned()
     }

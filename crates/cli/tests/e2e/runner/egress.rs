@@ -36,7 +36,7 @@ async fn a_listed_host_is_reached_directly_and_opens_no_way_to_another() {
 
     let (tools, _) = office().await;
     let with_tools_at = |url: &str| {
-        let server = json!({"name": "office", "url": url, "secret": "key"});
+        let server = json!({"name": "office", "url": url, "tokenSecret": "key"});
         json!({"baseUrl": base_url, "mcpServers": [server]})
     };
     chat.become_agent(with_tools_at(&by_name(&tools.url))).await;

@@ -59,7 +59,7 @@ impl Stage {
 /// An MCP server, and the fields of an agent that may call its tools freely.
 pub async fn office() -> (ScriptedTools, Value) {
     let tools = ScriptedTools::start(KEY).await.unwrap();
-    let server = json!({"name": "office", "url": tools.url, "secret": "key"});
+    let server = json!({"name": "office", "url": tools.url, "tokenSecret": "key"});
     (tools, json!({"mcpServers": [server], "policy": {"*": "TOOL_POLICY_ALLOW"}}))
 }
 

@@ -104,7 +104,7 @@ async fn a_steering_message_that_was_withdrawn_or_only_appended_is_passed_over()
     let run_id = chat.send("Start").await;
     chat.streamed("One").await;
 
-    chat.send_with("Turn left", json!({"busyPolicy": "BUSY_POLICY_STEER", "key": "left"})).await;
+    chat.send_with("Turn left", json!({"busyPolicy": "BUSY_POLICY_STEER", "idempotencyKey": "left"})).await;
     let withdrawal = WithdrawMessageRequest { session_id: chat.id.clone(), input_id: "left".into() };
     chat.client.control().withdraw_message(withdrawal).await.unwrap();
 

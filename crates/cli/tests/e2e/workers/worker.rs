@@ -27,7 +27,7 @@ pub fn message(session_id: &str, words: &str, policy: BusyPolicy) -> SendMessage
         parts: vec![Part::text("", words)],
         agent: AGENT.into(),
         busy_policy: policy.into(),
-        key: words.into(),
+        idempotency_key: words.into(),
         options: None,
     }
 }
@@ -56,16 +56,17 @@ impl Worker {
         Worker::claim_for(client, 3_600_000).await
     }
 
-    pub async fn claim_for(client: &Client, period_ms: u32) -> Worker {
-        soon("a run to claim", Worker::ask(client, 60_000, period_ms)).await.unwrap()
+    pub async fn claim_for(client: &Client, lease_period_ms: u32) -> Worker {
+        soon("a run to claim", Worker::ask(client, 60_000, lease_period_ms)).await.unwrap()
     }
 
     pub async fn finds_nothing(client: &Client) -> bool {
         Worker::ask(client, 0, 0).await.is_none()
     }
 
-    async fn ask(client: &Client, wait_ms: u32, period_ms: u32) -> Option<Worker> {
-        let request = ClaimRunRequest { agent: AGENT.into(), holder: "test".into(), wait_ms, period_ms };
+    async fn ask(client: &Client, wait_ms: u32, lease_period_ms: u32) -> Option<Worker> {
+        let request =
+            ClaimRunRequest { agent: AGENT.into(), holder: "test".into(), wait_ms, lease_period_ms };
         let claimed = client.workers().claim_run(request).await.unwrap().into_inner().claimed?;
         let (run_id, lease_token) = (claimed.run.clone().unwrap().run_id, claimed.lease.unwrap().token);
         Some(Worker { client: client.clone(), events: Producer::new(&run_id), claimed, run_id, lease_token })

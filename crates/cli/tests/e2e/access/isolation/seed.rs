@@ -86,8 +86,7 @@ pub async fn seed(client: &Client, name: String, mark: &str) -> Names {
 
     for session_id in [&name, &waiting] {
         let options = json!({"systemPrompt": STEERING});
-        let message =
-            json!({"sessionId": session_id, "key": "queued", "parts": [{"text": words}], "options": options});
+        let message = json!({"sessionId": session_id, "idempotencyKey": "queued", "parts": [{"text": words}], "options": options});
         client
             .control()
             .send_message(serde_json::from_value::<SendMessageRequest>(message).unwrap())
