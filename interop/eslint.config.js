@@ -3,7 +3,12 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(globalIgnores(["**/vendor"]), js.configs.recommended, typescript.configs.recommended, {
-  languageOptions: { parserOptions: { project: "tsconfig*.json", tsconfigRootDir: import.meta.dirname } },
+  languageOptions: {
+    parserOptions: {
+      project: ["tsconfig*.json", "../examples/chat/tsconfig.json"],
+      tsconfigRootDir: import.meta.dirname,
+    },
+  },
   rules: {
     // The type checker knows the globals, and finds what this would.
     "no-undef": "off",

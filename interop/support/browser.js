@@ -1,4 +1,4 @@
-// Chromium, for the scenarios that drive the console.
+// Chromium, for the scenarios that drive the console and the example page.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";

@@ -11,7 +11,7 @@ import { json } from "node:stream/consumers";
  */
 
 export class Model {
-  /** @type {Map<string, { replies: Piece[][], requests: Request[] }>} */
+  /** @type {Map<string | RegExp, { replies: Piece[][], requests: Request[] }>} */
   #scripts = new Map();
   #callCount = 0;
   #server = createServer((request, response) => {
@@ -28,8 +28,9 @@ export class Model {
   }
 
   /**
-   * Sets the replies to the requests whose last words from the user are `prompt`, and gives those as they come.
-   * @param {string} prompt
+   * Sets the replies to the requests whose last words from the user are `prompt`, or match it, and gives those as they
+   * come.
+   * @param {string | RegExp} prompt
    * @param {Piece[][]} replies
    */
   on(prompt, ...replies) {
@@ -74,7 +75,7 @@ export class Model {
     const text = (/** @type {any} */ { content }) =>
       Array.isArray(content) ? content.map((part) => part.text).join("") : (content ?? "");
     const prompt = text(messages.findLast((message) => message.role === "user"));
-    const script = this.#scripts.get(prompt);
+    const script = [...this.#scripts].find(([key]) => (key instanceof RegExp ? key.test(prompt) : key === prompt))?.[1];
 
     const request = { said: messages.filter((message) => message.role !== "system").map(text), isDropped: false };
     response.on("close", () => (request.isDropped = !response.writableEnded));

@@ -2,49 +2,67 @@
 
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
-import { once } from "node:events";
 import { chmod, mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
-import { setTimeout } from "node:timers/promises";
+
+import { eventually } from "./conversation.js";
+import { Program } from "./program.js";
 
 export const program = process.env.TURNLOG_PROGRAM ?? assert.fail("run this through scripts/interop");
 
-/** Starts a server, which stops when the scenario's tests are done. */
-export async function startServer() {
+/** Makes a folder that is removed when the scenario's tests are done, after `close` has been called. */
+export async function scratchFolder(close = async () => {}) {
   const folder = await mkdtemp(join(tmpdir(), "turnlog-interop-"));
   // Under root, Postgres runs as another user, who must be able to reach its data.
   await chmod(folder, 0o755);
 
+  after(async () => {
+    await close();
+    await rm(folder, { recursive: true, force: true });
+  });
+  return folder;
+}
+
+/** Starts a server, which stops when the scenario's tests are done. */
+export async function startServer() {
+  const folder = await scratchFolder(() => running.stop());
+  let running = launch(folder, "--listen", "127.0.0.1:0");
+  const { url, key, databaseUrl, consoleLink } = await running.ready;
+
+  return Object.assign(new Server(url, key, consoleLink), {
+    databaseUrl,
+    stop: () => running.stop(),
+    /**
+     * Stops it, and starts it again at the same address with the same data.
+     * @param {string[]} options
+     */
+    async restart(...options) {
+      await running.stop();
+      running = launch(folder, "--listen", new URL(url).host, ...options);
+      await running.ready;
+    },
+  });
+}
+
+/**
+ * @param {string} folder
+ * @param {string[]} options
+ */
+function launch(folder, ...options) {
   // No key or address of the caller's reaches the server.
   const env = { PATH: process.env.PATH, HOME: folder };
   const data = join(folder, "data");
-  const child = spawn(program, ["dev", "--data-dir", data, "--listen", "127.0.0.1:0"], { env });
-  const exit = once(child, "exit");
-  let [log, printed] = ["", ""];
-  child.stdout.on("data", (chunk) => (printed += chunk));
-  child.stderr.on("data", (chunk) => (log += chunk));
+  const server = new Program(program, ["dev", "--data-dir", data, ...options], { env });
 
-  const stop = async () => {
-    child.kill("SIGTERM");
-    await exit;
-    await rm(folder, { recursive: true, force: true });
-  };
-  after(stop);
-
-  for (;;) {
-    const settings = await readFile(join(data, "env"), "utf8").catch(() => "");
-    const setting = (/** @type {string} */ name) => new RegExp(`^${name}=(.*)$`, "m").exec(settings)?.[1];
+  const ready = server.prints(/console: +(\S+)\n/).then(async ([, consoleLink]) => {
+    const settings = await eventually("the settings", () => readFile(join(data, "env"), "utf8").catch(() => ""));
+    const setting = (/** @type {string} */ name) => new RegExp(`^${name}=(.*)$`, "m").exec(settings)?.[1] ?? "";
     const [url, key, databaseUrl] = ["TURNLOG_URL", "TURNLOG_API_KEY", "DATABASE_URL"].map(setting);
-    const consoleLink = /console: +(\S+)\n/.exec(printed)?.[1];
-    if (url && key && databaseUrl && consoleLink) {
-      return Object.assign(new Server(url, key, consoleLink), { databaseUrl, stop });
-    }
-
-    assert.equal(child.exitCode ?? child.signalCode, null, `turnlog dev stopped:\n${log}`);
-    await setTimeout(50);
-  }
+    return { url, key, databaseUrl, consoleLink };
+  });
+  return { ready, stop: async () => void (await server.stop()) };
 }
 
 export class Server {
@@ -57,6 +75,8 @@ export class Server {
     this.url = url;
     this.key = key;
     this.consoleLink = consoleLink;
+    /** What a client needs in its environment. */
+    this.env = { TURNLOG_URL: url, TURNLOG_API_KEY: key };
   }
 
   /**
@@ -90,9 +110,8 @@ export class Server {
    * @returns {Promise<{ stdout: string, stderr: string }>}
    */
   run(...words) {
-    const env = { TURNLOG_URL: this.url, TURNLOG_API_KEY: this.key };
     return new Promise((resolve) =>
-      execFile(program, words, { env }, (_, stdout, stderr) => resolve({ stdout, stderr })),
+      execFile(program, words, { env: this.env }, (_, stdout, stderr) => resolve({ stdout, stderr })),
     );
   }
 
@@ -101,8 +120,7 @@ export class Server {
    * @param {string[]} words
    */
   start(...words) {
-    const env = { TURNLOG_URL: this.url, TURNLOG_API_KEY: this.key };
-    return spawn(program, words, { env, stdio: ["ignore", "inherit", "inherit"] });
+    return spawn(program, words, { env: this.env, stdio: ["ignore", "inherit", "inherit"] });
   }
 
   /**
