@@ -57,7 +57,7 @@ class TurnlogError(Exception):
     @property
     def is_passing(self) -> bool:
         """Whether the same call may yet succeed."""
-        return self.reason in ("unavailable", "deadline_exceeded", "cancelled", "rate_limited")
+        return self.reason in ("unavailable", "deadline_exceeded", "cancelled", "rate_limited", "storage_full")
 
 
 class Backoff:
