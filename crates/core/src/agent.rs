@@ -9,7 +9,7 @@ use turnlog_proto::v1::{
 };
 
 use crate::shape::{check_enum, check_stated};
-use crate::{Fault, Reason, check_id, check_optional_id, limits};
+use crate::{Fault, Reason, check_id, check_optional_id, limits, tool_name};
 
 /// The protocols that the runner speaks.
 pub const PROVIDERS: &[&str] = &["openai-chat", "openai-responses", "anthropic"];
@@ -19,9 +19,6 @@ pub const BUILT_IN_TOOLS: &[&str] =
 /// A secret whose name begins with this is kept and used like any other, but is not redacted. It is for the dummy
 /// key of a local server, which would mask an ordinary word.
 pub const UNREDACTED_PREFIX: &str = "unredacted-";
-
-/// The longest name that every provider takes for a tool.
-const TOOL_NAME_BYTES: usize = 64;
 
 /// Checks an agent.
 pub fn check_spec(spec: &AgentSpec) -> Result<(), Fault> {
@@ -101,11 +98,11 @@ fn check_client_tool(tool: &ClientTool) -> Result<(), Fault> {
 }
 
 fn check_tool_name(field: &str, name: &str) -> Result<(), Fault> {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
-    if (1..=TOOL_NAME_BYTES).contains(&name.len()) && name.bytes().all(is_plain) {
+    if tool_name::is_valid(name) {
         return Ok(());
     }
-    Err(invalid(format!("{field} must be 1 to {TOOL_NAME_BYTES} letters, digits, `_` and `-`, not {name:?}")))
+    let max = tool_name::MAX_BYTES;
+    Err(invalid(format!("{field} must be 1 to {max} letters, digits, `_` and `-`, not {name:?}")))
 }
 
 /// The address is not quoted, since the mistake may be that it holds a password.

@@ -21,6 +21,7 @@ mod running_total;
 pub mod scopes;
 mod shape;
 mod state;
+pub mod tool_name;
 
 pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide, decide_fork};
 pub use id::{SessionKey, TenantId, check_id, check_optional_id};

@@ -17,11 +17,19 @@ impl Usage {
         }
     }
 
+    /// All that the model read: the input, and what came from the cache or went into it.
+    pub fn prompt_tokens(&self) -> u64 {
+        self.input_tokens.saturating_add(self.cache_read_tokens).saturating_add(self.cache_write_tokens)
+    }
+
+    /// All that the model wrote: the output and the reasoning.
+    pub fn generated_tokens(&self) -> u64 {
+        self.output_tokens.saturating_add(self.reasoning_tokens)
+    }
+
     /// The sum of all buckets.
     pub fn total_tokens(&self) -> u64 {
-        [self.cache_read_tokens, self.cache_write_tokens, self.output_tokens, self.reasoning_tokens]
-            .into_iter()
-            .fold(self.input_tokens, u64::saturating_add)
+        self.prompt_tokens().saturating_add(self.generated_tokens())
     }
 }
 

@@ -10,7 +10,7 @@ use jiff::civil::DateTime;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use turnlog_core::{Fault, Reason};
+use turnlog_core::{Fault, NATIVE_DIALECT, Reason};
 use turnlog_proto::v1::ItemKind;
 
 use crate::record::{self, parse, required};
@@ -73,7 +73,7 @@ struct Recording {
 impl Adapter for Recording {
     /// `turnlog record` appends these same events through the API.
     fn dialect(&self) -> &'static str {
-        "turnlog"
+        NATIVE_DIALECT
     }
 
     fn unknown_kind(&self, record: &str) -> Option<String> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 use serde_json::json;
-use turnlog_core::Fault;
+use turnlog_core::{Fault, NATIVE_DIALECT};
 use turnlog_proto::v1::Event;
 
 use crate::fit;
@@ -26,7 +26,7 @@ struct Turnlog {
 
 impl Adapter for Turnlog {
     fn dialect(&self) -> &'static str {
-        "turnlog"
+        NATIVE_DIALECT
     }
 
     fn unknown_kind(&self, record: &str) -> Option<String> {

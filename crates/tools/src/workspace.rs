@@ -43,6 +43,18 @@ impl Default for Limits {
     }
 }
 
+impl Limits {
+    /// The limits of an agent with this `tool_timeout_ms`, which is then both the usual and the longest timeout.
+    /// Zero means that it states none.
+    pub fn with_timeout_ms(timeout_ms: u32) -> Self {
+        if timeout_ms == 0 {
+            return Self::default();
+        }
+        let timeout = Duration::from_millis(timeout_ms.into());
+        Self { default_timeout: timeout, max_timeout: timeout, ..Self::default() }
+    }
+}
+
 /// A folder that file tools cannot leave, and in which commands start. Clones are cheap.
 #[derive(Clone, Debug)]
 pub struct Workspace {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use turnlog_core::json::mend_surrogates;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::tool_result::Output;
-use turnlog_proto::v1::{Artifact, Decision, Error, ToolResult, Usage};
+use turnlog_proto::v1::{Artifact, Decision, Error, ToolResult};
 
 /// Nothing is `null`, and text that is no JSON, such as arguments that were cut off, is a string.
 pub(crate) fn parse(json: &str) -> Value {
@@ -73,10 +73,4 @@ pub(crate) fn merged(mut object: Value, more: Value) -> Value {
         fields.extend(more);
     }
     object
-}
-
-/// Input tokens with the cache, and output tokens with reasoning.
-pub(crate) fn inclusive_tokens(usage: &Usage) -> (u64, u64) {
-    let cached = usage.cache_read_tokens.saturating_add(usage.cache_write_tokens);
-    (usage.input_tokens.saturating_add(cached), usage.output_tokens.saturating_add(usage.reasoning_tokens))
 }

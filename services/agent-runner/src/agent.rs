@@ -152,11 +152,6 @@ impl Limits {
         let limits: AgentLimits = spec.limits.unwrap_or_default();
         let duration = |ms: u32| stated(ms).map(|ms| Duration::from_millis(ms.into()));
 
-        let mut tools = turnlog_tools::Limits::default();
-        if let Some(timeout) = duration(limits.tool_timeout_ms) {
-            (tools.default_timeout, tools.max_timeout) = (timeout, timeout);
-        }
-
         Limits {
             steps: stated(run.max_steps).or(stated(limits.max_steps)).unwrap_or(100),
             tokens: stated(limits.max_tokens),
@@ -167,7 +162,7 @@ impl Limits {
             stall_timeout: duration(limits.stall_timeout_ms).unwrap_or(Duration::from_mins(5)),
             idle_timeout: duration(limits.idle_timeout_ms).unwrap_or(Duration::from_mins(10)),
             interaction_timeout_ms: limits.interaction_timeout_ms,
-            tools,
+            tools: turnlog_tools::Limits::with_timeout_ms(limits.tool_timeout_ms),
         }
     }
 }

@@ -6,16 +6,18 @@
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use turnlog_host::Host;
-use turnlog_store::{Store, WorkspaceErasure};
+use turnlog_store::{SessionRef, Store, WorkspaceErasure};
+
+use crate::workspaces::Workspaces;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
 const WORKSPACES_PER_SWEEP: i64 = 10_000;
 
-pub(crate) async fn sweep(host: Host, workspace_dir: PathBuf) {
+pub(crate) async fn sweep(host: Host, workspaces: Workspaces) {
     // A tool may write for a moment after the deletion. Within a lease's period, its runner has heard and ended it.
     let settle_time = Duration::from_millis(host.settings.sizes.lease_ms.into());
 
@@ -25,14 +27,20 @@ pub(crate) async fn sweep(host: Host, workspace_dir: PathBuf) {
         // The host reports an outage, and the next sweep tries again.
         let ordered = host.store.workspace_erasures(settle_time, WORKSPACES_PER_SWEEP).await;
         for erasure in ordered.unwrap_or_default() {
-            erase(&host.store, &workspace_dir, erasure).await.ok();
+            erase(&host.store, &workspaces, erasure).await.ok();
         }
     }
 }
 
-async fn erase(store: &Store, workspace_dir: &Path, erasure: WorkspaceErasure) -> turnlog_store::Result<()> {
-    let mut folder = workspace_dir.join(erasure.tenant.to_string());
-    folder.extend(erasure.session_uuid.map(|uuid| uuid.to_string()));
+async fn erase(
+    store: &Store,
+    workspaces: &Workspaces,
+    erasure: WorkspaceErasure,
+) -> turnlog_store::Result<()> {
+    let folder = match erasure.session_uuid {
+        Some(uuid) => workspaces.of_session(SessionRef { tenant: erasure.tenant, uuid }),
+        None => workspaces.of_tenant(erasure.tenant),
+    };
 
     let removing = tokio::task::spawn_blocking(move || remove(&folder, erasure.has_settled));
     match removing.await.unwrap_or_else(|error| Err(error.into())) {

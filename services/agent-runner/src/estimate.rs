@@ -46,8 +46,7 @@ impl Default for Calibration {
 impl Calibration {
     /// Learns from the rough count of a request's body, and the usage that was reported for that request.
     pub fn new(rough_tokens: u64, usage: &Usage) -> Self {
-        let prompt = [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens];
-        let reported: f64 = prompt.iter().map(|tokens| *tokens as f64).sum();
+        let reported = usage.prompt_tokens() as f64;
         if rough_tokens == 0 || reported == 0.0 {
             return Self::default();
         }

@@ -24,6 +24,7 @@ mod sink;
 pub mod text_calls;
 mod toolbox;
 mod turn;
+mod workspaces;
 
 use std::path::PathBuf;
 
@@ -35,6 +36,8 @@ use turnlog_host::Host;
 use turnlog_host::server::Api;
 use turnlog_journal::Journal;
 use turnlog_tools::{NoSandbox, Sandbox, SandboxLimits};
+
+use crate::workspaces::Workspaces;
 
 /// The settings of a runner, each a flag and a variable.
 #[derive(Clone, Debug, clap::Args)]
@@ -75,7 +78,7 @@ struct Runner {
     /// `http` is held to it, but for IP addresses: have it admit each URL first.
     egress: egress::Rule,
     sandbox: Result<Sandbox, NoSandbox>,
-    workspace_dir: PathBuf,
+    workspaces: Workspaces,
     traces_content: bool,
 }
 
@@ -94,12 +97,12 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
         http: provider::http_client(&egress).build().context("cannot make the client for model servers")?,
         egress,
         sandbox,
-        workspace_dir: settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into()),
+        workspaces: Workspaces(settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into())),
         traces_content: settings.trace_content,
     };
     let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
 
-    host.spawn(erase::sweep(host.clone(), runner.workspace_dir.clone()));
+    host.spawn(erase::sweep(host.clone(), runner.workspaces.clone()));
     let claiming = claims::claim(runner.into(), claimer, settings.max_runs);
     host.spawn_draining(host.draining.clone().run_until_cancelled_owned(claiming).map(drop));
     Ok(Api::default())

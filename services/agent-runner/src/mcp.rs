@@ -8,6 +8,7 @@ use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningSe
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde_json::{Value, json};
+use turnlog_core::tool_name;
 use turnlog_proto::v1::Artifact;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_tools::output::cut;
@@ -17,8 +18,6 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::provider::one_line;
 
 const MAX_LIST_PAGES: usize = 64;
-/// What every provider accepts as a tool's name.
-const MAX_NAME_BYTES: usize = 64;
 
 /// Where an MCP server is, and how to treat it.
 #[derive(Clone, Copy)]
@@ -158,15 +157,12 @@ fn describe(server: &str, tool: Tool) -> McpTool {
 /// A name that providers accept. One that had to change ends in a hash, so that no two become the same.
 fn model_name(server: &str, tool: &str) -> String {
     let name = format!("{server}__{tool}");
-    let mut plain =
-        name.replace(|character: char| !character.is_ascii_alphanumeric() && character != '-', "_");
-    if plain == name && name.len() <= MAX_NAME_BYTES {
+    if tool_name::is_valid(&name) {
         return name;
     }
 
     let suffix = format!("_{:08x}", xxh3_64(name.as_bytes()) as u32);
-    plain.truncate(MAX_NAME_BYTES - suffix.len());
-    plain + &suffix
+    tool_name::plain(&name, tool_name::MAX_BYTES - suffix.len()) + &suffix
 }
 
 fn read(result: CallToolResult, max_output_bytes: usize) -> McpResult {

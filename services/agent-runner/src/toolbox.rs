@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 use turnlog_proto::v1::{Artifact, McpServer};
 use turnlog_store::SessionRef;
-use turnlog_tools::{Commands, Limits, Output, Remember, Workspace, parse_arguments};
+use turnlog_tools::{Commands, Limits, Output, Remember, parse_arguments};
 
 use crate::Runner;
 use crate::failure::Failure;
@@ -75,22 +75,13 @@ impl<'a> Toolbox<'a> {
             format!("Not executed: the file and command tools are off on this runner, because {cause}.")
         })?;
 
-        let workspace = self.workspace(Commands::Sandboxed(sandbox)).await.map_err(|error| {
+        let opening = self.runner.workspaces.open(self.session, Commands::Sandboxed(sandbox), self.limits);
+        let workspace = opening.await.map_err(|error| {
             // The path is the operator's business, and not the tenant's.
             tracing::warn!(%error, "a workspace under TURNLOG_WORKSPACE_DIR cannot be opened");
             format!("Not executed: the runner cannot open the workspace: {}.", error.kind())
         })?;
         Ok(workspace.run(&call.name, &call.arguments).await)
-    }
-
-    /// The session's folder goes by internal ids, so no user's text is ever part of a path.
-    async fn workspace(&self, commands: Commands) -> std::io::Result<Workspace> {
-        let SessionRef { tenant, uuid } = self.session;
-        let folder = self.runner.workspace_dir.join(tenant.0.to_string()).join(uuid.to_string());
-
-        let files = folder.join("files");
-        tokio::fs::DirBuilder::new().recursive(true).mode(0o700).create(&files).await?;
-        Workspace::open(&files, &folder.join("backups"), commands, self.limits)
     }
 
     async fn remember(&self, call: &Call) -> Result<Output, String> {

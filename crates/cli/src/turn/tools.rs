@@ -28,11 +28,7 @@ impl Tools {
         let of_agent = spec.tools.iter().filter_map(|name| turnlog_tools::find(name));
         let served = of_agent.filter(|tool| run_here && tool.needs_workspace()).collect();
 
-        let mut limits = Limits::default();
-        if let timeout_ms @ 1.. = spec.limits.unwrap_or_default().tool_timeout_ms {
-            limits.max_timeout = Duration::from_millis(timeout_ms.into());
-            limits.default_timeout = limits.max_timeout;
-        }
+        let limits = Limits::with_timeout_ms(spec.limits.unwrap_or_default().tool_timeout_ms);
         let backups = default_dev_dir()?.with_file_name("backups").join(folder_name(folder));
         let workspace = Workspace::open(folder, &backups, Commands::Direct, limits)?;
 

@@ -166,11 +166,10 @@ impl<P: Protocol> View for Stage<P> {
 pub(crate) fn tokens(usage: &Usage) -> Value {
     // A client refuses a count that JavaScript cannot hold exactly.
     let count = |tokens: u64| tokens.min((1 << 53) - 1);
-    let (input, output) = crate::value::inclusive_tokens(usage);
 
     serde_json::json!({
-        "inputTokens": count(input),
-        "outputTokens": count(output),
+        "inputTokens": count(usage.prompt_tokens()),
+        "outputTokens": count(usage.generated_tokens()),
         "totalTokens": count(usage.total_tokens()),
         "reasoningTokens": count(usage.reasoning_tokens),
         "cachedInputTokens": count(usage.cache_read_tokens),

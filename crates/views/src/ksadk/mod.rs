@@ -7,12 +7,13 @@ pub(crate) mod v1;
 
 use serde_json::Value;
 use turnlog_proto::v1::event::Body;
-
 use turnlog_proto::v1::{Event, ItemKind, Role, UsageReported};
 use turnlog_proto::{Timestamp, time};
 
 use crate::items::{self, Item, texts};
-use crate::value::inclusive_tokens;
+
+/// An event's type and payload.
+type Typed = (String, Value);
 
 /// ksadk's scopes all have names.
 fn scope(scope_id: &str) -> &str {
@@ -81,7 +82,7 @@ fn text_changes<'a>(event: &'a Event, item: &'a Item) -> Vec<TextChange<'a>> {
 /// A report's input, output, total, cached and reasoning tokens, under the names that a shape gives them.
 fn usage(report: &UsageReported, names: [&str; 5]) -> Value {
     let usage = report.usage.unwrap_or_default();
-    let (input, output) = inclusive_tokens(&usage);
+    let (input, output) = (usage.prompt_tokens(), usage.generated_tokens());
 
     let counts = [input, output, usage.total_tokens(), usage.cache_read_tokens, usage.reasoning_tokens];
     names.into_iter().zip(counts).collect()

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, InteractionKind, InteractionRequested, ItemKind, ToolResult};
 
-use super::{TextChange, event_type, granularity, is_prompt, operation, scope, text_changes, usage};
+use super::{TextChange, Typed, event_type, granularity, is_prompt, operation, scope, text_changes, usage};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::{self, Item, OpenItems, calls, results};
 use crate::registry::{Format, JSON_LINES, View};
@@ -41,9 +41,6 @@ struct Studio {
     /// The kinds of the unresolved interactions, which a resolution need not state: by run, scope and id.
     interactions: BTreeMap<(String, String, String), InteractionKind>,
 }
-
-/// An event's type and payload.
-type Typed = (String, Value);
 
 impl View for Studio {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {

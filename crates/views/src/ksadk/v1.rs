@@ -8,7 +8,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{ContinuationKind, Event, InteractionKind, ItemKind, OutputRef, Phase};
 
-use super::{event_type, is_prompt, scope, seconds, text_changes};
+use super::{Typed, event_type, is_prompt, scope, seconds, text_changes};
 use crate::a2ui;
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::{Item, OpenItems, calls, results};
@@ -46,9 +46,6 @@ struct Run {
     /// The items that have held each artifact, whose places in this list are its versions.
     artifact_items: BTreeMap<String, Vec<u64>>,
 }
-
-/// An event's type and payload.
-type Typed = (String, Value);
 
 impl View for V1 {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {

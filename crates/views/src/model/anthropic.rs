@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use serde_json::value::RawValue;
+use turnlog_core::tool_name::is_plain;
 use turnlog_proto::v1::ProviderData;
 
-use super::calls::{CallIds, is_plain};
+use super::calls::CallIds;
 use super::conversation::{Conversation, Output, Speech, is_space};
 use super::files::{Image, Input};
 use super::{Export, fields_for, text_field};

@@ -6,10 +6,9 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 use turnlog_core::json::mend_surrogates;
+use turnlog_core::tool_name;
 
 use super::conversation::{Call, is_blank};
-
-const MAX_NAME_LENGTH: usize = 64;
 
 /// Gives each call of a request an id that is valid and unique.
 ///
@@ -37,18 +36,12 @@ impl CallIds {
     }
 }
 
-/// Whether every provider allows the character in a tool's name.
-pub(super) fn is_plain(character: char) -> bool {
-    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
-}
-
 impl Call {
     pub(super) fn valid_name(&self) -> String {
         if self.name.is_empty() {
             return "unknown_tool".to_owned();
         }
-        let plain = |character| if is_plain(character) { character } else { '_' };
-        self.name.chars().take(MAX_NAME_LENGTH).map(plain).collect()
+        tool_name::plain(&self.name, tool_name::MAX_BYTES)
     }
 
     /// The arguments byte for byte if they are a JSON object, and else an object that quotes them.

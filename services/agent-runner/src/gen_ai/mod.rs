@@ -159,8 +159,7 @@ pub fn executed(agent: &Agent, output: &Output) {
 
 /// The log's buckets are disjoint, while here the input includes the cache, and the output the reasoning.
 fn spend(span: &Span, usage: Usage, labels: &[KeyValue]) {
-    let output_tokens = usage.output_tokens.saturating_add(usage.reasoning_tokens);
-    let input_tokens = usage.total_tokens().saturating_sub(output_tokens);
+    let (input_tokens, output_tokens) = (usage.prompt_tokens(), usage.generated_tokens());
 
     for (name, tokens) in [
         ("gen_ai.usage.input_tokens", input_tokens),

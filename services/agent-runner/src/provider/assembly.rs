@@ -2,9 +2,8 @@
 
 use std::mem;
 
-use serde::de::IgnoredAny;
 use serde_json::Value;
-use turnlog_core::check_id;
+use turnlog_core::{check_id, json};
 use turnlog_proto::v1::{ProviderData, Usage};
 
 use super::{Answer, Block, CallIds, Event, Finish, Kind};
@@ -130,7 +129,7 @@ impl Assembly {
         }
 
         let call = &mut self.blocks[index];
-        let ends_early = serde_json::from_str::<IgnoredAny>(&call.text).is_err_and(|error| error.is_eof());
+        let ends_early = json::check(&call.text).is_err_and(|error| error.is_eof());
         call.cut_off = ends_early || (was_stopped && is_last);
     }
 }

@@ -126,7 +126,7 @@ fn read(frame: &Value, decoder: &mut dyn Decoder, assembly: &mut Assembly) -> Re
 }
 
 fn finish(assembly: &Assembly, max_output_tokens: Option<u64>) -> Result<Finish, Error> {
-    let generated = assembly.usage.map(|usage| usage.output_tokens.saturating_add(usage.reasoning_tokens));
+    let generated = assembly.usage.map(|usage| usage.generated_tokens());
 
     match &assembly.finish {
         None => Err(Error::retryable("the stream ended before the answer did")),
