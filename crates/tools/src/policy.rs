@@ -2,31 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Effect, Output};
 
 /// What to do with the calls to a tool.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     /// Run them.
     Allow,
     /// Run each once a person approves it.
-    #[default]
     Ask,
     /// Never run them.
     Deny,
 }
 
 /// The rules of an agent. By default it reads freely, and asks before a write or a command.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Policy {
     /// Rules by tool name.
     pub tools: BTreeMap<String, Rule>,
-    /// The rule for a tool that writes or runs commands, and has none of its own.
-    pub changes: Rule,
     /// Refuse all but reads, whatever the rules allow.
     pub read_only: bool,
     /// Run only reads, and tell the model to carry on as if the rest had run.
@@ -49,7 +42,7 @@ impl Policy {
     pub fn decide(&self, name: &str, effect: Effect) -> Decision {
         let rule = self.tools.get(name).copied().unwrap_or(match effect {
             Effect::Read | Effect::Note => Rule::Allow,
-            Effect::Write | Effect::Command => self.changes,
+            Effect::Write | Effect::Command => Rule::Ask,
         });
         let changes = effect != Effect::Read;
 
@@ -71,8 +64,10 @@ impl Policy {
 mod tests {
     use super::*;
 
-    fn decisions(policy: &str) -> [&'static str; 4] {
-        let policy: Policy = serde_json::from_str(policy).unwrap();
+    fn decisions(mode: Policy, rules: &[(&str, Rule)]) -> [&'static str; 4] {
+        let tools = rules.iter().map(|(name, rule)| (name.to_string(), *rule)).collect();
+        let policy = Policy { tools, ..mode };
+
         ["read", "remember", "write", "shell"].map(|name| {
             match policy.decide(name, crate::find(name).unwrap().effect) {
                 Decision::Run => "run",
@@ -85,22 +80,19 @@ mod tests {
 
     #[test]
     fn a_tools_own_rule_wins_over_the_default() {
-        assert_eq!(decisions("{}"), ["run", "run", "ask", "ask"]);
-        assert_eq!(
-            decisions(r#"{"changes": "allow", "tools": {"read": "ask", "shell": "deny"}}"#),
-            ["ask", "run", "run", "refuse"]
-        );
+        let rules = [("read", Rule::Ask), ("write", Rule::Allow), ("shell", Rule::Deny)];
+
+        assert_eq!(decisions(Policy::default(), &[]), ["run", "run", "ask", "ask"]);
+        assert_eq!(decisions(Policy::default(), &rules), ["ask", "run", "run", "refuse"]);
     }
 
     #[test]
     fn no_rule_lets_a_change_through_a_read_only_or_dry_run() {
-        assert_eq!(
-            decisions(r#"{"read_only": true, "dry_run": true, "tools": {"write": "allow"}}"#),
-            ["run", "refuse", "refuse", "refuse"]
-        );
-        assert_eq!(
-            decisions(r#"{"dry_run": true, "tools": {"write": "allow", "shell": "deny"}}"#),
-            ["run", "pretend", "pretend", "refuse"]
-        );
+        let rules = [("write", Rule::Allow), ("shell", Rule::Deny)];
+        let dry_run = Policy { dry_run: true, ..Policy::default() };
+        let both = Policy { read_only: true, ..dry_run.clone() };
+
+        assert_eq!(decisions(both, &rules[..1]), ["run", "refuse", "refuse", "refuse"]);
+        assert_eq!(decisions(dry_run, &rules), ["run", "pretend", "pretend", "refuse"]);
     }
 }

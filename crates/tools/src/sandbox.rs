@@ -87,13 +87,8 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// Runs a trial command under the system's `bwrap`, as all later ones will be run.
-    pub async fn probe(limits: SandboxLimits) -> Result<Self, NoSandbox> {
-        Self::probe_program(Path::new("bwrap"), limits).await
-    }
-
-    /// Like [`Sandbox::probe`], for a `bwrap` that is somewhere else.
-    pub async fn probe_program(bubblewrap: &Path, limits: SandboxLimits) -> Result<Self, NoSandbox> {
+    /// Runs a trial command under the program `bubblewrap`, as all later ones will be run.
+    pub async fn probe(bubblewrap: &Path, limits: SandboxLimits) -> Result<Self, NoSandbox> {
         let accounts = write_accounts().ok().map(Arc::new);
         let sandbox = Self { bubblewrap: bubblewrap.to_owned(), limits, accounts };
         let trial = sandbox.command(None, "true").kill_on_drop(true).output();

@@ -19,8 +19,7 @@ pub struct Declaration {
 }
 
 /// The most that a tool can do, which is what a policy goes by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     /// It changes nothing.
     Read,

@@ -156,6 +156,4 @@ impl View for Checkpoints {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         frames.extend(Checkpoint::of(event).map(|checkpoint| checkpoint.row(&self.session_id).to_string()));
     }
-
-    fn finish(&mut self, _: &mut Vec<String>) {}
 }

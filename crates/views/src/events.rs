@@ -24,8 +24,6 @@ impl View for Events {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         frames.push(to_json(event));
     }
-
-    fn finish(&mut self, _: &mut Vec<String>) {}
 }
 
 /// A value as JSON, which for a message of the contract is one line of proto3 JSON.

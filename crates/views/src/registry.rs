@@ -75,7 +75,7 @@ pub trait View: Send {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>);
 
     /// Adds the frames that waited for the end of the log.
-    fn finish(&mut self, frames: &mut Vec<String>);
+    fn finish(&mut self, _frames: &mut Vec<String>) {}
 
     /// Says, before the first event, that frames are wanted at once. An export may hold them back instead, to
     /// leave out what is later replaced or discarded.

@@ -9,7 +9,7 @@ mod claims;
 mod drive;
 pub mod egress;
 mod erase;
-pub mod estimate;
+mod estimate;
 mod failure;
 mod gen_ai;
 mod log;
@@ -18,7 +18,7 @@ mod next;
 mod offer;
 pub mod provider;
 mod recorder;
-pub mod repetition;
+mod repetition;
 mod run;
 mod sink;
 pub mod text_calls;
@@ -85,7 +85,7 @@ struct Runner {
 /// Starts to claim runs. The runner has no API of its own.
 pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyhow::Result<Api> {
     allow_open_files();
-    let sandbox = Sandbox::probe_program(&settings.bubblewrap, SandboxLimits::default()).await;
+    let sandbox = Sandbox::probe(&settings.bubblewrap, SandboxLimits::default()).await;
     if let Err(cause) = &sandbox {
         tracing::warn!(%cause, "the file and command tools are off on this runner");
     }

@@ -115,7 +115,6 @@ pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
         tools: offers.iter().filter_map(rule).collect(),
         read_only: mode == AgentMode::ReadOnly,
         dry_run: mode == AgentMode::DryRun,
-        ..Policy::default()
     }
 }
 

@@ -88,7 +88,7 @@ fn verdict(count: u32) -> Verdict {
 }
 
 /// Equal for calls that differ only in spacing, key order, timings, temporary names or a warning.
-pub fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
+fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
     let arguments = match serde_json::from_str::<Value>(arguments) {
         Ok(mut value) => {
             value.sort_all_objects();

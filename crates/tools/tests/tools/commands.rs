@@ -12,7 +12,7 @@ use crate::Scratch;
 
 async fn sandboxed() -> Scratch {
     let limits = SandboxLimits { file_bytes: 4_096, ..SandboxLimits::default() };
-    Scratch::new(Commands::Sandboxed(Sandbox::probe(limits).await.unwrap()))
+    Scratch::new(Commands::Sandboxed(Sandbox::probe(Path::new("bwrap"), limits).await.unwrap()))
 }
 
 async fn both_places() -> [Scratch; 2] {
@@ -126,7 +126,7 @@ async fn the_sandbox_holds_a_command_to_its_limits() {
 #[tokio::test]
 async fn the_probe_says_why_there_is_no_sandbox() {
     let probe = async |program| {
-        Sandbox::probe_program(Path::new(program), SandboxLimits::default()).await.unwrap_err().to_string()
+        Sandbox::probe(Path::new(program), SandboxLimits::default()).await.unwrap_err().to_string()
     };
 
     assert!(probe("no-such-bwrap").await.contains("install the bubblewrap package"));

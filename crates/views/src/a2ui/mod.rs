@@ -69,8 +69,6 @@ impl View for A2ui {
         operations.iter().for_each(|operation| self.send(operation, frames));
     }
 
-    fn finish(&mut self, _: &mut Vec<String>) {}
-
     fn depends_on_ended_runs(&self) -> bool {
         !self.surfaces.is_empty()
     }

@@ -77,8 +77,6 @@ impl View for Actions {
         frames.push(row.to_string());
     }
 
-    fn finish(&mut self, _: &mut Vec<String>) {}
-
     fn depends_on_ended_runs(&self) -> bool {
         false
     }

@@ -62,8 +62,6 @@ impl View for Studio {
         }
     }
 
-    fn finish(&mut self, _: &mut Vec<String>) {}
-
     fn depends_on_ended_runs(&self) -> bool {
         false
     }

@@ -90,8 +90,6 @@ impl View for V1 {
         }
     }
 
-    fn finish(&mut self, _: &mut Vec<String>) {}
-
     fn depends_on_ended_runs(&self) -> bool {
         self.end_user.is_some()
     }

@@ -22,7 +22,6 @@ use turnlog_proto::v1::{Event, ProviderData};
 
 pub use self::conversation::{Call, CallResult, Conversation, Entry, EntryBody, Output, Piece};
 pub use self::fold::ModelHistory;
-pub use self::reshape::Cut;
 use crate::View;
 
 /// The view that exports a conversation as one JSON document.

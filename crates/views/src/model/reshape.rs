@@ -8,45 +8,20 @@ use super::conversation::{Call, Conversation, Entry, EntryBody, Output, Piece};
 use super::files::reference;
 use crate::markdown::fence;
 
-/// A place at which a conversation can be compacted.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cut {
-    /// What the summary is to replace, the summary before it included.
-    pub older: Conversation,
-    /// The `covers_seq` for the compaction, with which just the other entries stay.
-    pub covers_seq: u64,
-}
-
 impl Conversation {
-    /// The latest cut that keeps at least the last `keep` entries, unless that leaves nothing to summarize.
-    pub fn cut(&self, keep: usize) -> Option<Cut> {
-        let (last, covers_seq) = self.boundaries(keep).last()?;
-        let older = Conversation {
-            instructions: self.instructions.clone(),
-            summary: self.summary.clone(),
-            entries: self.entries[..=last].to_vec(),
-        };
-        Some(Cut { older, covers_seq })
-    }
-
-    /// The `covers_seq` of every cut that keeps at least the last `keep` entries, in order.
+    /// The `covers_seq` of each compaction that would keep at least the last `keep` entries, in order.
     pub fn cuts(&self, keep: usize) -> Vec<u64> {
-        self.boundaries(keep).map(|(_, covers_seq)| covers_seq).collect()
-    }
+        let older = &self.entries[..self.entries.len().saturating_sub(keep)];
+        let (mut cuts, mut covers_seq) = (Vec::new(), 0);
 
-    /// The index of each entry after which a cut can come, and the seq that it would cover.
-    fn boundaries(&self, keep: usize) -> impl Iterator<Item = (usize, u64)> {
-        let candidates = self.entries.iter().take(self.entries.len().saturating_sub(keep));
-        let mut covers_seq = 0;
-
-        candidates.enumerate().filter_map(move |(index, entry)| {
+        for (index, entry) in older.iter().enumerate() {
             covers_seq = entry.last_seq.max(covers_seq);
             // Entries overlap in the log when a message arrives while a tool runs.
-            self.entries
-                .get(index + 1)
-                .is_none_or(|next| next.seq > covers_seq)
-                .then_some((index, covers_seq))
-        })
+            if self.entries.get(index + 1).is_none_or(|next| next.seq > covers_seq) {
+                cuts.push(covers_seq);
+            }
+        }
+        cuts
     }
 
     /// Shortens each text in the results of the entries that began before `seq` to about `keep_bytes`.

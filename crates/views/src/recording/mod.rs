@@ -18,9 +18,9 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Part, RunStatus};
 
 pub use self::summary::Summary;
+use crate::History;
 use crate::events::to_json;
 use crate::registry::{Format, JSON_LINES, View};
-use crate::{History, is_discardable};
 
 /// How much of a command's name goes into the name of a file.
 const NAME_CHARACTERS: usize = 40;
@@ -140,10 +140,7 @@ impl Recording {
         let changes = self.history.take_changes();
         let actions = changes.upserted.into_iter().filter(|message| message.kind() == MessageKind::Action);
         self.waiting.extend(actions.map(|message| (message.seq, message)));
-        self.waiting.retain(|seq, message| {
-            let is_discarded = changes.discarded_runs.contains(&message.run_id) && is_discardable(message);
-            !is_discarded && !changes.removed.contains(seq)
-        });
+        self.waiting.retain(|seq, _| !changes.removed.contains(seq));
 
         while let Some(first) = self.waiting.first_entry().filter(|first| is_ready(first.get().status())) {
             self.written_count += 1;

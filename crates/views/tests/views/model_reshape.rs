@@ -10,17 +10,13 @@ use crate::support::{Log, parts};
 fn a_cut_never_falls_between_a_call_and_its_result() {
     let mut log = Log::asking("Go");
     let question_seq = log.head_seq();
-    let conversation = log
-        .call("c1", "read", "{}")
-        .message(Role::User, "Hurry")
-        .result("c1", "one")
-        .say("Done")
-        .conversation();
+    let result_seq = log.call("c1", "read", "{}").message(Role::User, "Hurry").result("c1", "one").head_seq();
+    let conversation = log.say("Done").conversation();
 
-    assert_eq!(conversation.cut(1).unwrap().older.entries.len(), 3);
+    assert_eq!(conversation.cuts(1), [question_seq, result_seq]);
     // The second message came while the tool ran, so no seq lies between the two.
-    assert_eq!(conversation.cut(2).unwrap().covers_seq, question_seq);
-    assert_eq!((conversation.cut(4), conversation.cut(5)), (None, None));
+    assert_eq!(conversation.cuts(2), [question_seq]);
+    assert_eq!([conversation.cuts(4), conversation.cuts(5)], [[0; 0]; 2]);
 }
 
 #[test]

@@ -47,11 +47,19 @@ fn a_log_cut_anywhere_gives_each_provider_a_valid_request_with_nothing_foreign_i
     });
 }
 
+/// What the latest summary that keeps the last `keep` entries is to replace, and the seq that it covers.
+fn latest_cut(conversation: &Conversation, keep: usize) -> Option<(Conversation, u64)> {
+    let covers_seq = conversation.cuts(keep).pop()?;
+    let mut older = conversation.clone();
+    older.entries.retain(|entry| entry.last_seq <= covers_seq);
+    Some((older, covers_seq))
+}
+
 #[test]
 fn a_reshaped_conversation_is_still_valid() {
     for_generated_logs(200, |log| {
         let mut conversation = log.conversation();
-        let older = conversation.cut(2).map(|cut| cut.older);
+        let older = latest_cut(&conversation, 2).map(|(older, _)| older);
 
         conversation.elide_results(40, 0);
         conversation.elide_files(50, 1);
@@ -73,14 +81,15 @@ fn a_compaction_at_a_cut_replaces_just_the_older_entries() {
         let before = log.conversation();
         let is_over = matches!(log.events.last().unwrap().body, Some(Body::SessionEnded(_)));
 
-        for (keep, cut) in (0..4).filter(|_| !is_over).filter_map(|keep| Some((keep, before.cut(keep)?))) {
+        for keep in (0..4).filter(|_| !is_over) {
+            let Some((older, covers_seq)) = latest_cut(&before, keep) else { continue };
             let mut log = log.clone();
-            log.start_run().compact("the summary", cut.covers_seq);
+            log.start_run().compact("the summary", covers_seq);
             let after = log.conversation();
 
             assert_eq!(after.summary.as_deref(), Some("the summary"));
             assert!(after.entries.len() >= keep);
-            assert_eq!([cut.older.entries, after.entries].concat(), before.entries);
+            assert_eq!([older.entries, after.entries].concat(), before.entries);
             cut_count += 1;
         }
     });
