@@ -1,10 +1,9 @@
 //! The `events` format: the log itself, as proto3 JSON.
 
-use serde::Serialize;
-use serde_json::json;
 use turnlog_proto::v1::Event;
 
 use crate::registry::{Format, JSON_LINES, View};
+use crate::value::to_json;
 
 pub(crate) static FORMAT: Format = Format {
     name: "events",
@@ -24,12 +23,4 @@ impl View for Events {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         frames.push(to_json(event));
     }
-}
-
-/// A value as JSON, which for a message of the contract is one line of proto3 JSON.
-///
-/// An enum value from a newer release cannot be printed. The line then says so, and the stream goes on.
-pub(crate) fn to_json(message: &impl Serialize) -> String {
-    serde_json::to_string(message)
-        .unwrap_or_else(|error| json!({ "unprintable": error.to_string() }).to_string())
 }

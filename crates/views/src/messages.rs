@@ -5,9 +5,9 @@
 
 use turnlog_proto::v1::{Event, Message};
 
-use crate::events::to_json;
 use crate::registry::{Format, JSON_LINES, View};
 use crate::transcript::Transcript;
+use crate::value::to_json;
 
 pub(crate) static FORMAT: Format = Format {
     name: "messages",

@@ -1,5 +1,6 @@
-//! The log's JSON text as values, for the formats that embed it.
+//! The log's fields as the JSON values and words that formats embed.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 use turnlog_core::json::mend_surrogates;
 use turnlog_proto::v1::artifact::Location;
@@ -73,4 +74,12 @@ pub(crate) fn merged(mut object: Value, more: Value) -> Value {
         fields.extend(more);
     }
     object
+}
+
+/// A value as JSON, which for a message of the contract is one line of proto3 JSON.
+///
+/// An enum value from a newer release cannot be printed. The line then says so, and the stream goes on.
+pub(crate) fn to_json(message: &impl Serialize) -> String {
+    serde_json::to_string(message)
+        .unwrap_or_else(|error| json!({ "unprintable": error.to_string() }).to_string())
 }

@@ -11,7 +11,8 @@ use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNote
 use crate::agent::Agent;
 use crate::gen_ai;
 use crate::next::Question;
-use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider, presentable};
+use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider};
+use crate::quote::presentable;
 use crate::recorder::Recorder;
 use crate::sink::Sink;
 use crate::turn::{Refusal, Retry, Stop};

@@ -17,6 +17,7 @@ pub mod mcp;
 mod next;
 mod offer;
 pub mod provider;
+mod quote;
 mod recorder;
 mod repetition;
 mod run;

@@ -15,7 +15,7 @@ use turnlog_tools::output::cut;
 use turnlog_tools::{Declaration, Effect, Output, parse_arguments};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::provider::one_line;
+use crate::quote::one_line;
 
 const MAX_LIST_PAGES: usize = 64;
 

@@ -13,7 +13,8 @@ use crate::failure::Failure;
 use crate::gen_ai;
 use crate::log::Log;
 use crate::next::ending;
-use crate::provider::{Endpoint, Protocol, Provider, presentable};
+use crate::provider::{Endpoint, Protocol, Provider};
+use crate::quote::presentable;
 use crate::sink::Sink;
 use crate::toolbox::{Toolbox, notebook};
 

@@ -133,24 +133,28 @@ pub fn fold(state: &mut SessionState, event: &Event) {
 }
 
 fn fold_header(header: &mut SessionHeader, event: &Event) {
-    let taken_input_id = match &event.body {
-        Some(Body::SessionEnded(_)) => return header.ended = true,
-        Some(Body::InputQueued(queued)) => {
-            let input_id = queued.input_id.clone();
-            return header.queue.push(QueuedInput { input_id, seq: event.seq, ..QueuedInput::default() });
-        }
+    match &event.body {
+        Some(Body::SessionEnded(_)) => header.ended = true,
         Some(Body::SessionUpdated(update)) => {
             update.end_user.iter().for_each(|end_user| header.end_user.clone_from(end_user));
-            return update.agent.iter().for_each(|agent| header.agent.clone_from(agent));
+            update.agent.iter().for_each(|agent| header.agent.clone_from(agent));
         }
-        Some(Body::RunStarted(started)) if header.agent.is_empty() => {
-            header.agent.clone_from(&started.agent);
-            &started.input_id
+        Some(Body::InputQueued(queued)) => {
+            let input_id = queued.input_id.clone();
+            header.queue.push(QueuedInput { input_id, seq: event.seq, ..QueuedInput::default() });
         }
-        Some(Body::InputWithdrawn(withdrawn)) => &withdrawn.input_id,
-        Some(Body::RunStarted(started)) => &started.input_id,
-        Some(Body::ItemStarted(started)) => &started.input_id,
-        _ => return,
-    };
-    header.queue.retain(|input| input.input_id != *taken_input_id);
+        Some(Body::RunStarted(started)) => {
+            if header.agent.is_empty() {
+                header.agent.clone_from(&started.agent);
+            }
+            dequeue(header, &started.input_id);
+        }
+        Some(Body::InputWithdrawn(withdrawn)) => dequeue(header, &withdrawn.input_id),
+        Some(Body::ItemStarted(started)) => dequeue(header, &started.input_id),
+        _ => {}
+    }
+}
+
+fn dequeue(header: &mut SessionHeader, input_id: &str) {
+    header.queue.retain(|input| input.input_id != input_id);
 }

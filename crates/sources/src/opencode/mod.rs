@@ -1,8 +1,8 @@
 //! opencode: its event bus, `opencode run --format json`, and `opencode export`.
 //!
-//! All three carry the same messages and parts, and feed one [`sessions::Sessions`]. A user message and
-//! the assistant messages that name it as their parent are a run, and each part is an item. A child session
-//! is a scope of the run whose `task` call began it.
+//! All three carry the same parts, and each part is an item. The bus and the export also have messages, which
+//! [`sessions::Sessions`] sorts: a user message and the assistant messages that name it as their parent are a
+//! run, and a child session is a scope of the run whose `task` call began it.
 
 mod bus;
 mod command;

@@ -59,14 +59,14 @@ impl RunFold<'_> {
             }
             Body::ScopeStarted(started) => {
                 let message = Message { scope: Some(started.clone()), ..self.opening(MessageKind::SubAgent) };
-                self.new_scope().sub_agent = Some(self.entries.insert(message));
+                self.scope_or_new().sub_agent = Some(self.entries.insert(message));
             }
             Body::ScopeEnded(ended) => self.end_scope(ended.error.as_ref())?,
             Body::InteractionRequested(request) => {
                 let message =
                     Message { request: Some(request.clone()), ..self.opening(MessageKind::Interaction) };
                 let seq = self.entries.insert(message);
-                self.new_scope().interactions.insert(request.interaction_id.clone(), seq);
+                self.scope_or_new().interactions.insert(request.interaction_id.clone(), seq);
             }
             Body::InteractionResolved(resolution) => self.resolve(resolution)?,
             Body::CompactionStarted(started) => self.start_compaction(&started.trigger),
@@ -101,7 +101,7 @@ impl RunFold<'_> {
             ..self.opening(MessageKind::try_from(started.kind).unwrap_or_default())
         });
 
-        self.new_scope().items.insert(started.item_id.clone(), seq);
+        self.scope_or_new().items.insert(started.item_id.clone(), seq);
         self.received(role, &started.parts);
     }
 
@@ -183,13 +183,13 @@ impl RunFold<'_> {
         let message = Message { compaction: Some(compaction), ..self.opening(MessageKind::Compaction) };
         let seq = self.entries.insert(message);
 
-        if let Some(abandoned) = self.new_scope().compaction.replace(seq) {
+        if let Some(abandoned) = self.scope_or_new().compaction.replace(seq) {
             self.entries.mark(abandoned, MessageStatus::Interrupted, self.moment);
         }
     }
 
     fn complete_compaction(&mut self, completed: &CompactionCompleted) -> Option<()> {
-        if self.new_scope().compaction.is_none() {
+        if self.scope_or_new().compaction.is_none() {
             self.start_compaction(&completed.trigger);
         }
         let seq = self.scope()?.compaction.take()?;
@@ -217,7 +217,7 @@ impl RunFold<'_> {
         scopes::find_mut(&mut self.run.scopes, &self.moment.event.scope_id)
     }
 
-    fn new_scope(&mut self) -> &mut HistoryScope {
+    fn scope_or_new(&mut self) -> &mut HistoryScope {
         self.run.scopes.entry(self.moment.event.scope_id.clone()).or_default()
     }
 }

@@ -9,8 +9,8 @@ use super::calls::CallIds;
 use super::conversation::{Conversation, Output, Speech, is_space};
 use super::files::{Image, Input};
 use super::{Export, fields_for, text_field};
-use crate::events::to_json;
 use crate::registry::{Format, JSON};
+use crate::value::to_json;
 
 /// The name of this format, and of the provider whose data it replays.
 pub const PROVIDER: &str = "anthropic";

@@ -6,8 +6,8 @@ use super::calls::CallIds;
 use super::conversation::{Call, Conversation, Output, Speech};
 use super::files::Input;
 use super::{Export, fields_for};
-use crate::events::to_json;
 use crate::registry::{Format, JSON};
+use crate::value::to_json;
 
 /// The name of this format, and of the provider whose data it replays.
 pub const PROVIDER: &str = "openai-chat";

@@ -10,8 +10,8 @@ use super::calls::CallIds;
 use super::conversation::{Call, Conversation, Output, Speech};
 use super::files::Input;
 use super::{Export, fields_for, text_field};
-use crate::events::to_json;
 use crate::registry::{Format, JSON};
+use crate::value::to_json;
 
 /// The name of this format, and of the provider whose data it replays.
 pub const PROVIDER: &str = "openai-responses";
@@ -175,7 +175,10 @@ fn without_id(mut reasoning: Map<String, Value>) -> Option<Value> {
 
 /// Drops this provider's reasoning from the end of `outputs`, if `follower` broke off before it got its id.
 pub(super) fn drop_reasoning_of_unfinished(outputs: &mut Vec<Output>, follower: &Output) {
-    let is_ours = |output: &mut Output| matches!(output, Output::Reasoning { provider_data, .. } if provider_data.provider == PROVIDER);
+    let is_ours = |output: &mut Output| match output {
+        Output::Reasoning { provider_data, .. } => provider_data.provider == PROVIDER,
+        Output::Text { .. } | Output::Call(_) => false,
+    };
     if let Output::Text { provider_data: None, .. } | Output::Call(Call { provider_data: None, .. }) =
         follower
     {

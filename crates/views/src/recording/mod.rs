@@ -19,8 +19,8 @@ use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Part, RunSta
 
 pub use self::summary::Summary;
 use crate::History;
-use crate::events::to_json;
 use crate::registry::{Format, JSON_LINES, View};
+use crate::value::to_json;
 
 /// How much of a command's name goes into the name of a file.
 const NAME_CHARACTERS: usize = 40;

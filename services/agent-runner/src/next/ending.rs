@@ -5,17 +5,19 @@ use turnlog_proto::v1::{
     Error, ItemFailed, ItemSnapshotReplaced, OutputRef, RunCompleted, RunFailed, TaskStatus,
 };
 
-use crate::turn::{Answer, Stop, Turn};
+use crate::turn::{Response, Stop, Turn};
 
-pub(super) fn answered(answer: &Answer) -> Vec<Body> {
+pub(super) fn answered(answer: &Response) -> Vec<Body> {
     let output = |item_id: &String| OutputRef { item_id: item_id.clone(), ..OutputRef::default() };
     let (status, reason) = match answer {
-        Answer { stop: Some(Stop { reason, is_refusal: true }), .. } => (TaskStatus::Failed, reason.as_str()),
-        Answer { stop: Some(Stop { reason, .. }), .. } => (TaskStatus::Unspecified, reason.as_str()),
-        Answer { is_truncated: true, .. } => {
+        Response { stop: Some(Stop { reason, is_refusal: true }), .. } => {
+            (TaskStatus::Failed, reason.as_str())
+        }
+        Response { stop: Some(Stop { reason, .. }), .. } => (TaskStatus::Unspecified, reason.as_str()),
+        Response { is_truncated: true, .. } => {
             (TaskStatus::Unspecified, "the answer was cut off by the model's output limit")
         }
-        Answer { item_ids, .. } if item_ids.is_empty() => {
+        Response { item_ids, .. } if item_ids.is_empty() => {
             (TaskStatus::Unspecified, "the model gave an empty answer")
         }
         _ => (TaskStatus::Unspecified, ""),

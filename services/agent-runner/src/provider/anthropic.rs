@@ -7,7 +7,8 @@ use turnlog_proto::v1::Usage;
 
 use super::assembly::Assembly;
 use super::protocol::{Decoder, list, text};
-use super::{Finish, Kind, Protocol, one_line};
+use super::{Finish, Kind, Protocol};
+use crate::quote::one_line;
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "anthropic",

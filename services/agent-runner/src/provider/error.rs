@@ -5,14 +5,10 @@ use std::time::Duration;
 use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
-use turnlog_prompt::Redactor;
-use turnlog_tools::output::cut;
-use turnlog_views::printable;
 
 use super::protocol::text;
+use crate::quote::one_line;
 
-const ESCAPE: char = '\u{1b}';
-const MAX_MESSAGE_BYTES: usize = 500;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
@@ -213,37 +209,9 @@ fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
     seconds("retry-after-ms").map(|time| time / 1_000).or_else(|| seconds("retry-after")).or_else(until_date)
 }
 
-/// Makes a stranger's text one short line. Control sequences stay whole, for [`presentable`] to take out.
-pub(crate) fn one_line(text: &str) -> String {
-    // An escape before a space would take the first letter of the next word with it.
-    let words = text.split_whitespace().map(|word| word.trim_end_matches(ESCAPE));
-    cut(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "), MAX_MESSAGE_BYTES)
-}
-
-/// An error's message as the log gets it, with no secret and no terminal sequence.
-///
-/// To strip a sequence can take the first letter of a secret, or join its halves. So secrets go before and after.
-pub(crate) fn presentable(message: &str, redactor: &Redactor) -> String {
-    redactor.redact(&printable(&redactor.redact(message)))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sequences_go_whole_and_uncover_no_part_of_a_secret() {
-        let redactor = Redactor::new(["sk-0123456789"]);
-        for (said, shown) in [
-            ("bad\nthing \x1b[31mred", "bad thing red"),
-            ("a\x1b]0;my title\x07b\0c \u{9b}2Jd", "abc d"),
-            ("key \x1b sk-0123456789", "key [redacted]"),
-            ("key sk-0123\x1b[0m456789", "key [redacted]"),
-            ("key \x1b[sk-0123456789", "key redacted]"),
-        ] {
-            assert_eq!(presentable(&one_line(said), &redactor), shown);
-        }
-    }
 
     #[test]
     fn retry_after_may_be_seconds_milliseconds_or_a_date() {

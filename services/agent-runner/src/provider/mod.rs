@@ -20,5 +20,4 @@ pub use answer::{Answer, Block, Event, Finish, Kind};
 pub use call_ids::CallIds;
 pub use client::{Endpoint, EventStream, Provider, http_client};
 pub use error::{Error, ErrorKind};
-pub(crate) use error::{one_line, presentable};
 pub use protocol::{PROTOCOLS, Protocol};

@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 use super::assembly::Assembly;
 use super::chat_calls::Calls;
 use super::protocol::{Decoder, list, text};
-use super::{Finish, Kind, Protocol, one_line, openai};
+use super::{Finish, Kind, Protocol, openai};
+use crate::quote::one_line;
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "openai-chat",

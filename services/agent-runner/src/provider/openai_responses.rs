@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use super::assembly::Assembly;
 use super::protocol::{Decoder, list, text};
-use super::{Finish, Kind, Protocol, one_line, openai};
+use super::{Finish, Kind, Protocol, openai};
+use crate::quote::one_line;
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "openai-responses",

@@ -33,7 +33,7 @@ pub struct Turn {
     /// The inputs that wait to steer the run, oldest first.
     pub steering: Vec<String>,
     /// The model's last response, if it made no calls and nobody has spoken since.
-    pub answer: Option<Answer>,
+    pub answer: Option<Response>,
     /// The responses that the model has finished, summaries aside.
     pub step_count: u32,
     pub usage: Usage,
@@ -44,13 +44,13 @@ pub struct Turn {
     /// The texts that the user has sent to this run, each with its seq.
     pub user_texts: Vec<(u64, String)>,
     /// The model's last response, which the calls that are due came in.
-    pub response: Answer,
+    pub response: Response,
     pub clock: Clock,
 }
 
-/// The words of one response.
+/// What the log says of one response of the model.
 #[derive(Clone, Default)]
-pub struct Answer {
+pub struct Response {
     pub item_ids: Vec<String>,
     pub is_truncated: bool,
     pub stop: Option<Stop>,
@@ -107,8 +107,7 @@ impl Turn {
     fn note_steering(&mut self, body: &Body) {
         let gone_id = match body {
             Body::InputQueued(input) => {
-                let steers =
-                    input.assignment.as_ref().is_some_and(|asked| asked.steered_run_id == self.run_id);
+                let steers = input.steered_run_id() == Some(&self.run_id);
                 return self.steering.extend(steers.then(|| input.input_id.clone()));
             }
             Body::InputWithdrawn(withdrawn) => &withdrawn.input_id,
@@ -121,7 +120,7 @@ impl Turn {
     fn note_progress(&mut self, event: &Event, body: &Body) {
         match body {
             Body::RunStarted(_) => self.first_seq = event.seq,
-            Body::ModelRequested(_) => self.response = Answer::default(),
+            Body::ModelRequested(_) => self.response = Response::default(),
             Body::ItemStarted(item) => self.start_item(event.seq, item),
             Body::ItemCompleted(item) => {
                 self.open_items.remove(&item.item_id);
