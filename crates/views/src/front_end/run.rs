@@ -155,6 +155,9 @@ impl Run {
     }
 
     fn end_sub_agent(&mut self, scope_id: &str, cause: Option<&Error>) {
+        // A scope that has ended takes no answer, so the client must not be asked for one.
+        self.pending.retain(|(asking_scope_id, _), _| asking_scope_id != scope_id);
+
         let Some(index) = self.sub_agents.remove(scope_id) else { return };
         let block = self.blocks.edit(index);
         block.is_closed = true;

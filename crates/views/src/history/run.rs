@@ -162,8 +162,14 @@ impl RunFold<'_> {
     fn end_scope(&mut self, error: Option<&Error>) -> Option<()> {
         let scope = self.scope()?;
         let seq = scope.sub_agent.take()?;
+        let unanswered = std::mem::take(&mut scope.interactions);
         if *scope == HistoryScope::default() {
             self.run.scopes.remove(&self.moment.event.scope_id);
+        }
+
+        // A scope that has ended takes no answer, so nobody is waited for.
+        for seq in unanswered.into_values() {
+            self.entries.mark(seq, MessageStatus::Interrupted, self.moment);
         }
 
         let status = if error.is_some() { MessageStatus::Failed } else { MessageStatus::Completed };

@@ -124,6 +124,18 @@ fn a_question_suspends_the_sub_agent_that_asks_it() {
 }
 
 #[test]
+fn a_question_is_not_asked_again_once_its_sub_agent_has_ended() {
+    let mut log = started();
+    request(log.enter("gardener", ""), InteractionKind::Question, "");
+    log.add(Body::ScopeEnded(ScopeEnded::default())).scope("").say("One.").say("Two.").complete_run();
+
+    let finished = of_type("ag-ui", &log, "RUN_FINISHED");
+    let outcomes: Vec<_> = finished.iter().map(|frame| text(&frame["outcome"], "type")).collect();
+    assert_eq!(outcomes, ["interrupt", "success"]);
+    assert_eq!(of_type("ai-sdk", &log, "finish").len(), 2);
+}
+
+#[test]
 fn only_a_tool_that_the_client_is_asked_for_is_left_for_it_to_run() {
     let mut log = started();
     log.call("c1", "shell", "{}").call("c2", "locate", "{}");

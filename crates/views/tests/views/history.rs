@@ -144,6 +144,15 @@ fn the_status_follows_the_runs() {
 }
 
 #[test]
+fn a_request_that_its_sub_agent_leaves_unanswered_is_interrupted_and_keeps_nobody_waiting() {
+    let mut log = Log::asking("Hi");
+    log.enter("explorer", "").request_approval("a1", "").add(Body::ScopeEnded(ScopeEnded::default()));
+
+    assert_eq!(answer(&log), ["System SubAgent Completed", "System Interaction Interrupted"]);
+    assert_eq!(log.history().session().status(), SessionStatus::Busy);
+}
+
+#[test]
 fn the_summary_describes_the_session_and_a_delta_moves_only_its_head() {
     let mut log = sample();
     let before = log.start_run().stream("a").history().session();

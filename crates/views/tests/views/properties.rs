@@ -6,7 +6,7 @@ use prost::Message as _;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Role};
+use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Role, SessionStatus};
 use turnlog_views::model::{Conversation, ModelHistory, anthropic, openai_chat, openai_responses};
 use turnlog_views::{Changes, History, is_discardable};
 
@@ -198,6 +198,13 @@ fn nothing_stays_open_in_a_run_that_has_ended() {
             assert_ne!(message.status(), MessageStatus::Open, "{message:?}");
         }
         assert!(history.checkpoint().messages.iter().all(|message| !ended.contains(&&message.run_id)));
+    });
+}
+
+#[test]
+fn a_session_shows_as_waiting_just_when_the_rules_would_take_an_answer() {
+    for_generated_logs(200, |log| {
+        assert_eq!(log.history().session().status() == SessionStatus::Waiting, log.awaits_answer());
     });
 }
 

@@ -89,6 +89,12 @@ impl Log {
         self.state.head_seq()
     }
 
+    /// Whether the rules wait for an answer in a run that is running.
+    pub fn awaits_answer(&self) -> bool {
+        let runs = self.events.iter().filter_map(|event| self.state.run(&event.run_id));
+        runs.filter(|run| run.is_running()).any(|run| !run.describe().pending_interactions.is_empty())
+    }
+
     pub fn history(&self) -> History {
         let mut history = History::new(SESSION_ID);
         self.events.iter().for_each(|event| history.apply(event));
