@@ -121,6 +121,18 @@ impl Replay {
 
 /// The parts of a header that the fold makes. The others are set by decisions, and the log has no trace of them.
 fn from_log(header: &SessionHeader) -> impl PartialEq {
-    let queue: Vec<_> = header.queue.iter().map(|queued| (&queued.input_id, queued.seq)).collect();
-    (header.ended, queue, header.reported_total, &header.agent, header.open_bytes)
+    // Every field is named, so that a new one cannot be left out by oversight.
+    let SessionHeader {
+        ended,
+        queue,
+        reported_total,
+        agent,
+        end_user,
+        open_bytes,
+        dialect: _,
+        forked_from: _,
+        fork_key: _,
+    } = header;
+    let queue: Vec<_> = queue.iter().map(|queued| (&queued.input_id, queued.seq)).collect();
+    (ended, queue, reported_total, agent, end_user, open_bytes)
 }

@@ -9,6 +9,7 @@ mod generator;
 mod leases;
 mod milestones;
 mod properties;
+mod replay;
 mod retries;
 mod rules;
 mod session;
