@@ -1,5 +1,7 @@
 //! What is left to print when a snapshot replaces text that is already on the screen.
 
+use turnlog_agent_runner::text_calls;
+
 /// How the new text differs from the one shown.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Revision<'a> {
@@ -41,14 +43,9 @@ pub fn compare<'a>(shown: &str, new: &'a str) -> Revision<'a> {
 /// Whether `new` is just `shown` less its calls that were written as text. Those get lines of their own, so
 /// nothing was taken back.
 pub fn takes_out_calls(shown: &str, new: &str) -> bool {
-    let has_call = |text: &str| {
-        let text = text.to_ascii_lowercase();
-        ["```tool", "``` tool", "~~~tool"].iter().any(|opening| text.contains(opening))
-    };
-
     let mut seen = shown.chars();
     let mut kept = new.chars().filter(|character| !character.is_whitespace());
-    has_call(shown) && kept.all(|character| seen.any(|other| other == character))
+    !text_calls::parse(shown).is_empty() && kept.all(|character| seen.any(|other| other == character))
 }
 
 #[cfg(test)]
@@ -62,6 +59,17 @@ mod tests {
         assert_eq!(compare("Hello ", "Hello world"), Continues("world"));
         assert_eq!(compare("\nHello\n\n", "Hello"), Continues(""));
         assert_eq!(compare("", "日本"), Continues("日本"));
+    }
+
+    #[test]
+    fn a_call_is_known_in_each_spelling_that_the_runner_takes_out_and_a_mention_is_none() {
+        let json = r#"{"tool": "list", "arguments": {}}"#;
+        for shown in
+            [format!("So. ```tool {json}```"), format!("~~~ Tool_Call\n{json}\n~~~"), json.to_owned()]
+        {
+            assert!(takes_out_calls(&shown, &text_calls::split(&shown).0), "{shown}");
+        }
+        assert!(!takes_out_calls("I never write ```tool blocks.", "I write blocks."));
     }
 
     #[test]
