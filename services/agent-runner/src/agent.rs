@@ -125,8 +125,10 @@ fn options(spec: &AgentSpec, redactor: &Redactor) -> Result<Options, Failure> {
     };
 
     // Each provider spells this one in its own way.
-    let reasoning_effort =
-        extra.remove("reasoning_effort").and_then(|effort| effort.as_str().map(str::to_owned));
+    let effort = extra.remove("reasoning_effort").unwrap_or_default();
+    let reasoning_effort = serde_json::from_value(effort).map_err(|_| {
+        Failure::invalid_agent("reasoning_effort in model_options must be a word, such as \"low\"")
+    })?;
     let max_output_tokens = stated(spec.limits.unwrap_or_default().max_output_tokens).map(u64::from);
     Ok(Options { max_output_tokens, reasoning_effort, extra })
 }
@@ -170,4 +172,20 @@ impl Limits {
 /// In the contract, zero stands for the default.
 fn stated<T: Default + PartialEq>(value: T) -> Option<T> {
     (value != T::default()).then_some(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_effort_that_is_no_word_is_refused_and_not_dropped() {
+        let effort = |json: &str| {
+            let model_options = format!(r#"{{"reasoning_effort": {json}}}"#);
+            let spec = AgentSpec { model_options, ..AgentSpec::default() };
+            options(&spec, &Redactor::default()).map(|options| options.reasoning_effort).ok()
+        };
+
+        assert_eq!([r#""low""#, "null", "5"].map(effort), [Some(Some("low".to_owned())), Some(None), None]);
+    }
 }

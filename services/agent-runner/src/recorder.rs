@@ -186,7 +186,8 @@ impl Recorder {
         } else {
             self.redactor.redact(&block.text)
         };
-        let redact = |data: ProviderData| ProviderData { json: self.redactor.redact(&data.json), ..data };
+        let redact =
+            |data: ProviderData| ProviderData { json: self.redactor.redact_json(&data.json), ..data };
         // A signature does not hold for other words, and reasoning that has none is not sent back.
         let part_data = block.part_data.filter(|_| text == block.text).map(redact);
         let provider_data = block.item_data.map(redact);
@@ -233,4 +234,27 @@ fn part(kind: &Kind, text: &str, provider_data: Option<ProviderData>) -> Part {
         }),
     };
     Part { provider_data, ..Part::new("", content) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn provider_data_stays_json_when_a_secret_is_taken_out_of_it() {
+        let json = r#"{"created": 12345678}"#.to_owned();
+        let item_data = Some(ProviderData { json, ..ProviderData::default() });
+        let block =
+            Block { kind: Kind::Reasoning, text: String::new(), item_data, part_data: None, cut_off: false };
+
+        let mut recorder = Recorder::new("1".to_owned(), Redactor::new(["12345678"]), None);
+        recorder.push(Event::Started { index: 0, kind: Kind::Reasoning });
+        recorder.finish(Answer { blocks: vec![block], usage: None, finish: Finish::Stop });
+
+        let Some(Body::ItemCompleted(completed)) = recorder.take().pop() else {
+            panic!("it did not complete")
+        };
+        let stored = completed.provider_data.unwrap().json;
+        assert!(turnlog_core::json::check(&stored).is_ok() && !stored.contains("12345678"), "{stored}");
+    }
 }
