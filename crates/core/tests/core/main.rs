@@ -6,6 +6,7 @@ mod bodies;
 mod deadlines;
 mod docs;
 mod generator;
+mod layers;
 mod leases;
 mod milestones;
 mod properties;
