@@ -11,13 +11,38 @@ pub fn run_id(key: &str) -> String {
     format!("run-{:016x}", xxh3_64(key.as_bytes()))
 }
 
-/// The event that a command makes. `purpose` lets one key serve several commands.
-pub fn event_id(purpose: &str, key: &str) -> String {
+/// What an event is for, which lets one key serve several commands.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    /// Queuing a message.
+    Input,
+    /// Giving the session to a message's agent.
+    Agent,
+    /// Withdrawing a message.
+    Withdraw,
+    /// Claiming a tool call.
+    Claim,
+    /// Clearing the context.
+    Clear,
+    /// Giving the session to an end user.
+    EndUser,
+}
+
+/// The event that a command makes. Logs hold these ids, so their form is fixed.
+pub fn event_id(purpose: Purpose, key: &str) -> String {
+    let purpose = match purpose {
+        Purpose::Input => "input",
+        Purpose::Agent => "agent",
+        Purpose::Withdraw => "withdraw",
+        Purpose::Claim => "claim",
+        Purpose::Clear => "clear",
+        Purpose::EndUser => "end-user",
+    };
     format!("turnlog:{purpose}:{:016x}", xxh3_64(key.as_bytes()))
 }
 
 /// The event that queues a message, whose key is its `input_id`.
 pub fn input_event(mut input: InputQueued) -> Event {
     input.assignment.get_or_insert_default().run_id = run_id(&input.input_id);
-    Event::new(event_id("input", &input.input_id), "", Body::InputQueued(input))
+    Event::new(event_id(Purpose::Input, &input.input_id), "", Body::InputQueued(input))
 }

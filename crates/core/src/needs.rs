@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use turnlog_proto::internal::Command;
 use turnlog_proto::internal::command::Kind;
 
-use crate::keyed;
+use crate::keyed::{self, Purpose};
 
 /// The runs and the session's own events that some commands name.
 ///
@@ -52,12 +52,12 @@ impl Needs {
             Some(Kind::CheckDeadline(check)) => add_id(&mut self.run_ids, &check.run_id),
             Some(Kind::SendInput(send)) => {
                 let key = send.input.as_ref().map_or("", |input| &input.input_id);
-                add_id(&mut self.event_ids, &keyed::event_id("input", key));
-                add_id(&mut self.event_ids, &keyed::event_id("agent", key));
+                add_id(&mut self.event_ids, &keyed::event_id(Purpose::Input, key));
+                add_id(&mut self.event_ids, &keyed::event_id(Purpose::Agent, key));
                 add_id(&mut self.run_ids, &keyed::run_id(key));
             }
             Some(Kind::ClearContext(request)) => {
-                add_id(&mut self.event_ids, &keyed::event_id("clear", &request.idempotency_key))
+                add_id(&mut self.event_ids, &keyed::event_id(Purpose::Clear, &request.idempotency_key))
             }
             Some(Kind::ClaimCall(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::TakeSteering(request)) => add_id(&mut self.run_ids, &request.run_id),

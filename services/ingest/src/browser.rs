@@ -1,5 +1,6 @@
 //! What a browser token may send: a person's words and files, to the agents that it names, as they are set up.
 
+use turnlog_core::keyed::Purpose;
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
 use turnlog_host::Caller;
 use turnlog_proto::v1::artifact::Location;
@@ -49,7 +50,7 @@ impl Ingest {
     async fn create_for(&self, key: &SessionKey, end_user: &str) -> Result<(), Fault> {
         let update = SessionUpdated { end_user: Some(end_user.to_owned()), ..SessionUpdated::default() };
         let events =
-            vec![Event::new(keyed::event_id("end-user", end_user), "", Body::SessionUpdated(update))];
+            vec![Event::new(keyed::event_id(Purpose::EndUser, end_user), "", Body::SessionUpdated(update))];
         let request = AppendRequest { events, expected_seq: Some(0), ..AppendRequest::default() };
 
         match self.journal.append_all(key, request).await {

@@ -1,6 +1,7 @@
 //! `ControlService`: what a user does to a session.
 
 use tonic::{Request, Response, Status};
+use turnlog_core::keyed::Purpose;
 use turnlog_core::{Fault, SessionKey, check_id, keyed};
 use turnlog_host::Caller;
 use turnlog_journal::unexpected_reply;
@@ -45,7 +46,7 @@ impl ControlService for Ingest {
         check_id("input_id", &input_id)?;
         self.journal.session(&key).await?;
 
-        let event_id = keyed::event_id("withdraw", &input_id);
+        let event_id = keyed::event_id(Purpose::Withdraw, &input_id);
         let events = vec![Event::new(event_id, "", Body::InputWithdrawn(InputWithdrawn { input_id }))];
         let appended =
             self.journal.append_all(&key, AppendRequest { events, ..AppendRequest::default() }).await?;

@@ -8,6 +8,7 @@ use turnlog_proto::v1::{
 
 use super::Draft;
 use super::append::Terms;
+use crate::keyed::Purpose;
 use crate::state::Interaction;
 use crate::{Fault, Reason, check_id, keyed, limits};
 
@@ -50,7 +51,7 @@ impl Draft<'_> {
             interaction_id: request.interaction_id,
         };
         let event = Event::new(
-            keyed::event_id("claim", &request.idempotency_key),
+            keyed::event_id(Purpose::Claim, &request.idempotency_key),
             request.run_id,
             Body::ToolStarting(claim),
         );
@@ -60,7 +61,7 @@ impl Draft<'_> {
     /// A run that went on after this would be answering a question that its model no longer sees.
     pub(super) fn clear_context(&mut self, key: &str) -> Result<u64, Fault> {
         check_id("idempotency_key", key)?;
-        let event_id = keyed::event_id("clear", key);
+        let event_id = keyed::event_id(Purpose::Clear, key);
 
         if !self.state.seen.contains(&event_id) {
             self.check_idle()?;

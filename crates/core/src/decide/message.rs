@@ -14,6 +14,7 @@ use turnlog_proto::v1::{
 
 use super::lease::check_fence;
 use super::{Draft, NATIVE_DIALECT};
+use crate::keyed::Purpose;
 use crate::state::Recall;
 use crate::{Fault, Reason, keyed, limits, rules, shape};
 
@@ -113,7 +114,7 @@ impl Draft<'_> {
     }
 
     fn enqueue(&mut self, input: &InputQueued) -> u64 {
-        let event_id = keyed::event_id("agent", &input.input_id);
+        let event_id = keyed::event_id(Purpose::Agent, &input.input_id);
         if self.state.header.agent != input.agent
             && !is_compaction(input)
             && !self.state.seen.contains(&event_id)

@@ -2,6 +2,7 @@
 
 use prost::Message;
 use serde_json::Value;
+use turnlog_core::keyed::Purpose;
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
 use turnlog_host::Caller;
 use turnlog_proto::v1::{
@@ -134,7 +135,8 @@ impl Ingest {
         let mut stored_count = 0;
 
         if let Some(stored) = self.host.store.session(key).await? {
-            let ids: Vec<_> = said.iter().map(|message| keyed::event_id("input", &message.key)).collect();
+            let ids: Vec<_> =
+                said.iter().map(|message| keyed::event_id(Purpose::Input, &message.key)).collect();
             let wanted: Vec<_> = ids.iter().map(String::as_str).collect();
 
             if let Some(seq) =
