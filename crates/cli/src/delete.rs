@@ -1,34 +1,12 @@
-//! `turnlog sessions delete` and `turnlog tenants delete`, and asking before what cannot be undone.
+//! `turnlog sessions delete` and `turnlog tenants delete`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use turnlog_client::Client;
 use turnlog_client::v1::DeleteTenantRequest;
 
-use crate::display::text::one_line;
+use crate::consent::Consent;
 use crate::output;
-use crate::turn::Terminal;
-
-/// The option of a command that destroys data.
-#[derive(Args)]
-pub struct Consent {
-    /// Do not ask first
-    #[arg(long, short)]
-    yes: bool,
-}
-
-impl Consent {
-    /// Fails unless the person wants to `act`, which is worded as an order.
-    pub async fn require(&self, act: &str) -> Result<()> {
-        if self.yes {
-            return Ok(());
-        }
-        let act = one_line(act);
-        let terminal = Terminal::open().with_context(|| format!("this would {act}; add --yes to do so"))?;
-        ensure!(terminal.agrees(&format!("Really {act}?")).await, "nothing was changed");
-        Ok(())
-    }
-}
 
 /// Delete a session with its files and its workspace, for good
 ///

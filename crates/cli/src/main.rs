@@ -8,6 +8,7 @@ mod bridge;
 mod chat;
 mod completions;
 mod connection;
+mod consent;
 mod delete;
 mod dev;
 mod display;

@@ -5,7 +5,7 @@ use clap::{Args, Subcommand};
 use turnlog_client::v1::{self, GetRetentionRequest, SetRetentionRequest};
 
 use crate::connection::Remote;
-use crate::delete::Consent;
+use crate::consent::Consent;
 use crate::display::text::counted;
 use crate::output;
 
