@@ -14,8 +14,8 @@ use turnlog_testbed::Cluster;
 use crate::cli::user::{User, read_until};
 use crate::harness::{cluster, eventually, history, run, text};
 
-const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/bridges/claude");
-const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/recordings/claude-code");
+pub const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/bridges/claude");
+pub const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/recordings/claude-code");
 
 struct Bridged {
     user: User,

@@ -11,11 +11,9 @@ use turnlog_client::v1::{GetAgentRequest, PutSecretRequest};
 use turnlog_scripted_model::{Gate, Reply, Request, ScriptedModel};
 use turnlog_testbed::Service;
 
+use crate::bridges::{RECORDINGS, STAND_IN};
 use crate::cli::user::{Outcome, finish, read_until, wait};
 use crate::run::desk::{Desk, press_ctrl_c, says, start, writes};
-
-const STAND_IN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e/bridges/claude");
-const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/recordings/claude-code");
 
 /// A chat with the agent `stored`, in the session `s`.
 const STORED: &[&str] = &["chat", "--session", "s", "--agent", "stored"];

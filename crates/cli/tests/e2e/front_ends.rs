@@ -21,7 +21,7 @@ impl Page {
     }
 
     async fn request(&self, path: &str, body: Option<Value>) -> Response {
-        let http = reqwest::Client::builder().no_proxy().build().unwrap();
+        let http = crate::harness::http();
         let url = format!("{}/v1/agents/{path}", self.cluster.ingest_url());
         let request = body.map_or_else(|| http.get(&url), |body| http.post(&url).json(&body));
         request.bearer_auth(&self.tenant.api_key).send().await.unwrap()

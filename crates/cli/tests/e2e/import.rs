@@ -16,7 +16,7 @@ use turnlog_client::v1::{
 };
 
 use crate::cli::user::{User, read_until, wait};
-use crate::harness::{cluster, history, log, soon, text};
+use crate::harness::{cluster, history, http, log, soon, text};
 
 pub fn recording(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings").join(name)
@@ -42,8 +42,7 @@ fn read_json(path: &Path) -> Value {
 
 /// The `POST /v1/import` of `input`, and the status and body of its response.
 async fn post(user: &User, query: &[(&str, &str)], input: impl Into<Vec<u8>>) -> (u16, Value) {
-    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-    let request = http.post(format!("{}/v1/import", user.url)).query(query).bearer_auth(&user.key);
+    let request = http().post(format!("{}/v1/import", user.url)).query(query).bearer_auth(&user.key);
     let response = request.body(input.into()).send().await.unwrap();
     (response.status().as_u16(), response.json().await.unwrap())
 }

@@ -34,7 +34,7 @@ impl Session {
     }
 
     async fn get(&self, query: &str, last_id: &str) -> Response {
-        let request = reqwest::Client::builder().no_proxy().build().unwrap();
+        let request = crate::harness::http();
         let request = request.get(format!("{}/v1/sessions/s/stream?{query}", self.cluster.projector_url()));
         let sent = request.bearer_auth(&self.tenant.api_key).header("last-event-id", last_id).send();
         soon("the headers", sent).await.unwrap()

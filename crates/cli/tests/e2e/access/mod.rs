@@ -13,11 +13,7 @@ use serde_json::Value;
 use turnlog_client::Client;
 use turnlog_client::v1::*;
 
-use crate::harness::{eventually, soon};
-
-fn http() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
-}
+use crate::harness::{eventually, http, soon};
 
 async fn new_key(client: &Client, name: &str, scope: KeyScope) -> (String, String) {
     let request = CreateKeyRequest { name: name.into(), scope: scope.into(), expire_time: None };

@@ -11,7 +11,7 @@ mod verify;
 use std::collections::BTreeMap;
 
 use futures::TryStreamExt;
-use serde_json::{Value, json};
+use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::process::Command;
 use turnlog_client::Client;
@@ -20,11 +20,7 @@ use turnlog_testbed::Cluster;
 
 use crate::cli::user::{Outcome, bare_command, finish};
 use crate::harness::events::Producer;
-use crate::harness::eventually;
-
-fn parse<T: serde::de::DeserializeOwned>(json: Value) -> T {
-    serde_json::from_value(json).unwrap()
-}
+use crate::harness::{eventually, parse};
 
 async fn connect(cluster: &Cluster) -> PgConnection {
     PgConnection::connect(cluster.database_url()).await.unwrap()

@@ -29,6 +29,16 @@ pub async fn start_with(builder: Builder) -> (Cluster, Tenant) {
     (cluster, tenant)
 }
 
+/// A client for plain HTTP, which asks no proxy and spends no time on the system's certificates.
+pub fn http() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}
+
+/// A request, or any other message, from its proto3 JSON.
+pub fn parse<T: serde::de::DeserializeOwned>(json: serde_json::Value) -> T {
+    serde_json::from_value(json).unwrap()
+}
+
 /// Fails the test, rather than hang it, if `future` never ends.
 pub async fn soon<T>(what: &str, future: impl Future<Output = T>) -> T {
     tokio::time::timeout(PATIENCE, future).await.unwrap_or_else(|_| panic!("gave up waiting for {what}"))

@@ -16,11 +16,7 @@ use turnlog_client::v1::{CancelRequest, Event, SearchHit, UsageSum};
 use turnlog_client::{Client, Result};
 
 use crate::harness::events::Producer;
-
-/// A request, or any other message, from its proto3 JSON.
-fn parse<T: serde::de::DeserializeOwned>(json: Value) -> T {
-    serde_json::from_value(json).unwrap()
-}
+use crate::harness::parse;
 
 fn body(json: Value) -> Body {
     parse::<Event>(json).body.unwrap()

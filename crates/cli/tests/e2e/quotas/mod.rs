@@ -14,7 +14,7 @@ use turnlog_core::quota;
 use turnlog_testbed::{Cluster, Service, Tenant};
 
 use crate::cli::user::{bare_command, finish};
-use crate::harness::{cluster, reason, start_with};
+use crate::harness::{cluster, http, reason, start_with};
 
 /// A cluster with two replicas of ingest, and a tenant with these limits.
 struct Limited {
@@ -46,10 +46,6 @@ impl Limited {
         let request = http().post(format!("{}{path}", self.cluster.ingest_url()));
         request.bearer_auth(&self.tenant.api_key).body(body.to_string()).send().await.unwrap()
     }
-}
-
-fn http() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
 
 async fn report(client: &Client) -> QuotaReport {

@@ -163,7 +163,8 @@ async fn a_call_that_another_client_has_claimed_is_not_run() {
     let mut child = in_terminal(&desk, "");
     read_until(&mut child.stdout, "Allow write?").await;
     let run = desk.user.runs("s").await.remove(0);
-    let call = json!({"sessionId": "s", "runId": run.run_id, "interactionId": run.pending_interactions[0].interaction_id});
+    let interaction_id = &run.pending_interactions[0].interaction_id;
+    let call = json!({"sessionId": "s", "runId": run.run_id, "interactionId": interaction_id});
 
     let mut control = desk.user.client.control();
     control.claim_call(serde_json::from_value::<ClaimCallRequest>(call.clone()).unwrap()).await.unwrap();
