@@ -138,7 +138,7 @@ async fn converse(client: &Client, session_id: &str, file_content: &str) {
     client.get_session(session_id).await.unwrap();
 }
 
-async fn fork(client: &Client, from: &str, to: &str) -> turnlog_client::Result<()> {
+pub async fn fork(client: &Client, from: &str, to: &str) -> turnlog_client::Result<()> {
     client
         .fork(ForkRequest { session_id: from.into(), new_session_id: to.into(), ..Default::default() })
         .await

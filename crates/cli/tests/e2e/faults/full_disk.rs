@@ -13,9 +13,10 @@ use turnlog_local::{Postgres, SmallDisk};
 use turnlog_testbed::{Builder, Cluster, Service, Tenant};
 
 use super::{impatient_start, until_metric_is};
-use crate::data::{assert_sound, count, operate};
+use crate::data::{assert_sound, operate, until_none};
 use crate::harness::events::{Producer, batch};
 use crate::harness::{cluster, eventually, history, log, reason, run, soon, start_with, text};
+use crate::metrics::value;
 use crate::runner::stage::{self, Stage, call, office, say};
 
 const IDLE_MS: u32 = 4_000;
@@ -67,6 +68,10 @@ async fn until_full_is(is_full: bool, cluster: &Cluster, service: Service) {
     until_metric_is(cluster.replica(service, 0), "turnlog_storage_full", &[], u8::from(is_full).into()).await;
 }
 
+fn blob() -> PutBlobRequest {
+    PutBlobRequest { content: vec![7; 100_000].into() }
+}
+
 fn turn(number: usize) -> Vec<Event> {
     Producer::new(&format!("r{number}")).turn("Which bird?", "A heron.")
 }
@@ -87,8 +92,7 @@ async fn every_kind_of_write_is_refused_by_name_and_passes_once_there_is_room() 
         let request = AppendStreamRequest { append: Some(batch("streamed", large())), ..Default::default() };
         client.ingest().append_stream(stream::iter([request])).await?.into_inner().message().await
     };
-    let blob = PutBlobRequest { content: vec![7; 100_000].into() };
-    let put_blob = async || client.ingest().put_blob(blob.clone()).await;
+    let put_blob = async || client.ingest().put_blob(blob()).await;
     let fork = async |number| {
         let (session_id, new_session_id) = ("first".into(), format!("fork{number}"));
         client.fork(ForkRequest { session_id, new_session_id, ..Default::default() }).await
@@ -111,7 +115,7 @@ async fn every_kind_of_write_is_refused_by_name_and_passes_once_there_is_room() 
     assert_eq!(reason(put_blob().await), "storage_full");
 
     let upload = reqwest::Client::new().post(format!("{}/v1/blobs", cluster.ingest_url()));
-    let refusal = upload.bearer_auth(&tenant.api_key).body(blob.content.clone()).send().await.unwrap();
+    let refusal = upload.bearer_auth(&tenant.api_key).body(blob().content).send().await.unwrap();
     assert_eq!(refusal.status(), 503);
     assert_eq!(refusal.json::<serde_json::Value>().await.unwrap()["reason"], "storage_full");
     until_full_is(true, &cluster, Service::Reducer).await;
@@ -158,27 +162,25 @@ async fn reads_go_on_and_are_current_though_the_read_models_cannot_grow() {
     assert!(client.search(search).try_next().await.unwrap().is_some());
 }
 
-/// Waits until a reducer has had every chance to end the runs that are running.
-async fn until_long_overdue(cluster: &Cluster) {
-    let waits = "runs WHERE run_id = 'silenced' AND deadline_us > now_us() - 1500000";
-    eventually("the deadline to pass", async || (count(cluster, waits).await == 0).then_some(())).await;
-}
-
 #[tokio::test]
-async fn a_producer_that_is_silenced_by_it_does_not_time_out_though_its_failure_would_fit() {
+async fn no_run_times_out_while_writes_are_refused_though_its_failure_would_fit() {
     let (server, cluster, tenant) = Server::with_small_tablespace(cluster()).await;
-    let (client, mut producer) = (&tenant.client, Producer::new("silenced"));
-    client.append("s", [impatient_start(&mut producer, IDLE_MS), producer.open("m")]).await.unwrap();
+    let (client, mut producer) = (&hasty(&cluster, &tenant.api_key), Producer::new("silent"));
+    client.append("ended", turn(0)).await.unwrap();
+    client.append("open", [Producer::new("r").start()]).await.unwrap();
     server.disk.fill().unwrap();
 
-    // Ingest cannot store its blob, so no reducer hears of this event.
-    let large = producer.delta("m", &"x".repeat(2_000_000));
-    assert_eq!(reason(hasty(&cluster, &tenant.api_key).append("s", [large.clone()]).await), "storage_full");
-    until_long_overdue(&cluster).await;
+    // Only ingest is refused. The reducer's commits fit in the pages that those two runs began.
+    assert_eq!(reason(client.ingest().put_blob(blob()).await), "storage_full");
+    until_full_is(true, &cluster, Service::Ingest).await;
+    client.append("s", [impatient_start(&mut producer, IDLE_MS)]).await.unwrap();
+
+    let has_time = "runs WHERE run_id = 'silent' AND deadline_us > now_us() - 1500000";
+    until_none(&cluster, has_time).await;
 
     server.disk.make_room().unwrap();
-    client.append("s", [large, producer.close("m"), producer.finish()]).await.unwrap();
-    assert_eq!(run(client, "s", "silenced").await.status(), RunStatus::Completed);
+    client.append("s", [producer.finish()]).await.unwrap();
+    assert_eq!(run(client, "s", "silent").await.status(), RunStatus::Completed);
 }
 
 #[tokio::test]
@@ -199,7 +201,7 @@ async fn an_agent_keeps_its_tools_result_until_there_is_room_for_it() {
     tools.gate.open();
     let refused = "turnlog_commit_failures_total";
     let reducer = stage.cluster.replica(Service::Reducer, 0);
-    let retried = async || (crate::metrics::value(reducer, refused, &[]).await >= 4.).then_some(());
+    let retried = async || (value(reducer, refused, &[]).await >= 4.).then_some(());
     eventually("the runner to be refused again and again", retried).await;
 
     server.disk.make_room().unwrap();

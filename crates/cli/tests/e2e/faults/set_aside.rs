@@ -7,7 +7,7 @@ use turnlog_client::v1::{ListSessionsRequest, RunStatus, SearchMessagesRequest};
 use turnlog_testbed::{Cluster, Service};
 
 use super::{impatient_start, until_metric_is};
-use crate::data::{assert_sound, count, execute, operate, retain, texts, until_none};
+use crate::data::{assert_sound, count, execute, fork, operate, retain, texts, until_none};
 use crate::harness::events::Producer;
 use crate::harness::{cluster, eventually, history, log, reason, run, start, start_with};
 use crate::metrics::value;
@@ -175,13 +175,28 @@ async fn it_takes_no_write_and_holds_no_place_but_can_be_salvaged_deleted_or_lef
     // The reducer still has them in memory.
     assert_eq!(reason(client.append("deleted", turn("next")).await), "unreadable_session");
     assert_eq!(log(client, "deleted").await.len(), 8);
+    assert!(client.export("deleted", "markdown").try_next().await.unwrap().is_some());
+    fork(client, "deleted", "saved").await.unwrap();
+    assert_eq!(history(client, "saved").await.len(), 2);
     client.append("sound", [Producer::new("next").start()]).await.unwrap();
 
     client.delete_session("deleted").await.unwrap();
     until_set_aside(&cluster, &["expired"]).await;
     retain(client, 1).await;
     until_set_aside(&cluster, &[]).await;
-    assert_eq!(count(&cluster, "sessions WHERE head_seq > 0").await, 1);
+    assert_eq!(count(&cluster, "sessions WHERE session_id = 'expired' AND head_seq > 0").await, 0);
+}
+
+#[tokio::test]
+async fn a_sound_log_does_not_bring_it_back_while_the_record_of_a_run_is_damaged() {
+    let (cluster, tenant) = start().await;
+    tenant.client.append("s", turn("r")).await.unwrap();
+    execute(&cluster, r"UPDATE runs SET record = '\xff', unsealed_since_us = 0").await;
+    until_set_aside(&cluster, &["s"]).await;
+
+    let rebuilt = operate(&cluster, &["admin", "rebuild", "--set-aside"]).await;
+    rebuilt.fails_with(&["s of acme", "bytes are damaged"]);
+    assert_eq!(report_count(&cluster), 1);
 }
 
 #[tokio::test]
