@@ -34,12 +34,19 @@ function start(context, words, url = server.url) {
 
 /** A relay to the server that can lose its answers, so that a client cannot know what was stored. */
 async function startRelay() {
-  const relay = { url: "", losesAnswers: false };
+  /** @type {import("node:net").Socket[]} */
+  const clients = [];
+  const relay = { url: "", losesAnswers: false, cut: () => clients.forEach((client) => client.destroy()) };
+
   const listener = createServer((client) => {
+    if (relay.losesAnswers) return void client.destroy();
+
+    clients.push(client);
     const upstream = connect(Number(new URL(server.url).port), "127.0.0.1");
     upstream.on("data", (bytes) => relay.losesAnswers || client.write(bytes));
     upstream.on("error", () => {}).on("close", () => client.destroy());
-    client.on("error", () => upstream.destroy()).pipe(upstream);
+    client.on("error", () => {}).on("close", () => upstream.destroy());
+    client.pipe(upstream);
   });
 
   await once(listener.listen(0, "127.0.0.1").unref(), "listening");
@@ -77,6 +84,7 @@ test("the producer stores each delta once when the server restarts with its answ
   relay.losesAnswers = true;
   producer.child.stdin.write("two ");
   await chat.shows("assistant: one two ");
+  relay.cut();
   await server.stop();
   producer.child.stdin.end("three 😀");
   await producer.prints(/Trying again after unavailable/);

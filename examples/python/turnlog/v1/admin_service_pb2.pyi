@@ -401,16 +401,20 @@ class StartRebuildRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     TENANT_FIELD_NUMBER: _builtins.int
+    ONLY_SET_ASIDE_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The name of the one tenant to rebuild. Empty means all."""
+    only_set_aside: _builtins.bool
+    """Only the sessions that are set aside as unreadable. Any rebuild brings back those that it can read."""
     def __init__(
         self,
         *,
         tenant: _builtins.str = ...,
+        only_set_aside: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["tenant", b"tenant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["only_set_aside", b"only_set_aside", "tenant", b"tenant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

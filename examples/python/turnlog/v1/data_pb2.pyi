@@ -37,6 +37,8 @@ class _DifferenceKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Differ
     """What the reducer stores beside the log is not what a replay gives."""
     DIFFERENCE_KIND_READ_MODEL: _DifferenceKind.ValueType  # 5
     """The read models are not what a replay gives. A rebuild mends this."""
+    DIFFERENCE_KIND_SET_ASIDE: _DifferenceKind.ValueType  # 6
+    """The session is set aside as unreadable. Once it is repaired, a rebuild brings it back."""
 
 class DifferenceKind(_DifferenceKind, metaclass=_DifferenceKindEnumTypeWrapper):
     """What can be wrong with a session."""
@@ -53,6 +55,8 @@ DIFFERENCE_KIND_STATE: DifferenceKind.ValueType  # 4
 """What the reducer stores beside the log is not what a replay gives."""
 DIFFERENCE_KIND_READ_MODEL: DifferenceKind.ValueType  # 5
 """The read models are not what a replay gives. A rebuild mends this."""
+DIFFERENCE_KIND_SET_ASIDE: DifferenceKind.ValueType  # 6
+"""The session is set aside as unreadable. Once it is repaired, a rebuild brings it back."""
 Global___DifferenceKind: _TypeAlias = DifferenceKind  # noqa: Y015
 
 @_typing.final
