@@ -15,7 +15,17 @@ const model = new Model();
 const [server, opencode] = await Promise.all([startServer(), model.start().then(startOpencode)]);
 
 const startBridge = (/** @type {string[]} */ ...more) =>
-  server.start("bridge", "opencode", "--opencode-url", opencode.relay.url, "--agent", "coder", "--lease-ms", "2000", ...more);
+  server.start(
+    "bridge",
+    "opencode",
+    "--opencode-url",
+    opencode.relay.url,
+    "--agent",
+    "coder",
+    "--lease-ms",
+    "2000",
+    ...more,
+  );
 
 await server.call("AdminService/ApplyAgent", { name: "coder", spec: {} });
 let bridge = startBridge();
