@@ -135,8 +135,8 @@ async fn api_key(folder: &Folder, host: &Host) -> Result<String> {
         return Ok(key);
     }
 
-    let key = match host.store.create_tenant(TENANT).await? {
-        Some(created) => created.api_key,
+    let key = match host.store.create_tenant(TENANT, None).await? {
+        Some((_, created)) => created.api_key,
         None => {
             host.store.create_first_key(TENANT).await?.context("the tenant `dev` cannot be given a key")?
         }

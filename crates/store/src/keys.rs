@@ -93,7 +93,10 @@ impl Store {
         tenant: TenantId,
         request: &CreateKeyRequest,
     ) -> Result<Option<CreateKeyResponse>> {
-        insert_key(&self.pool, tenant, request).await
+        let mut transaction = self.begin_alone(tenant).await?;
+        let created = insert_key(&mut *transaction, tenant, request).await?;
+        transaction.commit().await?;
+        Ok(created)
     }
 
     /// A page of a tenant's keys, oldest first, from after the one with `after_key_id` unless that is empty.

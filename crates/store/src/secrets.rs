@@ -26,7 +26,11 @@ impl Store {
         .bind(name)
         .bind(sealed)
         .bind(limits::SECRETS.max as i64);
-        Ok(row.fetch_optional(&self.pool).await?.map(describe))
+
+        let mut transaction = self.begin_alone(tenant).await?;
+        let stored = row.fetch_optional(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(stored.map(describe))
     }
 
     /// A secret's sealed value.

@@ -1,21 +1,36 @@
 //! Tenants, and their suspension.
 
 use prost::Message;
+use sqlx::{PgConnection, PgTransaction};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::internal::RunRecord;
 use turnlog_proto::time::from_micros;
-use turnlog_proto::v1::{CreateKeyRequest, CreateTenantResponse, KeyScope, Run, Tenant};
+use turnlog_proto::v1::{CreateKeyRequest, CreateTenantResponse, KeyScope, Quotas, Run, Tenant};
 use uuid::Uuid;
 
 use crate::keys::insert_key;
+use crate::quotas::write_quotas;
 use crate::sessions::stored_key;
 use crate::{Page, Result, Store};
 
 type TenantRow = (Uuid, String, i64, Option<i64>);
 
 impl Store {
-    /// Makes a tenant and its first key, which has the scope admin, or gives `None` if the name is taken.
-    pub async fn create_tenant(&self, name: &str) -> Result<Option<CreateTenantResponse>> {
+    /// Begins a transaction that waits for the tenant's others of its kind, so that two which count what it has
+    /// cannot both take the last place. It holds up no write to a session.
+    pub(crate) async fn begin_alone(&self, tenant: TenantId) -> Result<PgTransaction<'static>> {
+        let mut transaction = self.pool.begin().await?;
+        let lock = sqlx::query("SELECT FROM tenants WHERE tenant_id = $1 FOR NO KEY UPDATE").bind(tenant.0);
+        lock.execute(&mut *transaction).await?;
+        Ok(transaction)
+    }
+
+    /// Makes a tenant with its quotas and its first key, which has the scope admin, or gives `None` if the name is taken.
+    pub async fn create_tenant(
+        &self,
+        name: &str,
+        quotas: Option<&Quotas>,
+    ) -> Result<Option<(TenantId, CreateTenantResponse)>> {
         let mut transaction = self.pool.begin().await?;
         let row: Option<TenantRow> = sqlx::query_as(
             "INSERT INTO tenants (tenant_id, name, create_time_us)
@@ -28,9 +43,10 @@ impl Store {
         .await?;
         let Some(row) = row else { return Ok(None) };
 
-        let key = insert_key(&mut *transaction, TenantId(row.0), &first_key()).await?;
+        let tenant = TenantId(row.0);
+        let api_key = equip(&mut transaction, tenant, quotas).await?;
         transaction.commit().await?;
-        Ok(key.map(|key| CreateTenantResponse { tenant: Some(describe(row)), api_key: key.api_key }))
+        Ok(api_key.map(|api_key| (tenant, CreateTenantResponse { tenant: Some(describe(row)), api_key })))
     }
 
     /// Makes a key like a new tenant's, for one that has none at hand, or gives `None` if there is no such tenant.
@@ -85,6 +101,19 @@ impl Store {
         }
         Ok(runs)
     }
+}
+
+/// Gives a tenant its quotas and its first key, in the transaction that makes it. Else an outage could leave one that
+/// has no limits, or that nobody can enter.
+pub(crate) async fn equip(
+    transaction: &mut PgConnection,
+    tenant: TenantId,
+    quotas: Option<&Quotas>,
+) -> Result<Option<String>> {
+    if let Some(quotas) = quotas {
+        write_quotas(&mut *transaction, tenant, quotas).await?;
+    }
+    Ok(insert_key(transaction, tenant, &first_key()).await?.map(|created| created.api_key))
 }
 
 fn first_key() -> CreateKeyRequest {

@@ -1,18 +1,12 @@
 //! Setting a tenant's quotas. The journal enforces them.
 
-use turnlog_core::{Fault, TenantId};
+use turnlog_core::Fault;
 use turnlog_host::Caller;
 use turnlog_proto::v1::{QuotaReport, SetQuotasRequest};
 
 use crate::Ingest;
 
 impl Ingest {
-    /// Gives a new tenant the operator's defaults.
-    pub(crate) async fn give_default_quotas(&self, tenant: TenantId) -> Result<(), Fault> {
-        let Some(limits) = &self.host.settings.default_quotas else { return Ok(()) };
-        Ok(self.host.store.set_quotas(tenant, limits).await?)
-    }
-
     pub(crate) async fn change_quotas(
         &self,
         caller: &Caller,

@@ -24,9 +24,9 @@ impl Ingest {
         check_id("name", name)?;
 
         let taken = || Reason::AlreadyExists.because(format!("there is already a tenant named {name:?}"));
-        let created = self.host.store.create_tenant(name).await?.ok_or_else(taken)?;
-
-        self.give_default_quotas(self.named_tenant(caller, name).await?).await?;
+        let quotas = self.host.settings.default_quotas.as_ref();
+        let (tenant, created) = self.host.store.create_tenant(name, quotas).await?.ok_or_else(taken)?;
+        caller.audit_tenant(tenant);
         Ok(created)
     }
 

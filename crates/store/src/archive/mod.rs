@@ -15,10 +15,11 @@ use turnlog_core::{Fault, Reason, TenantId};
 use turnlog_proto::internal::archive_block::Kind;
 use turnlog_proto::internal::archive_cell::Value;
 use turnlog_proto::internal::{ArchiveCell, ArchiveHeader, ArchiveRows};
-use turnlog_proto::v1::ArchiveSummary;
+use turnlog_proto::v1::{ArchiveSummary, Quotas};
 use uuid::Uuid;
 
 use self::tables::TABLES;
+use crate::tenants::equip;
 use crate::{BEGIN_DURABLE, BEGIN_SNAPSHOT, Error, Result, Store};
 
 /// A block takes no further row once it has this much.
@@ -110,8 +111,9 @@ impl TenantImport {
         summary(&mut self.connection, self.tenant).await
     }
 
-    /// Gives the tenant its name and has the projectors make its read models. Tells whether the name was free.
-    pub async fn finish(mut self, name: &str) -> Result<bool> {
+    /// Gives the tenant its name and quotas, and has the projectors make its read models. Gives its first key, or
+    /// `None` if the name is taken.
+    pub async fn finish(mut self, name: &str, quotas: Option<&Quotas>) -> Result<Option<String>> {
         let named = sqlx::query(
             "WITH behind AS (
                  INSERT INTO unprojected (tenant_id, session_uuid, session_id, seq)
@@ -122,13 +124,14 @@ impl TenantImport {
              UPDATE tenants SET name = $2 WHERE tenant_id = $1",
         );
         match named.bind(self.tenant.0).bind(name).execute(&mut self.connection).await {
-            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => return Ok(false),
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => return Ok(None),
             named => named?,
         };
+        let api_key = equip(&mut self.connection, self.tenant, quotas).await?;
 
         sqlx::query("COMMIT").execute(&mut self.connection).await?;
         self.connection.close().await.ok();
-        Ok(true)
+        Ok(api_key)
     }
 }
 

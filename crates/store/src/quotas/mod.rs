@@ -4,6 +4,7 @@ mod places;
 mod rates;
 mod sizes;
 
+use sqlx::PgExecutor;
 use turnlog_core::TenantId;
 use turnlog_core::quota::Quota;
 use turnlog_proto::time::from_micros;
@@ -26,24 +27,7 @@ pub struct Standing {
 impl Store {
     /// Changes the limits that are given, forgives any debt, and lets the stored bytes be measured at once.
     pub async fn set_quotas(&self, tenant: TenantId, limits: &Quotas) -> Result<()> {
-        let query = sqlx::query(
-            "WITH forgiven AS (DELETE FROM rate_buckets WHERE tenant_id = $1),
-             woken AS (UPDATE stored_sizes SET rest_until_us = 0 WHERE tenant_id = $1)
-             INSERT INTO quotas (
-                 tenant_id, events_per_second, bytes_per_second, stored_bytes, open_streams, concurrent_runs
-             )
-             VALUES ($1, $2, $3, $4, $5, $6)
-             ON CONFLICT (tenant_id) DO UPDATE SET
-                 events_per_second = coalesce($2, quotas.events_per_second),
-                 bytes_per_second = coalesce($3, quotas.bytes_per_second),
-                 stored_bytes = coalesce($4, quotas.stored_bytes),
-                 open_streams = coalesce($5, quotas.open_streams),
-                 concurrent_runs = coalesce($6, quotas.concurrent_runs)",
-        );
-
-        let amounts = Quota::ALL.iter().map(|quota| quota.of(limits).map(to_sql));
-        amounts.fold(query.bind(tenant.0), |query, amount| query.bind(amount)).execute(&self.pool).await?;
-        Ok(())
+        write_quotas(&self.pool, tenant, limits).await
     }
 
     /// The standing of those of these tenants that have ever had quotas.
@@ -116,4 +100,29 @@ fn amounts(array: &[Option<i64>]) -> Quotas {
         quota.set(&mut amounts, amount.map(|amount| amount.max(0).cast_unsigned()));
     }
     amounts
+}
+
+pub(crate) async fn write_quotas(
+    database: impl PgExecutor<'_>,
+    tenant: TenantId,
+    limits: &Quotas,
+) -> Result<()> {
+    let query = sqlx::query(
+        "WITH forgiven AS (DELETE FROM rate_buckets WHERE tenant_id = $1),
+         woken AS (UPDATE stored_sizes SET rest_until_us = 0 WHERE tenant_id = $1)
+         INSERT INTO quotas (
+             tenant_id, events_per_second, bytes_per_second, stored_bytes, open_streams, concurrent_runs
+         )
+         VALUES ($1, $2, $3, $4, $5, $6)
+         ON CONFLICT (tenant_id) DO UPDATE SET
+             events_per_second = coalesce($2, quotas.events_per_second),
+             bytes_per_second = coalesce($3, quotas.bytes_per_second),
+             stored_bytes = coalesce($4, quotas.stored_bytes),
+             open_streams = coalesce($5, quotas.open_streams),
+             concurrent_runs = coalesce($6, quotas.concurrent_runs)",
+    );
+
+    let amounts = Quota::ALL.iter().map(|quota| quota.of(limits).map(to_sql));
+    amounts.fold(query.bind(tenant.0), |query, amount| query.bind(amount)).execute(database).await?;
+    Ok(())
 }

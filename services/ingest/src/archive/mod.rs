@@ -1,6 +1,6 @@
 //! Exporting a whole tenant, and making one from an archive. Memory holds a block at a time.
 
-mod file;
+pub mod file;
 
 use std::pin::pin;
 use std::time::Duration;
@@ -119,14 +119,12 @@ impl Ingest {
         };
         reader.close().await?;
 
-        if !import.finish(name).await? {
-            return Err(taken());
-        }
+        let quotas = self.host.settings.default_quotas.as_ref();
+        let api_key = import.finish(name, quotas).await?.ok_or_else(taken)?;
         caller.audit_tenant(tenant);
-        self.give_default_quotas(tenant).await?;
 
         Ok(ImportTenantResponse {
-            api_key: self.host.store.create_first_key(name).await?.unwrap_or_default(),
+            api_key,
             name: name.clone(),
             tenant_id: tenant.to_string(),
             exported_tenant_id: exported.to_string(),

@@ -55,6 +55,25 @@ async fn import(cluster: &Cluster, archive: Vec<u8>) -> turnlog_client::Result<C
 }
 
 #[tokio::test]
+async fn a_tenant_is_made_with_its_quotas_and_its_key_or_not_at_all() {
+    let cluster = harness::cluster().env("TURNLOG_DEFAULT_QUOTAS", "open_streams=5").start().await.unwrap();
+    cluster.tenant("acme").await.unwrap();
+    let archive = export(&cluster).await;
+
+    for table in ["quotas", "api_keys"] {
+        execute(&cluster, &format!("ALTER TABLE {table} ADD CONSTRAINT broken CHECK (false) NOT VALID"))
+            .await;
+        assert!(cluster.tenant("new").await.is_err() && import(&cluster, archive.clone()).await.is_err());
+        assert_eq!(count(&cluster, "tenants").await, 1, "with {table} broken");
+        execute(&cluster, &format!("ALTER TABLE {table} DROP CONSTRAINT broken")).await;
+    }
+
+    cluster.tenant("new").await.unwrap();
+    import(&cluster, archive).await.unwrap();
+    assert_eq!(count(&cluster, "quotas WHERE open_streams = 5").await, 3);
+}
+
+#[tokio::test]
 async fn a_copy_under_another_name_has_every_row_and_knows_the_retries() {
     let stage = Stage::start().await;
     let (cluster, client) = (&stage.cluster, &stage.client);
