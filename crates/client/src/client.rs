@@ -149,11 +149,10 @@ impl Client {
             let call = call();
             async { Ok(call.await?.into_inner()) }
         };
-        let pauses = backoff().with_total_delay(Some(self.retry_for));
         let mut patience = self.wait_for_rates;
 
         loop {
-            let outcome: Result<T> = (&attempt).retry(pauses).when(Error::is_unavailable).await;
+            let outcome: Result<T> = self.outlasting_outages(&attempt).await;
             let wait =
                 outcome.as_ref().err().filter(|error| error.is_rate_limited()).and_then(Error::retry_after);
             let Some(wait) = wait.map(|wait| wait.max(MIN_RATE_WAIT)).filter(|wait| *wait <= patience) else {
@@ -163,6 +162,14 @@ impl Client {
             patience -= wait;
             tokio::time::sleep(wait).await;
         }
+    }
+
+    /// Makes an attempt again and again while the server is unavailable.
+    pub(crate) async fn outlasting_outages<T, Attempt>(&self, attempt: impl Fn() -> Attempt) -> Result<T>
+    where
+        Attempt: Future<Output = Result<T>>,
+    {
+        attempt.retry(backoff().with_total_delay(Some(self.retry_for))).when(Error::is_unavailable).await
     }
 }
 

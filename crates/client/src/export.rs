@@ -16,7 +16,7 @@ const ERROR_BODY_BYTES: usize = 64 * 1_024;
 impl Client {
     /// The bytes of a session in a format such as `events`, `messages` or `markdown`.
     ///
-    /// An export that is cut short ends with an error.
+    /// It waits out an outage before its first byte. An export that is cut short ends with an error.
     pub fn export(&self, session_id: &str, format: &str) -> Stream<Bytes> {
         self.export_at(session_id, format, 0)
     }
@@ -30,7 +30,7 @@ impl Client {
         let path = format!("/v1/sessions/{session_id}/export?format={format}{at}");
 
         Box::pin(try_stream! {
-            for await chunk in client.get(&path).await?.into_data_stream() {
+            for await chunk in client.outlasting_outages(|| client.get(&path)).await?.into_data_stream() {
                 yield chunk.map_err(|error| {
                     Error::new(Code::Unavailable, format!("the export was cut short: {}", root_cause(&error)))
                 })?;

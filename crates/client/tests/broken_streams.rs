@@ -10,6 +10,7 @@ use axum::extract::Request;
 use axum::routing::{get, post};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, future, stream};
+use http::StatusCode;
 use tokio::io::AsyncRead;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::mpsc;
@@ -87,6 +88,19 @@ async fn an_export_that_is_cut_short_is_an_error() {
 
     let error = chunks.try_next().await.unwrap_err();
     assert!(error.message().starts_with("the export was cut short"), "{error}");
+}
+
+#[tokio::test]
+async fn an_export_waits_out_an_outage() {
+    let refused = CancellationToken::new();
+    let export = async move || {
+        let status = if refused.is_cancelled() { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+        refused.cancel();
+        (status, "whole")
+    };
+    let client = serve(Router::new().fallback(export)).await;
+
+    assert_eq!(client.export("s", "events").try_collect::<Vec<_>>().await.unwrap(), ["whole"]);
 }
 
 #[tokio::test]
