@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prost::Message;
+use serde_json::{Map, Value};
 use turnlog_proto::v1::{
     AgentMode, AgentSpec, ClientTool, McpServer, RunOptions, ToolCalling, ToolPlace, ToolPolicy,
 };
@@ -16,6 +17,9 @@ pub const PROVIDERS: &[&str] = &["openai-chat", "openai-responses", "anthropic"]
 /// The tools that an agent can name.
 pub const BUILT_IN_TOOLS: &[&str] =
     &["read", "write", "edit", "move", "list", "search", "exec", "shell", "ask", "remember"];
+/// The fields that make a request what the log says it was, and so are not for `model_options` to set.
+pub const RESERVED_OPTIONS: &[&str] =
+    &["input", "instructions", "messages", "model", "stream", "system", "tools"];
 /// A secret whose name begins with this is kept and used like any other, but is not redacted. It is for the dummy
 /// key of a local server, which would mask an ordinary word.
 pub const UNREDACTED_PREFIX: &str = "unredacted-";
@@ -46,7 +50,12 @@ fn check_model(spec: &AgentSpec) -> Result<(), Fault> {
     }
     check_optional_id("model", &spec.model)?;
     check_optional_id("api_key_secret", &spec.api_key_secret)?;
-    check_object("model_options", &spec.model_options)
+
+    let options = parse_object("model_options", &spec.model_options)?;
+    match RESERVED_OPTIONS.iter().find(|field| options.contains_key(**field)) {
+        Some(field) => Err(invalid(format!("model_options may not set `{field}`, which the runner writes"))),
+        None => Ok(()),
+    }
 }
 
 fn check_tools(spec: &AgentSpec) -> Result<(), Fault> {
@@ -94,7 +103,7 @@ fn check_server(server: &McpServer) -> Result<(), Fault> {
 
 fn check_client_tool(tool: &ClientTool) -> Result<(), Fault> {
     check_tool_name("a client tool's name", &tool.name)?;
-    check_object(&format!("the parameters of {:?}", tool.name), &tool.parameters)
+    parse_object(&format!("the parameters of {:?}", tool.name), &tool.parameters).map(drop)
 }
 
 fn check_tool_name(field: &str, name: &str) -> Result<(), Fault> {
@@ -121,12 +130,11 @@ fn check_url(field: &str, url: &str) -> Result<(), Fault> {
     Ok(())
 }
 
-fn check_object(field: &str, json: &str) -> Result<(), Fault> {
+fn parse_object(field: &str, json: &str) -> Result<Map<String, Value>, Fault> {
     if json.is_empty() {
-        return Ok(());
+        return Ok(Map::new());
     }
-    let object = serde_json::from_str::<serde_json::Map<String, serde_json::Value>>(json);
-    object.map(drop).map_err(|error| invalid(format!("{field} must be a JSON object: {error}")))
+    serde_json::from_str(json).map_err(|error| invalid(format!("{field} must be a JSON object: {error}")))
 }
 
 fn check_known(what: &str, name: &str, known: &[&str]) -> Result<(), Fault> {

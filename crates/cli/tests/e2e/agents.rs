@@ -101,6 +101,7 @@ async fn a_mistake_in_an_agents_file_is_named() {
         ("base_url = 'localhost:1'", "base_url must be"),
         ("base_url = 'http://me:hidden@127.0.0.1'", "keep keys in a secret"),
         ("model_options = '[1]'", "model_options must be a JSON object"),
+        ("[model_options]\nstream = false", "model_options may not set `stream`"),
         ("[prices]\ninput = -1", "zero or more"),
         ("provider = 'anthropic'\nmodel = 'm'\n[limits]\nmax_cost_usd = 1.0", "max_cost_usd needs prices"),
     ] {

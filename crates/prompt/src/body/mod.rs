@@ -9,16 +9,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
+use turnlog_core::agent::RESERVED_OPTIONS;
 use turnlog_tools::Declaration;
 use turnlog_views::model::Conversation;
 
 use crate::Error;
 
 const FORMATS: &[Format] = &[openai_chat::FORMAT, openai_responses::FORMAT, anthropic::FORMAT];
-
-/// The fields that make a request what the log says it was.
-const RESERVED_FIELDS: [&str; 7] =
-    ["input", "instructions", "messages", "model", "stream", "system", "tools"];
 
 /// One provider's way of writing a request.
 #[derive(Debug)]
@@ -129,7 +126,7 @@ impl<'a> Fields<'a> {
 
     fn into_body(mut self, options: &'a Options) -> Result<Body, Error> {
         for (name, value) in &options.extra {
-            if RESERVED_FIELDS.contains(&name.as_str()) {
+            if RESERVED_OPTIONS.contains(&name.as_str()) {
                 return Err(Error::ReservedField(name.clone()));
             }
             self.set(name, value.clone());
