@@ -44,7 +44,9 @@ pub(crate) async fn run(workspace: &Workspace, invocation: Invocation) -> Result
     let time_limit = invocation.timeout_seconds.map_or(limits.default_timeout, Duration::from_secs);
     if time_limit.is_zero() || time_limit > limits.max_timeout {
         let max = limits.max_timeout.as_secs();
-        return Err(format!("Invalid arguments: timeout_seconds must be from 1 to {max}."));
+        return Err(format!(
+            "Invalid arguments: timeout_seconds must be from 1 to max_timeout, which is {max}."
+        ));
     }
 
     let (mut child, mut pipe) = spawn(command(workspace, &invocation))

@@ -21,6 +21,7 @@ mod harness;
 mod import;
 mod import_folder;
 mod install;
+mod limits;
 mod messaging;
 mod metrics;
 mod paging;

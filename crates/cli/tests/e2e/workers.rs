@@ -1,6 +1,6 @@
 //! Workers: claims, takeovers, and runs that wait for a person.
 
-mod claimer;
+pub mod claimer;
 pub mod worker;
 
 use futures::future::join_all;

@@ -26,7 +26,8 @@ impl Lines {
 
     pub fn push(&mut self, text: &str, records: &mut Vec<Record>) {
         for piece in text.split_inclusive('\n') {
-            self.gathered.push(piece);
+            // A line's ending does not count towards its limit.
+            self.gathered.push(piece.trim_end_matches('\n'));
 
             if piece.ends_with('\n') {
                 match self.gathered.take() {

@@ -132,3 +132,13 @@ async fn the_probe_says_why_there_is_no_sandbox() {
     assert!(probe("no-such-bwrap").await.contains("install the bubblewrap package"));
     assert!(probe("false").await.contains("`false` ended with exit status: 1"));
 }
+
+#[tokio::test]
+async fn a_timeout_may_be_as_long_as_its_limit_and_no_longer() {
+    let scratch = Scratch::new(Commands::Direct);
+    let note = |seconds: u32| json!({"command": format!("echo {seconds} >>ran"), "timeout_seconds": seconds});
+
+    scratch.fails("shell", note(1_801), "max_timeout, which is 1800").await;
+    scratch.succeeds("shell", note(1_800)).await;
+    assert_eq!(scratch.get("ran"), "1800\n");
+}

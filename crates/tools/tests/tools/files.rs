@@ -195,3 +195,14 @@ async fn each_tool_takes_the_arguments_that_its_schema_declares() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_file_may_be_as_large_as_its_limit_and_no_larger() {
+    let scratch = Scratch::new(Commands::Direct);
+    scratch.put("full", "x".repeat(9_999) + "a");
+    let edit = |new: &str| json!({"path": "full", "old_text": "a", "new_text": new});
+
+    scratch.fails("edit", edit("bb"), "max_file_bytes is 10000").await;
+    scratch.succeeds("edit", edit("b")).await;
+    assert_eq!(scratch.get("full"), "x".repeat(9_999) + "b");
+}

@@ -137,7 +137,10 @@ async fn a_redirect_is_not_followed() {
 
 #[tokio::test]
 async fn an_endless_answer_is_refused_by_the_name_of_its_limit() {
-    let reply = (0..1_100).fold(Reply::new(), |reply, number| reply.call(&number.to_string(), "list", "{}"));
-    let error = ask(protocol("anthropic"), reply).await.unwrap_err();
+    let calls =
+        |count| (0..count).fold(Reply::new(), |reply, id: u32| reply.call(&id.to_string(), "list", "{}"));
+    ask(protocol("anthropic"), calls(1_024)).await.unwrap();
+
+    let error = ask(protocol("anthropic"), calls(1_025)).await.unwrap_err();
     assert!(error.detail.contains("max_answer_blocks"), "{error}");
 }

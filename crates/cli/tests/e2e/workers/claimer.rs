@@ -23,7 +23,7 @@ struct Arguments {
     settings: Settings,
 }
 
-async fn host(cluster: &Cluster, secret_key: Option<&str>) -> Host {
+pub async fn host(cluster: &Cluster, secret_key: Option<&str>) -> Host {
     let arguments = ["test", "--database-url", cluster.database_url(), "--nats-url", cluster.nats_url()];
     let settings = Arguments::parse_from(arguments).settings;
     let settings = Settings { secret_key: secret_key.map(String::from), ..settings };
