@@ -1,8 +1,9 @@
--- Agents, what they need, and the runs that wait for their workers.
+-- Agents, and what they need. The foreign keys keep a call that was under way as its tenant was deleted from leaving a
+-- row behind.
 
 -- A version is never changed or removed, since runs refer to it.
 CREATE TABLE agents (
-    tenant_id      uuid NOT NULL,
+    tenant_id      uuid NOT NULL REFERENCES tenants,
     create_time_us bigint NOT NULL,
     version        integer NOT NULL,
     name           text COLLATE "C" NOT NULL,
@@ -12,7 +13,7 @@ CREATE TABLE agents (
 
 -- The key that seals these is not in the database.
 CREATE TABLE secrets (
-    tenant_id      uuid NOT NULL,
+    tenant_id      uuid NOT NULL REFERENCES tenants,
     update_time_us bigint NOT NULL,
     name           text COLLATE "C" NOT NULL,
     sealed         bytea NOT NULL,
@@ -21,16 +22,10 @@ CREATE TABLE secrets (
 
 -- What agents remember beyond a session.
 CREATE TABLE notes (
-    tenant_id      uuid NOT NULL,
+    tenant_id      uuid NOT NULL REFERENCES tenants,
     create_time_us bigint NOT NULL,
     workspace      text COLLATE "C" NOT NULL,
     note_sha256    bytea NOT NULL,
     note           bytea NOT NULL,
     PRIMARY KEY (tenant_id, workspace, note_sha256)
 );
-
--- Both are set exactly while a run waits for a worker. The pool is the name of the agent whose outside
--- workers may claim it, or empty for the agent-runner.
-ALTER TABLE runs ADD waiting_since_us bigint, ADD worker_pool text COLLATE "C";
-
-CREATE INDEX runs_waiting ON runs (worker_pool, tenant_id, waiting_since_us) WHERE worker_pool IS NOT NULL;

@@ -1,23 +1,6 @@
 -- What an operator watches: the open runs, the commits that the read models lack, and the sessions that are set aside.
-
--- These repeat what the record holds, so that SQL can read it. They are set exactly while a run is running.
-ALTER TABLE runs ADD start_time_us bigint, ADD awaited text, ADD awaited_since_us bigint, ADD trace_id text;
-
-ALTER TABLE unprojected ADD commit_time timestamptz NOT NULL DEFAULT now();
-
--- Set while a session is set aside as unreadable. The format is the newest that the release which did so could read.
-ALTER TABLE sessions ADD set_aside_time_us bigint, ADD set_aside_format smallint, ADD set_aside_cause text;
-
-CREATE INDEX sessions_set_aside ON sessions (set_aside_format) WHERE set_aside_format IS NOT NULL;
-
--- Every sweep asks this before its limit, so that no number of such sessions can fill it. As a function it is one
--- lookup for each row, where a join would be planned for there being none.
-CREATE FUNCTION is_set_aside(tenant uuid, session text) RETURNS boolean LANGUAGE sql STABLE
-    RETURN EXISTS (
-        SELECT FROM sessions WHERE tenant_id = tenant AND session_id = session AND set_aside_format IS NOT NULL
-    );
-
 -- The views show ids and times, and no content.
+
 CREATE VIEW open_runs AS
 SELECT tenants.name AS tenant, session_id AS session, run_id AS run, awaited, trace_id,
     to_timestamp(start_time_us / 1e6) AS start_time,
