@@ -58,7 +58,8 @@ package() {
         *:postgres | *:psql) echo postgresql ;;
         apt:promtool) [[ -n $(apt-cache show promtool 2>/dev/null) ]] && echo promtool || echo prometheus ;;
         *:promtool) echo prometheus ;;
-        apt:cc) echo build-essential ;;
+        apt:cc | apt:c++) echo build-essential ;;
+        *:c++) echo cxx-compiler ;;
         *:cc) echo c-compiler ;;
         conda:ps) echo procps-ng ;;
         *:ps) echo procps ;;
@@ -150,7 +151,7 @@ advise() {
     for program; do
         if has apt-get && apt_may_offer "$program"; then
             say "  sudo apt-get update && sudo apt-get install -y $(package apt "$program")"
-        elif [[ $program == cc && $OSTYPE == darwin* ]]; then
+        elif [[ $program =~ ^c(c|\+\+)$ && $OSTYPE == darwin* ]]; then
             say "  xcode-select --install"
         elif has brew; then
             say "  brew install $(package brew "$program")"

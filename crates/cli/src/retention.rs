@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::{Args, Subcommand};
 use turnlog_client::v1::{self, GetRetentionRequest, SetRetentionRequest};
+use turnlog_core::period::{UNITS, seconds};
 
 use crate::connection::Remote;
 use crate::consent::Consent;
@@ -14,10 +15,6 @@ Examples:
   turnlog retention show
   turnlog retention set 30d
   turnlog retention off";
-
-/// The letter, the name and the seconds of each unit, largest first.
-const UNITS: [(char, &str, u32); 4] =
-    [('d', "day", 86_400), ('h', "hour", 3_600), ('m', "minute", 60), ('s', "second", 1)];
 
 /// Show and set how long idle sessions are kept
 #[derive(Args)]
@@ -72,14 +69,6 @@ impl Retention {
             )),
         }
     }
-}
-
-fn seconds(period: &str) -> Result<u32, &'static str> {
-    let in_unit = |(letter, _, unit): (char, &str, u32)| {
-        period.strip_suffix(letter)?.parse::<u32>().ok()?.checked_mul(unit)
-    };
-    let seconds = UNITS.into_iter().find_map(in_unit).filter(|seconds| *seconds > 0);
-    seconds.ok_or("write a period from 1s to 49710d, such as 30d, 12h or 90m")
 }
 
 fn in_words(seconds: u32) -> String {

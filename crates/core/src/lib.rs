@@ -12,6 +12,7 @@ pub mod keyed;
 pub mod limits;
 mod needs;
 pub mod parts;
+pub mod period;
 mod pool;
 pub mod quota;
 mod reason;

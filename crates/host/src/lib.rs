@@ -10,7 +10,7 @@ mod settings;
 pub mod shutdown;
 pub mod telemetry;
 
-pub use auth::{Caller, policy};
+pub use auth::{Caller, policy, token};
 pub use host::Host;
 pub use page_token::{PageTokens, Place};
 pub use room::{Room, Share};

@@ -1,12 +1,14 @@
 //! The bytes of a model request, as a function of the log, and the [`Redactor`] that keeps secrets out of both.
 //!
 //! The runner stores a [`Recipe`] with each request, and makes the request from it. A reader does the same
-//! later, and so sees what was sent although no copy was kept. Nothing here does I/O.
+//! later, and so sees what was sent although no copy was kept. [`task`] reads the verdict that a prompt has asked
+//! for. Nothing here does I/O.
 
 mod body;
 pub mod mask;
 mod recipe;
 mod redact;
+pub mod task;
 
 pub use body::{Body, Format, Options, Request};
 pub use recipe::{Edits, Preamble, Recipe, Summary};

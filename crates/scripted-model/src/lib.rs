@@ -3,6 +3,7 @@
 //! One script serves `openai-chat`, `openai-responses` and `anthropic`: the path of each request decides how
 //! its [`Reply`] is spelled. The server shares no code with the providers that it tests.
 
+pub mod checkers;
 mod gate;
 mod reply;
 mod request;

@@ -52,6 +52,7 @@ pub use read_models::{
     Candidate, Digest, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition, UsageKey, UsageRow,
 };
 pub use seal::Unsealed;
+pub use segment::StoredRow;
 pub use sessions::{Name, SessionRef, StoredSession};
 pub use survey::{Outstanding, Survey};
 pub use waiting::WaitingRun;

@@ -18,8 +18,10 @@ pub(crate) type Columns = (i64, i64, i64, i16, Vec<u8>);
 
 /// A row as it lies in the table. Its `events` mean what its format says.
 #[derive(Clone, Debug)]
-pub(crate) struct StoredRow {
+pub struct StoredRow {
+    /// Whether it is a commit's row or a segment, or of a newer release.
     pub format: i16,
+    /// The other columns.
     pub row: LogRow,
 }
 
@@ -59,6 +61,7 @@ impl StoredRow {
         Ok(StoredRow { format: SEALED_FORMAT, row })
     }
 
+    /// Whether it is a segment.
     pub fn is_sealed(&self) -> bool {
         self.format == SEALED_FORMAT
     }

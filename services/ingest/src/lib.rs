@@ -22,6 +22,7 @@ mod stream;
 mod tenants;
 mod worker;
 
+pub use archive::file as archive_file;
 use turnlog_host::Host;
 use turnlog_host::server::Api;
 use turnlog_journal::Journal;

@@ -6,7 +6,7 @@ mod http;
 mod projection;
 mod query;
 mod rebuild;
-mod search;
+pub mod search;
 mod service;
 mod subscription;
 mod verify;

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use turnlog_client::v1::{RunCompleted, TaskStatus};
+use turnlog_prompt::task::{Verdict, add_conflicts, verdict};
 
 use super::folder::Task;
-use super::report::{self, Report, Verdict};
+use super::report::Report;
 use crate::turn::{Conversation, Outcome};
 
 const INSTRUCTIONS: &str = "\
@@ -31,7 +32,7 @@ pub async fn attempt(conversation: &mut Conversation, task: &Task) -> Result<Rep
     for (message, elides) in [(assignment.as_str(), true), (REMINDER, false)] {
         conversation.run_options.elide_earlier_results = elides;
         let Outcome { answer, said, ending } = conversation.turn(message).await;
-        report::add_conflicts(&mut conflicts, &said);
+        add_conflicts(&mut conflicts, &said);
 
         replies.push(Reply { answer, said, completed: ending? });
         if replies.iter().any(|reply| reply.verdict().is_some()) {
@@ -53,8 +54,8 @@ impl Reply {
         match self.completed.task_status() {
             TaskStatus::Blocked => of_run(Verdict::Blocked),
             TaskStatus::Failed => of_run(Verdict::Failed),
-            TaskStatus::Done => report::verdict(&self.said).or(of_run(Verdict::Done)),
-            TaskStatus::Unspecified => report::verdict(&self.said),
+            TaskStatus::Done => verdict(&self.said).or(of_run(Verdict::Done)),
+            TaskStatus::Unspecified => verdict(&self.said),
         }
     }
 }

@@ -9,8 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
+use turnlog_prompt::task::Verdict;
 
-use super::report::{Report, Verdict};
+use super::report::Report;
 
 const VERDICTS_FILE: &str = ".turnlog-tasks.json";
 

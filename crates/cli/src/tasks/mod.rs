@@ -8,10 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use turnlog_prompt::task::Verdict;
 
 use self::attempt::attempt;
 use self::folder::{Folder, Record, Task};
-use self::report::{Report, Verdict};
+use self::report::Report;
 use crate::display::table::align;
 use crate::display::text::{LINE_COLUMNS, clip, counted};
 use crate::output;

@@ -8,7 +8,7 @@ mod credential;
 mod keys;
 mod lapse;
 pub mod policy;
-mod token;
+pub mod token;
 
 use std::sync::Arc;
 
@@ -136,7 +136,7 @@ impl Door {
         let token = token::Unverified::parse(token).ok_or_else(token::unknown)?;
         let key = token.key.clone();
         let standing = self.keys.standing(&key).await?.ok_or_else(token::unknown)?;
-        let (grant, time_left) = token.verify(&standing)?;
+        let (grant, time_left) = token.verify(&standing.token_public_key)?;
         standing.check()?;
 
         let lapse =

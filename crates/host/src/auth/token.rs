@@ -13,7 +13,7 @@ use turnlog_core::{Fault, Reason, TenantId, check_id, check_optional_id, limits}
 use turnlog_proto::internal::TokenClaims;
 use turnlog_proto::time::from_micros;
 use turnlog_proto::v1::{CreateTokenRequest, CreateTokenResponse, KeyScope, TokenGrant, TokenRight};
-use turnlog_store::{KeyRef, KeyStanding, token_signer};
+use turnlog_store::{KeyRef, token_signer};
 use uuid::Uuid;
 
 use super::caller::{Actor, Caller};
@@ -55,7 +55,7 @@ impl Caller {
 }
 
 /// A token whose claims nothing vouches for yet.
-pub(super) struct Unverified {
+pub struct Unverified {
     /// The key that it says has minted it.
     pub key: KeyRef,
     claims: TokenClaims,
@@ -64,6 +64,7 @@ pub(super) struct Unverified {
 }
 
 impl Unverified {
+    /// Reads a token, if it is shaped like one.
     pub fn parse(token: &str) -> Option<Unverified> {
         let (signed, signature) = token.strip_prefix(PREFIX)?.split_once('.')?;
         let [signed, signature] = [signed, signature].map(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok());
@@ -76,8 +77,8 @@ impl Unverified {
     }
 
     /// What it opens, and for how much longer.
-    pub fn verify(self, key: &KeyStanding) -> Result<(TokenGrant, Duration), Fault> {
-        let public_key = UnparsedPublicKey::new(&ED25519, key.token_public_key);
+    pub fn verify(self, public_key: &[u8]) -> Result<(TokenGrant, Duration), Fault> {
+        let public_key = UnparsedPublicKey::new(&ED25519, public_key);
         public_key.verify(&self.signed, &self.signature).map_err(|_| unknown())?;
 
         let left_us = u64::try_from(self.claims.expire_time_us.saturating_sub(now_us()));
@@ -100,7 +101,8 @@ pub(super) fn expired() -> Fault {
     Reason::TokenExpired.because("the token has expired; get a new one")
 }
 
-fn sign(claims: &TokenClaims, api_key: &str) -> String {
+/// The token that makes these claims in the name of a key.
+pub fn sign(claims: &TokenClaims, api_key: &str) -> String {
     let signed = claims.encode_to_vec();
     let signature = token_signer(api_key).sign(&signed);
     format!("{PREFIX}{}.{}", BASE64_URL_SAFE_NO_PAD.encode(signed), BASE64_URL_SAFE_NO_PAD.encode(signature))

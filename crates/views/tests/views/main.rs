@@ -3,7 +3,6 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
 mod agreement;
-mod checkers;
 mod clients;
 mod contract;
 mod front_ends;

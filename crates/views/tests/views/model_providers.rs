@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::tool_result::Output;
 use turnlog_proto::v1::{ItemKind, Part, Role};
+use turnlog_scripted_model::checkers;
 
-use crate::checkers;
 use crate::support::{Log, OPAQUE, PROVIDERS, parts, values};
 
 /// The history, which must be valid.

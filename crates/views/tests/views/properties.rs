@@ -7,10 +7,10 @@ use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Role, SessionStatus};
+use turnlog_scripted_model::checkers;
 use turnlog_views::model::{Conversation, ModelHistory, anthropic, openai_chat, openai_responses};
 use turnlog_views::{Changes, History, is_discardable};
 
-use crate::checkers;
 use crate::support::{Log, OPAQUE, PROVIDERS, SESSION_ID, export, for_generated_logs, values};
 
 fn assert_valid(provider: &str, request: &str) {

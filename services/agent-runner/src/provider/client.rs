@@ -83,15 +83,7 @@ impl Provider {
         let (provider, key) = (self.clone(), self.key.clone());
         let attempt = async move {
             let response = provider.post(body.json).await?;
-            let Self { protocol, stall_timeout, .. } = provider;
-
-            let frames = if is_whole_document(&response) {
-                decode::whole(chunks(response), stall_timeout).boxed()
-            } else {
-                decode::server_sent(chunks(response), stall_timeout).boxed()
-            };
-            let assembly = Assembly::new(protocol.name, call_ids);
-            Ok(decode::events(frames, (protocol.decoder)(), assembly, body.max_output_tokens))
+            Ok(provider.read(response, call_ids, body.max_output_tokens).await)
         };
 
         futures::stream::once(attempt)
@@ -100,19 +92,37 @@ impl Provider {
             .boxed()
     }
 
+    /// What a response says. It need not have come from the network.
+    pub async fn read(
+        &self,
+        response: Response,
+        call_ids: CallIds,
+        max_output_tokens: Option<u64>,
+    ) -> EventStream {
+        if !response.status().is_success() {
+            return futures::stream::iter([Err(self.refusal(response).await)]).boxed();
+        }
+
+        let frames = if is_whole_document(&response) {
+            decode::whole(chunks(response), self.stall_timeout).boxed()
+        } else {
+            decode::server_sent(chunks(response), self.stall_timeout).boxed()
+        };
+        let assembly = Assembly::new(self.protocol.name, call_ids);
+        decode::events(frames, (self.protocol.decoder)(), assembly, max_output_tokens).boxed()
+    }
+
     async fn post(&self, json: String) -> Result<Response, Error> {
         let sending = self.http.post(self.url.clone()).headers(self.headers.clone()).body(json).send();
-        let response = match timeout(self.stall_timeout, sending).await {
-            Ok(Ok(response)) => response,
+        match timeout(self.stall_timeout, sending).await {
+            Ok(Ok(response)) => Ok(response),
             Ok(Err(error)) => {
                 let kind = if error.is_connect() { ErrorKind::Unreachable } else { ErrorKind::Retryable };
                 let origin = self.url.origin().ascii_serialization();
-                return Err(Error::new(kind, &format!("{origin}: {}", root_cause(error))));
+                Err(Error::new(kind, &format!("{origin}: {}", root_cause(error))))
             }
-            Err(_) => return Err(stalled(self.stall_timeout)),
-        };
-
-        if response.status().is_success() { Ok(response) } else { Err(self.refusal(response).await) }
+            Err(_) => Err(stalled(self.stall_timeout)),
+        }
     }
 
     async fn refusal(&self, mut response: Response) -> Error {

@@ -16,8 +16,9 @@ const VERSION: u32 = 1;
 /// Room for the largest blob, and the rows before it in its block.
 const MAX_BLOCK_BYTES: usize = 2 * limits::PART_BYTES.max;
 
+/// Writes an archive a block at a time.
 #[derive(Default)]
-pub(super) struct Writer {
+pub struct Writer {
     checksum: Box<Xxh3>,
     has_begun: bool,
 }
@@ -41,7 +42,8 @@ impl Writer {
     }
 }
 
-pub(super) struct Reader<Input> {
+/// Reads an archive a block at a time.
+pub struct Reader<Input> {
     input: Input,
     buffer: BytesMut,
     checksum: Box<Xxh3>,
@@ -49,6 +51,7 @@ pub(super) struct Reader<Input> {
 }
 
 impl<Input: Stream<Item = Result<Bytes, Fault>> + Unpin> Reader<Input> {
+    /// Checks that the input begins as an archive of this version does.
     pub async fn open(input: Input) -> Result<Self, Fault> {
         let mut reader = Reader { input, buffer: BytesMut::new(), checksum: Box::default(), offset_bytes: 0 };
 

@@ -13,14 +13,14 @@ use std::ops::Range;
 use turnlog_core::{Fault, Reason, TenantId, limits};
 use turnlog_proto::v1::{Message, MessageStatus};
 
-pub(crate) use self::snippet::Snippet;
+pub use self::snippet::Snippet;
 use self::tokens::{Token, tokens};
 
 /// A message is found by this many different terms at most, which bounds what indexing one can cost.
 const MAX_TERMS: usize = 100_000;
 
 /// The terms that a message is found by. One that is open has none yet, since its deltas would outdate them.
-pub(crate) fn terms_of(tenant: TenantId, message: &Message) -> Vec<i32> {
+pub fn terms_of(tenant: TenantId, message: &Message) -> Vec<i32> {
     if message.status() == MessageStatus::Open {
         return Vec::new();
     }
@@ -46,11 +46,12 @@ pub(crate) async fn compute<T: Send + 'static>(
 }
 
 /// Phrases that must all be in a message. What stands between spaces is a phrase, as is what stands in quotes.
-pub(crate) struct Query {
+pub struct Query {
     phrases: Vec<Vec<Token>>,
 }
 
 impl Query {
+    /// Reads a query as a user wrote it.
     pub fn parse(query: &str) -> Result<Query, Fault> {
         limits::QUERY_BYTES.check("the length of the query", query.len())?;
         if query.trim().is_empty() {

@@ -8,8 +8,11 @@ pub(super) const MAX_CHARACTERS: usize = 160;
 /// How many of them may come before the first match.
 const LEADING_CHARACTERS: usize = 40;
 
-pub(crate) struct Snippet {
+/// What a search shows of a message.
+pub struct Snippet {
+    /// The stretch, with an ellipsis where it was cut.
     pub text: String,
+    /// Where the query matches in it, in order.
     pub matches: Vec<TextRange>,
 }
 

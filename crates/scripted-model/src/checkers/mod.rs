@@ -6,11 +6,12 @@ mod anthropic;
 mod openai_chat;
 mod openai_responses;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// The first rule that a request breaks.
-type Verdict = Result<(), &'static str>;
+pub type Verdict = Result<(), &'static str>;
 
+/// Checks the history in a request, as the format of the provider's name exports it.
 pub fn check(provider: &str, history: &Value) -> Verdict {
     match provider {
         "openai-chat" => openai_chat::check(history),
@@ -55,6 +56,8 @@ fn check_image_url(value: &Value) -> Verdict {
 
 #[test]
 fn the_checkers_refuse_what_the_providers_refuse() {
+    use serde_json::json;
+
     let user = json!({ "role": "user", "content": "hi" });
     let function = json!({ "name": "f", "arguments": "{}" });
     let tool_call = json!({ "id": "c", "type": "function", "function": function });
