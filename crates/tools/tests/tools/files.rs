@@ -165,7 +165,8 @@ async fn bad_arguments_are_an_error_result() {
     scratch.fails("read", json!({}), "missing field `path`").await;
     scratch.fails("read", json!({"file": "a"}), "unknown field `file`").await;
     scratch.fails("read", json!(["a", 1, 1]), "must be a JSON object").await;
-    scratch.fails("shell", json!({"command": "true", "timeout_seconds": 0}), "from 1 to 1800").await;
+    let no_time = json!({"command": "true", "timeout_seconds": 0});
+    scratch.fails("shell", no_time, "from 1 to max_timeout, which is 1800").await;
     scratch.fails("fly", json!({}), "no tool named `fly`").await;
 
     assert!(scratch.workspace.run("write", r#"{"path": "a", "content": "cu"#).await.is_error);
