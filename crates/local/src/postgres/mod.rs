@@ -2,6 +2,7 @@
 
 mod account;
 mod small_disk;
+mod verifier;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use std::process::Command;
 
 use self::account::Account;
 pub use self::small_disk::SmallDisk;
+use self::verifier::verifier;
 use crate::error::{Error, at};
 use crate::folder::Folder;
 use crate::programs;
@@ -100,13 +102,13 @@ impl PostgresServer {
             fs::remove_dir_all(&setup).map_err(at(&setup))?;
         }
         fs::create_dir(&setup).map_err(at(&setup))?;
-        folder.write(&format!("{SETUP}/password"), &self.password)?;
+        folder.write(&format!("{SETUP}/password"), &verifier(&self.password))?;
         self.account.give(&setup.join("password"))?;
         self.account.give(&setup)?;
 
         let (mut initdb, reachable) = self.account.command(&self.bin.join("initdb"), &setup);
         initdb.arg("--pgdata").arg(reachable.join(DATA)).arg("--pwfile").arg(reachable.join("password"));
-        // On loopback SCRAM would hide nothing, and it costs an unoptimised client dearly at each connection.
+        // On loopback SCRAM's exchange would hide nothing, and some clients refuse one of so few rounds.
         initdb.args(["--username", USER, "--auth=password", "--no-instructions"]);
         initdb.args(["--encoding=UTF8", "--locale=C", "--lc-ctype", CHARACTER_LOCALE]);
         if let Some(wal) = wal {
