@@ -51,6 +51,7 @@ async fn an_agent_that_cannot_start_names_the_cause_and_the_session_stays_usable
         ),
         (json!({"apiKeySecret": "missing"}), "not_found", "no secret \"missing\""),
         (json!({"mcpServers": [{"name": "office", "url": tools.url}]}), "mcp_unavailable", "401"),
+        (json!({"modelOptions": r#"{"reasoning_effort": 3}"#}), "invalid_agent", "must be a word"),
     ] {
         let chat = stage.chat(spec, [say("Hello.")]).await;
         assert_failed(&chat.turn("First").await, code, cause);
