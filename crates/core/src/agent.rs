@@ -52,10 +52,13 @@ fn check_model(spec: &AgentSpec) -> Result<(), Fault> {
     check_optional_id("api_key_secret", &spec.api_key_secret)?;
 
     let options = parse_object("model_options", &spec.model_options)?;
-    match RESERVED_OPTIONS.iter().find(|field| options.contains_key(**field)) {
-        Some(field) => Err(invalid(format!("model_options may not set `{field}`, which the runner writes"))),
-        None => Ok(()),
+    if let Some(field) = RESERVED_OPTIONS.iter().find(|field| options.contains_key(**field)) {
+        return Err(invalid(format!("model_options may not set `{field}`, which the runner writes")));
     }
+    if options.get("reasoning_effort").is_some_and(|effort| !effort.is_string() && !effort.is_null()) {
+        return Err(invalid("reasoning_effort in model_options must be a word, such as \"low\""));
+    }
+    Ok(())
 }
 
 fn check_tools(spec: &AgentSpec) -> Result<(), Fault> {

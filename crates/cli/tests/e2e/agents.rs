@@ -102,6 +102,7 @@ async fn a_mistake_in_an_agents_file_is_named() {
         ("base_url = 'http://me:hidden@127.0.0.1'", "keep keys in a secret"),
         ("model_options = '[1]'", "model_options must be a JSON object"),
         ("[model_options]\nstream = false", "model_options may not set `stream`"),
+        ("[model_options]\nreasoning_effort = 3", "reasoning_effort in model_options must be a word"),
         ("[prices]\ninput = -1", "zero or more"),
         ("provider = 'anthropic'\nmodel = 'm'\n[limits]\nmax_cost_usd = 1.0", "max_cost_usd needs prices"),
     ] {

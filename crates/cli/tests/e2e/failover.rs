@@ -10,7 +10,7 @@ use turnlog_testbed::{Cluster, Service};
 
 use crate::append_stream::Appender;
 use crate::harness::events::Producer;
-use crate::harness::{cluster, eventually, history, log, reason, soon, start, start_with, text};
+use crate::harness::{cluster, connect, eventually, history, log, reason, soon, start, start_with, text};
 
 const SESSIONS: usize = 12;
 const DELTAS: usize = 120;
@@ -109,7 +109,7 @@ async fn reducers_and_projectors_shut_down_cleanly_under_load() {
 #[tokio::test]
 async fn cutting_every_database_connection_loses_and_doubles_nothing() {
     let (mut cluster, tenant) = start().await;
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     let cut = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
                WHERE datname = current_database() AND application_name = 'turnlog'";
 
@@ -127,7 +127,7 @@ async fn a_session_whose_row_is_locked_holds_up_no_other() {
     let client = tenant.client;
     client.append("locked", Producer::new("r1").turn("a", "b")).await.unwrap();
 
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     let mut lock = database.begin().await.unwrap();
     sqlx::query("SELECT FROM sessions FOR UPDATE").execute(&mut *lock).await.unwrap();
     let waiting = client.clone();
@@ -154,7 +154,7 @@ async fn a_delta_waits_for_a_locked_row_alone_and_is_not_stored_on_a_stale_versi
         client.append(session_id, opening.clone()).await.unwrap();
     }
 
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     let mut lock = database.begin().await.unwrap();
     sqlx::query("SELECT FROM sessions WHERE session_id = 'locked' FOR UPDATE")
         .execute(&mut *lock)
@@ -238,7 +238,7 @@ async fn a_session_from_a_newer_release_is_refused_while_others_go_on() {
     let client = &tenant.client;
     client.append("newer", vec![Producer::new("r").start()]).await.unwrap();
 
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     sqlx::query("UPDATE log SET format = 99").execute(&mut database).await.unwrap();
     cluster.restart(Service::Reducer, 0).await.unwrap();
 

@@ -2,7 +2,6 @@
 
 use futures::TryStreamExt;
 use serde_json::{Value, json};
-use sqlx::{Connection, PgConnection};
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{
     AgentLimits, ApplyAgentRequest, BusyPolicy, Part, SendMessageRequest, Source, Usage, UsageReported,
@@ -11,7 +10,7 @@ use turnlog_testbed::{Replica, Service, Tenant};
 
 use crate::data::operate;
 use crate::harness::events::Producer;
-use crate::harness::{cluster, eventually, log, run, start, start_with};
+use crate::harness::{cluster, connect, eventually, log, run, start, start_with};
 use crate::workers::worker::{Worker, register, send};
 
 pub async fn scrape(replica: &Replica) -> String {
@@ -100,7 +99,7 @@ async fn a_waiting_run_and_a_dead_projector_show_in_the_gauges_and_the_views() {
     assert!(value(reducer, "turnlog_oldest_wait_seconds", &["worker"]).await > 0.);
     assert_eq!(value(reducer, "turnlog_runner_lag_seconds", &[]).await, 0.);
 
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     let mut rows = async |query: &'static str| -> Vec<String> {
         sqlx::query_scalar(query).fetch_all(&mut database).await.unwrap()
     };

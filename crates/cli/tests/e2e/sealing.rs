@@ -1,16 +1,15 @@
 //! A sealed log is smaller, and in every other way the same.
 
 use futures::{StreamExt, TryStreamExt};
-use sqlx::{Connection, PgConnection};
 use turnlog_client::Client;
 use turnlog_client::v1::{Event, ForkRequest, ReceiptStatus};
 use turnlog_testbed::{Cluster, Service};
 
 use crate::harness::events::Producer;
-use crate::harness::{cluster, eventually, history, log, reason, soon, start, start_with, text};
+use crate::harness::{cluster, connect, eventually, history, log, reason, soon, start, start_with, text};
 
 async fn ask(cluster: &Cluster, query: &'static str) -> i64 {
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(cluster).await;
     sqlx::query_scalar(query).fetch_one(&mut database).await.unwrap()
 }
 

@@ -1,7 +1,6 @@
 //! Content that is large or odd, and what it costs to keep.
 
 use futures::TryStreamExt;
-use sqlx::{Connection, PgConnection};
 use turnlog_client::Client;
 use turnlog_client::v1::artifact::Location;
 use turnlog_client::v1::part::Content;
@@ -10,7 +9,7 @@ use turnlog_client::v1::*;
 use turnlog_testbed::Service;
 
 use crate::harness::events::{Producer, batch};
-use crate::harness::{cluster, eventually, history, log, reason, start, start_with, text};
+use crate::harness::{cluster, connect, eventually, history, log, reason, start, start_with, text};
 
 const KIB: usize = 1_024;
 const MIB: usize = 1_024 * KIB;
@@ -167,7 +166,7 @@ async fn an_artifact_is_a_blob_that_a_browser_will_not_run() {
 #[tokio::test]
 async fn twice_the_turns_take_about_twice_the_storage() {
     let (cluster, tenant) = start().await;
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     let mut sizes = Vec::new();
 
     for thousand in 0..2 {

@@ -1,11 +1,10 @@
 //! Keys, and what one tenant sees of another.
 
 use futures::{StreamExt, TryStreamExt};
-use sqlx::{Connection, PgConnection};
 use turnlog_client::v1::{CancelRequest, CreateTenantRequest, PutBlobRequest};
 
 use crate::harness::events::Producer;
-use crate::harness::{eventually, history, log, reason, soon, start, text};
+use crate::harness::{connect, eventually, history, log, reason, soon, start, text};
 
 #[tokio::test]
 async fn two_tenants_with_the_same_ids_see_nothing_of_each_other() {
@@ -57,7 +56,7 @@ async fn each_key_opens_only_its_own_door() {
 #[tokio::test]
 async fn the_database_holds_only_a_hash_of_a_key() {
     let (cluster, tenant) = start().await;
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
 
     let query = "SELECT api_keys::text, key_sha256 = sha256($1) FROM api_keys";
     let (row, is_hash): (String, bool) =

@@ -2,14 +2,13 @@
 
 use futures::TryStreamExt;
 use serde_json::json;
-use sqlx::{Connection, PgConnection};
 use turnlog_client::v1::BusyPolicy::Queue;
 use turnlog_client::v1::*;
 
 use super::{append, mint, until_refused};
 use crate::data::operate;
 use crate::harness::events::Producer;
-use crate::harness::{eventually, reason, run, soon, start};
+use crate::harness::{connect, eventually, reason, run, soon, start};
 use crate::workers::worker::{Worker, register, send};
 
 #[tokio::test]
@@ -108,7 +107,7 @@ async fn the_operator_reads_usage_across_tenants_and_each_call_inside_one_is_aud
 #[tokio::test]
 async fn an_act_that_cannot_be_audited_is_not_done() {
     let (cluster, acme) = start().await;
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     sqlx::query("ALTER TABLE audit_entries ADD CHECK (false) NOT VALID")
         .execute(&mut database)
         .await

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use futures::TryStreamExt;
 use serde_json::json;
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AssertSqlSafe, PgConnection};
 use tokio::process::Command;
 use turnlog_client::Client;
 use turnlog_client::v1::{Event, ForkRequest, ListSessionsRequest, Retention, Session, SetRetentionRequest};
@@ -20,11 +20,7 @@ use turnlog_testbed::Cluster;
 
 use crate::cli::user::{Outcome, bare_command, finish};
 use crate::harness::events::Producer;
-use crate::harness::{eventually, parse};
-
-async fn connect(cluster: &Cluster) -> PgConnection {
-    PgConnection::connect(cluster.database_url()).await.unwrap()
-}
+use crate::harness::{connect, eventually, parse};
 
 pub async fn execute(cluster: &Cluster, statements: &str) {
     sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut connect(cluster).await).await.unwrap();

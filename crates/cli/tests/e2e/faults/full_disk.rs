@@ -15,7 +15,7 @@ use turnlog_testbed::{Builder, Cluster, Service, Tenant};
 use super::{impatient_start, until_metric_is};
 use crate::data::{assert_sound, operate, until_none};
 use crate::harness::events::{Producer, batch};
-use crate::harness::{cluster, eventually, history, log, reason, run, soon, start_with, text};
+use crate::harness::{cluster, connect, eventually, history, log, reason, run, soon, start_with, text};
 use crate::metrics::value;
 use crate::runner::stage::{self, Stage, call, office, say};
 
@@ -222,7 +222,7 @@ async fn when_the_write_ahead_log_has_no_room_postgres_stops_and_nothing_acknowl
 
     // The next record needs a new file.
     server.disk.fill().unwrap();
-    let mut connection = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut connection = connect(&cluster).await;
     sqlx::raw_sql("SELECT pg_switch_wal()").execute(&mut connection).await.ok();
 
     let mend = async {

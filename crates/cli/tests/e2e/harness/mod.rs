@@ -5,6 +5,7 @@ pub mod events;
 use std::time::Duration;
 
 use futures::TryStreamExt;
+use sqlx::{Connection, PgConnection};
 use turnlog_client::v1::{Event, GetRunRequest, ListEventsRequest, ListMessagesRequest, Message, Run};
 use turnlog_client::{Client, Error};
 use turnlog_testbed::{Builder, Cluster, Tenant};
@@ -27,6 +28,11 @@ pub async fn start_with(builder: Builder) -> (Cluster, Tenant) {
     let cluster = builder.start().await.unwrap();
     let tenant = cluster.tenant("acme").await.unwrap();
     (cluster, tenant)
+}
+
+/// A way around the API, to see or to harm what is stored.
+pub async fn connect(cluster: &Cluster) -> PgConnection {
+    PgConnection::connect(cluster.database_url()).await.unwrap()
 }
 
 /// A client for plain HTTP, which asks no proxy and spends no time on the system's certificates.

@@ -4,13 +4,12 @@ use std::cell::Cell;
 
 use futures::TryStreamExt;
 use serde_json::{Value, json};
-use sqlx::{Connection, PgConnection};
 use turnlog_client::Client;
 use turnlog_client::v1::Session;
 use turnlog_testbed::{Cluster, Service};
 
 use super::{listed, parse, say, search, session_event, settle, spending, sums};
-use crate::harness::{cluster, history, reason, soon, start, start_with};
+use crate::harness::{cluster, connect, history, reason, soon, start, start_with};
 
 const SESSIONS: [&str; 4] = ["a", "b", "c", "fork"];
 
@@ -37,7 +36,7 @@ async fn answers(client: &Client) -> Value {
 }
 
 async fn damage(cluster: &Cluster, statements: &'static str) {
-    let mut database = PgConnection::connect(cluster.database_url()).await.unwrap();
+    let mut database = connect(&cluster).await;
     sqlx::raw_sql(statements).execute(&mut database).await.unwrap();
 }
 

@@ -1,13 +1,14 @@
 //! Model requests that fail.
 
+use prost::Message;
 use serde_json::json;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{MessageKind, Run};
+use turnlog_client::v1::{AgentSpec, MessageKind, Run};
 use turnlog_proto::time::to_micros;
 use turnlog_scripted_model::{Gate, Reply};
 
 use super::stage::{PROVIDERS, Stage, call, lines, merged, office, say};
-use crate::harness::eventually;
+use crate::harness::{connect, eventually};
 
 #[track_caller]
 fn assert_failed(run: &Run, code: &str, cause: &str) {
@@ -51,7 +52,6 @@ async fn an_agent_that_cannot_start_names_the_cause_and_the_session_stays_usable
         ),
         (json!({"apiKeySecret": "missing"}), "not_found", "no secret \"missing\""),
         (json!({"mcpServers": [{"name": "office", "url": tools.url}]}), "mcp_unavailable", "401"),
-        (json!({"modelOptions": r#"{"reasoning_effort": 3}"#}), "invalid_agent", "must be a word"),
     ] {
         let chat = stage.chat(spec, [say("Hello.")]).await;
         assert_failed(&chat.turn("First").await, code, cause);
@@ -60,6 +60,20 @@ async fn an_agent_that_cannot_start_names_the_cause_and_the_session_stays_usable
         chat.good_turn("Second").await;
         assert_eq!(lines(&chat.last_request().await), ["user: Second"]);
     }
+}
+
+#[tokio::test]
+async fn an_agent_with_a_tool_of_a_later_release_fails_before_the_model_is_asked() {
+    let stage = Stage::start().await;
+    let chat = stage.chat(json!({}), [say("Hello.")]).await;
+
+    // Encoded messages merge when they are joined.
+    let later = AgentSpec { tools: vec!["browse".into()], ..AgentSpec::default() };
+    let merge = sqlx::query("UPDATE agents SET spec = spec || $1").bind(later.encode_to_vec());
+    merge.execute(&mut connect(&stage.cluster).await).await.unwrap();
+
+    assert_failed(&chat.turn("Hi").await, "invalid_agent", "no built-in tool named \"browse\"");
+    assert_eq!(chat.model.requests().len(), 0);
 }
 
 #[tokio::test]
