@@ -36,7 +36,7 @@ async fn answers(client: &Client) -> Value {
 }
 
 async fn damage(cluster: &Cluster, statements: &'static str) {
-    let mut database = connect(&cluster).await;
+    let mut database = connect(cluster).await;
     sqlx::raw_sql(statements).execute(&mut database).await.unwrap();
 }
 
