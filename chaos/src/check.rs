@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use futures::TryStreamExt;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{Event, ListEventsRequest};
+use turnlog_client::v1::{Event, ListEventsRequest, VerifyResponse};
 
 use crate::ledger::{Account, Ledger};
 use crate::stage::Stage;
@@ -36,7 +36,7 @@ pub async fn all(stage: &Stage, ledger: &Ledger) -> Result<Vec<Verdict>> {
 
     let mut verdicts = of_logs(&sessions);
     verdicts.push(tools_ran_once(&ledger.tool_runs));
-    verdicts.push(logs_replay(stage, sessions.len()).await?);
+    verdicts.push(logs_replay(stage, &sessions).await?);
     verdicts.push(Verdict {
         promise: "no client saw an error but an outage",
         evidence: format!("{} sessions", sessions.len()),
@@ -159,9 +159,17 @@ fn tools_ran_once(tool_runs: &[String]) -> Verdict {
     Verdict::on(tool_runs.len(), "calls", "no tool ran twice", breaches)
 }
 
-async fn logs_replay(stage: &Stage, session_count: usize) -> Result<Verdict> {
+async fn logs_replay(stage: &Stage, sessions: &[Session<'_>]) -> Result<Verdict> {
+    // Read models are compared only as far as they have come.
+    let lagging = stage.lagging_sessions().await?.into_iter();
+    let mut breaches: Vec<_> = lagging.map(|id| format!("{id}: its read models did not catch up")).collect();
+
     let output = stage.verify().await?;
-    let mut breaches = Vec::new();
+    let verified: VerifyResponse = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let event_count = sessions.iter().map(|(_, log)| log.len() as u64).sum();
+    if verified.event_count < event_count {
+        breaches.push(format!("only {} of {event_count} events were replayed", verified.event_count));
+    }
 
     if !output.status.success() {
         breaches.push(format!("`turnlog admin verify` ended with {}", output.status));
@@ -169,7 +177,8 @@ async fn logs_replay(stage: &Stage, session_count: usize) -> Result<Verdict> {
             String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).lines().map(str::to_owned),
         );
     }
-    Ok(Verdict::on(session_count, "sessions", "every log replays and matches its read models", breaches))
+    let promise = "every log replays and matches its read models";
+    Ok(Verdict::on(verified.session_count as usize, "sessions", promise, breaches))
 }
 
 #[cfg(test)]

@@ -40,6 +40,7 @@ struct Fault {
 #[derive(Default)]
 struct Tally {
     count: usize,
+    stall_target: Option<Duration>,
     /// The longest wait of any append, for each time that it struck alone.
     stalls: Vec<Duration>,
 }
@@ -88,6 +89,7 @@ impl Faults {
         for fault in &faults {
             let tally = self.tallies.entry(fault.kind.to_string()).or_default();
             tally.count += 1;
+            tally.stall_target = fault.kind.stall_target();
             tally.stalls.extend((count == 1).then_some(stall));
         }
         Ok(())
@@ -110,6 +112,15 @@ impl Kind {
             Service::ALL.iter().flat_map(|service| [Kind::Kill(*service), Kind::Pause(*service)]);
         let cuts = [Cut::AfterRequest, Cut::BeforeAnswer].map(Kind::CutCommit);
         of_services.chain([Kind::KillNats, Kind::CrashPostgres]).chain(cuts).collect()
+    }
+
+    /// Missing it fails no run, since it depends on the machine.
+    fn stall_target(self) -> Option<Duration> {
+        match self {
+            Kind::Kill(Service::Reducer) => Some(Duration::from_secs(1)),
+            Kind::Pause(Service::Reducer) => Some(Duration::from_secs(5)),
+            _ => None,
+        }
     }
 }
 
@@ -156,14 +167,20 @@ impl fmt::Display for Faults {
             formatter,
             "{total} faults. A stall is the longest that an append waited for one that came alone."
         )?;
-        writeln!(formatter, "{:24} {:>5} {:>13} {:>14}", "fault", "count", "median stall", "longest stall")?;
+        writeln!(formatter, "{:24} count alone  median stall  longest stall", "fault")?;
 
         for (name, tally) in &self.tallies {
             let mut stalls = tally.stalls.clone();
             stalls.sort();
             let [median, longest] = [stalls.get(stalls.len() / 2), stalls.last()]
                 .map(|stall| stall.map_or("-".to_owned(), |stall| format!("{:.2} s", stall.as_secs_f64())));
-            writeln!(formatter, "{name:24} {:>5} {median:>13} {longest:>14}", tally.count)?;
+            write!(formatter, "{name:24} {:>5} {:>5} {median:>13} {longest:>14}", tally.count, stalls.len())?;
+
+            if let Some((target, longest)) = tally.stall_target.zip(stalls.last()) {
+                let verdict = if *longest < target { "met" } else { "MISSED" };
+                write!(formatter, "  (target under {target:?}: {verdict})")?;
+            }
+            writeln!(formatter)?;
         }
         Ok(())
     }

@@ -29,7 +29,10 @@ const BREACHES_SHOWN: usize = 5;
 
 /// Harms a running Turnlog at random, and then checks that it kept its promises.
 #[derive(Parser)]
-#[command(name = "scripts/chaos")]
+#[command(
+    override_usage = "scripts/chaos [--seed N] [--seconds S] [--without GUARD]",
+    after_help = "--without takes a guard of chaos/guards out, and succeeds only if the checker notices."
+)]
 struct Chaos {
     /// Decides the faults, their order and their lengths. What each one hits still depends on timing
     #[arg(long, value_name = "N", default_value_t = rand::random::<u32>().into(), hide_default_value = true)]

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Output;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::process::Command;
 use turnlog_client::Client;
@@ -18,6 +19,8 @@ pub const REPLICAS: usize = 2;
 const LEASE_MS: &str = "2000";
 /// Short, so that faults also strike while logs are being sealed.
 const SEAL_AFTER_MS: &str = "500";
+/// Read models that have not caught up by now never will.
+const PROJECTION_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Stage {
     // Fields drop in this order: the services before their database.
@@ -56,6 +59,21 @@ impl Stage {
             Ok(builder.retry_for(Duration::MAX).build()?)
         };
         (0..REPLICAS * REPLICAS).map(client).collect()
+    }
+
+    /// Waits for the read models to catch up, and gives the sessions whose did not.
+    pub async fn lagging_sessions(&self) -> Result<Vec<String>> {
+        let mut database = PgConnection::connect(self.postgres.url()).await?;
+        let start = Instant::now();
+
+        loop {
+            let query = sqlx::query_scalar("SELECT DISTINCT session_id FROM unprojected");
+            let lagging = query.fetch_all(&mut database).await?;
+            if lagging.is_empty() || start.elapsed() > PROJECTION_LIMIT {
+                return Ok(lagging);
+            }
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
     }
 
     /// Runs `turnlog admin verify --json`.
