@@ -1,7 +1,7 @@
 //! Benchmarks of the services as separate processes, over real NATS and Postgres with fsync on.
 //!
 //! Everything goes through the public API, with auth, while the projector keeps up. Each case checks that
-//! what was acknowledged is stored, and gives the median of several runs.
+//! what was acknowledged is stored. Rates and latencies are medians of several runs.
 
 mod baseline;
 mod cases;
@@ -18,14 +18,17 @@ use anyhow::{Result, ensure};
 use clap::Parser;
 use turnlog_testbed::{Builder, Cluster};
 
+use crate::cases::Case;
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Measures Turnlog, and gives each figure beside its target.
 #[derive(Parser)]
-#[command(name = "scripts/bench")]
+#[command(override_usage = "scripts/bench [--quick] [--json] [CASE...]", after_help = cases::listing())]
 struct Bench {
     /// Run only the cases whose name holds one of these words
+    #[arg(value_name = "CASE")]
     cases: Vec<String>,
 
     /// Fewer and shorter runs
@@ -60,18 +63,20 @@ impl Bench {
         Duration::from_secs(if self.quick { 2 } else { 5 })
     }
 
-    fn wants(&self, name: &str) -> bool {
-        self.cases.is_empty() || self.cases.iter().any(|word| name.contains(word))
+    fn wants(&self, case: &Case) -> bool {
+        self.cases.is_empty() || self.cases.iter().any(|word| case.is_named_by(word))
     }
 }
 
 #[tokio::main]
 async fn main() -> Result<()> {
     let bench = Bench::parse();
-    let names: Vec<&str> = cases::ALL.iter().map(|case| case.name).collect();
-    ensure!(names.iter().any(|name| bench.wants(name)), "the cases are {}", names.join(", "));
+    for word in &bench.cases {
+        let is_known = cases::ALL.iter().any(|case| case.is_named_by(word));
+        ensure!(is_known, "there is no case {word:?}. {}", cases::listing());
+    }
 
-    for case in cases::ALL.iter().filter(|case| bench.wants(case.name)) {
+    for case in cases::ALL.iter().filter(|case| bench.wants(case)) {
         eprintln!("Measuring {}.", case.name);
 
         for figure in (case.measure)(&bench).await? {

@@ -39,7 +39,7 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Figure>> {
     producers.verify().await?;
 
     database.wait_until(IS_VACUUMED).await?;
-    let under_autovacuum = database.number(LOG_BYTES).await?;
+    let (loose_log, loose_all) = (database.number(LOG_BYTES).await?, database.number(ALL_BYTES).await?);
     database.execute("VACUUM FULL").await?;
 
     let deltas = SESSIONS * runs_each * DELTAS_PER_RUN;
@@ -55,11 +55,7 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Figure>> {
     Ok(vec![
         figure("disk-sealed", log, Target::AtMost(60.0), "the log, runs and sessions with their indexes"),
         figure("disk-with-read-models", all, Target::None, "every table and index"),
-        figure(
-            "disk-under-autovacuum",
-            under_autovacuum,
-            Target::None,
-            "the first again, before VACUUM FULL",
-        ),
+        figure("disk-under-autovacuum", loose_log, Target::None, "the first, before VACUUM FULL"),
+        figure("disk-under-autovacuum-with-read-models", loose_all, Target::None, "the second, likewise"),
     ])
 }

@@ -19,15 +19,28 @@ use crate::Bench;
 use crate::figure::Figure;
 
 pub struct Case {
+    /// The names of its figures begin with this.
     pub name: &'static str,
     pub measure: fn(&Bench) -> LocalBoxFuture<'_, Result<Vec<Figure>>>,
 }
 
+impl Case {
+    /// Whether a word is part of its name, or the name of one of its figures.
+    pub fn is_named_by(&self, word: &str) -> bool {
+        self.name.contains(word) || word.starts_with(self.name)
+    }
+}
+
+pub fn listing() -> String {
+    let names: Vec<&str> = ALL.iter().map(|case| case.name).collect();
+    format!("The cases are {}.", names.join(", "))
+}
+
 pub const ALL: &[Case] = &[
-    Case { name: "append-16", measure: |bench| append::measure(bench, &append::BATCHES).boxed_local() },
-    Case { name: "append-one", measure: |bench| append::measure(bench, &append::SINGLES).boxed_local() },
+    Case { name: "append-256", measure: |bench| append::measure(bench, &append::BATCHES).boxed_local() },
+    Case { name: "append-1000", measure: |bench| append::measure(bench, &append::SINGLES).boxed_local() },
     Case { name: "latency-idle", measure: |bench| latency::measure(bench, &latency::IDLE).boxed_local() },
-    Case { name: "latency-busy", measure: |bench| latency::measure(bench, &latency::BUSY).boxed_local() },
+    Case { name: "latency-100", measure: |bench| latency::measure(bench, &latency::BUSY).boxed_local() },
     Case { name: "long-run", measure: |bench| long_run::measure(bench).boxed_local() },
     Case { name: "disk", measure: |bench| disk::measure(bench).boxed_local() },
     Case { name: "many-sessions", measure: |bench| many_sessions::measure(bench).boxed_local() },
