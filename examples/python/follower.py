@@ -34,5 +34,5 @@ if __name__ == "__main__":
     try:
         with suppress(KeyboardInterrupt):
             main()
-    except TurnlogError as error:
+    except (OSError, TurnlogError, ValueError) as error:
         sys.exit(f"error: {error}")

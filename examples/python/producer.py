@@ -50,5 +50,5 @@ if __name__ == "__main__":
     try:
         with suppress(KeyboardInterrupt):
             main()
-    except (OSError, RunLost, TurnlogError, subprocess.CalledProcessError) as error:
+    except (OSError, RunLost, TurnlogError, ValueError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: {error}")

@@ -24,9 +24,10 @@ const CAT = ["sh", "-c", "exec cat"];
 /**
  * @param {TestContext} context
  * @param {string[]} words
+ * @param {NodeJS.ProcessEnv} [settings]
  */
-function start(context, words, url = server.url) {
-  const env = { ...server.env, TURNLOG_URL: url, PATH: process.env.PATH };
+function start(context, words, settings) {
+  const env = { ...server.env, TURNLOG_URL: server.url, PATH: process.env.PATH, ...settings };
   const example = new Program(python, words, { env, cwd: join(import.meta.dirname, "../../examples/python") });
   context.after(() => example.stop("SIGKILL"));
   return example;
@@ -76,7 +77,7 @@ test("the snippet in the examples' README writes its run", patience, async (cont
 
 test("the producer stores each delta once when the server restarts with its answer lost", patience, async (context) => {
   const relay = await startRelay();
-  const producer = start(context, ["producer.py", "restart", "Count.", ...CAT], relay.url);
+  const producer = start(context, ["producer.py", "restart", "Count.", ...CAT], { TURNLOG_URL: relay.url });
   const chat = await firstRun("restart");
   producer.child.stdin.write("one ");
   await chat.shows("assistant: one ");
@@ -188,4 +189,26 @@ test("the follower prints the log once, across its own restart and the server's"
     lines.map((line) => JSON.parse(line)).map(brief),
     (await server.export("followed", "events")).map(brief),
   );
+});
+
+test("each example names a bad or missing setting in one line", patience, async (context) => {
+  for (const words of [["producer.py", "s", "Hi.", "echo"], ["worker.py", "echo"], ["follower.py", "s", "cursor"]]) {
+    const misled = start(context, words, { TURNLOG_URL: "nowhere" });
+    const keyless = start(context, words, { TURNLOG_API_KEY: undefined });
+    await Promise.all([misled.exits(1), keyless.exits(1)]);
+
+    assert.match(misled.output, /^error: the address must begin with .*\n$/);
+    assert.equal(keyless.output, "error: the variable 'TURNLOG_API_KEY' is not set\n");
+  }
+});
+
+test("the follower keeps its cursor before an event that its reader never got", patience, async (context) => {
+  const cursor = join(await scratchFolder(), "cursor");
+  const follower = start(context, ["follower.py", "unread", cursor]);
+  follower.child.stdout.destroy();
+  await new Producer(server, "unread", "r").send();
+  await follower.closed;
+
+  assert.doesNotMatch(follower.output, /Traceback/);
+  await assert.rejects(readFile(cursor), { code: "ENOENT" });
 });

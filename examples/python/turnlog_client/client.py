@@ -104,7 +104,10 @@ class Client:
     @classmethod
     def from_environment(cls) -> Self:
         """Connects to `TURNLOG_URL` with `TURNLOG_API_KEY`."""
-        return cls(os.environ["TURNLOG_URL"], os.environ["TURNLOG_API_KEY"])
+        try:
+            return cls(os.environ["TURNLOG_URL"], os.environ["TURNLOG_API_KEY"])
+        except KeyError as variable:
+            raise ValueError(f"the variable {variable} is not set") from None
 
     def call(self, method: Method[Request_contra, Response_co], request: Request_contra) -> Response_co:
         """Calls a method, and repeats the very same request, by whose ids the server knows a retry."""
