@@ -140,7 +140,7 @@ install_by_conda() {
 
         say "Installing $(package conda "$program") from conda-forge into $tools."
         micromamba "$action" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
-            "$(package conda "$program")" >&2 || true
+            "$(package conda "$program")" >&2 || say "It could not be installed from there."
     done
 }
 
@@ -151,6 +151,7 @@ advise() {
     for program; do
         if has apt-get && apt_may_offer "$program"; then
             say "  sudo apt-get update && sudo apt-get install -y $(package apt "$program")"
+            say "  Without root, put $program on the PATH instead."
         elif [[ $program =~ ^c(c|\+\+)$ && $OSTYPE == darwin* ]]; then
             say "  xcode-select --install"
         elif has brew; then

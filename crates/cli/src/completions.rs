@@ -9,9 +9,11 @@ use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
-  turnlog completions bash > ~/.local/share/bash-completion/completions/turnlog
-  turnlog completions zsh > ~/.zfunc/_turnlog
-  turnlog completions fish > ~/.config/fish/completions/turnlog.fish";
+  source <(turnlog completions bash)
+  source <(turnlog completions zsh)
+  turnlog completions fish | source
+
+To keep them, put the line in your shell's startup file.";
 
 /// Print the script with which a shell completes these commands
 #[derive(clap::Args)]

@@ -38,8 +38,8 @@ mod tests {
 
     /// The calls of `turnlog` in a line of shell, each as its words.
     fn calls(line: &str) -> Vec<Vec<String>> {
-        let line =
-            if line.contains("$(") { line.replace("$(", " | ").replace(')', " | ") } else { line.into() };
+        let line = line.replace("<(", "$(");
+        let line = if line.contains("$(") { line.replace("$(", " | ").replace(')', " | ") } else { line };
         let words = shlex::split(&line).unwrap();
 
         let commands = words.split(|word| ["|", "<", ">"].contains(&word.as_str()));

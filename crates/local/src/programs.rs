@@ -114,9 +114,10 @@ fn missing(program: &str, debian_package: &str, homebrew_formula: &str) -> Error
 fn advice(what: &str, debian_packages: &str, homebrew_formulas: &str) -> String {
     if find("apt-get").is_some() {
         let sudo = if rustix::process::geteuid().is_root() { "" } else { "sudo " };
-        format!("Install {what} with: {sudo}apt-get update && {sudo}apt-get install -y {debian_packages}")
+        let command = format!("{sudo}apt-get update && {sudo}apt-get install -y {debian_packages}");
+        format!("Put {what} on the PATH, or install {what} with: {command}")
     } else if cfg!(target_os = "macos") || find("brew").is_some() {
-        format!("Install {what} with: brew install {homebrew_formulas}")
+        format!("Put {what} on the PATH, or install {what} with: brew install {homebrew_formulas}")
     } else {
         format!("Install {what} from your system's packages (on Debian: {debian_packages}), onto the PATH")
     }

@@ -103,6 +103,7 @@ async fn data_of_a_major_that_is_not_installed_names_the_package() {
     let error = Postgres::start(&folder).await.err().unwrap().to_string();
 
     assert!(error.starts_with("Postgres 99, which made this data, is not installed"), "{error}");
+    assert!(error.contains("the PATH"), "{error}");
     assert!(error.contains("postgresql-99") || error.contains("postgresql@99"), "{error}");
 }
 
