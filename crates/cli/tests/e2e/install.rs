@@ -45,6 +45,11 @@ async fn the_archive_installs_a_program_that_needs_no_checkout() {
 
     let notices = run("cat turnlog-*/THIRD-PARTY-NOTICES").await;
     assert!(notices.contains("======== tokio 1.") && notices.contains("Tokio Contributors"));
+    let is_bare = |section: &&str| section.trim().lines().count() == 1;
+    assert_eq!(notices.split("\n======== ").skip(1).find(is_bare), None);
+
+    let python = run("ls turnlog-*/examples/python").await;
+    assert!(python.contains("turnlog_client\n") && !python.contains("turnlog\n"), "{python}");
 
     let complete = "source turnlog-*/completions/turnlog.bash
         COMP_WORDS=(turnlog export s --format mark) COMP_CWORD=4
