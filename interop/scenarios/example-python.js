@@ -192,7 +192,11 @@ test("the follower prints the log once, across its own restart and the server's"
 });
 
 test("each example names a bad or missing setting in one line", patience, async (context) => {
-  for (const words of [["producer.py", "s", "Hi.", "echo"], ["worker.py", "echo"], ["follower.py", "s", "cursor"]]) {
+  for (const words of [
+    ["producer.py", "s", "Hi.", "echo"],
+    ["worker.py", "echo"],
+    ["follower.py", "s", "cursor"],
+  ]) {
     const misled = start(context, words, { TURNLOG_URL: "nowhere" });
     const keyless = start(context, words, { TURNLOG_API_KEY: undefined });
     await Promise.all([misled.exits(1), keyless.exits(1)]);
