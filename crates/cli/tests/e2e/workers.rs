@@ -1,6 +1,7 @@
 //! Workers: claims, takeovers, and runs that wait for a person.
 
 pub mod claimer;
+mod job;
 pub mod worker;
 
 use futures::future::join_all;
