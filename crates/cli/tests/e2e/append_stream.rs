@@ -9,6 +9,7 @@ use turnlog_client::v1::*;
 
 use crate::harness::events::{Producer, batch};
 use crate::harness::{history, log, soon, start, text};
+use crate::workers::worker::cancel;
 
 pub struct Appender {
     requests: mpsc::UnboundedSender<AppendStreamRequest>,
@@ -140,7 +141,7 @@ async fn a_producer_hears_of_answers_and_cancels_and_of_those_it_missed() {
         matches!(stream.notice().await, Body::InteractionResolved(answer) if answer.decision == decision)
     );
 
-    client.control().cancel(CancelRequest { session_id, ..Default::default() }).await.unwrap();
+    cancel(client, &session_id).await;
     assert!(matches!(stream.notice().await, Body::RunCanceled(_)));
 
     let mut again = Appender::open(client).await;

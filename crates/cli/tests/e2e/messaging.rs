@@ -7,7 +7,7 @@ use turnlog_testbed::{Cluster, Service, Tenant};
 
 use crate::harness::events::Producer;
 use crate::harness::{self, history, log, reason, run};
-use crate::workers::worker::{AGENT, Worker, apply, message, register, send, words};
+use crate::workers::worker::{AGENT, Worker, apply, cancel, message, register, send, words};
 
 async fn start() -> (Cluster, Tenant) {
     let (cluster, tenant) = harness::start().await;
@@ -89,8 +89,7 @@ async fn however_a_run_stops_the_next_message_starts_in_the_same_commit_even_on_
             "violate" => worker.events.close("never-started"),
             "interrupt" => worker.events.event(Body::RunInterrupted(RunInterrupted::default())),
             _ => {
-                let cancel = CancelRequest { session_id: "s".into(), ..Default::default() };
-                client.control().cancel(cancel).await.unwrap();
+                cancel(&client, "s").await;
                 worker.events.finish()
             }
         };

@@ -12,7 +12,7 @@ use crate::append_stream::Appender;
 use crate::cli::user::User;
 use crate::harness::events::{Producer, batch};
 use crate::harness::log;
-use crate::workers::worker::{message, register};
+use crate::workers::worker::{cancel, message, register};
 
 /// The start of a run, with this many events in all.
 fn opening(agent: &mut Producer, event_count: usize) -> Vec<Event> {
@@ -48,7 +48,7 @@ async fn a_large_batch_passes_and_then_every_way_in_waits_on_every_replica_but_a
     let is_count = |line: &str| line.starts_with("turnlog_quota_refusals_total{limit=\"events_per_second\"");
     assert!(metrics.lines().any(|line| is_count(line) && line.ends_with(" 4")), "{metrics}");
 
-    first.control().cancel(CancelRequest { session_id: "s".into(), ..Default::default() }).await.unwrap();
+    cancel(first, "s").await;
     assert_eq!(log(first, "s").await.len(), 1_001);
     let other = limited.cluster.tenant("other").await.unwrap().client;
     other.append("s", [Producer::new("r").start()]).await.unwrap();

@@ -9,7 +9,7 @@ use turnlog_client::v1::*;
 use super::{Limited, http_limit, limit, report};
 use crate::harness::events::Producer;
 use crate::harness::eventually;
-use crate::workers::worker::{AGENT, message, register};
+use crate::workers::worker::{AGENT, cancel, message, register};
 
 async fn put(client: &Client, byte: u8, size_kib: usize) -> Result<(), tonic::Status> {
     client.ingest().put_blob(PutBlobRequest { content: vec![byte; size_kib << 10].into() }).await.map(drop)
@@ -40,8 +40,7 @@ async fn a_full_tenant_adds_nothing_but_can_still_end_cancel_and_delete() {
     assert!(client.claim(claim(AGENT)).await.unwrap().is_none());
 
     client.append("s", [agent.close("m"), agent.finish()]).await.unwrap();
-    let cancel = CancelRequest { session_id: "s".into(), ..Default::default() };
-    assert_eq!(client.control().cancel(cancel).await.unwrap().into_inner().runs.len(), 1);
+    assert_eq!(cancel(client, "s").await.runs.len(), 1);
     client.append("s", [ending()]).await.unwrap();
     client.control().delete_session(DeleteSessionRequest { session_id: "s".into() }).await.unwrap();
 }

@@ -2,13 +2,12 @@
 
 use serde_json::json;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{
-    CancelRequest, Event, MessageStatus, RunStatus, SessionUpdated, Usage, WithdrawMessageRequest,
-};
+use turnlog_client::v1::{Event, MessageStatus, RunStatus, SessionUpdated, Usage, WithdrawMessageRequest};
 use turnlog_scripted_model::{Gate, Reply};
 
 use super::stage::{KEY, PROVIDERS, Stage, lines, say};
 use crate::harness::{reason, text};
+use crate::workers::worker::cancel;
 
 #[tokio::test]
 async fn each_provider_answers_and_gets_its_own_reasoning_back() {
@@ -68,11 +67,7 @@ async fn a_cancel_keeps_the_partial_answer_and_the_session_goes_on() {
     let run_id = chat.send("Hi").await;
     chat.streamed("Hel").await;
 
-    chat.client
-        .control()
-        .cancel(CancelRequest { session_id: chat.id.clone(), ..Default::default() })
-        .await
-        .unwrap();
+    cancel(&chat.client, &chat.id).await;
     assert_eq!(chat.end_of(&run_id).await.status(), RunStatus::Canceled);
     assert_eq!(chat.history().await[1].status(), MessageStatus::Interrupted);
 

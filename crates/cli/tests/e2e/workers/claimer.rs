@@ -11,7 +11,7 @@ use turnlog_journal::Journal;
 use turnlog_proto::time::to_micros;
 use turnlog_testbed::{Cluster, Service};
 
-use super::worker::{AGENT, apply, register, send};
+use super::worker::{AGENT, AN_HOUR_MS, apply, cancel, register, send};
 use crate::harness::events::Producer;
 use crate::harness::{cluster, eventually, run, soon, start_with};
 
@@ -55,7 +55,7 @@ async fn the_runner_serves_tenants_in_turn_and_leaves_outside_agents_alone() {
     }
 
     let journal = Journal::start(&host(&cluster, None).await).await.unwrap();
-    let mut claimer = journal.claimer(WorkerPool::Runner, "runner", 3_600_000).await.unwrap();
+    let mut claimer = journal.claimer(WorkerPool::Runner, "runner", AN_HOUR_MS).await.unwrap();
     let mut served = Vec::new();
     while let Some((_, claimed)) = claimer.claim_before(async {}).await.unwrap() {
         served.push(claimed.parts[0].payload().to_owned());
@@ -106,7 +106,7 @@ async fn a_claim_outlives_three_periods_of_idle_work_and_tells_when_its_run_is_g
     eventually("three periods of renewals", async || is_renewed(run(client, "s", &run_id).await)).await;
     claim.append(vec![Producer::new(&run_id).open("answer")]).await.unwrap();
 
-    client.control().cancel(CancelRequest { session_id: "s".into(), ..Default::default() }).await.unwrap();
+    cancel(client, "s").await;
     assert_eq!(soon("word of the loss", claim.lost()).await.reason, Reason::RunAlreadyTerminal);
 }
 

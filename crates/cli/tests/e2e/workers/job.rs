@@ -5,10 +5,8 @@ use turnlog_client::v1::*;
 use turnlog_client::{Client, Job, Notice};
 use turnlog_testbed::Tenant;
 
-use super::worker::{AGENT, register, send, words};
+use super::worker::{AGENT, AN_HOUR_MS, cancel, register, send, words};
 use crate::harness::{soon, start};
-
-const AN_HOUR_MS: u32 = 3_600_000;
 
 async fn claim(client: &Client, lease_period_ms: u32) -> Job {
     let request =
@@ -20,10 +18,6 @@ async fn begin(client: &Client, lease_period_ms: u32) -> Job {
     register(client, AgentLimits::default()).await;
     send(client, "s", "Go.", Queue).await;
     claim(client, lease_period_ms).await
-}
-
-async fn cancel(client: &Client) {
-    client.control().cancel(CancelRequest { session_id: "s".into(), ..Default::default() }).await.unwrap();
 }
 
 #[tokio::test]
@@ -38,7 +32,7 @@ async fn the_heir_of_a_released_job_hears_of_earlier_steering_and_then_of_a_canc
     assert!(heir.take_steering(&input.input_id).await.unwrap());
     assert_eq!(words(&client, "s").await, ["Go.", "Faster."]);
 
-    cancel(&client).await;
+    cancel(&client, "s").await;
     assert!(matches!(soon("the end", heir.notice()).await, Notice::Ended));
 }
 
@@ -46,7 +40,7 @@ async fn the_heir_of_a_released_job_hears_of_earlier_steering_and_then_of_a_canc
 async fn a_job_that_lost_its_lease_says_why_whenever_it_is_asked() {
     let (_cluster, Tenant { client, .. }) = start().await;
     let mut job = begin(&client, 300).await;
-    cancel(&client).await;
+    cancel(&client, "s").await;
 
     // The renewal may be refused before word of the end arrives, or after.
     while matches!(soon("a notice", job.notice()).await, Notice::Ended) {}

@@ -10,6 +10,9 @@ use crate::harness::{history, soon, text};
 
 pub const AGENT: &str = "helper";
 
+/// A lease that is longer than any test lasts.
+pub const AN_HOUR_MS: u32 = 3_600_000;
+
 pub async fn apply(client: &Client, name: &str, spec: AgentSpec) -> ApplyAgentResponse {
     let request = ApplyAgentRequest { name: name.into(), spec: Some(spec) };
     client.admin().apply_agent(request).await.unwrap().into_inner()
@@ -36,6 +39,11 @@ pub async fn send(client: &Client, session_id: &str, words: &str, policy: BusyPo
     client.control().send_message(message(session_id, words, policy)).await.unwrap().into_inner()
 }
 
+pub async fn cancel(client: &Client, session_id: &str) -> CancelResponse {
+    let request = CancelRequest { session_id: session_id.into(), ..Default::default() };
+    client.control().cancel(request).await.unwrap().into_inner()
+}
+
 /// The text of each message in a session's history that has any.
 pub async fn words(client: &Client, session_id: &str) -> Vec<String> {
     history(client, session_id).await.iter().map(text).filter(|words| !words.is_empty()).collect()
@@ -53,7 +61,7 @@ pub struct Worker {
 impl Worker {
     /// Waits for a run, and takes it for longer than any test lasts.
     pub async fn claim(client: &Client) -> Worker {
-        Worker::claim_for(client, 3_600_000).await
+        Worker::claim_for(client, AN_HOUR_MS).await
     }
 
     pub async fn claim_for(client: &Client, lease_period_ms: u32) -> Worker {
