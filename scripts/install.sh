@@ -3,6 +3,7 @@
 # the PATH, else by apt, else from conda-forge into target/tools. Where it cannot, it says what to install.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Nothing else may write here: micromamba refuses a folder that it did not make.
 tools=$root/target/tools
 oldest_postgres=15
 oldest_node=20
