@@ -15,6 +15,7 @@ mod gen_ai;
 mod log;
 pub mod mcp;
 mod next;
+mod notes;
 mod offer;
 pub mod provider;
 mod quote;

@@ -13,10 +13,11 @@ use crate::failure::Failure;
 use crate::gen_ai;
 use crate::log::Log;
 use crate::next::ending;
+use crate::notes::Notebook;
 use crate::provider::{Endpoint, Protocol, Provider};
 use crate::quote::presentable;
 use crate::sink::Sink;
-use crate::toolbox::{Toolbox, notebook};
+use crate::toolbox::Toolbox;
 
 /// Works on a run until it ends, waits for a person, is lost, or the host drains.
 pub async fn work_on(runner: &Runner, claim: Claim) {
@@ -85,18 +86,15 @@ async fn drive(
     let model = Provider::new(http.clone(), protocol, endpoint)?;
     runner.admit("the model server", model.url().as_str()).await?;
 
-    let notebook = notebook(&options.workspace, &stored.name, &log.turn.end_user);
+    let notebook = Notebook::of(runner, claim, log);
+    let notes = notebook.notes().await?;
     let mut toolbox = Toolbox::new(runner, log.session, notebook, limits.tools);
     let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
     let Some(mcp_tools) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
         return Ok(());
     };
-    let provisions = Provisions {
-        redactor,
-        mcp_tools: mcp_tools?,
-        notes: toolbox.notes().await?,
-        traces_content: runner.traces_content,
-    };
+    let provisions =
+        Provisions { redactor, mcp_tools: mcp_tools?, notes, traces_content: runner.traces_content };
 
     let agent = Agent::new(&spec, &assignment, provisions)?;
     Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, draining: &host.draining }

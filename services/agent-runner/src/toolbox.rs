@@ -1,38 +1,27 @@
 //! The tools that the runner carries out itself: in the sandbox, on MCP servers, and the notes.
 
-use sha2::{Digest, Sha256};
 use turnlog_proto::v1::{Artifact, McpServer};
 use turnlog_store::SessionRef;
-use turnlog_tools::{Commands, Limits, Output, Remember, parse_arguments};
+use turnlog_tools::{Commands, Limits, Output};
 
 use crate::Runner;
 use crate::failure::Failure;
 use crate::mcp::{Connection, McpResult, McpTool, Server};
+use crate::notes::Notebook;
 use crate::offer::Means;
 use crate::turn::Call;
-
-/// The name under which a run's notes are kept. With no `workspace` named they are the agent's, apart for each
-/// end user.
-pub fn notebook(workspace: &str, agent: &str, end_user: &str) -> String {
-    if !workspace.is_empty() {
-        return workspace.to_owned();
-    }
-    // Together the two may be too long for a name. Neither holds a control character.
-    format!("agent:{}", hex::encode(Sha256::digest(format!("{agent}\n{end_user}"))))
-}
 
 /// What the tools of one run work with.
 pub struct Toolbox<'a> {
     runner: &'a Runner,
     session: SessionRef,
-    /// The name under which the notes are kept.
-    notebook: String,
+    notebook: Notebook,
     limits: Limits,
     connections: Vec<Connection>,
 }
 
 impl<'a> Toolbox<'a> {
-    pub fn new(runner: &'a Runner, session: SessionRef, notebook: String, limits: Limits) -> Toolbox<'a> {
+    pub fn new(runner: &'a Runner, session: SessionRef, notebook: Notebook, limits: Limits) -> Toolbox<'a> {
         Toolbox { runner, session, notebook, limits, connections: Vec::new() }
     }
 
@@ -53,15 +42,11 @@ impl<'a> Toolbox<'a> {
         Ok(tools)
     }
 
-    pub async fn notes(&self) -> Result<Vec<String>, Failure> {
-        Ok(self.runner.host.store.notes(self.session.tenant, &self.notebook).await?)
-    }
-
     /// Runs a call. Every failure is an error result for the model.
     pub async fn run(&self, means: &Means, call: &Call) -> (Output, Vec<Artifact>) {
         match means {
             Means::Sandbox => (self.in_sandbox(call).await.unwrap_or_else(Output::error), Vec::new()),
-            Means::Notes => (self.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
+            Means::Notes => (self.notebook.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
             Means::Mcp { server_index, remote_name } => {
                 let calling = self.connections[*server_index].call(remote_name, &call.arguments);
                 let McpResult { output, images } = Box::pin(calling).await;
@@ -82,13 +67,5 @@ impl<'a> Toolbox<'a> {
             format!("Not executed: the runner cannot open the workspace: {}.", error.kind())
         })?;
         Ok(workspace.run(&call.name, &call.arguments).await)
-    }
-
-    async fn remember(&self, call: &Call) -> Result<Output, String> {
-        let Remember { note } = parse_arguments(&call.arguments)?;
-        let adding = self.runner.host.store.add_note(self.session.tenant, &self.notebook, &note);
-
-        adding.await.map_err(|fault| format!("The note was not saved: {}.", fault.message))?;
-        Ok(Output::success("Saved."))
     }
 }
