@@ -1,7 +1,10 @@
-//! Keeping Turnlog's keys out of a recording, which `record exec -- env` would otherwise put there.
+//! Keeping Turnlog's and the providers' keys out of a recording, which `record exec -- env` would otherwise put there.
+
+use std::env;
 
 use anyhow::Result;
 use serde_json::value::RawValue;
+use turnlog_tools::HIDDEN_VARIABLES;
 use turnlog_views::recording::Action;
 
 const MARK: &str = "[key hidden]";
@@ -11,9 +14,11 @@ const TENANT_KEY_BYTES: usize = 100;
 /// The server takes no shorter key, and hiding a short word would garble the rest.
 const MIN_KEY_BYTES: usize = 16;
 
-/// The action with a mark in place of any tenant's key, and of `known_keys`, since the operator's has no fixed shape.
+/// The action with a mark in place of any tenant's key, and of `known_keys` and the keys in the environment,
+/// which have no fixed shape.
 pub fn hide(action: Action, known_keys: &[String]) -> Result<Action> {
-    let known_keys = spelled(known_keys);
+    let in_environment = HIDDEN_VARIABLES.iter().filter_map(|name| env::var(name).ok());
+    let known_keys = spelled(in_environment.chain(known_keys.iter().cloned()));
     let in_text =
         |text: &str| known_keys.iter().fold(hide_tenant_keys(text), |text, key| text.replace(key, MARK));
     let in_json = |json: Option<Box<RawValue>>| json.map(|json| RawValue::from_string(in_text(json.get())));
@@ -27,9 +32,9 @@ pub fn hide(action: Action, known_keys: &[String]) -> Result<Action> {
 }
 
 /// Those of `keys` that are worth hiding, as JSON spells them.
-fn spelled(keys: &[String]) -> Vec<String> {
-    let keys = keys.iter().map(|key| key.trim()).filter(|key| key.len() >= MIN_KEY_BYTES);
-    keys.map(|key| key.replace('\\', r"\\").replace('"', r#"\""#)).collect()
+fn spelled(keys: impl Iterator<Item = String>) -> Vec<String> {
+    let keys = keys.filter(|key| key.trim().len() >= MIN_KEY_BYTES);
+    keys.map(|key| key.trim().replace('\\', r"\\").replace('"', r#"\""#)).collect()
 }
 
 fn hide_tenant_keys(text: &str) -> String {

@@ -114,11 +114,13 @@ async fn no_key_is_written_into_the_folder() {
     desk.record(&["start", "--api-key", &user.key]).await;
 
     let mut env = shell(&desk, &format!("env # {}", user.key));
+    env.env("OPENAI_API_KEY", "sk-test-0123456789abcdef");
     let printed = finish(env.env("TURNLOG_ADMIN_KEY", cluster.admin_key()), b"").await.success();
     assert!(printed.contains(&user.key));
 
     let written = files(&desk.path(".turnlog")).into_values().collect::<Vec<_>>().concat();
     let written = String::from_utf8(written).unwrap();
     assert!(written.contains("TURNLOG_API_KEY=[key hidden]"));
+    assert!(written.contains("OPENAI_API_KEY=[key hidden]") && !written.contains("sk-test"));
     assert!(!written.contains(&user.key) && !written.contains(cluster.admin_key()));
 }
