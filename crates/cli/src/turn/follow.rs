@@ -9,15 +9,18 @@ use turnlog_client::Client;
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{CancelRequest, Event, RunCompleted, WithdrawMessageRequest};
 use turnlog_core::Reason;
+use turnlog_views::model::{Conversation, ModelHistory};
 
 use super::answer::Answer;
 use super::attendant::{Attendant, Request};
 use super::opening::{Feed, Opening};
 use super::screen::Screen;
-use super::{Outcome, insist, unclaimed};
+use super::{Interrupted, Outcome, insist, unclaimed};
 use crate::display::entry::describe_error;
 use crate::display::text::joined;
 use crate::output;
+
+const LEFT_OUT: &str = "the message is left out of the model's history";
 
 /// How a run completed, or why it did not.
 type Ending = Result<RunCompleted>;
@@ -30,13 +33,25 @@ pub struct Turn<'a> {
     feed: Option<Feed>,
     screen: Screen,
     answer: Answer,
+    /// What the run adds to the model's history.
+    history: ModelHistory,
+    has_ended: bool,
 }
 
 impl<'a> Turn<'a> {
     pub fn new(client: &'a Client, opening: Opening, prints_events: bool) -> Turn<'a> {
         let mut screen = Screen::new(prints_events);
         screen.shows_message = matches!(opening, Opening::Running(_));
-        Turn { client, opening, is_refused: false, feed: None, screen, answer: Answer::default() }
+        Turn {
+            client,
+            opening,
+            is_refused: false,
+            feed: None,
+            screen,
+            answer: Answer::default(),
+            history: ModelHistory::default(),
+            has_ended: false,
+        }
     }
 
     /// Follows the run to its end. An error means that it could not, and the run may go on.
@@ -81,9 +96,14 @@ impl<'a> Turn<'a> {
 
             attendant.inspect(|attendant| attendant.notice(&event));
             self.answer.apply(&event);
+            self.history.apply(&event);
+            self.has_ended |= event.ends_run();
             self.screen.show(&event)?;
             if let Some(ending) = ending(&event) {
-                return Ok(ending);
+                let is_left_out = self.is_left_out();
+                return Ok(
+                    ending.map_err(|error| if is_left_out { anyhow!("{error}; {LEFT_OUT}") } else { error })
+                );
             }
 
             if requests.front().is_some_and(|request| request.is_resolved_by(&event)) {
@@ -123,7 +143,16 @@ impl<'a> Turn<'a> {
 
     pub fn finish(mut self, ending: Ending) -> Outcome {
         self.screen.end_line();
+        if ending.as_ref().is_err_and(|error| error.is::<Interrupted>()) && self.is_left_out() {
+            output::note(format!("There was no answer yet, so {LEFT_OUT}."));
+        }
         Outcome { answer: self.answer.text(), said: self.answer.all_text(), ending }
+    }
+
+    /// Whether this client's message came to nothing, so that the model's history is as it was before.
+    fn is_left_out(&self) -> bool {
+        let is_message = matches!(self.opening, Opening::Message { .. });
+        is_message && self.has_ended && self.history.conversation() == Conversation::default()
     }
 
     /// The run's events. The first call that gets through sets the run going.

@@ -104,6 +104,7 @@ impl Options {
             tool_calling: tool_calling.into(),
             workspace: folder_name(folder),
             client_tools,
+            forget_if_unanswered: true,
             ..RunOptions::default()
         }
     }

@@ -10,7 +10,7 @@ use turnlog_scripted_model::{Gate, Reply};
 use self::desk::{Desk, last_message, press_ctrl_c, says, start};
 use crate::cli::user::{finish, read_until, wait};
 use crate::harness::{cluster, history, text};
-use crate::runner::stage::ended_by;
+use crate::runner::stage::{ended_by, lines};
 
 #[tokio::test]
 async fn a_turn_streams_on_standard_error_and_its_answer_alone_goes_to_standard_output() {
@@ -107,6 +107,26 @@ async fn a_model_error_is_told_once_and_the_session_stays_usable() {
     assert_eq!((broken.code, broken.stdout.as_str()), (Some(1), ""), "{broken:#?}");
 
     assert_eq!(desk.run(&["run", "Hello", "--session", "s"]).await.success(), "Hi.\n");
+}
+
+#[tokio::test]
+async fn an_outage_or_ctrl_c_before_any_output_leaves_the_history_as_it_was_and_says_so() {
+    const LEFT_OUT: &str = "the message is left out of the model's history";
+    let cluster = start().await;
+    let desk = Desk::new(&cluster, [Reply::http_error(503, "Down"), Reply::new().stall(), says("Hi.")]).await;
+    desk.store_agent(json!({"limits": {"maxRetries": 0}})).await;
+    let run = |message| desk.bare(&["run", message, "--session", "s", "--agent", "stored"]);
+
+    finish(&mut run("First"), b"").await.fails_with(&["error: ", "Down", LEFT_OUT]);
+
+    let stalled = run("Second").spawn().unwrap();
+    desk.model.wait_for_requests(2).await;
+    press_ctrl_c(&stalled);
+    let outcome = wait(stalled).await;
+    assert!(outcome.stderr.contains(LEFT_OUT), "{outcome:#?}");
+
+    finish(&mut run("Third"), b"").await.success();
+    assert_eq!(lines(&desk.model.requests()[2]), ["user: Third"]);
 }
 
 #[tokio::test]

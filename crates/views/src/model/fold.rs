@@ -9,6 +9,7 @@ use turnlog_proto::v1::{
 };
 
 use super::conversation::{Conversation, is_blank};
+use super::unanswered::{self, Failure};
 use super::{assemble, select};
 use crate::transcript::Transcript;
 
@@ -36,6 +37,12 @@ pub(super) struct RunFacts {
     pub answer_discarded: bool,
     /// Its message asked that a failure leave no trace in model history.
     pub forget_if_failed: bool,
+    /// Its message asked to be left out unless it got an answer.
+    pub forget_if_unanswered: bool,
+    /// Its model was not sent the earlier questions that had no answer.
+    pub omits_unanswered: bool,
+    /// The kind of its failure, if it failed.
+    pub failure: Failure,
 }
 
 impl Default for ModelHistory {
@@ -57,7 +64,7 @@ impl ModelHistory {
     pub fn conversation(&self) -> Conversation {
         let mut context = select::context(self);
         let mut entries = assemble::entries(self, &context);
-        select::drop_void_turns(self, &mut entries);
+        unanswered::prune(self, &mut entries);
         select::promote_first_notes(&mut entries, &mut context.instructions);
 
         // An entry goes only if the summary covers all of it, so a cut between a call and its result keeps both.
@@ -84,8 +91,15 @@ impl ModelHistory {
                 let Some(assignment) = &started.assignment else { return };
                 let facts = self.facts(event);
                 facts.is_hosted = assignment.hosted;
-                facts.forget_if_failed =
-                    assignment.options.as_ref().is_some_and(|options| options.forget_if_failed);
+                facts.omits_unanswered = assignment.hosted && !assignment.includes_unanswered;
+
+                if let Some(options) = &assignment.options {
+                    facts.forget_if_failed = options.forget_if_failed;
+                    facts.forget_if_unanswered = options.forget_if_unanswered || options.forget_if_failed;
+                }
+            }
+            Some(Body::RunFailed(failed)) => {
+                self.facts(event).failure = failed.error.as_ref().map(Failure::of).unwrap_or_default();
             }
             Some(Body::ItemStarted(item)) => {
                 self.keep_data(event, &item.item_id, item.provider_data.as_ref())

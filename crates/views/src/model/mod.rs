@@ -15,6 +15,7 @@ pub mod openai_responses;
 mod outcome;
 mod reshape;
 mod select;
+mod unanswered;
 
 use serde_json::{Map, Value};
 use turnlog_core::json;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Message, MessageKind, MessageStatus, Part, Role, RunStatus};
+use turnlog_proto::v1::{Message, MessageKind, MessageStatus, Part, Role};
 
 use super::conversation::{Entry, EntryBody, is_blank};
 use super::fold::ModelHistory;
@@ -126,9 +126,8 @@ fn shows_a_tool_ran(history: &ModelHistory, message: &Message, part: &Part) -> b
     }
 }
 
-/// Drops the turns that came to nothing, questions included. If it was the question that made the request
-/// fail, it would make every later one fail too.
-pub(super) fn drop_void_turns(history: &ModelHistory, entries: &mut Vec<Entry>) {
+/// The runs for which a tool or a sub-agent ran.
+pub(super) fn runs_that_acted(history: &ModelHistory, entries: &[Entry]) -> BTreeSet<String> {
     let has_acted = |message: &&Message| {
         message.kind() == MessageKind::SubAgent
             || message.parts.iter().any(|part| shows_a_tool_ran(history, message, part))
@@ -137,19 +136,7 @@ pub(super) fn drop_void_turns(history: &ModelHistory, entries: &mut Vec<Entry>) 
     let mut acted: BTreeSet<String> =
         messages.filter(has_acted).map(|message| message.run_id.clone()).collect();
     acted.extend(runs_whose_calls_ran(history, entries).cloned());
-
-    let responses = entries.iter().filter(|entry| matches!(entry.body, EntryBody::Assistant(_)));
-    let answered: BTreeSet<String> = responses.map(|entry| entry.run_id.clone()).collect();
-
-    entries.retain(|Entry { run_id, .. }| {
-        match history.transcript.turns.get(run_id).map(|turn| turn.status) {
-            Some(RunStatus::Failed) => acted.contains(run_id),
-            Some(RunStatus::Canceled) => {
-                answered.contains(run_id) || history.runs.get(run_id).is_some_and(|run| run.answer_discarded)
-            }
-            _ => true,
-        }
-    });
+    acted
 }
 
 /// The runs with a call that has a result, or whose tool started, though that may have been in a later run.
@@ -174,7 +161,7 @@ fn runs_whose_calls_ran<'a>(
     answered.chain(started).map(|entry| &entry.run_id)
 }
 
-/// Moves the notes that nothing comes before, now that void turns are gone, into the system prompt.
+/// Moves the notes that nothing comes before, now that failed turns are gone, into the system prompt.
 pub(super) fn promote_first_notes(entries: &mut Vec<Entry>, instructions: &mut Vec<String>) {
     let count = entries.iter().take_while(|entry| matches!(entry.body, EntryBody::Note(_))).count();
 

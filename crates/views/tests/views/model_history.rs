@@ -86,13 +86,70 @@ fn a_kept_partial_answer_stays_and_a_discarded_one_goes() {
 }
 
 #[test]
-fn a_turn_canceled_before_any_output_leaves_nothing() {
-    assert_eq!(told(Log::asking("Oops").cancel().ask("Hi")), ["user: Hi"]);
-    assert_eq!(told(Log::asking("Oops").stream("").discard().ask("Hi")), ["user: Hi"]);
+fn a_turn_canceled_before_any_output_leaves_its_question() {
+    assert_eq!(told(Log::asking("Oops").cancel().ask("Hi")), ["user: Oops", "user: Hi"]);
+    assert_eq!(told(Log::asking("Oops").stream("").discard().ask("Hi")), ["user: Oops", "user: Hi"]);
     assert_eq!(
         told(Log::asking("Oops").item(ItemKind::Reasoning, vec![parts::signed("Hm")]).cancel()),
-        [""; 0]
+        ["user: Oops"]
     );
+}
+
+fn fail_as<'a>(log: &'a mut Log, code: &str) -> &'a mut Log {
+    let error = Some(Error { code: code.into(), ..Error::default() });
+    log.add(Body::RunFailed(Box::new(RunFailed { error, offending_event: None })))
+}
+
+/// Begins a turn of the agent-runner.
+fn ask_hosted<'a>(log: &'a mut Log, question: &str, assignment: Assignment) -> &'a mut Log {
+    let assignment = Some(Box::new(Assignment { hosted: true, ..assignment }));
+    let run_id = format!("run-{}", log.head_seq() + 1);
+    log.run(&run_id).add(Body::RunStarted(RunStarted { assignment, ..Default::default() }));
+    log.message(Role::User, question)
+}
+
+#[test]
+fn an_outage_leaves_the_question_once_and_none_of_the_broken_answer() {
+    let mut log = Log::asking("Go");
+    fail_as(log.stream("Goi").fail_item("cut"), "model_unavailable");
+    assert_eq!(told(log.clone().ask("Well?")), ["user: Go", "user: Well?"]);
+
+    fail_as(log.ask("Well?"), "worker_timeout").ask("Go").say("Gone").complete_run();
+    assert_eq!(told(log.ask("Well?")), ["user: Well?", "user: Go", "Gone", "user: Well?"]);
+}
+
+#[test]
+fn a_refusal_takes_with_it_the_questions_that_waited_and_none_that_was_answered() {
+    let mut log = Log::asking("One");
+    log.cancel().ask("Two").say("Both").complete_run().ask("Three").cancel();
+    fail_as(log.ask("Four"), "model_error");
+
+    assert_eq!(told(log.ask("Five")), ["user: One", "user: Two", "Both", "user: Five"]);
+}
+
+#[test]
+fn a_message_that_asks_to_be_forgotten_leaves_the_history_as_it_was() {
+    let unanswered = RunOptions { forget_if_unanswered: true, ..Default::default() };
+    for options in [unanswered, RunOptions { forget_if_failed: true, ..Default::default() }] {
+        let assignment =
+            Assignment { options: Some(options), includes_unanswered: true, ..Default::default() };
+        let mut log = Log::asking("Go");
+        ask_hosted(log.cancel(), "Go", assignment.clone()).cancel();
+        fail_as(ask_hosted(&mut log, "Now", assignment), "model_unavailable");
+
+        assert_eq!(told(&log), ["user: Go"]);
+    }
+}
+
+#[test]
+fn a_run_of_the_first_release_keeps_the_history_that_it_was_sent() {
+    let mut log = Log::default();
+    ask_hosted(&mut log, "Lost", Assignment::default()).cancel();
+    ask_hosted(&mut log, "Two", Assignment::default()).say("Yes").complete_run();
+    ask_hosted(&mut log, "Last", Assignment::default()).cancel();
+    ask_hosted(&mut log, "New", Assignment { includes_unanswered: true, ..Default::default() });
+
+    assert_eq!(told(&log), ["user: Two", "Yes", "user: Last", "user: New"]);
 }
 
 #[test]

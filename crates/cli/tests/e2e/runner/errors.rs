@@ -20,7 +20,7 @@ fn assert_failed(run: &Run, code: &str, cause: &str) {
 }
 
 #[tokio::test]
-async fn a_wrong_key_or_an_unknown_model_fails_at_once_and_leaves_no_unanswered_message() {
+async fn a_wrong_key_or_an_unknown_model_fails_at_once_and_the_question_waits_for_the_next_request() {
     let stage = Stage::start().await;
 
     for (status, words, code) in [
@@ -32,7 +32,7 @@ async fn a_wrong_key_or_an_unknown_model_fails_at_once_and_leaves_no_unanswered_
         assert_eq!(chat.history().await.iter().filter(|entry| entry.kind() == MessageKind::Error).count(), 1);
 
         chat.good_turn("Second").await;
-        assert_eq!(lines(&chat.last_request().await), ["user: Second"]);
+        assert_eq!(lines(&chat.last_request().await), ["user: First", "user: Second"]);
     }
 }
 
@@ -58,7 +58,7 @@ async fn an_agent_that_cannot_start_names_the_cause_and_the_session_stays_usable
 
         chat.become_agent(json!({})).await;
         chat.good_turn("Second").await;
-        assert_eq!(lines(&chat.last_request().await), ["user: Second"]);
+        assert_eq!(lines(&chat.last_request().await), ["user: First", "user: Second"]);
     }
 }
 

@@ -12,3 +12,4 @@ mod spans;
 pub mod stage;
 mod takeover;
 mod turns;
+mod unanswered;
