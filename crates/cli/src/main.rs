@@ -17,6 +17,7 @@ mod filter;
 mod help;
 mod import;
 mod keys;
+mod notes;
 mod output;
 mod quotas;
 mod record;
@@ -75,6 +76,7 @@ enum Command {
     Usage(usage::Usage),
     Agents(agents::Agents),
     Secrets(secrets::Secrets),
+    Notes(notes::Notes),
     Retention(retention::Retention),
     Keys(keys::Keys),
     Audit(audit::Audit),
@@ -101,6 +103,7 @@ impl Command {
             Command::Usage(command) => command.run().await,
             Command::Agents(command) => command.run().await,
             Command::Secrets(command) => command.run().await,
+            Command::Notes(command) => command.run().await,
             Command::Retention(command) => command.run().await,
             Command::Keys(command) => command.run().await,
             Command::Audit(command) => command.run().await,

@@ -5,9 +5,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::v1::{
     Agent, AuditEntry, Checkpoint, Event, Key, ListAgentsRequest, ListAuditEntriesRequest,
-    ListCheckpointsRequest, ListEventsRequest, ListKeysRequest, ListMessagesRequest, ListRunsRequest,
-    ListSessionsRequest, ListTenantUsageRequest, ListTenantsRequest, ListUsageRequest, Message, Run,
-    SearchHit, SearchMessagesRequest, Session, Tenant, TenantUsage, UsageSum, VerifyRequest, VerifyResponse,
+    ListCheckpointsRequest, ListEventsRequest, ListKeysRequest, ListMessagesRequest, ListNotesRequest,
+    ListRunsRequest, ListSessionsRequest, ListTenantUsageRequest, ListTenantsRequest, ListUsageRequest,
+    Message, Note, Run, SearchHit, SearchMessagesRequest, Session, Tenant, TenantUsage, UsageSum,
+    VerifyRequest, VerifyResponse,
 };
 use crate::{Client, Stream};
 
@@ -72,6 +73,11 @@ impl Client {
     /// The newest version of each of the tenant's agents, by name.
     pub fn list_agents(&self, request: ListAgentsRequest) -> Stream<Agent> {
         rows!(self.admin().list_agents(request).agents)
+    }
+
+    /// The notes that the tenant's agents have saved, newest first.
+    pub fn list_notes(&self, request: ListNotesRequest) -> Stream<Note> {
+        rows!(self.admin().list_notes(request).notes)
     }
 
     /// The tenant's keys, oldest first.

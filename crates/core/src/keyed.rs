@@ -24,12 +24,23 @@ pub enum Purpose {
     Claim,
     /// Clearing the context.
     Clear,
-    /// Giving the session to an end user.
+    /// Creating the session for an end user, by their token.
     EndUser,
+    /// Creating the session, by a token that names no end user.
+    Create,
 }
 
 /// The event that a command makes. Logs hold these ids, so their form is fixed.
 pub fn event_id(purpose: Purpose, key: &str) -> String {
+    hashed_event_id(purpose, xxh3_64(key.as_bytes()))
+}
+
+/// The first and the last id, in the order of their bytes, that [`event_id`] gives for this purpose.
+pub fn event_id_range(purpose: Purpose) -> (String, String) {
+    (hashed_event_id(purpose, 0), hashed_event_id(purpose, u64::MAX))
+}
+
+fn hashed_event_id(purpose: Purpose, hash: u64) -> String {
     let purpose = match purpose {
         Purpose::Input => "input",
         Purpose::Agent => "agent",
@@ -37,8 +48,9 @@ pub fn event_id(purpose: Purpose, key: &str) -> String {
         Purpose::Claim => "claim",
         Purpose::Clear => "clear",
         Purpose::EndUser => "end-user",
+        Purpose::Create => "create",
     };
-    format!("turnlog:{purpose}:{:016x}", xxh3_64(key.as_bytes()))
+    format!("turnlog:{purpose}:{hash:016x}")
 }
 
 /// The event that queues a message, whose key is its `input_id`.

@@ -66,7 +66,7 @@ pub const TOKEN_BYTES: Limit = Limit { name: "max_token_bytes", max: 4 * KIB };
 pub const TOKEN_LIFETIME_MS: Limit = Limit { name: "max_token_lifetime_ms", max: 3_600_000 };
 /// One note that an agent remembers.
 pub const NOTE_BYTES: Limit = Limit { name: "max_note_bytes", max: 2 * KIB };
-/// The notes of a workspace. Past it, the oldest go.
+/// The notes of a workspace, of an end user with one agent, or of a session. Past it, the oldest go.
 pub const NOTES: Limit = Limit { name: "max_notes", max: 100 };
 /// The query of a search.
 pub const QUERY_BYTES: Limit = Limit { name: "max_query_bytes", max: KIB };

@@ -10,9 +10,11 @@ mod settings;
 pub mod shutdown;
 pub mod telemetry;
 
-pub use auth::{Caller, policy, token};
+pub use auth::{Caller, StreamAccess, policy, token};
 pub use host::Host;
 pub use page_token::{PageTokens, Place};
 pub use room::{Room, Share};
 pub use secrets::Seal;
 pub use settings::{Settings, Sizes};
+/// The types of [`Host::store`].
+pub use turnlog_store as store;

@@ -1,7 +1,7 @@
 //! Deleting a session or a tenant: one short transaction, after which nothing can read it or add to it.
 //!
-//! Every writer of a session's rows depends on a row that goes here: a commit on the session's, and a projection
-//! on its summary. So what is left can only shrink, and `erasure` removes it in its own time.
+//! Every writer of a session's rows depends on a row that goes here: a commit or a note on the session's, and a
+//! projection on its summary. So what is left can only shrink, and `erasure` removes it in its own time.
 
 use sqlx::{AssertSqlSafe, PgConnection};
 use turnlog_core::{SessionKey, TenantId};
@@ -13,11 +13,12 @@ use crate::{BEGIN_DURABLE, Result, SessionRef, Store};
 /// The small tables, which go with the tenant's own row.
 const SETUP_TABLES: &[&str] = &["api_keys", "agents", "secrets", "notes", "retentions"];
 
-/// What shows a session in lists, sums and sweeps. Each is a statement of its own, so that it sees what was
+/// What shows a session in lists, sums, prompts and sweeps. Each is a statement of its own, so that it sees what was
 /// committed while the one before it waited.
 const HIDE_SESSION: &[&str] = &[
     "DELETE FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM session_facets WHERE tenant_id = $1 AND session_uuid = $2",
+    "DELETE FROM notes WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM unprojected WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM runs WHERE tenant_id = $1 AND session_uuid = $2 AND deadline_us IS NOT NULL",
 ];

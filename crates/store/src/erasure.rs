@@ -16,6 +16,7 @@ const SESSION_TABLES: &[&str] = &[
     "session_facets",
     "messages",
     "usage_reports",
+    "notes",
     "unprojected",
     "runs",
     "session_events",

@@ -8,6 +8,7 @@ mod archive;
 mod audit;
 mod blobs;
 mod commit;
+mod creator;
 mod deletion;
 mod erasure;
 mod error;
@@ -46,6 +47,7 @@ pub use erasure::WorkspaceErasure;
 pub use error::{Error, Result};
 pub use inspection::Inspection;
 pub use keys::{KeyRef, KeyStanding, token_signer};
+pub use notes::{NoteContext, NotePosition};
 pub use page::{Page, SeqPage, page_size};
 pub use quotas::Standing;
 pub use read_models::{

@@ -91,6 +91,14 @@ impl AdminService for Ingest {
         Ok(Response::new(ListSecretsResponse { secrets: self.host.store.list_secrets(tenant).await? }))
     }
 
+    async fn list_notes(&self, request: Request<ListNotesRequest>) -> Answer<ListNotesResponse> {
+        Ok(Response::new(self.notes(&Caller::of(&request)?, request.into_inner()).await?))
+    }
+
+    async fn delete_notes(&self, request: Request<DeleteNotesRequest>) -> Answer<DeleteNotesResponse> {
+        Ok(Response::new(self.remove_notes(&Caller::of(&request)?, request.into_inner()).await?))
+    }
+
     async fn get_retention(&self, request: Request<GetRetentionRequest>) -> Answer<GetRetentionResponse> {
         let retention = self.host.store.retention(Caller::of(&request)?.tenant()?).await?;
         Ok(Response::new(GetRetentionResponse { retention: Some(retention) }))

@@ -20,7 +20,8 @@ pub(crate) struct Sending<'a> {
 }
 
 impl Ingest {
-    /// The session that the caller may send this message to. A new one is first made the token's end user's.
+    /// The session that the caller may send this message to. A token's new session is created first, so that
+    /// its message cannot land in one that somebody else creates meanwhile.
     pub(crate) async fn admit_message(
         &self,
         caller: &Caller,
@@ -34,30 +35,45 @@ impl Ingest {
         let mut stored = self.host.store.session(&key).await?;
 
         let may_name = grant.session_id.is_empty() || grant.session_id == key.id();
-        if stored.is_none() && may_name && !grant.end_user.is_empty() && !sending.parts.is_empty() {
+        if stored.is_none() && may_name && !sending.parts.is_empty() {
             check_agent(grant, sending.agent, "")?;
+            if sending.agent.is_empty() {
+                return Err(Reason::InvalidRequest.because("the session has no agent yet, so name one"));
+            }
             self.find_agent(key.tenant(), sending.agent, 0).await?;
-            self.create_for(&key, &grant.end_user).await?;
+            self.create_with(&key, first_event(grant, sending.agent)).await?;
             stored = self.host.store.session(&key).await?;
         }
 
-        caller.reach_stored(&key, stored.as_ref())?;
-        check_agent(grant, sending.agent, stored.as_ref().map_or("", |stored| &stored.header.agent))?;
+        caller.reach_stored(&self.host.store, &key, stored.as_ref()).await?;
+        let stored = stored.ok_or_else(|| key.not_found())?;
+        check_agent(grant, sending.agent, &stored.header.agent)?;
         Ok(key)
     }
 
     /// If somebody else has just taken the name, the session is left as theirs.
-    async fn create_for(&self, key: &SessionKey, end_user: &str) -> Result<(), Fault> {
-        let update = SessionUpdated { end_user: Some(end_user.to_owned()), ..SessionUpdated::default() };
-        let events =
-            vec![Event::new(keyed::event_id(Purpose::EndUser, end_user), "", Body::SessionUpdated(update))];
-        let request = AppendRequest { events, expected_seq: Some(0), ..AppendRequest::default() };
+    async fn create_with(&self, key: &SessionKey, event: Event) -> Result<(), Fault> {
+        let request =
+            AppendRequest { events: vec![event], expected_seq: Some(0), ..AppendRequest::default() };
 
         match self.journal.append_all(key, request).await {
             Err(fault) if fault.reason != Reason::UnexpectedSeq => Err(fault),
             _ => Ok(()),
         }
     }
+}
+
+/// Gives a new session to the token's end user, or else only to its agent.
+fn first_event(grant: &TokenGrant, agent: &str) -> Event {
+    let mut update = SessionUpdated::default();
+    let event_id = if grant.end_user.is_empty() {
+        update.agent = Some(agent.to_owned());
+        keyed::event_id(Purpose::Create, agent)
+    } else {
+        update.end_user = Some(grant.end_user.clone());
+        keyed::event_id(Purpose::EndUser, &grant.end_user)
+    };
+    Event::new(event_id, "", Body::SessionUpdated(update))
 }
 
 /// Another agent has another prompt and other tools, so choosing one is the tenant's business.

@@ -15,6 +15,7 @@ mod http;
 mod import;
 mod keys;
 mod message;
+mod notes;
 mod quotas;
 mod redaction;
 mod service;

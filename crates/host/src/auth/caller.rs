@@ -1,7 +1,7 @@
 //! Who is calling, as a handler sees it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use tracing::Span;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
@@ -10,6 +10,7 @@ use turnlog_store::{Store, StoredSession};
 
 use super::audit::Subject;
 use super::policy::Line;
+use super::session_access::{self, Admission, StreamAccess};
 
 /// Whose call this is. Every request that reaches a handler has one among its extensions, and has passed the policy.
 #[derive(Clone, Debug)]
@@ -24,7 +25,7 @@ pub struct Caller {
 pub(super) enum Actor {
     Operator,
     Key { key_id: String, scope: KeyScope },
-    Token { key_scope: KeyScope, grant: Arc<TokenGrant> },
+    Token { key_scope: KeyScope, grant: Arc<TokenGrant>, admission: Arc<OnceLock<Admission>> },
 }
 
 impl fmt::Display for Actor {
@@ -78,29 +79,45 @@ impl Caller {
     }
 
     /// Like [`Caller::session`], for a handler that serves browser tokens. To one, a session that it does not
-    /// open looks like one that does not exist.
+    /// open looks like one that does not exist. So does one that has yet to be created, since anybody may do that.
     pub async fn reach(&self, store: &Store, session_id: &str) -> Result<SessionKey, Fault> {
-        let key = SessionKey::new(self.tenant()?, session_id)?;
-        let is_of_end_user = self.grant().is_some_and(|grant| !grant.end_user.is_empty());
-
-        let stored = if is_of_end_user { store.session(&key).await? } else { None };
-        self.reach_stored(&key, stored.as_ref())?;
-        Ok(key)
+        let (key, is_missing) = self.look_up(store, session_id).await?;
+        if is_missing { Err(key.not_found()) } else { Ok(key) }
     }
 
-    /// Like [`Caller::reach`], for a handler that has already read what is stored under the caller's `key`.
-    pub fn reach_stored(&self, key: &SessionKey, stored: Option<&StoredSession>) -> Result<(), Fault> {
-        self.note_session(key);
-        let Some(grant) = self.grant() else { return Ok(()) };
+    /// Like [`Caller::reach`], for a stream, which may wait for its session. It needs [`Caller::stream_access`] too.
+    pub async fn reach_ahead(&self, store: &Store, session_id: &str) -> Result<SessionKey, Fault> {
+        Ok(self.look_up(store, session_id).await?.0)
+    }
 
-        let is_named = grant.session_id == key.id();
-        let is_open = match (grant.session_id.is_empty() || is_named, grant.end_user.as_str()) {
-            (false, _) => false,
-            (true, "") => is_named,
-            // A name that nobody has taken yet may become anybody's, unless the token was minted for it.
-            (true, end_user) => stored.map_or(is_named, |stored| stored.header.end_user == end_user),
-        };
-        if is_open { Ok(()) } else { Err(key.not_found()) }
+    /// Like [`Caller::reach_ahead`], for a handler that has already read what is stored under the caller's `key`.
+    pub async fn reach_stored(
+        &self,
+        store: &Store,
+        key: &SessionKey,
+        stored: Option<&StoredSession>,
+    ) -> Result<(), Fault> {
+        self.note_session(key);
+        let Actor::Token { grant, admission, .. } = &self.actor else { return Ok(()) };
+
+        session_access::check(store, grant, key, stored).await?;
+        admission.get_or_init(|| Admission {
+            grant: grant.clone(),
+            key: key.clone(),
+            existed: stored.is_some(),
+        });
+        Ok(())
+    }
+
+    /// The check that each event of the session must pass before it is streamed to the caller.
+    pub fn stream_access(&self, store: &Store, key: &SessionKey) -> StreamAccess {
+        let grant = if let Actor::Token { grant, .. } = &self.actor { Some(grant.clone()) } else { None };
+        StreamAccess::new(store.clone(), grant, key.clone())
+    }
+
+    /// The session that the handler has let a token into, if it has.
+    pub(super) fn admission(&self) -> Option<&Admission> {
+        if let Actor::Token { admission, .. } = &self.actor { admission.get() } else { None }
     }
 
     /// Refuses a browser token that lacks a right which this call needs beyond that of its line.
@@ -160,6 +177,16 @@ impl Caller {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Also tells whether a token's session has yet to be created. A key's is not looked up.
+    async fn look_up(&self, store: &Store, session_id: &str) -> Result<(SessionKey, bool), Fault> {
+        let key = SessionKey::new(self.tenant()?, session_id)?;
+        let is_token = self.grant().is_some();
+        let stored = if is_token { store.session(&key).await? } else { None };
+
+        self.reach_stored(store, &key, stored.as_ref()).await?;
+        Ok((key, is_token && stored.is_none()))
     }
 
     fn note_session(&self, key: &SessionKey) {

@@ -8,6 +8,7 @@ mod credential;
 mod keys;
 mod lapse;
 pub mod policy;
+mod session_access;
 pub mod token;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 use tracing::{Span, field};
 use turnlog_core::{Fault, Reason};
+use turnlog_proto::v1::TokenRight;
 use turnlog_store::{KeyRef, Store};
 
 use self::caller::Actor;
@@ -27,7 +29,8 @@ pub use self::caller::Caller;
 use self::keys::Keys;
 use self::lapse::Lapse;
 use self::policy::Line;
-use crate::server::{refuse, wrong_method};
+pub use self::session_access::StreamAccess;
+use crate::server::{is_grpc, refuse, refuse_by, wrong_method};
 
 /// What the guard knows.
 pub(crate) struct Door {
@@ -57,12 +60,20 @@ pub(crate) async fn guard(
     };
 
     let verdict = caller.check(line);
-    head.extensions.insert(caller);
+    let by_grpc = is_grpc(&head.headers);
+    head.extensions.insert(caller.clone());
     let response = match (verdict, lapse) {
         (Err(fault), _) => refuse(&head.headers, fault.into()),
         (Ok(()), Some(lapse)) => lapse.run(Request::from_parts(head, body), next).await,
         (Ok(()), None) => next.run(Request::from_parts(head, body)).await,
     };
+
+    // Every token's read is checked again here, so that no handler can forget to.
+    if let Some(admission) = caller.admission().filter(|_| line.right == Some(TokenRight::Read))
+        && let Err(fault) = admission.confirm(&door.store).await
+    {
+        return refuse_by(by_grpc, fault.into());
+    }
 
     match entry {
         Some(entry) => entry.close(response).await,
@@ -141,7 +152,8 @@ impl Door {
 
         let lapse =
             Lapse { key_ending: self.keys.ending(&key), token_expiry: Some(Instant::now() + time_left) };
-        let actor = Actor::Token { key_scope: standing.scope(), grant: Arc::new(grant) };
+        let actor =
+            Actor::Token { key_scope: standing.scope(), grant: Arc::new(grant), admission: Arc::default() };
         Ok((Caller::new(actor, Some(key.tenant)), Some(lapse)))
     }
 }

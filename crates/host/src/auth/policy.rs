@@ -67,6 +67,8 @@ pub static LINES: &[Line] = &[
     admin("AdminService/PutSecret").audited(),
     admin("AdminService/DeleteSecret").audited(),
     admin("AdminService/ListSecrets"),
+    read("AdminService/ListNotes"),
+    write("AdminService/DeleteNotes").audited(),
     read("AdminService/GetRetention"),
     admin("AdminService/SetRetention").audited(),
     read("AdminService/GetQuotas"),

@@ -24,6 +24,20 @@ pub(super) const TABLES: &[Table] = &[
     ),
     Table::whole(
         "notes",
+        &[
+            ("note_id", Id),
+            ("session_uuid", Id),
+            ("session_id", Text),
+            ("agent", Text),
+            ("end_user", Text),
+            ("workspace", Text),
+            ("note_sha256", Bytes),
+            ("note", Bytes),
+            ("create_time_us", Number),
+        ],
+    ),
+    Table::import_only(
+        "notes",
         &[("workspace", Text), ("note_sha256", Bytes), ("note", Bytes), ("create_time_us", Number)],
     ),
     Table::whole("retentions", &[("idle_seconds", Number)]),
@@ -106,6 +120,11 @@ pub(super) struct Table {
 impl Table {
     const fn whole(name: &'static str, columns: &'static [(&'static str, Type)]) -> Table {
         Table { name, columns, condition: "true" }
+    }
+
+    /// The columns that a table has in the archives of an earlier release. The others take their defaults.
+    const fn import_only(name: &'static str, columns: &'static [(&'static str, Type)]) -> Table {
+        Table { name, columns, condition: "false" }
     }
 
     pub fn select(&self) -> String {

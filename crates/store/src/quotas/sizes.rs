@@ -1,6 +1,7 @@
 //! How much a tenant has stored.
 //!
-//! It is measured from the logs, blobs and agents themselves, so whatever deletes or shrinks them need not report it.
+//! It is measured from the logs, blobs, agents and notes themselves, so whatever deletes or shrinks them need not
+//! report it.
 
 use turnlog_core::{SessionKey, TenantId};
 
@@ -31,7 +32,7 @@ impl Store {
         Ok(())
     }
 
-    /// Measures a tenant's logs, blobs and agents, unless some replica is doing so or has only just done so.
+    /// Measures what a tenant has stored, unless some replica is doing so or has only just done so.
     pub async fn measure_stored_bytes(&self, tenant: TenantId) -> Result<()> {
         let begun: Option<(i64, i64)> = sqlx::query_as(
             "INSERT INTO stored_sizes (tenant_id, rest_until_us)
@@ -51,7 +52,8 @@ impl Store {
             "SELECT (SELECT coalesce(sum(octet_length(events)), 0) FROM log WHERE tenant_id = $1)
                   + (SELECT coalesce(sum(octet_length(content)), 0) FROM blobs WHERE tenant_id = $1)
                   + (SELECT coalesce(sum(octet_length(name) + octet_length(spec)), 0)
-                     FROM agents WHERE tenant_id = $1)",
+                     FROM agents WHERE tenant_id = $1)
+                  + (SELECT coalesce(sum(octet_length(note)), 0) FROM notes WHERE tenant_id = $1)",
         )
         .bind(tenant.0)
         .fetch_one(&self.pool)

@@ -3,8 +3,8 @@
 use axum::response::{AppendHeaders, IntoResponse, Response, sse};
 use futures::{Stream, TryStreamExt};
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
-use turnlog_host::Caller;
 use turnlog_host::server::event_stream;
+use turnlog_host::{Caller, StreamAccess};
 use turnlog_journal::{Artifacts, Follower, StreamSlot};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Run};
@@ -61,7 +61,8 @@ impl Ingest {
         let follower = self.journal.follow(&key, start.after_seq).await?;
 
         let headers = AppendHeaders(feed.headers().iter().copied());
-        let frames = slot.held_by(self.clone().frames(key, screen, feed, follower, start));
+        let access = caller.stream_access(&self.host.store, &key);
+        let frames = slot.held_by(self.clone().frames(key, access, screen, feed, follower, start));
         Ok((headers, event_stream(frames.map_ok(|frame| sse::Event::default().data(frame.data))))
             .into_response())
     }
@@ -69,6 +70,7 @@ impl Ingest {
     fn frames(
         self,
         key: SessionKey,
+        mut access: StreamAccess,
         mut screen: Screen,
         mut feed: Feed,
         mut follower: Follower,
@@ -80,6 +82,7 @@ impl Ingest {
         async_stream::try_stream! {
             'run: loop {
                 for mut event in self.next_events(&mut follower).await? {
+                    access.check(&event).await?;
                     check_not_withdrawn(&event, start.input_id.as_deref())?;
                     screen.apply(&mut event);
 

@@ -10,6 +10,7 @@ use axum::response::{AppendHeaders, IntoResponse, Response, sse};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use turnlog_core::{Fault, Reason, SessionKey, check_id};
+use turnlog_host::StreamAccess;
 use turnlog_host::server::{HttpError, event_stream};
 use turnlog_journal::Follower;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
@@ -62,7 +63,7 @@ pub(super) async fn stream(
     headers: HeaderMap,
     call: Call<Options>,
 ) -> Result<Response, HttpError> {
-    let key = projector.reach(&call.caller, &call.id).await?;
+    let key = call.caller.reach_ahead(&projector.host.store, &call.id).await?;
     let format = live_format(&call.options.format)?;
     let screen = Screen::new(format, call.caller.grant().is_some())?;
     let watch = watch(format, &call.options, &headers)?;
@@ -74,7 +75,8 @@ pub(super) async fn stream(
 
     let is_complete = stretch.is_complete;
     let (format_headers, trailer) = (AppendHeaders(feed.headers().iter().copied()), feed.trailer());
-    let mut frames = Box::pin(frames(projector, key, format, screen, feed, follower, stretch).peekable());
+    let filters = (call.caller.stream_access(&projector.host.store, &key), screen);
+    let mut frames = Box::pin(frames(projector, key, format, filters, feed, follower, stretch).peekable());
 
     // This is how a browser is told not to reconnect, and the AI SDK that there is nothing to resume.
     if is_complete && frames.as_mut().peek().await.is_none() {
@@ -152,7 +154,7 @@ fn frames(
     projector: Projector,
     key: SessionKey,
     format: &'static Format,
-    mut screen: Screen,
+    (mut access, mut screen): (StreamAccess, Screen),
     mut feed: Feed,
     follower: Follower,
     stretch: Stretch,
@@ -165,6 +167,7 @@ fn frames(
 
         while let Some(events) = batches.try_next().await? {
             for mut event in events {
+                access.check(&event).await?;
                 screen.apply(&mut event);
                 if feed.wants(&event) {
                     projector.journal.resolve(key.tenant(), &mut event, artifacts(format)).await?;

@@ -12,14 +12,14 @@ use super::{append, http, mint, outcome, whole};
 use crate::harness::{cluster, history, reason, start, start_with, text};
 use crate::workers::worker::{AGENT, Worker, apply, register, words};
 
-fn chat(cluster: &Cluster, protocol: &str, token: &str, body: Value) -> RequestBuilder {
+pub fn chat(cluster: &Cluster, protocol: &str, token: &str, body: Value) -> RequestBuilder {
     http()
         .post(format!("{}/v1/agents/{AGENT}/{protocol}", cluster.ingest_url()))
         .bearer_auth(token)
         .json(&body)
 }
 
-fn ai_sdk(session_id: &str, words: &str) -> Value {
+pub fn ai_sdk(session_id: &str, words: &str) -> Value {
     json!({"id": session_id, "messages": [{"id": words, "role": "user", "parts": [{"type": "text", "text": words}]}]})
 }
 

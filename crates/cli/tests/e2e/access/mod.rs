@@ -4,6 +4,7 @@ mod browser;
 mod isolation;
 mod keys;
 mod operator;
+mod ownership;
 mod servers;
 mod tls;
 mod tokens;
@@ -15,7 +16,7 @@ use turnlog_client::v1::*;
 
 use crate::harness::{eventually, http, soon};
 
-async fn new_key(client: &Client, name: &str, scope: KeyScope) -> (String, String) {
+pub async fn new_key(client: &Client, name: &str, scope: KeyScope) -> (String, String) {
     let request = CreateKeyRequest { name: name.into(), scope: scope.into(), expire_time: None };
     let created = client.admin().create_key(request).await.unwrap().into_inner();
     (created.api_key, created.key.unwrap().key_id)
@@ -26,7 +27,7 @@ async fn revoke(client: &Client, key_id: &str) {
 }
 
 /// Mints a token. The grant is proto3 JSON, less its rights.
-async fn mint(client: &Client, grant: Value, rights: &[TokenRight]) -> String {
+pub async fn mint(client: &Client, grant: Value, rights: &[TokenRight]) -> String {
     let rights = rights.iter().map(|right| *right as i32).collect();
     let grant = Some(TokenGrant { rights, ..serde_json::from_value(grant).unwrap() });
     let request = CreateTokenRequest { grant, lifetime_ms: 0 };

@@ -70,6 +70,7 @@ async fn no_table_keeps_a_row_of_a_deleted_session_though_the_reducer_dies_half_
     tokio::join!(converse(client, "s", "one"), converse(client, "kept", "two"), converse(other, "s", "one"));
     let titles = (0..2_500).map(|number| parse(json!({"eventId": number.to_string(), "sessionUpdated": {}})));
     client.append("s", titles).await.unwrap();
+    notes::put_note(&cluster, "acme", "s", "Herons wade.").await;
     fall_behind(&cluster, client).await;
 
     let named = format!("tenant_id = '{}' AND session_id = 's'", tenant_id(&cluster, "acme").await);
@@ -219,7 +220,7 @@ async fn until_runner_logs(cluster: &Cluster, reason: &str) {
 }
 
 #[tokio::test]
-async fn deleting_a_busy_session_stops_its_run_and_erases_its_workspace_but_not_its_agents_notes() {
+async fn deleting_a_busy_session_stops_its_run_and_erases_its_workspace_and_its_notes() {
     let workspaces = tempfile::tempdir().unwrap();
     let stage = stage_in(workspaces.path()).await;
     let (doomed, _kept) = tokio::join!(
@@ -237,7 +238,7 @@ async fn deleting_a_busy_session_stops_its_run_and_erases_its_workspace_but_not_
     let of_tenant = workspaces.path().join(tenant_id(&stage.cluster, "acme").await);
     assert_eq!((of_tenant.read_dir().unwrap().count(), has_file(&of_tenant, "kept")), (1, true));
     let notes = texts(&stage.cluster, "SELECT convert_from(note, 'UTF8') FROM notes ORDER BY note").await;
-    assert_eq!(notes, ["doomed", "kept"]);
+    assert_eq!(notes, ["kept"]);
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@ mod archive;
 mod backup;
 mod blobs;
 mod delete;
+pub mod notes;
 mod races;
 mod retention;
 mod verify;

@@ -2,10 +2,13 @@
 
 use futures::future::join_all;
 use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::json;
 use tonic::Status;
 use turnlog_client::v1::*;
 
 use super::{Edge, filler, padded};
+use crate::data::notes::note_context;
+use crate::harness::parse;
 use crate::workers::claimer::host;
 use crate::workers::worker::{message, register};
 
@@ -103,19 +106,25 @@ pub async fn token_lifetime(edge: &Edge<'_>) {
 /// Only a runner writes notes, so the test stands in for one.
 async fn remember(edge: &Edge<'_>, notes: &[String]) -> Result<Vec<String>, Status> {
     let store = host(edge.cluster, None).await.store;
-    let tenant = store.require_tenant(edge.tenant).await?;
+    let context = note_context(&store, edge.tenant, "repo").await;
     for note in notes {
-        store.add_note(tenant, "repo", note).await?;
+        store.add_note(&context, note).await?;
     }
-    Ok(store.notes(tenant, "repo").await?)
+    Ok(store.prompt_notes(&context).await?)
+}
+
+async fn open_session(edge: &Edge<'_>) {
+    edge.client.append("repo", [parse(json!({"eventId": "e", "sessionUpdated": {}}))]).await.unwrap();
 }
 
 pub async fn note(edge: &Edge<'_>) {
+    open_session(edge).await;
     edge.try_both(async |size| remember(edge, &[filler(size)]).await).await;
 }
 
 /// This limit refuses nothing: the oldest note makes room.
 pub async fn notes(edge: &Edge<'_>) {
+    open_session(edge).await;
     let notes: Vec<String> = (0..=edge.limit.max).map(|number| number.to_string()).collect();
     let (fitting, more) = notes.split_at(edge.limit.max);
     assert_eq!(remember(edge, fitting).await.unwrap(), fitting);

@@ -29,7 +29,8 @@ async fn the_data_of_each_release_opens_whole_and_goes_on() {
 
         upgraded.the_archive_imports().await;
         upgraded.the_producer_goes_on_under_its_lease().await;
-        upgraded.the_agent_goes_on_with_its_secret_and_its_notes().await;
+        upgraded.the_agent_goes_on_with_its_secret().await;
+        upgraded.the_note_is_listed().await;
         upgraded.a_worker_gets_the_unclaimed_run().await;
         operate(&upgraded.cluster, &["admin", "verify"]).await;
     }
@@ -94,7 +95,7 @@ impl Upgraded {
         assert_eq!(text(&history(&self.acme(), "open").await[0]), "Before, and after.");
     }
 
-    async fn the_agent_goes_on_with_its_secret_and_its_notes(&self) {
+    async fn the_agent_goes_on_with_its_secret(&self) {
         let runs =
             async || self.call("Session/ListRuns", json!({"sessionId": "waiting"})).await["runs"].take();
         let first = runs().await[0]["runId"].take();
@@ -107,11 +108,14 @@ impl Upgraded {
 
         let request = self.model.requests().pop().unwrap();
         assert_eq!(request.header("authorization"), Some(format!("Bearer {MODEL_KEY}").as_str()));
-        assert!(
-            request.body.contains(NOTE) && request.body.contains("What do you know?"),
-            "{}",
-            request.body
-        );
+        assert!(request.body.contains("What do you know?"), "{}", request.body);
+        // Another session saved it, and the two have neither a workspace nor an end user in common.
+        assert!(!request.body.contains(NOTE), "{}", request.body);
+    }
+
+    async fn the_note_is_listed(&self) {
+        let listed = self.call("Admin/ListNotes", json!({"filter": {"agent": "gardener"}})).await;
+        assert_eq!([&listed["notes"][0]["text"], &listed["notes"][1]["text"]], ["The gate sticks.", NOTE]);
     }
 
     async fn a_worker_gets_the_unclaimed_run(&self) {

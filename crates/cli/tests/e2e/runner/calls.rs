@@ -290,12 +290,15 @@ async fn with_no_workspace_a_note_reaches_later_sessions_of_its_agent_and_end_us
     let replies = ["Herons", "Otters", "Voles", "Newts", "Moles"].into_iter().flat_map(noting);
     let mut chat = stage.chat(json!({"tools": ["remember"]}), replies).await;
     let agent = json!({"agent": chat.id});
+    let give = async |session_id: &str, end_user: &str| {
+        let naming = json!({"eventId": "e", "sessionUpdated": {"endUser": end_user}});
+        stage.client.append(session_id, [serde_json::from_value(naming).unwrap()]).await.unwrap();
+    };
 
-    let sessions = [("", None), ("ada", None), ("bob", None), ("ada", Some("Otters")), ("", Some("Herons"))];
+    let sessions = [("", None), ("ada", None), ("bob", None), ("ada", Some("Otters")), ("", None)];
     for (number, (end_user, expected)) in sessions.into_iter().enumerate() {
         chat.id = format!("s{number}");
-        let naming = json!({"eventId": "e", "sessionUpdated": {"endUser": end_user}});
-        chat.client.append(&chat.id, [serde_json::from_value(naming).unwrap()]).await.unwrap();
+        give(&chat.id, end_user).await;
         chat.completion_of(&chat.send_with("Hi", agent.clone()).await).await;
 
         let body = &chat.model.requests()[2 * number].body;
@@ -304,6 +307,7 @@ async fn with_no_workspace_a_note_reaches_later_sessions_of_its_agent_and_end_us
     }
 
     let other = stage.chat(json!({"tools": ["remember"]}), [say("Hello.")]).await;
+    give(&other.id, "ada").await;
     other.good_turn("Hi").await;
-    assert!(!other.last_request().await.body.contains("Herons"));
+    assert!(!other.last_request().await.body.contains("Otters"));
 }

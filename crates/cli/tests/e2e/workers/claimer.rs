@@ -1,11 +1,11 @@
-//! What the agent-runner is built on: its side of the claim path, secrets and notes. The test is the runner.
+//! What the agent-runner is built on: its side of the claim path, and secrets. The test is the runner.
 
 use clap::Parser;
 use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
 use turnlog_client::v1::BusyPolicy::Queue;
 use turnlog_client::v1::*;
-use turnlog_core::{Reason, TenantId, WorkerPool, limits};
+use turnlog_core::{Reason, WorkerPool};
 use turnlog_host::{Host, Settings};
 use turnlog_journal::Journal;
 use turnlog_proto::time::to_micros;
@@ -127,22 +127,4 @@ async fn a_secret_is_stored_sealed_and_opens_only_under_its_key() {
         let fault = host(&cluster, wrong_key).await.secret(id, "openai").await.unwrap_err();
         assert!(fault.reason == Reason::SecretsUnavailable && fault.message.contains("TURNLOG_SECRET_KEY"));
     }
-}
-
-#[tokio::test]
-async fn a_workspace_keeps_its_newest_notes_once_each() {
-    let (cluster, _) = start_with(cluster()).await;
-    let store = host(&cluster, None).await.store;
-    let id = store.require_tenant("acme").await.unwrap();
-    let notes: Vec<_> = (0..limits::NOTES.max + 2).map(|number| format!("note\0{number}")).collect();
-
-    for note in notes.iter().chain(&notes[50..52]) {
-        store.add_note(id, "repo", note).await.unwrap();
-    }
-
-    assert_eq!(store.notes(id, "repo").await.unwrap(), notes[2..]);
-    assert!(store.notes(id, "other").await.unwrap().is_empty());
-    assert!(store.notes(TenantId(Default::default()), "repo").await.unwrap().is_empty());
-    let long = "x".repeat(limits::NOTE_BYTES.max + 1);
-    assert_eq!(store.add_note(id, "repo", &long).await.unwrap_err().reason, Reason::LimitExceeded);
 }

@@ -104,6 +104,8 @@ pub fn all() -> Vec<Case> {
         admin("AdminService/PutSecret", &json!({"name": "$NAME", "value": "changed"})),
         admin("AdminService/DeleteSecret", &named),
         admin("AdminService/ListSecrets", &json!({})),
+        read("AdminService/ListNotes", &json!({"pageSize": 1000})),
+        write("AdminService/DeleteNotes", &json!({"filter": {"sessionId": "$NAME", "workspace": "$NAME"}})),
         read("AdminService/GetRetention", &json!({})),
         admin("AdminService/SetRetention", &json!({"retention": {"idleSeconds": 86_400}})),
         read("AdminService/GetQuotas", &json!({})),

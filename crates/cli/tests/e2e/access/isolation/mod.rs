@@ -11,6 +11,7 @@ use serde_json::json;
 use turnlog_client::Client;
 use turnlog_client::v1::*;
 use turnlog_host::policy;
+use turnlog_testbed::Cluster;
 
 use self::call::{Caller, DESCRIPTORS, Reply};
 use self::cases::Case;
@@ -27,8 +28,14 @@ async fn each<T, R: Future>(items: impl IntoIterator<Item = T>, work: impl Fn(T)
 }
 
 /// Seeds each case's own things, so that no case depends on another, and waits until lists and search have them.
-async fn seed_all(client: &Client, cases: &[Case], prefix: &str, mark: &str) -> Vec<Names> {
-    let all = each(0..cases.len(), |index| seed(client, format!("{prefix}{index}"), mark)).await;
+async fn seed_all(
+    cluster: &Cluster,
+    client: &Client,
+    cases: &[Case],
+    prefix: &str,
+    mark: &str,
+) -> Vec<Names> {
+    let all = each(0..cases.len(), |index| seed(cluster, client, format!("{prefix}{index}"), mark)).await;
 
     let request = ListSessionsRequest { page_size: 1_000, ..Default::default() };
     eventually("the read models", async || {
@@ -44,10 +51,11 @@ async fn seed_all(client: &Client, cases: &[Case], prefix: &str, mark: &str) -> 
 async fn state<'a>(client: &Client, seeded: impl IntoIterator<Item = &'a Names>) -> Vec<String> {
     let mut admin = client.admin();
     let setup = format!(
-        "{:?} {:?} {:?} {:?} {:?}",
+        "{:?} {:?} {:?} {:?} {:?} {:?}",
         admin.get_retention(GetRetentionRequest {}).await.unwrap().into_inner(),
         admin.list_agents(ListAgentsRequest::default()).await.unwrap().into_inner(),
         admin.list_secrets(ListSecretsRequest {}).await.unwrap().into_inner(),
+        client.list_notes(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
         client.list_keys(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
         client.list_audit_entries(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
     );
@@ -82,7 +90,7 @@ fn every_method_and_route_has_a_case() {
 #[tokio::test]
 async fn a_call_is_refused_with_no_key_the_wrong_kind_too_small_a_scope_or_a_token_without_the_right() {
     let (cluster, acme) = start().await;
-    let (caller, names) = (Caller::new(&cluster), seed(&acme.client, "s".into(), "acme").await);
+    let (caller, names) = (Caller::new(&cluster), seed(&cluster, &acme.client, "s".into(), "acme").await);
     let mut keys = Vec::new();
     for scope in [KeyScope::Read, KeyScope::Write] {
         keys.push((scope, new_key(&acme.client, "lesser", scope).await.0));
@@ -122,9 +130,9 @@ async fn two_tenants_with_the_same_ids_see_and_change_nothing_of_each_others() {
     let cases: Vec<Case> = cases::all().into_iter().filter(|case| case.scope.is_some()).collect();
 
     let (shared, private, own) = tokio::join!(
-        seed_all(&acme.client, &cases, "shared", "acme"),
-        seed_all(&acme.client, &cases, "private", "acme"),
-        seed_all(&other.client, &cases, "shared", "other"),
+        seed_all(&cluster, &acme.client, &cases, "shared", "acme"),
+        seed_all(&cluster, &acme.client, &cases, "private", "acme"),
+        seed_all(&cluster, &other.client, &cases, "shared", "other"),
     );
     let before = state(&acme.client, shared.iter().chain(&private)).await;
     assert!(before.iter().all(|state| state.contains("words of acme")));
@@ -161,7 +169,7 @@ async fn a_token_opens_its_own_sessions_less_the_prompts_and_nothing_of_anyone_e
     let (cluster, acme) = start().await;
     let caller = Caller::new(&cluster);
     let cases: Vec<Case> = cases::all().into_iter().filter(|case| !case.rights.is_empty()).collect();
-    let seeded = seed_all(&acme.client, &cases, "s", "acme").await;
+    let seeded = seed_all(&cluster, &acme.client, &cases, "s", "acme").await;
     let before = state(&acme.client, &seeded).await;
 
     each(cases.iter().zip(&seeded), async |(case, names)| {

@@ -4,8 +4,10 @@ use futures::TryStreamExt;
 use serde_json::json;
 use turnlog_client::Client;
 use turnlog_client::v1::*;
+use turnlog_testbed::Cluster;
 
 use crate::access::{append, new_key};
+use crate::data::notes::put_note;
 use crate::harness::log;
 use crate::workers::worker::apply;
 
@@ -42,7 +44,7 @@ impl Names {
     }
 }
 
-pub async fn seed(client: &Client, name: String, mark: &str) -> Names {
+pub async fn seed(cluster: &Cluster, client: &Client, name: String, mark: &str) -> Names {
     let words = format!("words of {mark}");
     let spec = AgentSpec { description: words.clone(), system_prompt: STEERING.into(), ..Default::default() };
     apply(client, &name, spec).await;
@@ -77,6 +79,7 @@ pub async fn seed(client: &Client, name: String, mark: &str) -> Names {
         json!({"runId": "r", "interactionRequested": {"interactionId": "tool", "kind": 3, "callId": "call"}}),
     ]);
     append(client, &name, events).await;
+    put_note(cluster, mark, &name, &words).await;
     let lease = json!({"sessionId": name, "runId": "r", "holder": STEERING, "periodMs": 3_600_000});
     client
         .ingest()
