@@ -10,7 +10,7 @@ use turnlog_proto::v1::{
 };
 
 use crate::shape::{check_enum, check_stated};
-use crate::{Fault, Reason, check_id, check_optional_id, limits, tool_name};
+use crate::{Fault, Reason, check_id, check_optional_id, limits, tool_name, tool_rules};
 
 /// The protocols that the runner speaks.
 pub const PROVIDERS: &[&str] = &["openai-chat", "openai-responses", "anthropic"];
@@ -27,7 +27,31 @@ pub const UNREDACTED_PREFIX: &str = "unredacted-";
 /// Checks an agent.
 pub fn check_spec(spec: &AgentSpec) -> Result<(), Fault> {
     limits::AGENT_BYTES.check("the size of the agent", spec.encoded_len())?;
-    check_model(spec).and_then(|()| check_tools(spec)).and_then(|()| check_money(spec)).map_err(of_request)
+    check_model(spec)
+        .and_then(|()| check_tools(spec))
+        .and_then(|()| check_money(spec))
+        .map_err(of_request)?;
+    check_rules(spec, &spec.policy, &[])
+}
+
+/// Checks that each rule can match a tool of the agent or of the client. The runner checks again once the MCP servers
+/// have listed theirs. Only an outside worker knows which tools it has.
+pub fn check_rules(
+    spec: &AgentSpec,
+    policy: &BTreeMap<String, i32>,
+    client_tools: &[ClientTool],
+) -> Result<(), Fault> {
+    if spec.provider.is_empty() {
+        return Ok(());
+    }
+    let tools = spec.tools.iter().chain(client_tools.iter().map(|tool| &tool.name));
+    tool_rules::check(policy, &tools.map(String::as_str).collect::<Vec<_>>(), &spec.mcp_servers)
+}
+
+/// The names of the secrets that an agent uses.
+pub fn secret_names(spec: &AgentSpec) -> impl Iterator<Item = &str> {
+    let tokens = spec.mcp_servers.iter().map(|server| server.token_secret.as_str());
+    tokens.chain([spec.api_key_secret.as_str()]).filter(|name| !name.is_empty())
 }
 
 /// Checks what a message changes of its agent.

@@ -23,6 +23,7 @@ pub mod scopes;
 mod shape;
 mod state;
 pub mod tool_name;
+pub mod tool_rules;
 
 pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide, decide_fork};
 pub use id::{SessionKey, TenantId, check_id, check_optional_id};

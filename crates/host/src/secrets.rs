@@ -5,13 +5,16 @@
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use sha2::{Digest, Sha256};
-use turnlog_core::agent::UNREDACTED_PREFIX;
+use turnlog_core::agent::{UNREDACTED_PREFIX, secret_names};
 use turnlog_core::{Fault, Reason, TenantId, check_id, limits};
-use turnlog_proto::v1::Secret;
+use turnlog_proto::v1::{AgentSpec, Secret};
+use turnlog_redact::Redactor;
 
 use crate::Host;
 
 const FORMAT: u8 = 1;
+/// A tool may come upon a secret that its agent does not use. But a short one, such as `postgres`, is also a word.
+const MIN_UNUSED_SECRET_BYTES: usize = 16;
 
 /// What a secret is sealed with, in the database or in an archive. It has no `Debug`, since it holds a key.
 #[derive(Clone, Copy)]
@@ -67,12 +70,24 @@ impl Host {
         })
     }
 
-    /// The values of all of a tenant's secrets that are to be redacted, and that this process can open.
-    pub async fn secret_values(&self, tenant: TenantId) -> Result<Vec<String>, Fault> {
-        let Ok(key) = self.sealing_key() else { return Ok(Vec::new()) };
-        let secrets = self.store.sealed_secrets(tenant).await?;
-        let redacted = secrets.iter().filter(|(name, _)| !name.starts_with(UNREDACTED_PREFIX));
-        Ok(redacted.filter_map(|(name, sealed)| open(&key, tenant, name, sealed)).collect())
+    /// What masks the tenant's secrets in a session of this agent. It is made anew each time, so that a secret
+    /// counts from the moment at which it is set.
+    pub async fn redactor(&self, tenant: TenantId, agent: &AgentSpec) -> Result<Redactor, Fault> {
+        let Ok(key) = self.sealing_key() else { return Ok(Redactor::default()) };
+        let mut values = Vec::new();
+
+        for (name, sealed) in self.store.sealed_secrets(tenant).await? {
+            let is_used = secret_names(agent).any(|used| used == name);
+            let value = open(&key, tenant, &name, &sealed).filter(|_| !name.starts_with(UNREDACTED_PREFIX));
+            values.extend(value.filter(|value| is_used || value.trim().len() >= MIN_UNUSED_SECRET_BYTES));
+        }
+        if values.is_empty() {
+            return Ok(Redactor::default());
+        }
+
+        // With many secrets this takes too long for a thread that serves others.
+        let building = tokio::task::spawn_blocking(|| Redactor::new(values));
+        building.await.map_err(|_| Reason::Internal.because("the secrets cannot be prepared for redaction"))
     }
 
     /// Moves a secret from one seal to another, on its way into or out of an archive.

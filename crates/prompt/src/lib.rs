@@ -1,4 +1,4 @@
-//! The bytes of a model request, as a function of the log, and the [`Redactor`] that keeps secrets out of both.
+//! The bytes of a model request, as a function of the log.
 //!
 //! The runner stores a [`Recipe`] with each request, and makes the request from it. A reader does the same
 //! later, and so sees what was sent although no copy was kept. [`task`] reads the verdict that a prompt has asked
@@ -7,12 +7,11 @@
 mod body;
 pub mod mask;
 mod recipe;
-mod redact;
 pub mod task;
 
 pub use body::{Body, Format, Options, Request};
 pub use recipe::{Edits, Preamble, Recipe, Summary};
-pub use redact::{RedactedStream, Redactor};
+pub use turnlog_redact::Redactor;
 
 /// Why no request can be made.
 #[derive(Debug, thiserror::Error)]

@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use turnlog_proto::v1::artifact::Location;
+use turnlog_redact::replace;
 use turnlog_views::model::{Conversation, EntryBody, Output, Piece};
-
-/// What stands in a secret's place. It is safe inside a JSON string.
-pub const MASK: &str = "[redacted]";
 
 /// The secrets in one text of a conversation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,20 +30,6 @@ pub(crate) fn apply(conversation: &mut Conversation, masks: &[Masks]) {
     edit_texts(conversation, |index, text| {
         masks.next_if(|masks| masks.text_index == index).map(|masks| replace(text, masks.ranges.clone()))
     });
-}
-
-/// Replaces the ranges, with one mask for those that overlap. Text next to a range that is not valid is lost.
-pub fn replace(text: &str, mut ranges: Vec<Range<usize>>) -> String {
-    ranges.sort_by_key(|range| range.start);
-
-    let (mut masked, mut position) = (String::with_capacity(text.len()), 0);
-    for range in ranges {
-        if range.start >= position {
-            masked.extend([text.get(position..range.start).unwrap_or_default(), MASK]);
-        }
-        position = position.max(range.end);
-    }
-    masked + text.get(position..).unwrap_or_default()
 }
 
 /// Offers each text with its index, those of text files too, and keeps what `edit` gives in its place.
@@ -102,15 +86,5 @@ fn edit_piece(piece: &mut Piece, edit: &mut impl FnMut(&str) -> Option<String>) 
             Some(Location::Uri(uri)) if !uri.starts_with("data:") => edit_string(uri, edit),
             _ => {}
         },
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ranges_from_a_forged_log_cause_no_panic() {
-        assert_eq!(replace("aéb", vec![2..2, 9..99]), "[redacted][redacted]");
     }
 }

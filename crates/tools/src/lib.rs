@@ -4,6 +4,7 @@
 //! where commands run. Nothing here knows of sessions or of the log.
 
 mod builtin;
+mod cutter;
 mod files;
 pub mod output;
 mod policy;
@@ -16,6 +17,7 @@ mod workspace;
 pub use builtin::ask_user::AskUser;
 pub use builtin::remember::Remember;
 pub use builtin::{TOOLS, find};
+pub use cutter::Cutter;
 pub use output::Output;
 pub use policy::{Decision, Policy, Rule};
 pub use process::HIDDEN_VARIABLES;

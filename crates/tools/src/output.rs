@@ -2,10 +2,7 @@
 
 use std::collections::VecDeque;
 
-/// Opens the mark that stands for text that was cut. Redaction looks for half a secret before it.
-pub const CUT_OPEN: &str = "[… ";
-/// Closes the mark that stands for text that was cut. Redaction looks for half a secret after it.
-pub const CUT_CLOSE: &str = " bytes cut …]";
+use crate::{Cutter, Workspace};
 
 /// The result of a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,69 +25,85 @@ impl Output {
     }
 }
 
-/// Keeps the whole characters within the first `max_bytes`, and marks what is missing.
+/// Keeps the whole characters within the first `max_bytes`, and marks what is missing. Redact the text first.
 pub fn cut(text: &str, max_bytes: usize) -> String {
     match text.split_at(text.floor_char_boundary(max_bytes)) {
         (kept, "") => kept.to_owned(),
-        (kept, rest) => format!("{kept}{CUT_OPEN}{}{CUT_CLOSE}", rest.len()),
+        (kept, rest) => kept.to_owned() + &cut_mark(rest.len()),
     }
+}
+
+pub(crate) fn cut_mark(dropped_bytes: usize) -> String {
+    format!("[… {dropped_bytes} bytes cut …]")
 }
 
 /// The two ends of a stream of any length. A command's verdict is usually at its end.
-pub(crate) struct Ends {
+pub(crate) struct Ends<'a> {
+    cutter: &'a Cutter,
     head: Vec<u8>,
     tail: VecDeque<u8>,
+    /// What is shown of each end.
     end_bytes: usize,
-    dropped_bytes: usize,
+    /// What is kept of each, so that the cutter can see across its cuts.
+    kept_bytes: usize,
+    total_bytes: usize,
 }
 
-impl Ends {
-    pub fn new(max_bytes: usize) -> Self {
-        Self { head: Vec::new(), tail: VecDeque::new(), end_bytes: max_bytes / 2, dropped_bytes: 0 }
+impl<'a> Ends<'a> {
+    pub fn new(max_bytes: usize, cutter: &'a Cutter) -> Self {
+        let end_bytes = max_bytes / 2;
+        let kept_bytes = end_bytes + cutter.redactor.context_bytes() + 1;
+        Self { cutter, head: Vec::new(), tail: VecDeque::new(), end_bytes, kept_bytes, total_bytes: 0 }
     }
 
+    /// The two ends overlap in a short stream.
     pub fn push(&mut self, bytes: &[u8]) {
-        let (head, tail) = bytes.split_at(bytes.len().min(self.end_bytes - self.head.len()));
-        self.head.extend(head);
-        self.tail.extend(tail);
-
-        let excess = self.tail.len().saturating_sub(self.end_bytes);
-        self.tail.drain(..excess);
-        self.dropped_bytes += excess;
+        self.head.extend(&bytes[..bytes.len().min(self.kept_bytes - self.head.len())]);
+        self.tail.extend(bytes);
+        self.tail.drain(..self.tail.len().saturating_sub(self.kept_bytes));
+        self.total_bytes += bytes.len();
     }
 
     pub fn into_text(mut self) -> String {
-        if self.dropped_bytes == 0 {
-            self.head.extend(self.tail);
-            return String::from_utf8_lossy(&self.head).into_owned();
+        let (head, tail, text) = (&self.head[..], &*self.tail.make_contiguous(), String::from_utf8_lossy);
+        if self.total_bytes <= 2 * self.end_bytes {
+            let rest = &tail[tail.len() - (self.total_bytes - head.len())..];
+            return self.cutter.redactor.redact(&String::from_utf8_lossy(&[head, rest].concat()));
         }
 
-        let is_continuation = |byte: &&u8| **byte & 0xC0 == 0x80;
-        let broken_head = self.head.utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
-        let broken_tail = self.tail.iter().take(3).take_while(is_continuation).count();
+        let broken_bytes =
+            head[..self.end_bytes].utf8_chunks().last().map_or(0, |chunk| chunk.invalid().len());
+        let (head, after) = head.split_at(self.end_bytes - broken_bytes);
 
-        let head = String::from_utf8_lossy(&self.head[..self.head.len() - broken_head]);
-        let tail = String::from_utf8_lossy(&self.tail.make_contiguous()[broken_tail..]);
-        format!("{head}{CUT_OPEN}{}{CUT_CLOSE}{tail}", self.dropped_bytes + broken_head + broken_tail)
+        let is_continuation = |byte: &&u8| **byte & 0xC0 == 0x80;
+        let start = tail.len() - self.end_bytes;
+        let (before, tail) =
+            tail.split_at(start + tail[start..].iter().take(3).take_while(is_continuation).count());
+
+        let (first, dropped_from_head) = self.cutter.head(&text(head), &text(after));
+        let (last, dropped_from_tail) = self.cutter.tail(&text(before), &text(tail));
+        let between_bytes = self.total_bytes - head.len() - tail.len();
+        first + &cut_mark(dropped_from_head + between_bytes + dropped_from_tail) + &last
     }
 }
 
 /// Whole lines, for as long as they fit.
-pub(crate) struct Lines {
+pub(crate) struct Lines<'a> {
+    cutter: &'a Cutter,
     text: String,
     max_bytes: usize,
 }
 
-impl Lines {
-    pub fn new(max_bytes: usize) -> Self {
-        Self { text: String::new(), max_bytes }
+impl<'a> Lines<'a> {
+    pub fn new(workspace: &'a Workspace) -> Self {
+        Self { cutter: &workspace.cutter, text: String::new(), max_bytes: workspace.limits.max_output_bytes }
     }
 
     /// Adds a line if it fits. A first line is cut to fit, so that paging always makes progress.
     pub fn push(&mut self, line: &str) -> bool {
         let fits = self.text.is_empty() || self.text.len() + line.len() <= self.max_bytes;
         if fits {
-            self.text += &cut(line, self.max_bytes);
+            self.text += &self.cutter.cut(line, self.max_bytes);
         }
         fits
     }
@@ -123,7 +136,8 @@ mod tests {
     fn both_ends_of_a_stream_keep_whole_characters_in_any_chunking() {
         for (max_bytes, expected) in [(8, "abc[… 9 bytes cut …]yz"), (14, "abc😀-😀yz")] {
             for chunk_bytes in 1..=14 {
-                let mut ends = Ends::new(max_bytes);
+                let cutter = Cutter::default();
+                let mut ends = Ends::new(max_bytes, &cutter);
                 "abc😀-😀yz".as_bytes().chunks(chunk_bytes).for_each(|chunk| ends.push(chunk));
                 assert_eq!(ends.into_text(), expected);
             }

@@ -53,7 +53,7 @@ pub(crate) async fn run(workspace: &Workspace, invocation: Invocation) -> Result
         .map_err(|error| format!("Cannot start `{}`: {error}.", invocation.program))?;
     let group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
 
-    let mut ends = Ends::new(limits.max_output_bytes);
+    let mut ends = Ends::new(limits.max_output_bytes, &workspace.cutter);
     let status = timeout(time_limit, async {
         tokio::select! {
             status = child.wait() => status,
@@ -95,7 +95,7 @@ fn spawn(mut command: Command) -> io::Result<(Child, pipe::Receiver)> {
     Ok((command.process_group(0).kill_on_drop(true).spawn()?, receiver))
 }
 
-async fn drain(pipe: &mut pipe::Receiver, ends: &mut Ends) {
+async fn drain(pipe: &mut pipe::Receiver, ends: &mut Ends<'_>) {
     let mut buffer = vec![0; 16 << 10];
     while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
         ends.push(&buffer[..count]);

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::files::Files;
-use crate::output::cut;
 use crate::tool::Action;
-use crate::{Output, Sandbox, process, sandbox};
+use crate::{Cutter, Output, Sandbox, process, sandbox};
 
 /// Where commands run.
 #[derive(Clone, Debug)]
@@ -62,6 +61,7 @@ pub struct Workspace {
     pub(crate) files: Arc<Files>,
     pub(crate) commands: Commands,
     pub(crate) limits: Limits,
+    pub(crate) cutter: Cutter,
 }
 
 impl Workspace {
@@ -79,7 +79,24 @@ impl Workspace {
         };
         let files = Files::open(&root, known_as, backups.to_owned(), limits.max_file_bytes);
 
-        Ok(Self { files: Arc::new(files.map_err(with_path)?), root, commands, limits })
+        Ok(Self {
+            files: Arc::new(files.map_err(with_path)?),
+            root,
+            commands,
+            limits,
+            cutter: Cutter::default(),
+        })
+    }
+
+    /// The same workspace, whose tools keep the cutter's secrets out of their output.
+    pub fn with_cutter(self, cutter: Cutter) -> Self {
+        Self { cutter, ..self }
+    }
+
+    /// A text file as tools show and search it. It is redacted whole, since a page or a pattern may take in just a
+    /// part of a secret.
+    pub(crate) fn read_redacted(&self, path: &Path) -> io::Result<String> {
+        Ok(self.cutter.redactor.redact_lines(&self.files.read_text(path)?))
     }
 
     /// Runs a call, with no regard to policy. Every failure is an error result for the model.
@@ -102,6 +119,6 @@ impl Workspace {
         };
 
         // An error may quote an argument of any length.
-        outcome.unwrap_or_else(|error| Output::error(cut(&error, self.limits.max_output_bytes)))
+        outcome.unwrap_or_else(|error| Output::error(self.cutter.cut(&error, self.limits.max_output_bytes)))
     }
 }

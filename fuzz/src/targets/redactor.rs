@@ -2,14 +2,12 @@
 
 use serde_json::Value;
 use turnlog_core::json;
-use turnlog_prompt::Redactor;
-use turnlog_prompt::mask::MASK;
-use turnlog_tools::output::{CUT_CLOSE, CUT_OPEN};
+use turnlog_redact::{MASK, MIN_SECRET_BYTES, Redactor, is_masked_text};
 
 use crate::input::{deltas, texts};
 
-/// Shorter values are not taken for secrets.
-const MIN_SECRET_BYTES: usize = 8;
+/// No spelling of such a secret is long enough to be searched for by itself.
+const MAX_COMPARED_BYTES: usize = 40;
 
 pub fn check(input: &[u8]) {
     let input = String::from_utf8_lossy(&input[..input.len().min(300)]);
@@ -25,15 +23,19 @@ pub fn check(input: &[u8]) {
 
     let masked = redactor.redact(&text);
     assert_hidden(&masked);
-    if redactor.occurrences(&text).is_empty() && !text.contains(CUT_OPEN) && !text.contains(CUT_CLOSE) {
+    if redactor.occurrences(&text).is_empty() {
         assert_eq!(masked, text);
     }
+    assert!(is_masked_text(&masked, &text) || first.contains('\n') || second.contains('\n'));
 
     let mut stream = redactor.stream();
     let streamed =
-        deltas(&text).iter().map(|delta| stream.push(delta)).collect::<String>() + &stream.cut_short();
+        deltas(&text).iter().map(|delta| stream.push(delta)).collect::<String>() + &stream.finish();
     assert_hidden(&streamed);
-    assert_eq!(streamed, redactor.redact_cut(&text));
+    // A stream does not wait for the lines of a secret that have prefixes, and a long one may overlap itself.
+    if [first, second].iter().all(|secret| !secret.contains('\n') && secret.len() <= MAX_COMPARED_BYTES) {
+        assert_eq!(streamed, masked);
+    }
 
     assert!(json::check(&redactor.redact_json(&text)).is_ok() || json::check(&text).is_err());
     let escaped: String = text.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect();

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
-use turnlog_prompt::{Format, Options, Preamble, Redactor};
+use turnlog_prompt::{Format, Options, Preamble};
 use turnlog_proto::v1::{AgentLimits, AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
-use turnlog_tools::Policy;
+use turnlog_redact::Redactor;
+use turnlog_tools::{Declaration, Policy};
 
 use crate::failure::Failure;
 use crate::mcp::McpTool;
@@ -47,6 +48,10 @@ impl Agent {
     pub fn new(spec: &AgentSpec, assignment: &Assignment, given: Provisions) -> Result<Agent, Failure> {
         let run = assignment.options.clone().unwrap_or_default();
         let offers = offer::all(spec, &run, given.mcp_tools)?;
+        // A compaction lists no MCP server, and runs no tool.
+        if !assignment.compact_only {
+            offer::check_rules(spec, &run, &offers)?;
+        }
         let limits = Limits::new(spec, &run);
         let stated = [run.tool_calling(), spec.tool_calling()];
 
@@ -77,7 +82,7 @@ impl Agent {
     pub fn preamble(&self, calls_as_text: bool) -> Preamble {
         let mut system = self.system.clone();
         let mut tools: Vec<_> =
-            self.offers.iter().map(|offer| self.redactor.redact_tool(&offer.declaration)).collect();
+            self.offers.iter().map(|offer| redact_tool(&offer.declaration, &self.redactor)).collect();
 
         if calls_as_text && !tools.is_empty() {
             system = paragraphs([system, text_calls::prompt(&tools)]);
@@ -99,6 +104,16 @@ impl Agent {
 
         let cost: f64 = buckets.into_iter().map(|(tokens, price)| tokens as f64 * price).sum();
         Usage { cost_usd: Some((cost / TOKENS_PER_PRICE).min(f64::MAX)), ..usage }
+    }
+}
+
+/// Masks each secret in what an MCP server or a client says of its tool.
+fn redact_tool(tool: &Declaration, redactor: &Redactor) -> Declaration {
+    let parameters = serde_json::from_str(&redactor.redact_json(&tool.parameters.to_string()));
+    Declaration {
+        name: tool.name.clone(),
+        description: redactor.redact(&tool.description),
+        parameters: parameters.unwrap_or_else(|_| serde_json::json!({"type": "object"})),
     }
 }
 

@@ -7,18 +7,21 @@ use tokio::sync::mpsc;
 use turnlog_core::Fault;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNoted, Usage, UsageReported};
+use turnlog_views::screen::PROVIDER_STOPPED;
 
 use crate::agent::Agent;
 use crate::gen_ai;
 use crate::next::Question;
 use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider};
-use crate::quote::presentable;
+use crate::quote::{presentable, quote};
 use crate::recorder::Recorder;
 use crate::sink::Sink;
 use crate::turn::{Refusal, Retry, Stop};
 
 /// How many of a model's events may gather behind the append that is in flight. Then the model has to wait.
 const GATHERED_EVENTS: usize = 256;
+/// After this long with no event, a short word that the redactor has held back is shown.
+const PAUSE: Duration = Duration::from_millis(200);
 
 type Outcome = Result<Answer, provider::Error>;
 
@@ -83,14 +86,26 @@ async fn read(
 
     let writing = async {
         let mut gathered = Vec::new();
-        while receiver.recv_many(&mut gathered, GATHERED_EVENTS).await > 0 {
+        loop {
+            let can_pause = recorder.as_ref().is_some_and(|recorder| recorder.can_pause());
+            let is_paused = tokio::select! {
+                biased;
+                count = receiver.recv_many(&mut gathered, GATHERED_EVENTS) => match count {
+                    0 => return Ok(()),
+                    _ => false,
+                },
+                () = tokio::time::sleep(PAUSE), if can_pause => true,
+            };
+
             let events = std::mem::take(&mut gathered);
             if let Some(recorder) = &mut recorder {
                 events.into_iter().for_each(|event| recorder.push(event));
+                if is_paused {
+                    recorder.pause();
+                }
                 sink.append(recorder.take()).await?;
             }
         }
-        Ok(())
     };
     tokio::try_join!(listening, writing).map(|(outcome, ())| outcome)
 }
@@ -135,7 +150,9 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
         Finish::Refused => {
             (Stop::REFUSED, "the model refused, or a content filter stopped its response".to_owned())
         }
-        Finish::Other(reason) => (Stop::OTHER, format!("the provider ended the response: {reason}")),
+        Finish::Other(reason) => {
+            (Stop::OTHER, format!("{PROVIDER_STOPPED}: {}", quote(reason, &agent.redactor)))
+        }
     };
     Some(noted(agent, code, &message, None))
 }

@@ -9,13 +9,15 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde_json::{Value, json};
 use turnlog_core::tool_name;
+use turnlog_core::tool_rules::SERVER_SEPARATOR;
 use turnlog_proto::v1::Artifact;
 use turnlog_proto::v1::artifact::Location;
+use turnlog_redact::Redactor;
 use turnlog_tools::output::cut;
 use turnlog_tools::{Declaration, Effect, Output, parse_arguments};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::quote::one_line;
+use crate::quote::quote;
 
 const MAX_LIST_PAGES: usize = 64;
 
@@ -32,6 +34,8 @@ pub struct Server<'a> {
     pub timeout: Duration,
     /// The text that is kept of a result.
     pub max_output_bytes: usize,
+    /// The secrets to take out of its results and errors, before they are cut.
+    pub redactor: &'a Redactor,
 }
 
 /// A failure to connect or to list, on one line.
@@ -70,6 +74,7 @@ pub struct Connection {
     name: String,
     timeout: Duration,
     max_output_bytes: usize,
+    redactor: Redactor,
 }
 
 impl Connection {
@@ -87,19 +92,20 @@ impl Connection {
         let opening =
             ().serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle);
 
-        let Server { name, timeout, max_output_bytes, .. } = server;
+        let Server { name, timeout, max_output_bytes, redactor, .. } = server;
         Ok(Self {
-            service: within(timeout, name, opening).await?,
+            service: within(timeout, name, redactor, opening).await?,
             name: name.to_owned(),
             timeout,
             max_output_bytes,
+            redactor: redactor.clone(),
         })
     }
 
     /// The server's tools in name order, so that requests do not depend on the server's order.
     pub async fn tools(&self) -> Result<Vec<McpTool>, Error> {
         let listing = self.service.list_all_tools_with_max_pages(MAX_LIST_PAGES);
-        let mut tools = within(self.timeout, &self.name, listing).await?.items;
+        let mut tools = within(self.timeout, &self.name, &self.redactor, listing).await?.items;
 
         tools.sort_by(|first, second| first.name.cmp(&second.name));
         tools.dedup_by(|first, second| first.name == second.name);
@@ -114,8 +120,8 @@ impl Connection {
             Err(error) => return failure(error),
         };
 
-        match within(self.timeout, &self.name, self.service.call_tool(request)).await {
-            Ok(result) => read(result, self.max_output_bytes),
+        match within(self.timeout, &self.name, &self.redactor, self.service.call_tool(request)).await {
+            Ok(result) => read(result, self.max_output_bytes, &self.redactor),
             Err(error) => failure(format!("The call may or may not have taken effect, as {error}")),
         }
     }
@@ -124,14 +130,15 @@ impl Connection {
 async fn within<T, E: ToString>(
     timeout: Duration,
     server: &str,
+    redactor: &Redactor,
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, Error> {
     let cause = match tokio::time::timeout(timeout, work).await {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => {
             // rmcp begins a transport's error with the transport's Rust type.
-            let message = error.to_string();
-            one_line(message.split_once("] error: ").map_or(&message, |(_, cause)| cause))
+            let message = redactor.redact(&error.to_string());
+            quote(message.split_once("] error: ").map_or(&message, |(_, cause)| cause), redactor)
         }
         Err(_) => format!("no answer in {timeout:?}"),
     };
@@ -156,7 +163,7 @@ fn describe(server: &str, tool: Tool) -> McpTool {
 
 /// A name that providers accept. One that had to change ends in a hash, so that no two become the same.
 fn model_name(server: &str, tool: &str) -> String {
-    let name = format!("{server}__{tool}");
+    let name = format!("{server}{SERVER_SEPARATOR}{tool}");
     if tool_name::is_valid(&name) {
         return name;
     }
@@ -165,7 +172,7 @@ fn model_name(server: &str, tool: &str) -> String {
     tool_name::plain(&name, tool_name::MAX_BYTES - suffix.len()) + &suffix
 }
 
-fn read(result: CallToolResult, max_output_bytes: usize) -> McpResult {
+fn read(result: CallToolResult, max_output_bytes: usize, redactor: &Redactor) -> McpResult {
     let (mut texts, mut images) = (Vec::new(), Vec::new());
     for content in result.content {
         match content {
@@ -186,6 +193,7 @@ fn read(result: CallToolResult, max_output_bytes: usize) -> McpResult {
     if texts.is_empty() {
         texts.extend(result.structured_content.map(|value| value.to_string()));
     }
+    let texts: Vec<String> = texts.iter().map(|text| redactor.redact_json(text)).collect();
     let output =
         Output { text: cut(&texts.join("\n"), max_output_bytes), is_error: result.is_error == Some(true) };
     McpResult { output, images }

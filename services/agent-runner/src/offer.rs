@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
+use turnlog_core::tool_rules::{self, OTHER_TOOLS};
 use turnlog_proto::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolPlace, ToolPolicy};
 use turnlog_tools::{AskUser, Declaration, Effect, Policy, Remember, Rule};
 
@@ -99,6 +100,14 @@ fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
     })
 }
 
+/// Fails a run with a rule that matches none of its tools, since the tool that was meant would run unchecked.
+pub fn check_rules(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Result<(), Failure> {
+    let tools: Vec<&str> = offers.iter().map(|offer| offer.declaration.name.as_str()).collect();
+    let checked =
+        [&spec.policy, &run.policy].into_iter().try_for_each(|policy| tool_rules::check(policy, &tools, &[]));
+    checked.map_err(|fault| Failure::invalid_agent(fault.message))
+}
+
 /// The rules of the agent, under those of the message.
 pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
     let rule = |Offer { declaration, place, .. }: &Offer| {
@@ -119,7 +128,7 @@ pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
 }
 
 fn stated_rule(rules: &BTreeMap<String, i32>, name: &str) -> Option<Rule> {
-    match ToolPolicy::try_from(*rules.get(name).or(rules.get("*"))?).unwrap_or(ToolPolicy::Deny) {
+    match ToolPolicy::try_from(*rules.get(name).or(rules.get(OTHER_TOOLS))?).unwrap_or(ToolPolicy::Deny) {
         ToolPolicy::Unspecified => None,
         ToolPolicy::Allow => Some(Rule::Allow),
         ToolPolicy::Ask => Some(Rule::Ask),

@@ -1,17 +1,19 @@
 //! Quoting a model's or a tool's server in an error, whatever it said.
 
-use turnlog_prompt::Redactor;
+use turnlog_redact::Redactor;
 use turnlog_tools::output::cut;
 use turnlog_views::printable;
 
 const ESCAPE: char = '\u{1b}';
 const MAX_MESSAGE_BYTES: usize = 500;
 
-/// Makes a stranger's text one short line. Control sequences stay whole, for [`presentable`] to take out.
-pub fn one_line(text: &str) -> String {
-    // An escape before a space would take the first letter of the next word with it.
+/// A stranger's text as one short line. It is cut last, since a part of a secret would not be masked.
+pub fn quote(text: &str, redactor: &Redactor) -> String {
+    // Control sequences stay whole here. An escape before a space would take the next word's first letter with it.
+    let text = redactor.redact(text);
     let words = text.split_whitespace().map(|word| word.trim_end_matches(ESCAPE));
-    cut(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "), MAX_MESSAGE_BYTES)
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    cut(&presentable(&line, redactor), MAX_MESSAGE_BYTES)
 }
 
 /// An error's message as the log gets it, with no secret and no terminal sequence.
@@ -35,7 +37,16 @@ mod tests {
             ("key sk-0123\x1b[0m456789", "key [redacted]"),
             ("key \x1b[sk-0123456789", "key redacted]"),
         ] {
-            assert_eq!(presentable(&one_line(said), &redactor), shown);
+            assert_eq!(quote(said, &redactor), shown);
         }
+    }
+
+    #[test]
+    fn a_cut_masks_no_guess_and_uncovers_no_secret() {
+        let (redactor, padding) = (Redactor::new(["sk-0123456789ab"]), "x".repeat(MAX_MESSAGE_BYTES - 10));
+        let end = |said: &str| quote(&format!("{padding}{said}"), &redactor).replace(&padding, "");
+
+        assert_eq!(end("sk-0123456789ab"), "[redacted]");
+        assert_eq!(end("sk-0123456xxxxx"), "sk-0123456[… 5 bytes cut …]");
     }
 }

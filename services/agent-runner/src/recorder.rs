@@ -6,13 +6,13 @@
 use std::mem;
 
 use serde_json::Value;
-use turnlog_prompt::{RedactedStream, Redactor};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
     ItemCompleted, ItemKind, ItemStarted, ItemUpdated, Part, ProviderData, Role, Snapshot, ToolCall,
 };
+use turnlog_redact::{RedactedStream, Redactor};
 
 use crate::provider::{Answer, Block, CallIds, Event, Finish, Kind};
 use crate::text_calls::{self, Call};
@@ -30,8 +30,9 @@ pub struct Recorder {
 
 struct Item {
     kind: Kind,
-    /// Gone once the item has completed.
+    /// Gone once no more deltas will come.
     stream: Option<RedactedStream>,
+    is_completed: bool,
     shown: String,
     /// Reasoning that has ended, and completes as soon as another item is open.
     ended: Option<Block>,
@@ -62,16 +63,32 @@ impl Recorder {
                 let safe = self.items[index].stream.as_mut().map(|stream| stream.push(&text));
                 self.append(index, &safe.unwrap_or_default(), None);
             }
-            Event::Ended { index, block } if block.kind == Kind::Reasoning => {
-                self.items[index].ended = Some(block)
+            Event::Ended { index, block } => {
+                self.flush(index);
+                if block.kind == Kind::Reasoning {
+                    self.items[index].ended = Some(block);
+                }
             }
-            Event::Ended { .. } | Event::Finished(_) => {}
+            Event::Finished(_) => {}
+        }
+    }
+
+    /// Whether [`Recorder::pause`] would show anything.
+    pub fn can_pause(&self) -> bool {
+        self.items.iter().filter_map(|item| item.stream.as_ref()).any(RedactedStream::can_pause)
+    }
+
+    /// Shows the short words that were held back, while the model is silent.
+    pub fn pause(&mut self) {
+        for index in 0..self.items.len() {
+            let word = self.items[index].stream.as_mut().map(RedactedStream::pause);
+            self.append(index, &word.unwrap_or_default(), None);
         }
     }
 
     /// Shows what was held back of an answer that broke off. Its items stay open.
     pub fn break_off(&mut self) {
-        (0..self.items.len()).for_each(|index| self.cut_short(index));
+        (0..self.items.len()).for_each(|index| self.flush(index));
     }
 
     /// Completes every item. Calls complete in the order in which the model made them, and so run in it.
@@ -80,18 +97,12 @@ impl Recorder {
         let block_count = answer.blocks.len();
 
         for (index, mut block) in answer.blocks.into_iter().enumerate() {
-            if self.items[index].stream.is_none() {
+            if self.items[index].is_completed {
                 continue;
             }
             let was_stopped = answer.finish != Finish::Stop && index + 1 == block_count;
             let is_truncated = (block.cut_off && answer.finish != Finish::Stop)
                 || (was_stopped && answer.finish == Finish::Length);
-
-            // In a response that ended properly, arguments that stop short are malformed, and fail as JSON. Like
-            // words that were stopped, they may end in half a secret.
-            if !is_truncated && (block.cut_off || (was_stopped && block.kind == Kind::Text)) {
-                block.text = self.redactor.redact_cut(&block.text);
-            }
 
             let mut written = Vec::new();
             if block.kind == Kind::Text && self.call_ids.is_some() {
@@ -150,6 +161,7 @@ impl Recorder {
         self.items.push(Item {
             kind,
             stream: Some(self.redactor.stream()),
+            is_completed: false,
             shown: String::new(),
             ended: None,
         });
@@ -174,18 +186,14 @@ impl Recorder {
         self.bodies.push(Body::ItemUpdated(ItemUpdated { item_id, change, ..ItemUpdated::default() }));
     }
 
-    fn cut_short(&mut self, index: usize) {
+    fn flush(&mut self, index: usize) {
         if let Some(stream) = self.items[index].stream.take() {
-            self.append(index, &stream.cut_short(), None);
+            self.append(index, &stream.finish(), None);
         }
     }
 
     fn complete(&mut self, index: usize, block: Block, is_truncated: bool) {
-        let text = if is_truncated {
-            self.redactor.redact_cut(&block.text)
-        } else {
-            self.redactor.redact(&block.text)
-        };
+        let text = self.redactor.redact(&block.text);
         let redact =
             |data: ProviderData| ProviderData { json: self.redactor.redact_json(&data.json), ..data };
         // A signature does not hold for other words, and reasoning that has none is not sent back.
@@ -193,7 +201,7 @@ impl Recorder {
         let provider_data = block.item_data.map(redact);
 
         let item = &mut self.items[index];
-        item.stream = None;
+        (item.stream, item.is_completed) = (None, true);
         let snapshot = match text.strip_prefix(&item.shown) {
             Some(rest) => {
                 self.append(index, rest, part_data);

@@ -4,7 +4,8 @@ use tracing::{Instrument, Span};
 use turnlog_core::{Reason, TenantId};
 use turnlog_host::telemetry;
 use turnlog_journal::Claim;
-use turnlog_prompt::Redactor;
+use turnlog_proto::v1::AgentSpec;
+use turnlog_redact::Redactor;
 
 use crate::Runner;
 use crate::agent::{Agent, Limits, Provisions};
@@ -44,8 +45,8 @@ pub async fn work_on(runner: &Runner, claim: Claim) {
 }
 
 async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
-    // All of the tenant's secrets, since a tool may come upon one that its agent does not use.
-    let redactor = Redactor::new(runner.host.secret_values(claim.key.tenant()).await?);
+    let spec = claim.claimed.agent.as_ref().and_then(|agent| agent.spec.as_ref());
+    let redactor = runner.host.redactor(claim.key.tenant(), spec.unwrap_or(&AgentSpec::default())).await?;
     let log = Log::read(&runner.journal, claim).await;
     if let Err(fault) = &log {
         runner.host.store.set_aside_if_unreadable(&claim.key, fault).await;
@@ -83,12 +84,12 @@ async fn drive(
     let api_key = runner.secret(claim.key.tenant(), &spec.api_key_secret).await?;
     let endpoint =
         Endpoint { base_url: &spec.base_url, api_key: &api_key, stall_timeout: limits.stall_timeout };
-    let model = Provider::new(http.clone(), protocol, endpoint)?;
+    let model = Provider::new(http.clone(), protocol, endpoint)?.with_redactor(redactor.clone());
     runner.admit("the model server", model.url().as_str()).await?;
 
     let notebook = Notebook::of(runner, claim, log);
     let notes = notebook.notes().await?;
-    let mut toolbox = Toolbox::new(runner, log.session, notebook, limits.tools);
+    let mut toolbox = Toolbox::new(runner, log.session, notebook, limits.tools, redactor.clone());
     let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
     let Some(mcp_tools) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
         return Ok(());

@@ -1,8 +1,9 @@
 //! The tools that the runner carries out itself: in the sandbox, on MCP servers, and the notes.
 
 use turnlog_proto::v1::{Artifact, McpServer};
+use turnlog_redact::Redactor;
 use turnlog_store::SessionRef;
-use turnlog_tools::{Commands, Limits, Output};
+use turnlog_tools::{Commands, Cutter, Limits, Output};
 
 use crate::Runner;
 use crate::failure::Failure;
@@ -17,12 +18,19 @@ pub struct Toolbox<'a> {
     session: SessionRef,
     notebook: Notebook,
     limits: Limits,
+    redactor: Redactor,
     connections: Vec<Connection>,
 }
 
 impl<'a> Toolbox<'a> {
-    pub fn new(runner: &'a Runner, session: SessionRef, notebook: Notebook, limits: Limits) -> Toolbox<'a> {
-        Toolbox { runner, session, notebook, limits, connections: Vec::new() }
+    pub fn new(
+        runner: &'a Runner,
+        session: SessionRef,
+        notebook: Notebook,
+        limits: Limits,
+        redactor: Redactor,
+    ) -> Toolbox<'a> {
+        Toolbox { runner, session, notebook, limits, redactor, connections: Vec::new() }
     }
 
     /// Connects to each server, and gives its tools.
@@ -33,7 +41,7 @@ impl<'a> Toolbox<'a> {
         for McpServer { name, url, token_secret } in servers {
             self.runner.admit(&format!("the MCP server `{name}`"), url).await?;
             let token = &self.runner.secret(self.session.tenant, token_secret).await?;
-            let server = Server { name, url, token, timeout, max_output_bytes };
+            let server = Server { name, url, token, timeout, max_output_bytes, redactor: &self.redactor };
 
             let connection = Connection::open(self.runner.http.clone(), server).await?;
             tools.push(connection.tools().await?);
@@ -66,6 +74,7 @@ impl<'a> Toolbox<'a> {
             tracing::warn!(%error, "a workspace under TURNLOG_WORKSPACE_DIR cannot be opened");
             format!("Not executed: the runner cannot open the workspace: {}.", error.kind())
         })?;
-        Ok(workspace.run(&call.name, &call.arguments).await)
+        let cutter = Cutter { redactor: self.redactor.clone(), keeps_words_whole: false };
+        Ok(workspace.with_cutter(cutter).run(&call.name, &call.arguments).await)
     }
 }

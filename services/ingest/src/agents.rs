@@ -22,6 +22,8 @@ impl Ingest {
         agent::check_spec(&spec)?;
 
         let tenant = caller.tenant()?;
+        self.check_secrets(tenant, &spec).await?;
+        self.check_not_emptied(tenant, &name, &spec).await?;
         self.admit_version(tenant, &name, &spec).await?;
         Ok(self.host.store.apply_agent(tenant, &name, &spec).await?)
     }
@@ -65,6 +67,32 @@ impl Ingest {
 
         let next_page_token = tokens.after(page.last_before_more().map(|agent| agent.name.clone()));
         Ok(ListAgentsResponse { agents: page.rows, next_page_token })
+    }
+
+    async fn check_secrets(&self, tenant: TenantId, spec: &AgentSpec) -> Result<(), Fault> {
+        let secrets = self.host.store.list_secrets(tenant).await?;
+        let missing =
+            agent::secret_names(spec).find(|name| secrets.iter().all(|secret| secret.name != *name));
+
+        missing.map_or(Ok(()), |name| {
+            let server = spec.mcp_servers.iter().find(|server| server.token_secret == name);
+            let field = server.map_or("api_key_secret".to_owned(), |server| format!("the token_secret of {:?}", server.name));
+            Err(Reason::InvalidRequest.because(format!("{field} is {name:?}, and there is no secret of that name; set it first with `turnlog secrets set`")))
+        })
+    }
+
+    /// An empty spec makes an agent for outside workers. In place of another spec, it is a mistake.
+    async fn check_not_emptied(&self, tenant: TenantId, name: &str, spec: &AgentSpec) -> Result<(), Fault> {
+        if spec.encoded_len() > 0 {
+            return Ok(());
+        }
+        let newest = self.host.store.agent(tenant, name, 0).await?.and_then(|agent| agent.spec);
+        if newest.is_none_or(|newest| newest == *spec) {
+            return Ok(());
+        }
+        Err(Reason::InvalidRequest.because(format!(
+            "the spec is empty, and would replace the agent {name:?}; to hand it to outside workers, give a description"
+        )))
     }
 
     /// The name counts, or a version with an empty spec would be free.

@@ -6,22 +6,21 @@ use turnlog_core::{Fault, SessionKey, limits};
 use turnlog_host::telemetry;
 use turnlog_proto::v1::{AppendRequest, AppendResponse, Event};
 
-use crate::{Ingest, redaction};
+use crate::Ingest;
 
 impl Ingest {
     /// A failed event fails the call by default, since a caller who ignores receipts must not lose it in silence.
     pub(crate) async fn append_once(
         &self,
         key: &SessionKey,
-        mut request: AppendRequest,
+        request: AppendRequest,
     ) -> Result<AppendResponse, Status> {
         check_batch(&request)?;
-        redaction::of_append(&self.host, key, &mut request.events).await?;
         let wants_receipts = request.receipts_on_failure;
         let event_ids = QuotableIds::of(&request.events);
         let is_deltas = request.events.iter().all(Event::is_delta);
 
-        let response = self.journal.append(key, request, "").await?;
+        let response = self.append_redacted(key, request).await?;
         let failure = response.receipts.iter().enumerate().find(|(_, receipt)| receipt.is_failure());
         if is_deltas && failure.is_none() {
             // A producer may make a call for each token.

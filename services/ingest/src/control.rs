@@ -73,7 +73,7 @@ impl ControlService for Ingest {
         self.journal.session(&key).await?;
 
         let assignment = Assignment { compact_only: true, ..Assignment::default() };
-        let input = self.address(&key, &request.agent, request.idempotency_key, assignment).await?;
+        let (input, _) = self.address(&key, &request.agent, request.idempotency_key, assignment).await?;
         let sent = self.journal.send_input(&key, input, BusyPolicy::Queue).await?;
         Ok(Response::new(CompactResponse { input_id: sent.input_id, run_id: sent.run_id, seq: sent.seq }))
     }
@@ -150,9 +150,9 @@ impl Ingest {
         mut request: AnswerRequest,
     ) -> Result<AnswerResponse, Fault> {
         ensure_key(&mut request.idempotency_key);
-        redaction::of_answer(&self.host, key, &mut request.data).await?;
+        let send = |request| self.journal.send(key, command::Kind::Answer(request));
 
-        match self.journal.send(key, command::Kind::Answer(request)).await? {
+        match self.answer_redacted(key, request, send).await? {
             Some(reply::Kind::Answered(response)) => Ok(response),
             _ => Err(unexpected_reply()),
         }

@@ -1,9 +1,12 @@
 //! Addressing a message: which agent, and which version of it.
 
 use turnlog_core::{Fault, Reason, SessionKey, agent, check_optional_id};
-use turnlog_proto::v1::{Assignment, BusyPolicy, InputQueued, SendMessageRequest, SendMessageResponse};
+use turnlog_proto::v1::{
+    AgentMode, AgentSpec, Assignment, BusyPolicy, InputQueued, RunOptions, SendMessageRequest,
+    SendMessageResponse, ToolPolicy,
+};
 
-use crate::{Ingest, ensure_key, redaction};
+use crate::{Ingest, ensure_key};
 
 impl Ingest {
     pub(crate) async fn send_to_agent(
@@ -20,21 +23,26 @@ impl Ingest {
         request.options.as_ref().map_or(Ok(()), agent::check_options)?;
         let policy = BusyPolicy::try_from(request.busy_policy)
             .map_err(|error| Reason::InvalidRequest.because(format!("busy_policy: {error}")))?;
-        redaction::of_message(&self.host, key, &mut request).await?;
+        let options = request.options.clone().unwrap_or_default();
+        // A message that steers leaves its options behind, so one that restricts the agent gets a run of its own.
+        let policy =
+            if policy == BusyPolicy::Steer && restricts(&options) { BusyPolicy::Queue } else { policy };
 
         let assignment = Assignment { options: request.options, ..Assignment::default() };
-        let input = self.address(key, &request.agent, request.idempotency_key, assignment).await?;
-        self.journal.send_input(key, InputQueued { parts: request.parts, ..input }, policy).await
+        let (input, spec) = self.address(key, &request.agent, request.idempotency_key, assignment).await?;
+        agent::check_rules(&spec, &options.policy, &options.client_tools)?;
+        self.send_redacted(key, &spec, InputQueued { parts: request.parts, ..input }, policy).await
     }
 
-    /// An input with no parts, for the newest version of the named agent, or else of the session's.
+    /// An input with no parts, for the newest version of the named agent, or else of the session's, and that
+    /// version's spec.
     pub(crate) async fn address(
         &self,
         key: &SessionKey,
         named_agent: &str,
         mut retry_key: String,
         assignment: Assignment,
-    ) -> Result<InputQueued, Fault> {
+    ) -> Result<(InputQueued, AgentSpec), Fault> {
         check_optional_id("idempotency_key", &retry_key)?;
         ensure_key(&mut retry_key);
 
@@ -56,11 +64,17 @@ impl Ingest {
             idle_timeout_ms: limits.idle_timeout_ms,
             ..assignment
         };
-        Ok(InputQueued {
+        let input = InputQueued {
             input_id: retry_key,
             parts: Vec::new(),
             agent: name,
             assignment: Some(assignment.into()),
-        })
+        };
+        Ok((input, spec))
     }
+}
+
+fn restricts(options: &RunOptions) -> bool {
+    matches!(options.mode(), AgentMode::ReadOnly | AgentMode::DryRun)
+        || options.policy.values().any(|rule| *rule != i32::from(ToolPolicy::Allow))
 }

@@ -4,7 +4,7 @@
 //! proto3 JSON only where that is awkward to write: `read-only` for `AGENT_MODE_READ_ONLY`, and a table for
 //! `model_options`.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use prost_reflect::{DescriptorPool, DynamicMessage, SerializeOptions};
 use serde_json::{Map, Value};
 use turnlog_client::v1::{Agent, AgentMode, ApplyAgentRequest, ToolCalling, ToolPlace, ToolPolicy};
@@ -64,6 +64,8 @@ pub fn read(text: &str, default_name: &str) -> Result<ApplyAgentRequest> {
             error.span().and_then(|span| text.get(..span.start)).unwrap_or_default().split('\n').count();
         anyhow!("line {line}: {}", error.message())
     })?;
+
+    ensure!(!fields.is_empty(), "the file is empty, and would make an agent with no model, prompt or tools");
 
     let name = match fields.remove("name") {
         None => default_name.to_owned(),

@@ -53,10 +53,15 @@ impl Settings {
 
         let mode = if options.mode() == AgentMode::Unspecified { spec.mode() } else { options.mode() };
         let restrains = |policy: &i32| [ToolPolicy::Ask, ToolPolicy::Deny].map(i32::from).contains(policy);
+        let limits = spec.limits.unwrap_or_default();
+        let has_budget = [limits.max_steps, options.max_steps, limits.max_time_ms] != [0; 3]
+            || limits.max_tokens > 0
+            || limits.max_cost_usd > 0.0;
         let unsupported = [
             (assignment.compact_only, "compact on request"),
             (matches!(mode, AgentMode::ReadOnly | AgentMode::DryRun), "enforce a mode"),
             (spec.policy.values().chain(options.policy.values()).any(restrains), "enforce a tool policy"),
+            (has_budget, "enforce a budget of steps, tokens, cost or time"),
         ];
         if let Some((_, what)) = unsupported.iter().find(|(is_asked, _)| *is_asked) {
             return Err(Stop::failed(
@@ -68,5 +73,22 @@ impl Settings {
         let given = |text: String| (!text.is_empty()).then_some(text);
         let system_prompt = given(options.system_prompt.unwrap_or(spec.system_prompt));
         Ok(Settings { model: given(spec.model), system_prompt })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_budget_is_refused_and_not_ignored() {
+        let is_taken = |limit: &str| {
+            let claimed = serde_json::from_value(json!({"agent": {"spec": {"limits": {limit: 1}}}}));
+            Settings::of(&claimed.unwrap()).is_ok()
+        };
+        assert_eq!(["maxSteps", "maxTokens", "maxCostUsd", "maxTimeMs"].map(is_taken), [false; 4]);
+        assert!(is_taken("idleTimeoutMs"));
     }
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use rustix::termios::{OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
 use rustyline::error::ReadlineError;
 use rustyline::{Behavior, Config, DefaultEditor, Event, EventHandler};
-use turnlog_prompt::Redactor;
+use turnlog_redact::Redactor;
 use unicode_width::UnicodeWidthStr;
 
 use super::input::Typed;

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
 use tokio::io::{AsyncBufReadExt, BufReader, Stdin};
-use turnlog_prompt::Redactor;
+use turnlog_redact::Redactor;
 
 use super::editor::{Editor, has_input};
 use super::unless_stopped;

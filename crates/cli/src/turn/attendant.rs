@@ -10,7 +10,7 @@ use turnlog_client::v1::{
 };
 use turnlog_client::{Client, Error};
 use turnlog_core::Reason;
-use turnlog_prompt::Redactor;
+use turnlog_redact::Redactor;
 use turnlog_tools::{Decision as Ruling, Output};
 use uuid::Uuid;
 

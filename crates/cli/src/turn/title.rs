@@ -2,7 +2,7 @@
 
 use turnlog_client::Client;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{Event, Part, SendMessageRequest, SessionUpdated};
+use turnlog_client::v1::{Event, GetEventRequest, Part, SendMessageRequest, SessionUpdated};
 
 use crate::display::text::clip;
 
@@ -20,7 +20,12 @@ pub(super) async fn give(client: &Client, message: &SendMessageRequest, seq: u64
         return;
     }
 
-    let title = clip(message.parts.first().map_or("", Part::payload), COLUMNS);
+    // The stored message has no secret in it. The one that was sent may, and a part of one would not be masked.
+    let request = GetEventRequest { session_id: message.session_id.clone(), seq };
+    let Ok(stored) = client.sessions().get_event(request).await else { return };
+    let stored = stored.into_inner().event.unwrap_or_default();
+
+    let title = clip(stored.parts().first().map_or("", Part::payload), COLUMNS);
     let update = SessionUpdated { title: Some(title), ..Default::default() };
 
     // The message has been taken, and its answer matters more than a title.

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use turnlog_client::v1::{AgentMode, AgentSpec, ClientTool, ToolPlace};
-use turnlog_tools::{Commands, Decision, Effect, Limits, Output, Policy, Tool, Workspace};
+use turnlog_redact::Redactor;
+use turnlog_tools::{Commands, Cutter, Decision, Effect, Limits, Output, Policy, Tool, Workspace};
 
 use super::options::{Options, folder_name};
 use crate::connection::default_dev_dir;
@@ -30,7 +31,9 @@ impl Tools {
 
         let limits = Limits::with_timeout_ms(spec.limits.unwrap_or_default().tool_timeout_ms);
         let backups = default_dev_dir()?.with_file_name("backups").join(folder_name(folder));
-        let workspace = Workspace::open(folder, &backups, Commands::Direct, limits)?;
+        // The tenant's secrets are not known here. Ingest masks them in the result.
+        let cutter = Cutter { redactor: Redactor::new(options.keys()), keeps_words_whole: true };
+        let workspace = Workspace::open(folder, &backups, Commands::Direct, limits)?.with_cutter(cutter);
 
         // The runner applies the mode too, but an outside worker may not, and the files are this user's.
         let mode = options.mode(spec);

@@ -1,5 +1,7 @@
 //! Agents and secrets, through the API and the command line.
 
+mod rules;
+
 use futures::future::join_all;
 use turnlog_client::v1::*;
 use turnlog_testbed::Tenant;
@@ -39,6 +41,19 @@ async fn each_change_is_a_version_and_no_other_tenant_sees_any() {
 }
 
 #[tokio::test]
+async fn an_empty_spec_replaces_no_agent() {
+    let (_cluster, Tenant { client, .. }) = start().await;
+    apply(&client, "live", prompted("One")).await;
+
+    for spec in [None, Some(AgentSpec::default())] {
+        let request = |name: &str| ApplyAgentRequest { name: name.into(), spec: spec.clone() };
+        assert_eq!(reason(client.admin().apply_agent(request("live")).await), "invalid_request");
+        client.admin().apply_agent(request("of-workers")).await.unwrap();
+    }
+    assert!(!apply(&client, "live", prompted("One")).await.changed);
+}
+
+#[tokio::test]
 async fn large_agents_are_listed_in_pages_that_a_default_client_can_read() {
     let (cluster, _) = start().await;
     let user = User::new(&cluster).await;
@@ -62,6 +77,7 @@ async fn large_agents_are_listed_in_pages_that_a_default_client_can_read() {
 async fn every_example_applies_and_what_show_prints_applies_as_no_change() {
     let (cluster, _) = start().await;
     let (user, folder) = (User::new(&cluster).await, tempfile::tempdir().unwrap());
+    finish(&mut user.command(&["secrets", "set", "anthropic"]), b"sk-hidden").await.success();
     let mut names = vec!["hostile".to_owned()];
     apply(&user.client, "hostile", prompted("a\u{1b}[2J\u{9b}'''\n\"b\\\t")).await;
 
@@ -92,6 +108,10 @@ async fn a_mistake_in_an_agents_file_is_named() {
 
     for (text, phrase) in [
         ("model = 'm'\nprovider = ", "line 2"),
+        ("", "the file is empty"),
+        ("# Nothing yet.", "the file is empty"),
+        ("api_key_secret = 'opnai'", "api_key_secret is \"opnai\", and there is no secret"),
+        ("mcp_servers = [{name = 'a', url = 'http://127.0.0.1', token_secret = 'b'}]", "there is no secret"),
         ("modle = 'm'", "unknown field `modle`"),
         ("[limits]\nmax_steps = true", "limits.max_steps"),
         ("[policy]\nshell = 'maybe'", "policy takes allow, ask, deny"),

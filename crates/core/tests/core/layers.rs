@@ -14,6 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["testbed", "scripted-model"],
     &["prompt", "client", "local"],
     &["sources", "views", "tools"],
+    &["redact"],
     &["core"],
     &["proto"],
 ];

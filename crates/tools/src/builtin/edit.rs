@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::json;
+use turnlog_redact::Redactor;
 
 use crate::files::cannot;
 use crate::tool::{Action, object};
@@ -51,11 +52,16 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         new_text = with_carriage_returns(&new_text);
     }
 
-    let count = text.matches(&old_text).count();
+    // A match inside a secret would confirm a guess at a part of it, and an edit there would uncover the rest.
+    let stretches = around_secrets(&text, &workspace.cutter.redactor);
+    let count: usize = stretches.iter().map(|(open, _)| open.matches(&old_text).count()).sum();
+    let is_unique =
+        count == 1 && stretches.iter().all(|(open, _)| open.find(&old_text) == open.rfind(&old_text));
+
     if count == 0 {
         return Err(refuse("old_text is not in it. Read the file, and copy the text exactly"));
     }
-    if replace_all != Some(true) && text.find(&old_text) != text.rfind(&old_text) {
+    if replace_all != Some(true) && !is_unique {
         return Err(refuse("old_text occurs more than once. Give more of it, or set replace_all"));
     }
 
@@ -65,9 +71,21 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         return Err(refuse(&format!("it would have {size} bytes, and max_file_bytes is {max}")));
     }
 
-    let edited = text.replace(&old_text, &new_text);
+    let edited: String =
+        stretches.iter().map(|(open, secret)| open.replace(&old_text, &new_text) + secret).collect();
     let backup = files.write(file, edited.as_bytes()).map_err(cannot("edit", &path))?;
     Ok(format!("Replaced {count} occurrence{} in `{path}`.{backup}", if count == 1 { "" } else { "s" }))
+}
+
+/// The text in stretches that hold no secret, each with the secret that follows it.
+fn around_secrets<'a>(text: &'a str, redactor: &Redactor) -> Vec<(&'a str, &'a str)> {
+    let (mut stretches, mut start) = (Vec::new(), 0);
+    for secret in redactor.occurrences(text) {
+        stretches.push((&text[start..secret.start], &text[secret.clone()]));
+        start = secret.end;
+    }
+    stretches.push((&text[start..], ""));
+    stretches
 }
 
 fn with_carriage_returns(text: &str) -> String {

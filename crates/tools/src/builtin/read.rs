@@ -37,7 +37,7 @@ struct Arguments {
 fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
     let Arguments { path, offset, limit } = parse_arguments(arguments)?;
     let files = &workspace.files;
-    let text = files.read_text(files.relative(&path)).map_err(cannot("read", &path))?;
+    let text = workspace.read_redacted(files.relative(&path)).map_err(cannot("read", &path))?;
 
     let total = text.lines().count();
     let first = offset.unwrap_or(1).max(1);
@@ -45,7 +45,7 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         return Err(format!("Cannot read `{path}` from line {first}: it has {total} lines."));
     }
 
-    let mut page = Lines::new(workspace.limits.max_output_bytes);
+    let mut page = Lines::new(workspace);
     let wanted = text.split_inclusive('\n').skip(first - 1).take(limit.map_or(usize::MAX, usize::from));
     let next = first + wanted.take_while(|line| page.push(line)).count();
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::files::cannot;
-use crate::output::{Lines, cut};
+use crate::output::Lines;
 use crate::tool::{Action, object};
 use crate::walk::Walk;
 use crate::{Effect, Tool, Workspace, parse_arguments};
@@ -51,17 +51,18 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
     let mut walk =
         Walk::new(&files.dir, files.relative(&path), usize::MAX).map_err(cannot("search", &path))?;
 
-    let mut found = Lines::new(workspace.limits.max_output_bytes);
+    let mut found = Lines::new(workspace);
     let (mut searched_bytes, mut skipped_files) = (0, 0);
     for entry in walk.by_ref().filter(|entry| entry.file_type.is_file()) {
-        let Ok(text) = files.read_text(&entry.path) else {
+        let Ok(text) = workspace.read_redacted(&entry.path) else {
             skipped_files += 1;
             continue;
         };
 
         let all_fit =
             (1..).zip(text.lines()).filter(|(_, line)| pattern.is_match(line)).all(|(number, line)| {
-                found.push(&format!("{}:{number}:{}\n", entry.path.display(), cut(line, MAX_LINE_BYTES)))
+                let shown = workspace.cutter.cut(line, MAX_LINE_BYTES);
+                found.push(&format!("{}:{number}:{shown}\n", entry.path.display()))
             });
         searched_bytes += text.len();
         if !all_fit || searched_bytes > MAX_SEARCHED_BYTES {

@@ -4,6 +4,7 @@
 
 mod commands;
 mod files;
+mod secrets;
 
 use std::fs;
 use std::path::PathBuf;

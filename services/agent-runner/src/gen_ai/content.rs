@@ -3,7 +3,7 @@
 //! Each text is redacted and then cut, so that a span stays small however long the session.
 
 use serde_json::{Value, json};
-use turnlog_prompt::Redactor;
+use turnlog_redact::Redactor;
 use turnlog_tools::output::cut;
 use turnlog_views::model::{Conversation, Entry, EntryBody, Output, Piece};
 
@@ -33,8 +33,7 @@ pub(super) fn input(redactor: &Redactor, conversation: &Conversation) -> String 
 
 pub(super) fn output(redactor: &Redactor, answer: &Answer, finish_reason: &str) -> String {
     let parts = answer.blocks.iter().map(|Block { kind, text: words, .. }| {
-        // An answer may have been cut off in the middle of a secret.
-        let words = cut(&redactor.redact_cut(words), MAX_TEXT_BYTES);
+        let words = text(redactor, words);
         match kind {
             Kind::Text => part("text", words),
             Kind::Reasoning => part("reasoning", words),

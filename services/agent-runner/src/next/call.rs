@@ -5,14 +5,13 @@ use std::time::Duration;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use turnlog_core::limits;
-use turnlog_prompt::Redactor;
-use turnlog_prompt::mask::MASK;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
     Artifact, Decision as Verdict, InteractionKind, InteractionRequested, InteractionResolved, ItemCompleted,
     ItemKind, ItemStarted, Part, Role, ToolResult, ToolStarting, tool_result,
 };
+use turnlog_redact::{MASK, Redactor};
 use turnlog_tools::output::cut;
 use turnlog_tools::{AskUser, Decision, Output, parse_arguments};
 
@@ -69,7 +68,7 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
         Progress::Resolved(InteractionKind::Approval, answer) if answer.decision() == Verdict::Approved => {
             true
         }
-        Progress::Resolved(kind, answer) => return Err(output_of(*kind, answer)),
+        Progress::Resolved(kind, answer) => return Err(output_of(*kind, answer, &agent.redactor)),
         Progress::Started if may_repeat => true,
         Progress::Started => return Err(Output::error(OUTCOME_UNKNOWN)),
     };
@@ -180,9 +179,9 @@ fn detail(call: &Call) -> Result<String, String> {
 }
 
 /// What the model is told of an interaction that does not let its call go on.
-fn output_of(kind: InteractionKind, answer: &InteractionResolved) -> Output {
+fn output_of(kind: InteractionKind, answer: &InteractionResolved, redactor: &Redactor) -> Output {
     let text: String = serde_json::from_str(&answer.data).unwrap_or_else(|_| answer.data.clone());
-    let text = cut(&text, MAX_ANSWER_BYTES);
+    let text = cut(&redactor.redact(&text), MAX_ANSWER_BYTES);
 
     let outcome = match (kind, answer.decision()) {
         (InteractionKind::Approval, Verdict::Rejected) => "Not executed: the user denied this call.",

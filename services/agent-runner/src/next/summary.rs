@@ -4,7 +4,8 @@
 //! another summary, which takes this one in. What the user asked of the run is never left to the model's
 //! retelling: it is quoted after the summary.
 
-use turnlog_prompt::{Edits, Options, Preamble, Recipe, Redactor, Summary};
+use turnlog_prompt::{Edits, Options, Preamble, Recipe, Summary};
+use turnlog_redact::Redactor;
 use turnlog_tools::output::cut;
 use turnlog_views::model::{Conversation, Entry, EntryBody};
 

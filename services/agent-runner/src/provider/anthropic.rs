@@ -8,7 +8,6 @@ use turnlog_proto::v1::Usage;
 use super::assembly::Assembly;
 use super::protocol::{Decoder, list, text};
 use super::{Finish, Kind, Protocol};
-use crate::quote::one_line;
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "anthropic",
@@ -107,7 +106,7 @@ fn end(message: &Value, usage: &Value, assembly: &mut Assembly) {
             "end_turn" | "tool_use" | "stop_sequence" => Finish::Stop,
             "max_tokens" | "model_context_window_exceeded" => Finish::Length,
             "refusal" => Finish::Refused,
-            other => Finish::Other(one_line(other)),
+            other => Finish::Other(other.to_owned()),
         });
     }
 }

@@ -8,12 +8,14 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, ClientBuilder, Response, Url};
 use tokio::time::timeout;
-use turnlog_prompt::{Body, Redactor};
+use turnlog_prompt::Body;
+use turnlog_redact::Redactor;
 
 use super::assembly::Assembly;
 use super::decode::{self, stalled};
 use super::{CallIds, Error, ErrorKind, Event, Protocol};
 use crate::egress::Rule;
+use crate::quote::quote;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ERROR_BYTES: usize = 64 << 10;
@@ -55,6 +57,8 @@ pub struct Provider {
     stall_timeout: Duration,
     /// Servers quote a key that they refuse.
     key: Redactor,
+    /// They may quote any other text too.
+    redactor: Redactor,
 }
 
 impl Provider {
@@ -70,7 +74,20 @@ impl Provider {
 
         let key = endpoint.api_key.trim();
         let (headers, stall_timeout) = (headers(protocol, key)?, endpoint.stall_timeout);
-        Ok(Self { http, protocol, url, headers, stall_timeout, key: Redactor::new([key]) })
+        Ok(Self {
+            http,
+            protocol,
+            url,
+            headers,
+            stall_timeout,
+            key: Redactor::new([key]),
+            redactor: Redactor::default(),
+        })
+    }
+
+    /// The same server, whose errors are quoted without these secrets.
+    pub fn with_redactor(self, redactor: Redactor) -> Self {
+        Self { redactor, ..self }
     }
 
     /// The one address to which requests go.
@@ -80,7 +97,7 @@ impl Provider {
 
     /// Makes one attempt, which begins when the stream is first polled.
     pub fn send(&self, body: Body, call_ids: CallIds) -> EventStream {
-        let (provider, key) = (self.clone(), self.key.clone());
+        let (provider, key, redactor) = (self.clone(), self.key.clone(), self.redactor.clone());
         let attempt = async move {
             let response = provider.post(body.json).await?;
             Ok(provider.read(response, call_ids, body.max_output_tokens).await)
@@ -88,7 +105,10 @@ impl Provider {
 
         futures::stream::once(attempt)
             .try_flatten()
-            .map_err(move |error: Error| Error { detail: key.redact(&error.detail), ..error })
+            .map_err(move |error: Error| Error {
+                detail: quote(&key.redact(&error.detail), &redactor),
+                ..error
+            })
             .boxed()
     }
 

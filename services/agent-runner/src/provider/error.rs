@@ -7,7 +7,6 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::protocol::text;
-use crate::quote::one_line;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
@@ -116,7 +115,7 @@ impl ErrorKind {
 pub struct Error {
     /// Its class.
     pub kind: ErrorKind,
-    /// The particulars, on one line, mostly in the server's words.
+    /// The particulars, mostly in the server's words. [`super::Provider::send`] makes them one short line.
     pub detail: String,
     /// How long the server asked to be left alone.
     pub retry_after: Option<Duration>,
@@ -124,7 +123,7 @@ pub struct Error {
 
 impl Error {
     pub(super) fn new(kind: ErrorKind, detail: &str) -> Self {
-        Self { kind, detail: one_line(detail), retry_after: None }
+        Self { kind, detail: detail.to_owned(), retry_after: None }
     }
 
     pub(super) fn other(detail: &str) -> Self {

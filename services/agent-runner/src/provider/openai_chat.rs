@@ -6,7 +6,6 @@ use super::assembly::Assembly;
 use super::chat_calls::Calls;
 use super::protocol::{Decoder, list, text};
 use super::{Finish, Kind, Protocol, openai};
-use crate::quote::one_line;
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "openai-chat",
@@ -127,6 +126,6 @@ fn finish(reason: &str) -> Finish {
         "stop" | "tool_calls" | "function_call" | "eos" | "eos_token" | "end_turn" => Finish::Stop,
         "length" | "max_tokens" | "model_length" => Finish::Length,
         "content_filter" => Finish::Refused,
-        other => Finish::Other(one_line(other)),
+        other => Finish::Other(other.to_owned()),
     }
 }

@@ -5,7 +5,6 @@ use serde_json::{Map, Value};
 use super::assembly::Assembly;
 use super::protocol::{Decoder, list, text};
 use super::{Finish, Kind, Protocol, openai};
-use crate::quote::one_line;
 
 pub(super) const PROTOCOL: Protocol = Protocol {
     name: "openai-responses",
@@ -103,7 +102,7 @@ impl Items {
             Some("completed") | None => Finish::Stop,
             Some("max_output_tokens") => Finish::Length,
             Some("content_filter") => Finish::Refused,
-            Some(other) => Finish::Other(one_line(other)),
+            Some(other) => Finish::Other(other.to_owned()),
         });
         assembly.usage = openai::usage(&response["usage"], "input", "output");
         assembly.is_over = true;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use turnlog_agent_runner::mcp::{Connection, Error, Server};
 use turnlog_proto::v1::artifact::Location;
+use turnlog_redact::Redactor;
 use turnlog_scripted_model::ScriptedTools;
 use turnlog_tools::{Effect, Output};
 
@@ -12,7 +13,8 @@ use crate::{KEY, PATIENCE, http};
 
 async fn connect(token: &str, timeout: Duration) -> Result<(ScriptedTools, Connection), Error> {
     let tools = ScriptedTools::start(KEY).await.unwrap();
-    let server = Server { name: "office", url: &tools.url, token, timeout, max_output_bytes: 40 };
+    let redactor = &Redactor::new([KEY]);
+    let server = Server { name: "office", url: &tools.url, token, timeout, max_output_bytes: 40, redactor };
     Connection::open(http(), server).await.map(|connection| (tools, connection))
 }
 
@@ -48,6 +50,19 @@ async fn a_result_becomes_bounded_text_and_images() {
     let long = echo(json!({"content": [{"type": "text", "text": "é".repeat(30)}], "isError": true})).await;
     assert_eq!(long.output, Output::error("é".repeat(20) + "[… 20 bytes cut …]"));
     assert_eq!(echo(json!({"content": [], "structuredContent": {"n": 1}})).await.output.text, r#"{"n":1}"#);
+}
+
+#[tokio::test]
+async fn a_result_is_redacted_before_it_is_cut_and_through_json_escapes() {
+    let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
+    let echo = async |text: String| {
+        let result = json!({"content": [{"type": "text", "text": text}]});
+        connection.call("echo", &result.to_string()).await.output.text
+    };
+
+    let padding = "x".repeat(30);
+    assert_eq!(echo(format!("{padding}{KEY}")).await, format!("{padding}[redacted]"));
+    assert_eq!(echo(format!(r#"["\u0073{}"]"#, &KEY[1..])).await, r#"["[redacted]"]"#);
 }
 
 #[tokio::test]

@@ -11,10 +11,16 @@ const TITLE_CHARACTERS = 60;
 /** @type {import("../routes.js").Page} */
 export function newSessionPage(_, signal) {
   const sessionId = `console-${randomId(6)}`;
-  const onSent = async (/** @type {string} */ words) => {
-    const events = [{ eventId: "first-message-title", sessionUpdated: { title: titleOf(words) } }];
+  const giveTitle = async () => {
+    // The stored message has no secret in it. The one that was typed may, and a part of one would not be masked.
+    const { messages } = await call("SessionService/ListMessages", { sessionId, pageSize: 1 });
+    const title = titleOf(messages?.[0]?.parts?.[0]?.text ?? "");
+    const events = [{ eventId: "first-message-title", sessionUpdated: { title } }];
+    await call("IngestService/Append", { sessionId, events });
+  };
+  const onSent = async () => {
     // The message has been taken, and its answer matters more than a title.
-    await call("IngestService/Append", { sessionId, events }).catch(() => {});
+    await giveTitle().catch(() => {});
     if (!signal.aborted) location.replace(sessionLink(sessionId));
   };
   setTitle("New session");

@@ -1,5 +1,7 @@
 //! A browser token's life: minting, travelling in a query, and ending.
 
+mod errors;
+
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use serde_json::{Value, json};

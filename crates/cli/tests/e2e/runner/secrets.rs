@@ -1,16 +1,16 @@
 //! Secrets, which reach no model, no event of an agent's session, and none of the runner's logs.
 
+mod retries;
+
 use serde_json::json;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{
-    CancelRequest, Decision, Event, ItemKind, Part, PutSecretRequest, Role, SessionUpdated,
-};
-use turnlog_scripted_model::Reply;
+use turnlog_client::v1::{CancelRequest, Decision, Event, ItemKind, Part, Role, SessionUpdated};
+use turnlog_scripted_model::{Gate, Reply};
 use turnlog_testbed::Service;
 
-use super::stage::{KEY, PROVIDERS, Stage, call, cluster, echo, lines, office, say};
+use super::stage::{KEY, PROVIDERS, Stage, call, cluster, echo, lines, merged, office, say};
 use crate::harness::events::Producer;
-use crate::harness::log;
+use crate::harness::{log, text};
 
 #[tokio::test]
 async fn a_secret_is_masked_across_deltas_and_cuts_and_in_errors() {
@@ -32,8 +32,8 @@ async fn a_secret_is_masked_across_deltas_and_cuts_and_in_errors() {
                 "shell",
                 json!({"command": format!("echo {KEY}")}),
             ),
-            say(head).length(),
-            say(head).stream_error(&format!("invalid_api_key {KEY}")),
+            say(KEY).length(),
+            say(KEY).stream_error(&format!("invalid_api_key {}{KEY}", "x".repeat(470))),
         ];
         let spec = json!({"provider": provider, "tools": ["shell"], "policy": {"*": "TOOL_POLICY_ALLOW"}});
         let chat = stage.chat(spec, replies).await;
@@ -54,9 +54,8 @@ async fn a_secret_is_masked_across_deltas_and_cuts_and_in_errors() {
 
 #[tokio::test]
 async fn any_secret_of_the_tenant_in_a_users_message_or_the_prompt_does_not_reach_the_model() {
-    let (stage, password) = (Stage::start().await, "pass\"word-é-42");
-    let secret = PutSecretRequest { name: "unused".into(), value: password.into() };
-    stage.client.admin().put_secret(secret).await.unwrap();
+    let (stage, password) = (Stage::start().await, "pass\"word-é-424242");
+    stage.put_secret("unused", password).await;
 
     let chat = stage.chat(json!({"systemPrompt": format!("Use {KEY}.")}), [say("Oh.")]).await;
     chat.good_turn(&format!("Mine is {password}!")).await;
@@ -64,13 +63,63 @@ async fn any_secret_of_the_tenant_in_a_users_message_or_the_prompt_does_not_reac
 }
 
 #[tokio::test]
+async fn a_short_secret_is_masked_only_for_an_agent_that_uses_it() {
+    let stage = Stage::start().await;
+    stage.put_secret("database", "postgres").await;
+
+    for (spec, shown) in [(json!({}), "postgresql"), (json!({"apiKeySecret": "database"}), "[redacted]ql")] {
+        let chat = stage.chat(spec, [say("postgresql")]).await;
+        chat.good_turn("postgresql").await;
+        assert_eq!(chat.history().await.iter().map(text).collect::<Vec<_>>(), [shown; 2]);
+    }
+}
+
+/// The texts in the log, event by event, of a session in which everybody repeats a guess at the key.
+async fn echoes(stage: &Stage, guess: &str) -> Vec<String> {
+    let at_cut = format!("head -c {} /dev/zero | tr '\\0' x; printf {guess}; seq 9000", 16_384 - guess.len());
+    let marked = format!("{guess}[… 9 bytes cut …]");
+    let gate = Gate::new();
+    let replies = [
+        call("c1", "shell", json!({"command": at_cut})).call("c2", "office__echo", echo(&marked)),
+        say(guess).length(),
+        say(guess).stream_error(&format!("invalid_api_key {marked}")),
+        say(&format!("So {guess}")).gate(&gate).text("! ").text(guess).stall(),
+    ];
+    let (_tools, spec) = office().await;
+    let chat = stage.chat(merged(spec, json!({"tools": ["shell"]})), replies).await;
+
+    chat.good_turn(&marked).await;
+    let error = chat.turn("Again").await.error.unwrap().message;
+    chat.send("Once more").await;
+    chat.streamed("So ").await;
+    gate.open();
+    chat.streamed("! ").await;
+    let cancel = CancelRequest { session_id: chat.id.clone(), ..CancelRequest::default() };
+    chat.client.control().cancel(cancel).await.unwrap();
+
+    let log = chat.log().await;
+    let payloads = log.iter().flat_map(Event::parts).map(Part::payload).filter(|payload| !payload.is_empty());
+    payloads.chain([&*error]).map(|payload| payload.replace(guess, "GUESS")).collect()
+}
+
+#[tokio::test]
+async fn a_right_guess_at_the_beginning_of_a_key_fares_exactly_as_a_wrong_one() {
+    let stage = Stage::start().await;
+    let (right, wrong) = tokio::join!(echoes(&stage, &KEY[..20]), echoes(&stage, "zk-test-0123456789ab"));
+
+    // How the pieces of a call's arguments fall into events depends on when each append returns.
+    let last_deltas = |texts: &[String]| texts[texts.len() - 3..texts.len() - 1].to_vec();
+    assert_eq!([last_deltas(&right), last_deltas(&wrong)], [["So ", "GUESS! "]; 2]);
+    assert!(right.concat() == wrong.concat() && !right.concat().contains("[redacted]"), "{right:?}");
+}
+
+#[tokio::test]
 async fn a_secret_that_is_set_later_is_kept_from_the_model_from_then_on() {
     let stage = Stage::start().await;
     let chat = stage.chat(json!({}), [say("Oh."), say("Oh.")]).await;
-    chat.good_turn("Mine is swordfish").await;
+    chat.good_turn("Mine is a swordfish in a hat").await;
 
-    let secret = PutSecretRequest { name: "late".into(), value: "swordfish".into() };
-    stage.client.admin().put_secret(secret).await.unwrap();
+    stage.put_secret("late", "a swordfish in a hat").await;
     chat.good_turn("Forget it").await;
     assert_eq!(lines(&chat.last_request().await)[0], "user: Mine is [redacted]");
 }

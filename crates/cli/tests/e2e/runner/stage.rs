@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use turnlog_client::Client;
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{
-    AnswerRequest, ApplyAgentRequest, Decision, Event, Message, MessageKind, PendingInteraction,
-    PutSecretRequest, Role, Run, RunStatus, SendMessageRequest,
+    AnswerRequest, ApplyAgentRequest, Decision, DeleteSecretRequest, Event, Message, MessageKind,
+    PendingInteraction, PutSecretRequest, Role, Run, RunStatus, SendMessageRequest,
 };
 use turnlog_scripted_model::{Reply, Request, ScriptedModel, ScriptedTools};
 use turnlog_testbed::{Builder, Cluster, Service};
@@ -17,6 +17,8 @@ use uuid::Uuid;
 use crate::harness::{self, eventually, soon};
 
 pub const KEY: &str = "sk-test-0123456789abcdef";
+/// A secret that is deleted as soon as an agent names it.
+const MISSING: &str = "missing";
 pub const PROVIDERS: [&str; 3] = ["openai-chat", "openai-responses", "anthropic"];
 
 pub struct Stage {
@@ -39,9 +41,14 @@ impl Stage {
     }
 
     pub async fn set(cluster: Cluster, client: Client) -> Stage {
-        let secret = PutSecretRequest { name: "key".into(), value: KEY.into() };
-        client.admin().put_secret(secret).await.unwrap();
-        Stage { cluster, client }
+        let stage = Stage { cluster, client };
+        stage.put_secret("key", KEY).await;
+        stage
+    }
+
+    pub async fn put_secret(&self, name: &str, value: &str) {
+        let secret = PutSecretRequest { name: name.into(), value: value.into() };
+        self.client.admin().put_secret(secret).await.unwrap();
     }
 
     /// A new session, whose agent has these fields over the defaults, and whose model gives these replies.
@@ -98,11 +105,18 @@ pub struct Chat {
 
 impl Chat {
     pub async fn become_agent(&self, spec: Value) {
-        let url = self.model.base_url();
+        let (url, is_missing) = (self.model.base_url(), spec["apiKeySecret"] == MISSING);
         let defaults =
             json!({"provider": "openai-chat", "baseUrl": url, "model": "m", "apiKeySecret": "key"});
         let spec = Some(serde_json::from_value(merged(defaults, spec)).unwrap());
-        self.client.admin().apply_agent(ApplyAgentRequest { name: self.id.clone(), spec }).await.unwrap();
+        let mut admin = self.client.admin();
+        if is_missing {
+            admin.put_secret(PutSecretRequest { name: MISSING.into(), value: KEY.into() }).await.unwrap();
+        }
+        admin.apply_agent(ApplyAgentRequest { name: self.id.clone(), spec }).await.unwrap();
+        if is_missing {
+            admin.delete_secret(DeleteSecretRequest { name: MISSING.into() }).await.unwrap();
+        }
     }
 
     /// Sends a message with these further fields, and gives the id of its run.

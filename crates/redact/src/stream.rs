@@ -1,0 +1,100 @@
+//! Redacts a text delta by delta.
+//!
+//! To hold back just what begins a secret would tell a viewer which guesses do. So the stream holds back its last
+//! word, whatever that is, or as many words as a secret has.
+
+use crate::{MASK, Redactor};
+
+/// The most that a pause shows of a word. A provider's keys all begin alike for about this long.
+const MAX_PAUSED_BYTES: usize = 8;
+
+/// One text that comes in deltas.
+pub struct RedactedStream {
+    redactor: Redactor,
+    /// The most separators in a secret.
+    max_separators: usize,
+    /// More than the length of any secret. It is rounded up, since a long word shows it.
+    max_held_bytes: usize,
+    max_paused_bytes: usize,
+    /// The end of the text, from the first place at which a secret may begin that is not whole yet.
+    window: String,
+    /// How much of the window has been shown or masked.
+    position: usize,
+    ends_in_mask: bool,
+}
+
+impl RedactedStream {
+    pub(crate) fn new(redactor: Redactor) -> Self {
+        let spellings = redactor.search.spellings();
+        let separators = spellings.iter().map(|spelling| spelling.matches(is_separator).count());
+
+        Self {
+            max_separators: separators.max().unwrap_or(0),
+            max_held_bytes: spellings.last().map_or(0, |longest| longest.len().next_power_of_two()),
+            max_paused_bytes: spellings
+                .first()
+                .map_or(0, |shortest| shortest.len() / 2)
+                .min(MAX_PAUSED_BYTES),
+            redactor,
+            window: String::new(),
+            position: 0,
+            ends_in_mask: false,
+        }
+    }
+
+    /// Takes a delta, and returns what is now safe to show, which may be nothing.
+    pub fn push(&mut self, delta: &str) -> String {
+        self.window += delta;
+
+        let by_length = self.window.ceil_char_boundary(self.window.len().saturating_sub(self.max_held_bytes));
+        let separator = self.window[by_length..].rmatch_indices(is_separator).nth(self.max_separators);
+        let settled = by_length + separator.map_or(0, |(start, separator)| start + separator.len());
+
+        let shown = self.show_until(settled);
+        self.window.drain(..settled);
+        self.position -= settled;
+        shown
+    }
+
+    /// Whether [`RedactedStream::pause`] would show anything.
+    pub fn can_pause(&self) -> bool {
+        self.position < self.window.len() && self.window.len() <= self.max_paused_bytes
+    }
+
+    /// Returns the last word if it is short, for when no delta has come for a while. If it then turns out to begin a
+    /// secret, the rest of that is still masked.
+    pub fn pause(&mut self) -> String {
+        if self.can_pause() { self.show_until(self.window.len()) } else { String::new() }
+    }
+
+    /// Returns all that was held back, however the text came to end.
+    pub fn finish(mut self) -> String {
+        self.show_until(self.window.len())
+    }
+
+    /// A secret that begins before `end` is masked whole.
+    fn show_until(&mut self, end: usize) -> String {
+        let mut shown = String::new();
+
+        for secret in self.redactor.occurrences(&self.window) {
+            if secret.start >= end || secret.end <= self.position {
+                continue;
+            }
+            if secret.start >= self.position || !self.ends_in_mask {
+                shown.extend([self.window.get(self.position..secret.start).unwrap_or_default(), MASK]);
+            }
+            (self.position, self.ends_in_mask) = (secret.end, true);
+        }
+
+        if self.position < end {
+            shown += &self.window[self.position..end];
+            (self.position, self.ends_in_mask) = (end, false);
+        }
+        shown
+    }
+}
+
+/// Keys are printable ASCII. So a script that writes no spaces is held back no longer than any other.
+fn is_separator(character: char) -> bool {
+    !character.is_ascii_graphic()
+}
