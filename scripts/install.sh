@@ -24,7 +24,7 @@ is_installed() {
         node) has node && (($(node --print 'parseInt(process.versions.node)') >= oldest_node)) ;;
         python3) has python3 && python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
         nats-server) has nats-server || has /usr/sbin/nats-server ;;
-        nginx) has nginx || has /usr/sbin/nginx ;;
+        nginx | pgbouncer) has "$1" || has "/usr/sbin/$1" ;;
         # The first version, which Debian 12 has, cannot print a file as JSON.
         docker-compose) has docker-compose && [[ $(docker-compose config --help) == *--format* ]] ;;
         *) has "$1" ;;
@@ -107,7 +107,7 @@ install_by_apt() {
         # A service that was here before is its owner's, and is left alone.
         if [[ $program == nats-server ]]; then services+=(nats-server); fi
         if [[ $program == postgres && ! -e /etc/init.d/postgresql ]]; then services+=(postgresql); fi
-        if [[ ${packages[*]: -1} =~ ^(nginx|prometheus)$ && ! -e /etc/init.d/${BASH_REMATCH[0]} ]]; then
+        if [[ ${packages[*]: -1} =~ ^(nginx|pgbouncer|prometheus)$ && ! -e /etc/init.d/${BASH_REMATCH[0]} ]]; then
             services+=("${BASH_REMATCH[0]}")
         fi
     done

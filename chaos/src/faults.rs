@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rand::RngExt;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use tokio::time::{sleep, timeout};
-use turnlog_testbed::Service;
+use turnlog_testbed::{Cut, Service};
 
 use crate::pulse::Pulse;
-use crate::relay::Cut;
 use crate::stage::{REPLICAS, Stage};
 
 /// Appends that have not come back by now never will, and the checker says so.
@@ -21,6 +20,12 @@ const RECOVERY_LIMIT: Duration = Duration::from_secs(60);
 const SHARE_OF_PAIRS: f64 = 0.3;
 /// How often a fault outlasts every lease and every wait for a heartbeat.
 const SHARE_OF_LONG_ONES: f64 = 0.25;
+/// Longer than any deadline, lease or retry of Turnlog's.
+const LONG_PAUSE: Duration = Duration::from_secs(40);
+/// Not ingest, whose clients would only wait for it.
+const LONG_PAUSED: [Service; 3] = [Service::Reducer, Service::Projector, Service::AgentRunner];
+/// The slow faults are in one deal of this many, or a run would have time for little else.
+const DEALS_PER_SLOW_ONE: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 enum Kind {
@@ -29,6 +34,9 @@ enum Kind {
     KillNats,
     CrashPostgres,
     CutCommit(Cut),
+    SilenceConnections,
+    LongPause,
+    PromoteStandby,
 }
 
 #[derive(Clone, Copy)]
@@ -49,12 +57,13 @@ pub struct Faults {
     random: SmallRng,
     /// Dealt like cards, so that even a short run has every kind.
     deck: Vec<Kind>,
+    deal_count: usize,
     tallies: BTreeMap<String, Tally>,
 }
 
 impl Faults {
     pub fn new(random: SmallRng) -> Faults {
-        Faults { random, deck: Vec::new(), tallies: BTreeMap::new() }
+        Faults { random, deck: Vec::new(), deal_count: 0, tallies: BTreeMap::new() }
     }
 
     pub fn has_dealt_every_kind(&self) -> bool {
@@ -63,8 +72,12 @@ impl Faults {
 
     /// Does a fault or two, lets them last, undoes them, and waits until appends flow again.
     pub async fn strike(&mut self, stage: &mut Stage, pulse: &Pulse) -> Result<()> {
-        let count = 1 + usize::from(self.random.random_bool(SHARE_OF_PAIRS));
-        let mut faults: Vec<Fault> = (0..count).map(|_| self.deal()).collect();
+        let mut faults = vec![self.deal()];
+        // A slow fault comes alone, so that each has a stall to report.
+        let can_pair = !faults[0].kind.is_slow() && !self.deck.last().is_some_and(|next| next.is_slow());
+        if self.random.random_bool(SHARE_OF_PAIRS) && can_pair && !self.deck.is_empty() {
+            faults.push(self.deal());
+        }
         // A cut waits for a commit, which another fault could keep from coming.
         faults.sort_by_key(|fault| !matches!(fault.kind, Kind::CutCommit(_)));
 
@@ -73,11 +86,10 @@ impl Faults {
         sleep(Duration::from_millis(self.random.random_range(50..300))).await;
 
         for fault in &faults {
-            fault.begin(stage).await;
+            fault.begin(stage).await?;
         }
-        if faults.iter().any(|fault| !matches!(fault.kind, Kind::CutCommit(_))) {
-            sleep(Duration::from_millis(length_ms)).await;
-        }
+        let lengths = faults.iter().map(|fault| fault.kind.length(Duration::from_millis(length_ms)));
+        sleep(lengths.max().unwrap_or_default()).await;
 
         // A service starts only once it reaches Postgres and NATS.
         faults.sort_by_key(|fault| matches!(fault.kind, Kind::Kill(_)));
@@ -90,7 +102,7 @@ impl Faults {
             let tally = self.tallies.entry(fault.kind.to_string()).or_default();
             tally.count += 1;
             tally.stall_target = fault.kind.stall_target();
-            tally.stalls.extend((count == 1).then_some(stall));
+            tally.stalls.extend((faults.len() == 1).then_some(stall));
         }
         Ok(())
     }
@@ -101,6 +113,8 @@ impl Faults {
                 return Fault { kind, replica: self.random.random_range(0..REPLICAS) };
             }
             self.deck = Kind::all();
+            self.deck.retain(|kind| !kind.is_slow() || self.deal_count.is_multiple_of(DEALS_PER_SLOW_ONE));
+            self.deal_count += 1;
             self.deck.shuffle(&mut self.random);
         }
     }
@@ -111,28 +125,54 @@ impl Kind {
         let of_services =
             Service::ALL.iter().flat_map(|service| [Kind::Kill(*service), Kind::Pause(*service)]);
         let cuts = [Cut::AfterRequest, Cut::BeforeAnswer].map(Kind::CutCommit);
-        of_services.chain([Kind::KillNats, Kind::CrashPostgres]).chain(cuts).collect()
+        let slow = [Kind::SilenceConnections, Kind::LongPause, Kind::PromoteStandby];
+        of_services.chain([Kind::KillNats, Kind::CrashPostgres]).chain(cuts).chain(slow).collect()
+    }
+
+    fn is_slow(self) -> bool {
+        matches!(self, Kind::SilenceConnections | Kind::LongPause | Kind::PromoteStandby)
+    }
+
+    /// How long it lasts, if it has no length of its own and `drawn` was drawn for it.
+    fn length(self, drawn: Duration) -> Duration {
+        match self {
+            Kind::CutCommit(_) | Kind::SilenceConnections | Kind::PromoteStandby => Duration::ZERO,
+            Kind::LongPause => LONG_PAUSE,
+            _ => drawn,
+        }
     }
 
     /// Missing it fails no run, since it depends on the machine.
     fn stall_target(self) -> Option<Duration> {
         match self {
             Kind::Kill(Service::Reducer) => Some(Duration::from_secs(1)),
-            Kind::Pause(Service::Reducer) => Some(Duration::from_secs(5)),
+            Kind::Pause(Service::Reducer) | Kind::LongPause => Some(Duration::from_secs(5)),
+            Kind::SilenceConnections | Kind::PromoteStandby => Some(Duration::from_secs(20)),
             _ => None,
         }
     }
 }
 
 impl Fault {
-    async fn begin(self, stage: &Stage) {
+    async fn begin(self, stage: &mut Stage) -> Result<()> {
         match self.kind {
             Kind::Kill(service) => stage.cluster.replica(service, self.replica).kill().await,
             Kind::Pause(service) => stage.cluster.replica(service, self.replica).pause(),
             Kind::KillNats => stage.cluster.kill_nats().await,
-            Kind::CrashPostgres => stage.postgres.kill().await,
+            Kind::CrashPostgres => stage.primary.postgres.kill().await,
             Kind::CutCommit(cut) => drop(timeout(RECOVERY_LIMIT, stage.relay.cut(cut)).await),
+            Kind::SilenceConnections => stage.relay.silence(),
+            Kind::LongPause => {
+                LONG_PAUSED.iter().for_each(|service| stage.cluster.replica(*service, self.replica).pause());
+            }
+            // The primary goes as its machine would, without closing a connection.
+            Kind::PromoteStandby => {
+                stage.standby = Some(stage.primary.start_synchronous_standby().await?);
+                stage.relay.silence();
+                stage.primary.postgres.kill().await;
+            }
         }
+        Ok(())
     }
 
     async fn end(self, stage: &mut Stage) -> Result<()> {
@@ -140,8 +180,16 @@ impl Fault {
             Kind::Kill(service) => stage.cluster.restart(service, self.replica).await?,
             Kind::Pause(service) => stage.cluster.replica(service, self.replica).resume(),
             Kind::KillNats => stage.cluster.restart_nats().await?,
-            Kind::CrashPostgres => stage.postgres.restart().await?,
-            Kind::CutCommit(_) => {}
+            Kind::CrashPostgres => stage.primary.postgres.restart().await?,
+            Kind::CutCommit(_) | Kind::SilenceConnections => {}
+            Kind::LongPause => {
+                LONG_PAUSED.iter().for_each(|service| stage.cluster.replica(*service, self.replica).resume());
+            }
+            Kind::PromoteStandby => {
+                stage.primary = stage.standby.take().context("there is no standby")?;
+                stage.relay.lead_to(stage.primary.postgres.url());
+                stage.primary.promote().await?;
+            }
         }
         Ok(())
     }
@@ -156,6 +204,9 @@ impl fmt::Display for Kind {
             Kind::CrashPostgres => formatter.write_str("crash Postgres"),
             Kind::CutCommit(Cut::AfterRequest) => formatter.write_str("cut a commit's request"),
             Kind::CutCommit(Cut::BeforeAnswer) => formatter.write_str("cut a commit's answer"),
+            Kind::SilenceConnections => formatter.write_str("silence connections"),
+            Kind::LongPause => write!(formatter, "pause replicas for {LONG_PAUSE:?}"),
+            Kind::PromoteStandby => formatter.write_str("promote a standby"),
         }
     }
 }

@@ -7,7 +7,6 @@ mod check;
 mod faults;
 mod ledger;
 mod pulse;
-mod relay;
 mod stage;
 mod workload;
 

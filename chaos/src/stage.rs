@@ -5,14 +5,10 @@ use std::process::Output;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::process::Command;
 use turnlog_client::Client;
-use turnlog_local::Postgres;
-use turnlog_testbed::{Cluster, Service};
-
-use crate::relay::Relay;
+use turnlog_testbed::{Cluster, Node, Relay, Service};
 
 pub const REPLICAS: usize = 2;
 /// Short, so that a dead runner's runs are taken over between one fault and the next.
@@ -26,17 +22,16 @@ pub struct Stage {
     // Fields drop in this order: the services before their database.
     pub cluster: Cluster,
     pub relay: Relay,
-    pub postgres: Postgres,
+    pub primary: Node,
+    /// Only while it waits to be promoted.
+    pub standby: Option<Node>,
     binary: PathBuf,
     api_key: String,
-    _folder: TempDir,
 }
 
 impl Stage {
     pub async fn start(binary: &Path) -> Result<Stage> {
-        let folder = TempDir::with_prefix("turnlog-chaos-")?;
-        let postgres = Postgres::start(&folder).await?;
-        let relay = Relay::start(postgres.url()).await?;
+        let (primary, relay) = Node::start().await?;
 
         let builder = Cluster::builder(binary)
             .env("DATABASE_URL", relay.database_url())
@@ -47,7 +42,7 @@ impl Stage {
         let cluster = builder.start().await?;
 
         let api_key = cluster.tenant("chaos").await?.api_key;
-        Ok(Stage { cluster, relay, postgres, binary: binary.to_owned(), api_key, _folder: folder })
+        Ok(Stage { cluster, relay, primary, standby: None, binary: binary.to_owned(), api_key })
     }
 
     /// A client for each pair of an ingest and a projector. Each waits out any outage.
@@ -63,7 +58,7 @@ impl Stage {
 
     /// Waits for the read models to catch up, and gives the sessions whose did not.
     pub async fn lagging_sessions(&self) -> Result<Vec<String>> {
-        let mut database = PgConnection::connect(self.postgres.url()).await?;
+        let mut database = self.primary.connect().await?;
         let start = Instant::now();
 
         loop {

@@ -33,7 +33,7 @@ tests:
         eval_time: 13m
         exp_alerts:
           - exp_labels: { severity: critical, server: nats }
-            exp_annotations: { summary: A service cannot reach nats. }
+            exp_annotations: { summary: A service cannot use nats. }
 
   - name: a disk that is full now and then is full
     interval: 1m

@@ -19,7 +19,7 @@ groups:
         expr: min by (server) (turnlog_reachable) == 0
         for: 1m
         labels: { severity: critical }
-        annotations: { summary: "A service cannot reach {{ $labels.server }}." }
+        annotations: { summary: "A service cannot use {{ $labels.server }}." }
 
       - alert: TurnlogStorageFull
         expr: max(max_over_time(turnlog_storage_full[5m])) > 0

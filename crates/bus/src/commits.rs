@@ -36,6 +36,8 @@ pub struct Notice {
     pub head_seq: u64,
     /// The newest events.
     pub row: Option<LogRow>,
+    /// When the event before the commit's first was committed. Zero if that is not known.
+    pub previous_time_us: i64,
     /// The W3C trace context of the commit, if it has one.
     pub trace_parent: String,
 }
@@ -49,6 +51,7 @@ impl Bus {
             session_uuid: notice.uuid.as_bytes().to_vec().into(),
             head_seq: notice.head_seq,
             row: notice.row.clone().filter(|_| topic == Topic::All),
+            previous_time_us: notice.previous_time_us,
         };
         if committed.encoded_len() > MAX_NOTICE_BYTES.min(self.piece_bytes()) {
             committed.row = None;
@@ -93,6 +96,7 @@ fn read_notice(message: async_nats::Message) -> Option<Notice> {
         uuid: Uuid::from_slice(&committed.session_uuid).ok()?,
         head_seq: committed.head_seq,
         row: committed.row,
+        previous_time_us: committed.previous_time_us,
         trace_parent: trace_parent.map(ToString::to_string).unwrap_or_default(),
     })
 }

@@ -16,7 +16,8 @@ impl Client {
     /// cursor. It ends when the session does. A large payload is left in its blob: see [`Client::fill_event`].
     pub fn subscribe(&self, session_id: &str, after_seq: u64) -> Stream<Event> {
         let client = self.clone();
-        let mut cursor = SubscribeRequest { session_id: session_id.into(), after_seq };
+        let mut cursor =
+            SubscribeRequest { session_id: session_id.into(), after_seq, after_commit_time: None };
 
         Box::pin(try_stream! {
             let mut batches = client.retrying(|| client.open(&cursor)).await?;
@@ -27,7 +28,7 @@ impl Client {
                     continue;
                 };
                 for event in batch.events {
-                    cursor.after_seq = event.seq;
+                    (cursor.after_seq, cursor.after_commit_time) = (event.seq, event.commit_time);
                     if matches!(event.body, Some(Body::SessionEnded(_))) {
                         batches = None;
                     }

@@ -50,7 +50,7 @@ pub const RUNNING_RUNS: Limit = Limit { name: "max_running_runs", max: 256 };
 pub const QUEUED_INPUTS: Limit = Limit { name: "max_queued_inputs", max: 256 };
 /// How often a run may be taken from a holder who has not released it.
 pub const TAKEOVERS: Limit = Limit { name: "max_takeovers", max: 16 };
-/// The sessions that one append stream or import writes to.
+/// The sessions that one import writes to, or that one append stream must keep open.
 pub const STREAM_SESSIONS: Limit = Limit { name: "max_stream_sessions", max: 10_000 };
 /// An agent, or the options of a message.
 pub const AGENT_BYTES: Limit = Limit { name: "max_agent_bytes", max: 512 * KIB };

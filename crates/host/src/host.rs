@@ -39,6 +39,8 @@ pub struct Host {
     pub draining: CancellationToken,
     /// Canceled when its calls have finished.
     pub stopped: CancellationToken,
+    /// A reducer clears this while it cannot commit, which makes its process unready.
+    pub can_commit: watch::Sender<bool>,
     tls: Option<TlsAcceptor>,
     tasks: TaskTracker,
     draining_tasks: TaskTracker,
@@ -53,14 +55,16 @@ impl Host {
             .context("DATABASE_URL is not valid")?;
         let bus = Bus::connect(&settings.nats_url, &settings.nats_files).await?;
         draining
-            .run_until_cancelled(migrate(&store))
+            .run_until_cancelled(prepare(&store))
             .await
             .context("stopped while waiting for Postgres")??;
 
         let (readiness, ready) = watch::channel(false);
         let (stopped, tasks, draining_tasks) = Default::default();
-        let host = Host { settings, store, bus, draining, stopped, tls, tasks, draining_tasks, ready };
-        host.spawn(probe(host.store.clone(), host.bus.clone(), readiness));
+        let can_commit = watch::Sender::new(true);
+        let host =
+            Host { settings, store, bus, draining, stopped, can_commit, tls, tasks, draining_tasks, ready };
+        host.spawn(probe(host.store.clone(), host.bus.clone(), host.can_commit.subscribe(), readiness));
         host.spawn(watch_storage(host.store.clone(), host.bus.clone()));
         Ok(host)
     }
@@ -70,7 +74,7 @@ impl Host {
         if self.tls.is_some() { "https" } else { "http" }
     }
 
-    /// Whether Postgres and NATS both answer.
+    /// Whether Postgres takes writes and NATS answers.
     pub fn ready(&self) -> watch::Receiver<bool> {
         self.ready.clone()
     }
@@ -129,9 +133,9 @@ impl Host {
     }
 }
 
-async fn migrate(store: &Store) -> turnlog_store::Result<()> {
+async fn prepare(store: &Store) -> turnlog_store::Result<()> {
     loop {
-        match store.migrate().await {
+        match store.prepare().await {
             Err(error) if error.is_transient() => {
                 tracing::warn!(%error, "waiting for Postgres at DATABASE_URL")
             }
@@ -141,13 +145,15 @@ async fn migrate(store: &Store) -> turnlog_store::Result<()> {
     }
 }
 
-async fn probe(store: Store, bus: Bus, readiness: watch::Sender<bool>) {
-    let reachable = gauge("turnlog_reachable", "", "Whether Postgres or NATS answers this process.");
+async fn probe(store: Store, bus: Bus, can_commit: watch::Receiver<bool>, readiness: watch::Sender<bool>) {
+    let reachable =
+        gauge("turnlog_reachable", "", "Whether NATS answers this process, or Postgres takes its writes.");
     let mut reported = (true, true);
 
     // The first round gives NATS no warning, since its connection is usually a moment away.
     for round in 0_u64.. {
-        let postgres = timeout(PROBE_TIMEOUT, store.now_us()).await.is_ok_and(|answer| answer.is_ok());
+        let postgres =
+            matches!(timeout(PROBE_TIMEOUT, store.probe()).await, Ok(Ok(()))) && *can_commit.borrow();
         let nats = bus.is_connected();
         for (server, answers) in [("postgres", postgres), ("nats", nats)] {
             reachable.record(u8::from(answers).into(), &[KeyValue::new("server", server)]);

@@ -19,6 +19,7 @@ impl Journal {
             uuid: Uuid::nil(),
             head_seq: 0,
             row: None,
+            previous_time_us: 0,
             trace_parent: String::new(),
         };
         self.bus.publish_commit(Topic::All, &notice).await;

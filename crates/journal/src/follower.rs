@@ -1,12 +1,16 @@
 //! Following a session's log from a cursor, with no gap and no repeat.
+//!
+//! A failover to a replica that lagged loses events, and later ones take their seqs. So the cursor is a seq and that
+//! event's commit time, and events are given only while the log still has that event before them.
 
 use std::time::Duration;
 
 use turnlog_bus::Topic;
-use turnlog_core::{Fault, SessionKey};
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
-use turnlog_store::{Name, SessionRef, Store};
+use turnlog_store::{Error, Name, SessionRef, Store};
 
 use crate::{Journal, Watch};
 
@@ -20,9 +24,11 @@ pub struct Follower {
     /// `None` until the session exists.
     session: Option<SessionRef>,
     cursor_seq: u64,
+    /// `None` before the first event.
+    cursor_time_us: Option<i64>,
     head_seq: u64,
     has_ended: bool,
-    /// There has been news of a deletion, or of another session under this name.
+    /// There has been news of a deletion, of a failover, or of another session under this name.
     is_in_doubt: bool,
 }
 
@@ -36,6 +42,10 @@ impl Journal {
             Name::Free if after_seq > 0 => return Err(key.not_found()),
             Name::Free => None,
         };
+        let cursor_time_us = match &stored {
+            Some(stored) if after_seq > 0 => self.store.commit_time_us(stored.session, after_seq).await?,
+            _ => None,
+        };
 
         Ok(Follower {
             store: self.store.clone(),
@@ -43,6 +53,7 @@ impl Journal {
             watch,
             session: stored.as_ref().map(|stored| stored.session),
             cursor_seq: after_seq,
+            cursor_time_us,
             head_seq: stored.as_ref().map_or(0, |stored| stored.head_seq),
             has_ended: stored.is_some_and(|stored| stored.header.ended),
             is_in_doubt: false,
@@ -61,6 +72,14 @@ impl Follower {
         self.has_ended && self.cursor_seq >= self.head_seq
     }
 
+    /// Refuses a viewer who resumes after an event that the log no longer has.
+    pub async fn check_seen(&self, seq: u64, commit_time_us: i64) -> Result<(), Fault> {
+        match self.session {
+            Some(session) if self.store.commit_time_us(session, seq).await? == Some(commit_time_us) => Ok(()),
+            _ => Err(lost(seq)),
+        }
+    }
+
     /// The next events, as they are stored, or `None` once [`Follower::is_finished`].
     ///
     /// It waits out an outage of Postgres or NATS, and is safe to cancel.
@@ -68,12 +87,13 @@ impl Follower {
         while !self.is_finished() {
             let events = match self.session {
                 _ if self.is_in_doubt => Box::pin(self.confirm()).await.map(|()| Vec::new())?,
-                Some(session) if self.cursor_seq < self.head_seq => self.read(session).await?,
+                // Boxed, so that the many followers who only wait do not each hold the memory for a query.
+                Some(session) if self.cursor_seq < self.head_seq => Box::pin(self.read(session)).await?,
                 _ => self.listen().await,
             };
 
             if let Some(last) = events.last() {
-                self.cursor_seq = last.seq;
+                (self.cursor_seq, self.cursor_time_us) = (last.seq, last.commit_time.map(to_micros));
                 self.has_ended |= matches!(last.body, Some(Body::SessionEnded(_)));
                 return Ok(Some(events));
             }
@@ -81,28 +101,61 @@ impl Follower {
         Ok(None)
     }
 
-    async fn read(&self, session: SessionRef) -> Result<Vec<Event>, Fault> {
-        // Boxed, so that the many followers who only wait do not each hold the room for a query.
-        match Box::pin(self.store.read_log(session, self.cursor_seq, self.head_seq)).await {
-            Err(error) if error.is_transient() => {
-                tokio::time::sleep(RETRY_DELAY).await;
-                Ok(Vec::new())
-            }
-            read => Ok(read?),
-        }
-    }
+    async fn read(&mut self, session: SessionRef) -> Result<Vec<Event>, Fault> {
+        // The cursor is checked afterwards, so that no failover fits between the check and the read.
+        let read = self.store.read_log(session, self.cursor_seq, self.head_seq).await;
+        let checked = match read {
+            Ok(events) => self.holds_cursor(session).await.map(|holds| holds.then_some(events)),
+            Err(error) => Err(error),
+        };
 
-    /// Asks Postgres whether the session is still there, since news of one that had the name before may be late.
-    async fn confirm(&mut self) -> Result<(), Fault> {
-        match self.store.look_up(&self.key).await {
+        match checked {
+            Ok(Some(events)) => return Ok(events),
+            Ok(None) | Err(Error::SessionDeleted | Error::HeadMovedBack) => {}
             Err(error) if error.is_transient() => tokio::time::sleep(RETRY_DELAY).await,
             Err(error) => return Err(error.into()),
-            Ok(Name::Taken(stored)) if *self.session.get_or_insert(stored.session) == stored.session => {
-                self.head_seq = self.head_seq.max(stored.head_seq);
-                self.is_in_doubt = false;
-            }
-            Ok(_) => return Err(self.key.deleted()),
         }
+        self.is_in_doubt = true;
+        Ok(Vec::new())
+    }
+
+    async fn holds_cursor(&self, session: SessionRef) -> Result<bool, Error> {
+        let Some(time_us) = self.cursor_time_us else { return Ok(true) };
+        Ok(self.store.commit_time_us(session, self.cursor_seq).await? == Some(time_us))
+    }
+
+    /// Asks Postgres how the session stands, since news may be late, or of what a failover has since lost.
+    async fn confirm(&mut self) -> Result<(), Fault> {
+        let holds_cursor = match self.session {
+            Some(session) => self.holds_cursor(session).await,
+            None => Ok(true),
+        };
+        let standing = match holds_cursor {
+            Ok(holds_cursor) => self.store.look_up(&self.key).await.map(|name| (name, holds_cursor)),
+            Err(error) => Err(error),
+        };
+
+        match standing {
+            Err(error) if error.is_transient() => {
+                tokio::time::sleep(RETRY_DELAY).await;
+                return Ok(());
+            }
+            Err(error) => return Err(error.into()),
+            Ok((Name::Taken(stored), true))
+                if self.session.is_none_or(|session| session == stored.session) =>
+            {
+                (self.session, self.head_seq) = (Some(stored.session), stored.head_seq);
+            }
+            Ok((Name::Free, _)) if self.cursor_seq == 0 => (self.session, self.head_seq) = (None, 0),
+            Ok((Name::Deleted { .. }, _)) => return Err(self.key.deleted()),
+            Ok((Name::Taken(stored), _))
+                if Some(stored.session) != self.session && stored.header.recreate_time_us > 0 =>
+            {
+                return Err(self.key.deleted());
+            }
+            Ok(_) => return Err(lost(self.cursor_seq)),
+        }
+        self.is_in_doubt = false;
         Ok(())
     }
 
@@ -117,7 +170,21 @@ impl Follower {
         }
         self.head_seq = self.head_seq.max(news.head_seq);
 
-        let next = news.events.iter().position(|event| event.seq == self.cursor_seq + 1);
-        next.map(|place| news.events[place..].to_vec()).unwrap_or_default()
+        let Some(place) = news.events.iter().position(|event| event.seq == self.cursor_seq + 1) else {
+            return Vec::new();
+        };
+        let previous_time_us = match place.checked_sub(1) {
+            Some(before) => news.events[before].commit_time.map(to_micros),
+            None => Some(news.previous_time_us),
+        };
+
+        let follows_on = self.cursor_seq == 0 || previous_time_us == self.cursor_time_us;
+        if follows_on { news.events[place..].to_vec() } else { Vec::new() }
     }
+}
+
+fn lost(seq: u64) -> Fault {
+    Reason::CursorPastHead.because(format!(
+        "the event that was seen at seq {seq} is no longer in the log, as after a database failover; read it anew"
+    ))
 }

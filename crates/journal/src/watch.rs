@@ -12,7 +12,7 @@ use futures::StreamExt;
 use tokio::sync::broadcast;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::task::AbortHandle;
-use turnlog_bus::{Bus, Topic};
+use turnlog_bus::{Bus, Notice, Topic};
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::Host;
 use turnlog_proto::v1::Event;
@@ -27,15 +27,17 @@ const HEADS_PER_QUERY: usize = 2_000;
 /// How far a watcher may fall behind before it skips ahead. A slow one holds no more than this.
 const BACKLOG: usize = 16;
 
-/// A session has grown, or has been deleted.
-#[derive(Debug)]
+/// A session has grown, or must be looked up again.
+#[derive(Debug, Default)]
 pub struct News {
     /// The session's UUID.
     pub uuid: Uuid,
-    /// The seq of its newest event, or zero if it has been deleted.
+    /// The seq of its newest event, or zero if it may have been deleted, or cut back by a failover.
     pub head_seq: u64,
     /// Some of its newest events, or none.
     pub events: Vec<Event>,
+    /// When the event before those was committed. Zero if that is not known.
+    pub previous_time_us: i64,
 }
 
 /// Hears of one session's commits. It may miss any but the latest.
@@ -89,10 +91,14 @@ struct Channel {
 }
 
 impl Channel {
+    fn told(&self) -> Option<(Uuid, u64)> {
+        *self.told.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn tell(&self, news: News) {
         let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
 
-        if told.is_none_or(|(uuid, seq)| uuid != news.uuid || seq < news.head_seq) {
+        if news.uuid.is_nil() || told.is_none_or(|(uuid, seq)| uuid != news.uuid || seq < news.head_seq) {
             *told = Some((news.uuid, news.head_seq));
             // With no receiver yet, the watcher that is coming will read the head itself.
             self.news.send(Arc::new(news)).ok();
@@ -117,7 +123,8 @@ impl Subscription {
             let mut notices = pin!(notices);
             while let Some(notice) = notices.next().await {
                 let events = notice.row.and_then(|row| row.unpack().ok()).unwrap_or_default();
-                relayed.tell(News { uuid: notice.uuid, head_seq: notice.head_seq, events });
+                let Notice { uuid, head_seq, previous_time_us, .. } = notice;
+                relayed.tell(News { uuid, head_seq, events, previous_time_us });
             }
         });
         Ok(Arc::new(Subscription { channel, relay: relay.abort_handle() }))
@@ -150,16 +157,20 @@ impl Watches {
     }
 
     async fn check_heads(self, store: Store) {
-        loop {
-            tokio::time::sleep(HEAD_CHECK_INTERVAL).await;
-            let (keys, channels) = self.watched();
+        let mut known_start_time = String::new();
 
-            for (keys, channels) in keys.chunks(HEADS_PER_QUERY).zip(channels.chunks(HEADS_PER_QUERY)) {
-                // The host reports an outage, and the next round tries again.
-                for (place, uuid, head_seq) in store.heads(keys).await.unwrap_or_default() {
-                    channels[place].tell(News { uuid, head_seq, events: Vec::new() });
+        loop {
+            // The host reports an outage, and the next round tries again.
+            if let Ok(start_time) = store.server_start_time().await {
+                let (keys, channels) = self.watched();
+                if std::mem::replace(&mut known_start_time, start_time) != known_start_time {
+                    channels.iter().for_each(|channel| channel.tell(News::default()));
+                }
+                for (keys, channels) in keys.chunks(HEADS_PER_QUERY).zip(channels.chunks(HEADS_PER_QUERY)) {
+                    tell_heads(&store, keys, channels).await;
                 }
             }
+            tokio::time::sleep(HEAD_CHECK_INTERVAL).await;
         }
     }
 
@@ -171,5 +182,17 @@ impl Watches {
         let live =
             subscriptions.iter().filter_map(|((_, key), subscription)| Some((key, subscription.upgrade()?)));
         live.map(|(key, subscription)| (key.clone(), Arc::clone(&subscription.channel))).unzip()
+    }
+}
+
+async fn tell_heads(store: &Store, keys: &[SessionKey], channels: &[Arc<Channel>]) {
+    // A head may be behind news that comes during the query. One behind the news before it has moved back.
+    let told_before: Vec<_> = channels.iter().map(|channel| channel.told()).collect();
+
+    for (place, uuid, head_seq) in store.heads(keys).await.unwrap_or_default() {
+        if told_before[place].is_some_and(|(told_uuid, told_seq)| told_uuid == uuid && head_seq < told_seq) {
+            channels[place].tell(News::default());
+        }
+        channels[place].tell(News { uuid, head_seq, ..News::default() });
     }
 }

@@ -6,11 +6,10 @@
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
-use sqlx::PgConnection;
 use turnlog_core::TenantId;
 use uuid::Uuid;
 
-use crate::{Error, Result, SessionRef, Store};
+use crate::{Connection, Error, Result, SessionRef, Store};
 
 /// How long a client has to refer to what it has uploaded.
 const UPLOAD_HOLD: Duration = Duration::from_secs(24 * 60 * 60);
@@ -147,7 +146,7 @@ impl Store {
 
 /// Drops a session's references, and makes their blobs due. One that was sent or named since the session last
 /// referred to it is meant for another event, and keeps its hold.
-pub(crate) async fn release_blobs(connection: &mut PgConnection, session: SessionRef) -> Result<()> {
+pub(crate) async fn release_blobs(connection: &mut Connection, session: SessionRef) -> Result<()> {
     // In order, so that two deletions cannot deadlock.
     sqlx::query(
         "WITH released AS (

@@ -1,16 +1,26 @@
 //! The group commit: any number of sessions in one statement, each under its own compare-and-set.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
 
 use prost::Message;
-use sqlx::{PgExecutor, PgPool};
+use sqlx::PgExecutor;
+use tokio::time::timeout;
 use turnlog_core::{SessionKey, WorkerPool};
 use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
 use uuid::Uuid;
 
 use crate::survey::Watched;
 use crate::waiting::pool_name;
-use crate::{FORMAT, Result, Store, to_sql};
+use crate::{FORMAT, Pool, Result, Store, to_sql};
+
+/// How long a decision may wait for its commit. A reducer that was paused in between commits nothing that its senders
+/// have long given up on.
+const COMMIT_WINDOW_US: i64 = 10_000_000;
+const STALLED_AFTER: Duration = Duration::from_secs(4);
 
 /// All that one commit does to one session. With no rows and no runs, it only confirms the version.
 #[derive(Debug)]
@@ -56,6 +66,12 @@ impl SessionCommit {
         !self.rows.is_empty() || !self.runs.is_empty()
     }
 
+    /// Its version once it is committed. Versions follow the clock, so that none comes twice even if a failover loses
+    /// commits, and a cache from before it can never pass the compare-and-set.
+    pub fn next_version(&self, decision_time_us: i64) -> i64 {
+        if self.writes() { decision_time_us.max(self.version + 1) } else { self.version }
+    }
+
     /// Its one row of log, if it adds that to a session that exists, and touches no other table.
     fn lone_row(&self) -> Option<&LogRow> {
         let [row] = &self.rows[..] else { return None };
@@ -68,18 +84,40 @@ impl SessionCommit {
 }
 
 impl Store {
-    /// Commits these sessions, which must be distinct, and tells for each whether its version held.
+    /// Commits these sessions, which must be distinct, and tells for each whether its version held. None holds if
+    /// it has been too long since `decision_time_us`.
     ///
     /// After an error, the commit may or may not have happened.
-    pub async fn commit(&self, sessions: &[SessionCommit]) -> Result<Vec<bool>> {
-        match sessions.iter().map(SessionCommit::lone_row).collect::<Option<Vec<_>>>() {
-            Some(rows) => commit_deltas(&self.commit_pool, sessions, &rows).await,
-            None => commit(&self.commit_pool, sessions).await,
+    pub async fn commit(&self, sessions: &[SessionCommit], decision_time_us: i64) -> Result<Vec<bool>> {
+        let (pool, times_us) = (&self.commit_pool, decision_time_us..decision_time_us + COMMIT_WINDOW_US);
+        let mut committing = pin!(async {
+            match sessions.iter().map(SessionCommit::lone_row).collect::<Option<Vec<_>>>() {
+                Some(rows) => commit_deltas(pool, sessions, &rows, times_us).await,
+                None => commit(pool, sessions, times_us).await,
+            }
+        });
+
+        match timeout(STALLED_AFTER, &mut committing).await {
+            Ok(result) => result,
+            Err(_) => {
+                let _stalled = Arc::clone(&self.stalled_commits.0);
+                committing.await
+            }
         }
     }
 }
 
-async fn commit_deltas(pool: &PgPool, sessions: &[SessionCommit], rows: &[&LogRow]) -> Result<Vec<bool>> {
+/// Takes the locks and needs the rights of a commit, and fails as one does on a read-only server.
+pub(crate) async fn commit_nothing(pool: &Pool) -> Result<()> {
+    commit_deltas(pool, &[], &[], 0..0).await.map(drop)
+}
+
+async fn commit_deltas(
+    pool: &Pool,
+    sessions: &[SessionCommit],
+    rows: &[&LogRow],
+    times_us: Range<i64>,
+) -> Result<Vec<bool>> {
     let held_places: Vec<i64> = sqlx::query_scalar(include_str!("commit_deltas.sql"))
         .bind(column(sessions, |session| session.key.tenant().0))
         .bind(column(sessions, |session| session.uuid))
@@ -91,13 +129,20 @@ async fn commit_deltas(pool: &PgPool, sessions: &[SessionCommit], rows: &[&LogRo
         .bind(column(rows, |row| row.commit_time_us))
         .bind(column(rows, |row| &row.events[..]))
         .bind(FORMAT)
+        .bind(times_us.start)
+        .bind(times_us.end)
         .fetch_one(pool)
         .await?;
 
     Ok(is_among(&held_places, sessions.len()))
 }
 
-pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCommit]) -> Result<Vec<bool>> {
+/// `times_us` runs from the decision to the last moment at which it may be committed.
+pub(crate) async fn commit(
+    executor: impl PgExecutor<'_>,
+    sessions: &[SessionCommit],
+    times_us: Range<i64>,
+) -> Result<Vec<bool>> {
     let placed = || (1_i32..).zip(sessions);
     let rows: Vec<_> =
         placed().flat_map(|(place, session)| session.rows.iter().map(move |row| (place, row))).collect();
@@ -152,6 +197,8 @@ pub(crate) async fn commit(executor: impl PgExecutor<'_>, sessions: &[SessionCom
         .bind(column(&watched, |run| run.trace_id))
         .bind(column(&blobs, |(place, _)| *place))
         .bind(column(&blobs, |(_, blob_id)| blob_id.as_str()))
+        .bind(times_us.start)
+        .bind(times_us.end)
         .fetch_one(executor)
         .await?;
 

@@ -8,7 +8,7 @@ WITH given AS (
 ),
 updated AS (
     UPDATE sessions
-    SET version = given.version + 1, head_seq = given.head_seq, header = given.header,
+    SET version = greatest(given.version + 1, $32), head_seq = given.head_seq, header = given.header,
         write_time_us = (SELECT now_us())
     FROM given, LATERAL (
         SELECT ctid
@@ -17,16 +17,16 @@ updated AS (
             = (given.tenant_id, given.session_id, given.session_uuid, given.version)
         FOR NO KEY UPDATE SKIP LOCKED
     ) AS locked
-    WHERE given.writes AND given.version > 0 AND sessions.ctid = locked.ctid
+    WHERE given.writes AND given.version > 0 AND sessions.ctid = locked.ctid AND (SELECT now_us() < $33)
     RETURNING given.place
 ),
 -- In order, so that two reducers that create the same sessions cannot deadlock. Holding the tenant keeps its
 -- deletion from missing the session.
 created AS (
     INSERT INTO sessions (tenant_id, session_uuid, session_id, version, head_seq, header, format)
-    SELECT tenant_id, session_uuid, session_id, 1, head_seq, header, $9
+    SELECT tenant_id, session_uuid, session_id, $32, head_seq, header, $9
     FROM given
-    WHERE writes AND version = 0
+    WHERE writes AND version = 0 AND (SELECT now_us() < $33)
         AND EXISTS (SELECT FROM tenants WHERE tenant_id = given.tenant_id FOR KEY SHARE SKIP LOCKED)
     ORDER BY tenant_id, session_id
     ON CONFLICT DO NOTHING

@@ -2,7 +2,7 @@
 -- up every part of a statement each time it runs, which for a few sessions costs more than the writes.
 WITH updated AS (
     UPDATE sessions
-    SET version = given.version + 1, head_seq = given.last_seq, header = given.header,
+    SET version = greatest(given.version + 1, $11), head_seq = given.last_seq, header = given.header,
         write_time_us = given.commit_time_us
     FROM unnest(
         $1::uuid[], $2::uuid[], $3::text[], $4::bigint[], $5::bytea[],
@@ -17,7 +17,7 @@ WITH updated AS (
             = (given.tenant_id, given.session_id, given.session_uuid, given.version)
         FOR NO KEY UPDATE SKIP LOCKED
     ) AS locked
-    WHERE sessions.ctid = locked.ctid
+    WHERE sessions.ctid = locked.ctid AND (SELECT now_us() < $12)
     RETURNING given.tenant_id, given.session_uuid, first_seq, last_seq, commit_time_us, events, place
 ),
 new_log AS (

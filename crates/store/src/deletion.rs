@@ -3,12 +3,12 @@
 //! Every writer of a session's rows depends on a row that goes here: a commit or a note on the session's, and a
 //! projection on its summary. So what is left can only shrink, and `erasure` removes it in its own time.
 
-use sqlx::{AssertSqlSafe, PgConnection};
+use sqlx::AssertSqlSafe;
 use turnlog_core::{SessionKey, TenantId};
 use uuid::Uuid;
 
 use crate::blobs::release_blobs;
-use crate::{BEGIN_DURABLE, Result, SessionRef, Store};
+use crate::{Connection, Result, SessionRef, Store};
 
 /// The small tables, which go with the tenant's own row.
 const SETUP_TABLES: &[&str] = &["api_keys", "agents", "secrets", "notes", "retentions"];
@@ -29,7 +29,7 @@ impl Store {
     /// Its row gives way to a mark: an empty session with a new UUID and a higher version. Whatever was decided
     /// on the old one then fails its compare-and-set.
     pub async fn delete_session(&self, key: &SessionKey, version: Option<i64>) -> Result<bool> {
-        let mut transaction = self.pool.begin_with(BEGIN_DURABLE).await?;
+        let mut transaction = self.pool.begin().await?;
 
         let uuid: Option<Uuid> = sqlx::query_scalar(
             "WITH deleted AS (
@@ -64,7 +64,7 @@ impl Store {
 
     /// Deletes the tenant and frees its name. It is no error if that has been done already.
     pub async fn delete_tenant(&self, tenant: TenantId) -> Result<()> {
-        let mut transaction = self.pool.begin_with(BEGIN_DURABLE).await?;
+        let mut transaction = self.pool.begin().await?;
 
         // Whoever adds a session, a blob or a piece of setup holds this row, so none is added from here on.
         let lock = sqlx::query("SELECT FROM tenants WHERE tenant_id = $1 FOR UPDATE").bind(tenant.0);
@@ -86,7 +86,7 @@ impl Store {
     }
 }
 
-async fn order_erasure(connection: &mut PgConnection, tenant: TenantId, session_uuid: Uuid) -> Result<()> {
+async fn order_erasure(connection: &mut Connection, tenant: TenantId, session_uuid: Uuid) -> Result<()> {
     sqlx::query(
         "WITH of_rows AS (INSERT INTO erasures (tenant_id, session_uuid) VALUES ($1, $2))
          INSERT INTO workspace_erasures (tenant_id, session_uuid) VALUES ($1, $2)",
@@ -100,7 +100,7 @@ async fn order_erasure(connection: &mut PgConnection, tenant: TenantId, session_
 
 /// Keeps the session from being deleted until the transaction ends. Tells whether it is still there.
 pub(crate) async fn hold_session(
-    connection: &mut PgConnection,
+    connection: &mut Connection,
     session: SessionRef,
     session_id: &str,
 ) -> Result<bool> {
@@ -114,7 +114,7 @@ pub(crate) async fn hold_session(
 }
 
 /// Removes the mark of a deleted session, for a transaction that goes on to take its name.
-pub(crate) async fn free_name(connection: &mut PgConnection, key: &SessionKey) -> Result<()> {
+pub(crate) async fn free_name(connection: &mut Connection, key: &SessionKey) -> Result<()> {
     sqlx::query("DELETE FROM sessions WHERE tenant_id = $1 AND session_id = $2 AND head_seq = 0")
         .bind(key.tenant().0)
         .bind(key.id())

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use sqlx::{AssertSqlSafe, PgConnection};
+use sqlx::AssertSqlSafe;
 use turnlog_core::TenantId;
 use uuid::Uuid;
 
-use crate::{Result, Store, to_sql};
+use crate::{Connection, Result, Store, to_sql};
 
 const ROWS_PER_STEP: i64 = 2_000;
 
@@ -126,7 +126,7 @@ impl Store {
 
 /// Tells whether it found any rows. Finding none is the only proof that none are left, since a row that is
 /// being updated, as sealing does, slips past a delete.
-async fn erase_rows(connection: &mut PgConnection, tenant_id: Uuid, uuid: Uuid) -> Result<bool> {
+async fn erase_rows(connection: &mut Connection, tenant_id: Uuid, uuid: Uuid) -> Result<bool> {
     let (further_tables, of_session) = match uuid.is_nil() {
         true => (TENANT_TABLES, ""),
         false => (&[][..], "AND session_uuid = $2"),

@@ -1,11 +1,17 @@
 //! How the store fails, and what a caller is told of it.
 
+use sqlx::migrate::MigrateError;
 use turnlog_core::{Fault, Reason};
 
 use crate::{SEALED_FORMAT, room};
 
 /// Postgres's SQLSTATE for a file that could not grow.
 const DISK_FULL: &str = "53100";
+/// And for a lock that was not had in time.
+const LOCK_TIMEOUT: &str = "55P03";
+/// The classes for connections, rollbacks, resources, shutdowns and I/O; a read-only server; a transaction that was
+/// idle for too long; and the lock.
+const TRANSIENT: [&str; 8] = ["08", "40", "53", "57", "58", "25006", "25P03", LOCK_TIMEOUT];
 
 /// The result of a call to the store.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -18,7 +24,19 @@ pub enum Error {
     Database(#[source] sqlx::Error),
     /// The schema could not be brought up to date.
     #[error("migrating the schema: {0}")]
-    Migration(#[from] sqlx::migrate::MigrateError),
+    Migration(#[from] MigrateError),
+    /// The address leads to a standby, or to a server that has been made read-only.
+    #[error("Postgres is read-only")]
+    ReadOnly,
+    /// A commit has long been waiting, as for a disk or a synchronous standby.
+    #[error("a commit is stalled")]
+    CommitStalled,
+    /// Turnlog cannot keep its promises on this database, for this cause.
+    #[error("{0}")]
+    Unsuitable(String),
+    /// The log ends before a head that was read a moment ago, as after a failover to a replica that lagged.
+    #[error("the log has lost its newest events")]
+    HeadMovedBack,
     /// A newer release wrote the data.
     #[error("it is stored in format {0}, and this release reads format {SEALED_FORMAT} at most")]
     NewerFormat(i16),
@@ -47,7 +65,7 @@ pub enum Error {
 
 impl From<sqlx::Error> for Error {
     fn from(error: sqlx::Error) -> Error {
-        if is_disk_full(&error) {
+        if has_code(&error, DISK_FULL) {
             room::note_refusal();
         }
         let violation = error.as_database_error().filter(|error| error.is_foreign_key_violation());
@@ -60,27 +78,32 @@ impl From<sqlx::Error> for Error {
     }
 }
 
-fn is_disk_full(error: &sqlx::Error) -> bool {
-    error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code == DISK_FULL)
+fn has_code(error: &sqlx::Error, wanted: &str) -> bool {
+    error.as_database_error().and_then(|error| error.code()).is_some_and(|code| code.starts_with(wanted))
 }
 
 impl Error {
     pub(crate) fn is_storage_full(&self) -> bool {
-        matches!(self, Error::Database(cause) if is_disk_full(cause))
+        matches!(self, Error::Database(cause) if has_code(cause, DISK_FULL))
+    }
+
+    pub(crate) fn is_lock_timeout(&self) -> bool {
+        matches!(self, Error::Database(cause) if has_code(cause, LOCK_TIMEOUT))
     }
 
     /// Whether the same call may succeed later.
     pub fn is_transient(&self) -> bool {
         let cause = match self {
-            Error::Database(cause) | Error::Migration(sqlx::migrate::MigrateError::Execute(cause)) => cause,
+            Error::Database(cause)
+            | Error::Migration(MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _)) => {
+                cause
+            }
+            Error::ReadOnly | Error::CommitStalled | Error::HeadMovedBack => return true,
             _ => return false,
         };
 
         match cause {
-            // The classes for connections, rollbacks, resources, shutdowns and I/O, and a read-only standby.
-            sqlx::Error::Database(error) => error.code().is_some_and(|code| {
-                ["08", "40", "53", "57", "58", "25006"].iter().any(|class| code.starts_with(class))
-            }),
+            sqlx::Error::Database(_) => TRANSIENT.iter().any(|code| has_code(cause, code)),
             sqlx::Error::Io(_)
             | sqlx::Error::Tls(_)
             | sqlx::Error::Protocol(_)
@@ -112,7 +135,7 @@ impl From<Error> for Fault {
 
         tracing::error!(%error, "a call to the store failed");
         match error {
-            Error::Database(_) | Error::Migration(_) => {
+            Error::Database(_) | Error::Migration(_) | Error::Unsuitable(_) => {
                 Reason::Internal.because("the database refused a statement")
             }
             unreadable => {

@@ -2,13 +2,12 @@
 
 use std::slice;
 
-use sqlx::PgConnection;
 use uuid::Uuid;
 
 use crate::commit::commit;
 use crate::deletion::{free_name, hold_session};
 use crate::segment::{Columns, StoredRow};
-use crate::{BEGIN_DURABLE, Error, Result, SessionCommit, SessionRef, Store, to_sql};
+use crate::{Connection, Error, Result, SessionCommit, SessionRef, Store, to_sql};
 
 impl Store {
     /// Creates a session whose log is that of `parent` through `seq`, and then the events of `fork`.
@@ -16,7 +15,7 @@ impl Store {
     ///
     /// After an error, the commit may or may not have happened.
     pub async fn commit_fork(&self, parent: SessionRef, seq: u64, fork: &SessionCommit) -> Result<bool> {
-        let mut transaction = self.pool.begin_with(BEGIN_DURABLE).await?;
+        let mut transaction = self.pool.begin().await?;
 
         let parent_id = fork.header.forked_from.as_ref().map_or("", |origin| &origin.session_id);
         if !hold_session(&mut transaction, parent, parent_id).await? {
@@ -26,7 +25,9 @@ impl Store {
         // The name is taken last, since a group commit that wants it too would wait for the copy.
         copy_log(&mut transaction, parent, seq, fork.uuid).await?;
         free_name(&mut transaction, &fork.key).await?;
-        if commit(&mut *transaction, slice::from_ref(fork)).await? != [true] {
+        // The copy takes as long as the log is, so there is no limit on the time since the decision.
+        if commit(&mut *transaction, slice::from_ref(fork), self.estimate_now_us()..i64::MAX).await? != [true]
+        {
             return Ok(false);
         }
 
@@ -36,12 +37,7 @@ impl Store {
 }
 
 /// The rows keep their bytes, commit times and format. The last is cut short if `seq` lies within it.
-async fn copy_log(
-    connection: &mut PgConnection,
-    parent: SessionRef,
-    seq: u64,
-    fork_uuid: Uuid,
-) -> Result<()> {
+async fn copy_log(connection: &mut Connection, parent: SessionRef, seq: u64, fork_uuid: Uuid) -> Result<()> {
     // One statement copies the others and reads the last, since the parent may be sealed or erased meanwhile.
     let last: Option<Columns> = sqlx::query_as(
         "WITH copied AS (

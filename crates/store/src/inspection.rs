@@ -5,14 +5,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prost::Message;
-use sqlx::PgConnection;
 use turnlog_core::{Findings, SessionKey, TenantId};
 use turnlog_proto::internal::RunRecord;
 use turnlog_proto::v1::{DifferenceKind, RunStatus};
 use uuid::Uuid;
 
 use crate::sessions::{look_up, stored_key};
-use crate::{BEGIN_SNAPSHOT, Digest, Name, Result, SessionRef, Store, StoredSession};
+use crate::{BEGIN_SNAPSHOT, Connection, Digest, Name, Result, SessionRef, Store, StoredSession};
 
 /// What is stored of a session at one moment, its events aside.
 #[derive(Debug)]
@@ -112,7 +111,7 @@ impl Store {
 }
 
 async fn runs(
-    snapshot: &mut PgConnection,
+    snapshot: &mut Connection,
     session: SessionRef,
     findings: &mut Findings,
 ) -> Result<BTreeMap<String, RunRecord>> {

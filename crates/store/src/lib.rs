@@ -9,10 +9,12 @@ mod audit;
 mod blobs;
 mod commit;
 mod creator;
+mod database;
 mod deletion;
 mod erasure;
 mod error;
 mod fork;
+mod health;
 mod inspection;
 mod keys;
 mod log;
@@ -33,12 +35,13 @@ mod survey;
 mod tenants;
 mod waiting;
 
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{Connection, PgPool};
 #[cfg(doc)]
 use turnlog_core::TenantId;
+
+use crate::database::{Connection, Pool, Server, Transaction, Workload};
+use crate::health::{ClockReading, StalledCommits};
 
 pub use archive::{SECRETS_TABLE, TenantImport, archived_secrets};
 pub use audit::AuditPosition;
@@ -64,25 +67,8 @@ const FORMAT: i16 = 1;
 /// The version of a sealed stretch of log, and the newest that this release reads.
 const SEALED_FORMAT: i16 = 2;
 
-const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(10);
-/// A connection is tested as it goes back to its pool, and again before its next use only after this long.
-const TRUSTED_FOR: Duration = Duration::from_millis(20);
-
-/// The commit's statement is the same each time and must only use indexes, however small the tables were
-/// when it was planned. A commit is also never acknowledged before it is on disk, whatever the server's default.
-const COMMIT_SETTINGS: &str = "
-    SET plan_cache_mode = force_generic_plan;
-    SET enable_seqscan = off;
-    SET jit = off;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
-
-/// Begins a transaction that, like a commit, is on disk before it is acknowledged.
-const BEGIN_DURABLE: &str = "
-    BEGIN;
-    SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'";
-
-/// Begins a transaction that does not wait for the disk, for work that is done again if a crash undoes it.
-const BEGIN_UNSYNCED: &str = "BEGIN; SET LOCAL synchronous_commit = off";
+/// Two, so that one round is sent while the other waits for the disk.
+const COMMIT_CONNECTIONS: u32 = 2;
 
 /// Begins a transaction whose reads all see one moment.
 const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
@@ -90,53 +76,42 @@ const BEGIN_SNAPSHOT: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
 /// A handle on the database. Clones share their connections.
 #[derive(Clone, Debug)]
 pub struct Store {
-    pool: PgPool,
+    server: Arc<Server>,
+    pool: Pool,
     /// Commits have connections of their own, so that no number of readers can hold them up.
-    commit_pool: PgPool,
+    commit_pool: Pool,
+    stalled_commits: Arc<StalledCommits>,
+    clock: Arc<Mutex<ClockReading>>,
 }
 
 impl Store {
     /// A handle that connects when it is first used.
     pub fn new(database_url: &str, max_connections: u32) -> Result<Store> {
-        let options: PgConnectOptions = database_url.parse()?;
-        let options = options.application_name("turnlog");
-        let pools = PgPoolOptions::new().acquire_timeout(ACQUIRE_TIMEOUT).test_before_acquire(false);
-
-        let commit_pools = pools.clone().max_connections(2).after_connect(|connection, _| {
-            Box::pin(async move { sqlx::raw_sql(COMMIT_SETTINGS).execute(connection).await.map(drop) })
-        });
-        let pools = pools.max_connections(max_connections).before_acquire(|connection, state| {
-            Box::pin(async move {
-                if state.idle_for > TRUSTED_FOR {
-                    connection.ping().await?;
-                }
-                Ok(true)
-            })
-        });
-
+        let server = Server::new(database_url)?;
         Ok(Store {
-            pool: pools.connect_lazy_with(options.clone()),
-            commit_pool: commit_pools.connect_lazy_with(options),
+            pool: Pool::new(&server, Workload::Queries, max_connections),
+            commit_pool: Pool::new(&server, Workload::Commits, COMMIT_CONNECTIONS),
+            server,
+            stalled_commits: Arc::default(),
+            clock: Arc::default(),
         })
     }
 
     /// A handle whose reads have connections of their own, for work that others may be waiting for.
     pub fn apart(&self, max_connections: u32) -> Store {
-        let pools = self.pool.options().clone().max_connections(max_connections);
-        Store { pool: pools.connect_lazy_with((*self.pool.connect_options()).clone()), ..self.clone() }
+        Store { pool: Pool::new(&self.server, Workload::Queries, max_connections), ..self.clone() }
     }
 
-    /// Brings the schema up to date. Any number of processes may do so at once.
-    pub async fn migrate(&self) -> Result<()> {
+    /// Refuses a database that is unsuitable, and brings the schema up to date. Any number of processes may do so at
+    /// once.
+    pub async fn prepare(&self) -> Result<()> {
+        self.server.check_suitability().await?;
+
         let mut migrator = sqlx::migrate!();
         // In a rolling upgrade, a newer release may already have added its own.
         migrator.set_ignore_missing(true);
-        Ok(migrator.run(&self.pool).await?)
-    }
-
-    /// The database's clock, in microseconds since 1970.
-    pub async fn now_us(&self) -> Result<i64> {
-        Ok(sqlx::query_scalar("SELECT now_us()").fetch_one(&self.pool).await?)
+        self.server.connect(Workload::Migration).await?.migrate(&migrator).await?;
+        self.now_us().await.map(drop)
     }
 }
 

@@ -99,6 +99,29 @@ impl Store {
         self.read_log(session, seq.saturating_sub(1), seq).await?.pop().ok_or(Error::Hole(seq))
     }
 
+    /// When the event at `seq` was committed, if the log has one. With its seq, that tells an event from any which
+    /// takes its place after a failover.
+    pub async fn commit_time_us(&self, session: SessionRef, seq: u64) -> Result<Option<i64>> {
+        // Only a seq in the midst of a segment needs the row's content.
+        let row: Option<Columns> = sqlx::query_as(
+            "SELECT first_seq, last_seq, commit_time_us, format,
+                    CASE WHEN format <> 1 AND last_seq > $3 THEN events ELSE '' END
+             FROM log
+             WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $3
+             ORDER BY first_seq DESC
+             LIMIT 1",
+        )
+        .bind(session.tenant.0)
+        .bind(session.uuid)
+        .bind(to_sql(seq))
+        .fetch_optional(&self.pool)
+        .await?;
+        let Some(stored) = row.map(StoredRow::from) else { return Ok(None) };
+
+        let rows = if stored.row.events.is_empty() { vec![stored.row] } else { stored.open()? };
+        Ok(rows.iter().find(|row| row.last_seq >= seq).map(|row| row.commit_time_us))
+    }
+
     /// The seqs of those of the session's own events that have one of these ids.
     pub async fn find_session_events(&self, session: SessionRef, event_ids: &[&str]) -> Result<Vec<u64>> {
         let seqs: Vec<i64> = sqlx::query_scalar(

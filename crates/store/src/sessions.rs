@@ -1,14 +1,16 @@
 //! Finding sessions by name.
 
+use std::collections::HashSet;
+
 use prost::Message;
 use sqlx::postgres::PgRow;
-use sqlx::{FromRow, PgConnection, PgExecutor, Row};
+use sqlx::{FromRow, PgExecutor, Row};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::internal::SessionHeader;
 use uuid::Uuid;
 
 use crate::error::check_format;
-use crate::{Error, Result, Store};
+use crate::{Connection, Error, Result, Store};
 
 /// A session as the store knows it. Unlike its name, this never comes to mean another session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +26,7 @@ pub struct SessionRef {
 pub struct StoredSession {
     /// The session.
     pub session: SessionRef,
-    /// How many commits it has had.
+    /// It grows with each commit.
     pub version: i64,
     /// The seq of its newest event.
     pub head_seq: u64,
@@ -105,10 +107,22 @@ impl Store {
         Ok(rows.into_iter().map(head).collect())
     }
 
-    /// Why a log lacks `seq`: its session has been deleted since it was looked up, or else it is damaged.
+    /// Those of these sessions that have a running run.
+    pub async fn busy_sessions(&self, tenant: TenantId, session_ids: &[&str]) -> Result<HashSet<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT DISTINCT session_id FROM runs
+             WHERE tenant_id = $1 AND deadline_us IS NOT NULL AND session_id = ANY($2)",
+        );
+        Ok(query.bind(tenant.0).bind(session_ids).fetch_all(&self.pool).await?.into_iter().collect())
+    }
+
+    /// Why a log lacks `seq`: its session has been deleted or cut back since it was looked up, or else it is damaged.
     pub(crate) async fn explain_hole(&self, session: SessionRef, seq: u64) -> Error {
-        let query = sqlx::query("SELECT FROM sessions WHERE tenant_id = $1 AND session_uuid = $2");
+        let query = sqlx::query_scalar::<_, i64>(
+            "SELECT head_seq FROM sessions WHERE tenant_id = $1 AND session_uuid = $2",
+        );
         match query.bind(session.tenant.0).bind(session.uuid).fetch_optional(&self.pool).await {
+            Ok(Some(head_seq)) if (head_seq as u64) < seq => Error::HeadMovedBack,
             Ok(Some(_)) => Error::Hole(seq),
             Ok(None) => Error::SessionDeleted,
             Err(error) => error.into(),
@@ -118,7 +132,7 @@ impl Store {
 
 impl SessionRef {
     /// The rows of a query whose arguments are the session's tenant and UUID.
-    pub(crate) async fn rows<T>(self, connection: &mut PgConnection, query: &'static str) -> Result<Vec<T>>
+    pub(crate) async fn rows<T>(self, connection: &mut Connection, query: &'static str) -> Result<Vec<T>>
     where
         T: for<'row> FromRow<'row, PgRow> + Send + Unpin,
     {

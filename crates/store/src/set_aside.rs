@@ -4,12 +4,11 @@
 //! removes it.
 
 use prost::Message;
-use sqlx::PgConnection;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::internal::RunRecord;
 
 use crate::sessions::stored_key;
-use crate::{Error, Result, SEALED_FORMAT, SessionRef, Store, StoredSession};
+use crate::{Connection, Error, Result, SEALED_FORMAT, SessionRef, Store, StoredSession};
 
 impl StoredSession {
     /// Refuses a session that has been set aside.
@@ -72,7 +71,7 @@ impl Store {
 }
 
 /// Brings back a session whose log has just been read whole, unless a record of its runs is still damaged.
-pub(crate) async fn bring_back(connection: &mut PgConnection, session: SessionRef, id: &str) -> Result<()> {
+pub(crate) async fn bring_back(connection: &mut Connection, session: SessionRef, id: &str) -> Result<()> {
     let records = "SELECT record FROM runs WHERE tenant_id = $1 AND session_uuid = $2";
     let records: Vec<(Vec<u8>,)> = session.rows(connection, records).await?;
     records.iter().try_for_each(|(record,)| RunRecord::decode(&record[..]).map(drop))?;

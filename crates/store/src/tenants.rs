@@ -1,7 +1,6 @@
 //! Tenants, and their suspension.
 
 use prost::Message;
-use sqlx::{PgConnection, PgTransaction};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
 use turnlog_proto::internal::RunRecord;
 use turnlog_proto::time::from_micros;
@@ -11,14 +10,14 @@ use uuid::Uuid;
 use crate::keys::insert_key;
 use crate::quotas::write_quotas;
 use crate::sessions::stored_key;
-use crate::{Page, Result, Store};
+use crate::{Connection, Page, Result, Store, Transaction};
 
 type TenantRow = (Uuid, String, i64, Option<i64>);
 
 impl Store {
     /// Begins a transaction that waits for the tenant's others of its kind, so that two which count what it has
     /// cannot both take the last place. It holds up no write to a session.
-    pub(crate) async fn begin_alone(&self, tenant: TenantId) -> Result<PgTransaction<'static>> {
+    pub(crate) async fn begin_alone(&self, tenant: TenantId) -> Result<Transaction> {
         let mut transaction = self.pool.begin().await?;
         let lock = sqlx::query("SELECT FROM tenants WHERE tenant_id = $1 FOR NO KEY UPDATE").bind(tenant.0);
         lock.execute(&mut *transaction).await?;
@@ -106,7 +105,7 @@ impl Store {
 /// Gives a tenant its quotas and its first key, in the transaction that makes it. Else an outage could leave one that
 /// has no limits, or that nobody can enter.
 pub(crate) async fn equip(
-    transaction: &mut PgConnection,
+    transaction: &mut Connection,
     tenant: TenantId,
     quotas: Option<&Quotas>,
 ) -> Result<Option<String>> {

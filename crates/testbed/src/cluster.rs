@@ -103,6 +103,11 @@ impl Cluster {
         Ok(())
     }
 
+    /// Sets a variable for the replicas that start from now on.
+    pub fn set_env(&mut self, name: &str, value: &str) {
+        self.launcher.environment.insert(name.to_owned(), value.to_owned());
+    }
+
     /// Starts one more replica of `service`, with the next index, and waits until it is ready.
     pub async fn add_replica(&mut self, service: Service) -> anyhow::Result<&Replica> {
         let index = self.replicas.iter().filter(|replica| replica.service == service).count();

@@ -37,6 +37,7 @@ impl From<Fault> for Failure {
             | Reason::SessionNotFound
             | Reason::SessionDeleted
             | Reason::TenantDeleted
+            | Reason::CursorPastHead
             | Reason::Unavailable
             | Reason::StorageFull => Failure::Elsewhere(fault),
             _ => Failure::Run(Box::new(fault.into())),

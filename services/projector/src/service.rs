@@ -5,6 +5,7 @@ use futures::{StreamExt, TryStreamExt};
 use tonic::{Request, Response, Status};
 use turnlog_core::{Fault, SessionKey};
 use turnlog_host::Caller;
+use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::session_service_server::SessionService;
 use turnlog_proto::v1::{
     GetBlobRequest, GetBlobResponse, GetEventRequest, GetEventResponse, GetMessageRequest,
@@ -131,7 +132,11 @@ impl SessionService for Projector {
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Answer<Self::SubscribeStream> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
         let slot = self.journal.gate().open_stream(key.tenant()).await?;
-        let follower = self.journal.follow(&key, request.get_ref().after_seq).await?;
+        let &SubscribeRequest { after_seq, after_commit_time, .. } = request.get_ref();
+        let follower = self.journal.follow(&key, after_seq).await?;
+        if let Some(time) = after_commit_time {
+            follower.check_seen(after_seq, to_micros(time)).await?;
+        }
         Ok(Response::new(
             slot.held_by(self.relay(follower))
                 .map_ok(|events| SubscribeResponse { events })

@@ -217,7 +217,7 @@ impl Expected {
 /// What is wrong with the stored data. A failure of the database says nothing of that, and fails the call.
 fn damage(error: Error) -> Result<String, Fault> {
     match error {
-        Error::Database(_) => Err(error.into()),
+        Error::Database(_) | Error::ReadOnly | Error::HeadMovedBack => Err(error.into()),
         damage => Ok(damage.to_string()),
     }
 }

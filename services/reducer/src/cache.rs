@@ -10,13 +10,15 @@ pub(crate) struct Session {
     /// Zero if the session does not exist yet.
     pub version: i64,
     pub state: SessionState,
+    /// When its newest event was committed. Zero unless this reducer did that.
+    pub commit_time_us: i64,
     /// Taken at the last decision, while the state was in the processor's cache.
     pub size_bytes: usize,
 }
 
 impl Session {
     pub fn new(uuid: Uuid, version: i64, state: SessionState) -> Box<Session> {
-        Box::new(Session { uuid, version, state, size_bytes: 0 })
+        Box::new(Session { uuid, version, state, commit_time_us: 0, size_bytes: 0 })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::slice;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tracing::Span;
 use turnlog_bus::{Bus, Notice, Topic};
@@ -14,16 +14,15 @@ use turnlog_proto::v1::Event;
 use turnlog_store::{RunRow, SessionCommit, Store};
 
 use crate::cache::Session;
-use crate::job::{Job, Outbox, Ticket, Work, is_explicit_create, reply_to_fault};
+use crate::job::{Job, Outbox, Ticket, Work, check_not_for_deleted, reply_to_fault};
 use crate::metrics::Metrics;
 use crate::report::{Before, Report};
 
-/// A connection that died in silence must not hold its sessions for ever.
-const COMMIT_TIMEOUT: Duration = Duration::from_secs(15);
-
 /// Decisions that nobody has been told of.
-#[derive(Default)]
 pub(crate) struct Round {
+    moment: Moment,
+    /// The database's clock as it was last read. Unlike `moment`, this may go back, as at a failover.
+    time_us: i64,
     commits: Vec<SessionCommit>,
     decided: Vec<Decided>,
     pub size_bytes: usize,
@@ -39,26 +38,30 @@ struct Decided {
 pub(crate) type Released = (SessionKey, Option<Box<Session>>);
 
 impl Round {
+    pub fn new(moment: Moment, time_us: i64) -> Round {
+        Round { moment, time_us, commits: Vec::new(), decided: Vec::new(), size_bytes: 0 }
+    }
+
     pub fn session_count(&self) -> usize {
         self.commits.len()
     }
 
-    pub fn decide(&mut self, work: Work, session: Box<Session>, moment: Moment) {
+    pub fn decide(&mut self, mut work: Work, session: Box<Session>) {
+        work.drop_expired(self.time_us);
         self.size_bytes += work.size_bytes();
         let (replies, key_bytes) = (Vec::with_capacity(work.jobs.len()), work.key.id().len());
         let mut decided = Decided { session, replies, report: Report::default() };
-        let state = &mut decided.session.state;
         let (mut events, mut changed_runs) = (Vec::new(), BTreeSet::new());
 
-        for Job { command, ticket } in work.jobs {
-            let is_deleted = decided.session.version > 0 && state.head_seq() == 0;
-            if is_deleted && !is_explicit_create(&command) {
-                decided.replies.push((ticket, reply_to_fault(&work.key.deleted()).unwrap_or_default()));
+        for Job { command, ticket, .. } in work.jobs {
+            if let Err(fault) = check_not_for_deleted(&work.key, &decided.session, &command) {
+                decided.replies.push((ticket, reply_to_fault(&fault).unwrap_or_default()));
                 continue;
             }
 
+            let state = &mut decided.session.state;
             let before = Before::new(&work.key, state, &command);
-            let mut decision = decide(state, command, moment);
+            let mut decision = decide(state, command, self.moment);
             decided.report.add(before, state, &mut decision);
 
             if events.is_empty() {
@@ -70,6 +73,7 @@ impl Round {
             decided.replies.push((ticket, decision.reply));
         }
 
+        let state = &mut decided.session.state;
         let of_session = events.iter().filter(|event| event.run_id.is_empty());
         self.commits.push(SessionCommit {
             key: work.key,
@@ -92,7 +96,7 @@ impl Round {
 
     pub async fn commit(self, store: Store, bus: Bus, metrics: Arc<Metrics>) -> Vec<Released> {
         let began = Instant::now();
-        let results = commit(&store, &self.commits).await;
+        let results = commit(&store, &self.commits, self.time_us).await;
         metrics.count_round(began.elapsed(), results.iter().filter(|result| result.is_err()).count());
 
         let mut outbox = Outbox::default();
@@ -110,9 +114,14 @@ impl Round {
             if let Err(fault) = &result {
                 decided.report.retract(fault);
             } else {
-                decided.session.version += i64::from(commit.writes());
+                let session = &mut decided.session;
+                let previous_time_us = session.commit_time_us;
+                session.version = commit.next_version(self.time_us);
+                session.commit_time_us =
+                    commit.rows.last().map_or(previous_time_us, |row| row.commit_time_us);
+
                 let span = decided.report.confirm(&commit.key, &metrics);
-                publish(&bus, &mut commit, span.as_ref()).await;
+                publish(&bus, &mut commit, previous_time_us, span.as_ref()).await;
             }
 
             let is_stored = result.is_ok() && commit.head_seq > 0;
@@ -125,31 +134,32 @@ impl Round {
 }
 
 /// For each session, whether its decisions now stand.
-async fn commit(store: &Store, commits: &[SessionCommit]) -> Vec<Result<(), Fault>> {
+async fn commit(store: &Store, commits: &[SessionCommit], time_us: i64) -> Vec<Result<(), Fault>> {
     let stale = || Reason::Unavailable.because("another reducer changed the session");
 
-    let fault = match tokio::time::timeout(COMMIT_TIMEOUT, store.commit(commits)).await {
-        Ok(Ok(held)) => {
+    let fault = match store.commit(commits, time_us).await {
+        Ok(held) => {
             return held.into_iter().map(|held| if held { Ok(()) } else { Err(stale()) }).collect();
         }
         // Postgres refused the statement. Alone, the session that is to blame fails no other.
-        Ok(Err(error)) if !error.is_transient() && commits.len() > 1 => {
+        Err(error) if !error.is_transient() && commits.len() > 1 => {
             let mut results = Vec::new();
             for alone in commits {
-                results.extend(Box::pin(commit(store, slice::from_ref(alone))).await);
+                results.extend(Box::pin(commit(store, slice::from_ref(alone), time_us)).await);
             }
             return results;
         }
-        Ok(Err(error)) => error.into(),
-        Err(_) => {
-            tracing::warn!("a commit got no answer within {COMMIT_TIMEOUT:?}");
-            Reason::Unavailable.because("the commit timed out")
-        }
+        Err(error) => error.into(),
     };
     vec![Err(fault); commits.len()]
 }
 
-pub(crate) async fn publish(bus: &Bus, commit: &mut SessionCommit, span: Option<&Span>) {
+pub(crate) async fn publish(
+    bus: &Bus,
+    commit: &mut SessionCommit,
+    previous_time_us: i64,
+    span: Option<&Span>,
+) {
     for (pool, _) in
         commit.runs.iter().filter_map(|run| WorkerPool::awaited_by(commit.key.tenant(), &run.record))
     {
@@ -162,6 +172,7 @@ pub(crate) async fn publish(bus: &Bus, commit: &mut SessionCommit, span: Option<
         uuid: commit.uuid,
         head_seq: commit.head_seq,
         row: Some(last_row),
+        previous_time_us,
         trace_parent: span.map(telemetry::trace_parent).unwrap_or_default(),
     };
     bus.publish_commit(Topic::All, &notice).await;

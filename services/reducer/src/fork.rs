@@ -21,15 +21,16 @@ pub(crate) fn is_due(work: &Work, session: &Session) -> bool {
 }
 
 /// Makes the first fork among the commands. The senders of the others are told to try again.
-pub(crate) async fn make(store: &Store, bus: &Bus, work: Work) -> SessionKey {
+pub(crate) async fn make(store: &Store, bus: &Bus, work: Work, empty: SessionState) -> SessionKey {
     let mut outbox = Outbox::default();
-    let mut has_tried = false;
+    let mut empty = Some(empty);
 
-    for Job { command, ticket } in work.jobs {
+    for Job { command, ticket, .. } in work.jobs {
         let reply = match command.kind {
-            Some(Kind::Fork(request)) if !has_tried => {
-                has_tried = true;
-                fork(store, bus, &work.key, request).await.map_or_else(|fault| reply_to_fault(&fault), Some)
+            Some(Kind::Fork(request)) if let Some(state) = empty.take() => {
+                fork(store, bus, &work.key, request, state)
+                    .await
+                    .map_or_else(|fault| reply_to_fault(&fault), Some)
             }
             _ => None,
         };
@@ -40,13 +41,19 @@ pub(crate) async fn make(store: &Store, bus: &Bus, work: Work) -> SessionKey {
     work.key
 }
 
-async fn fork(store: &Store, bus: &Bus, key: &SessionKey, request: ForkRequest) -> Result<Reply, Fault> {
+async fn fork(
+    store: &Store,
+    bus: &Bus,
+    key: &SessionKey,
+    request: ForkRequest,
+    empty: SessionState,
+) -> Result<Reply, Fault> {
     let parent_key = SessionKey::new(key.tenant(), &request.session_id)?;
     let parent = store.session(&parent_key).await?.ok_or_else(|| parent_key.not_found())?;
 
     // An ending is the last event of its log, and a fork that copied it could never be used.
     let seq = parent.seq_at(request.at_seq)?.min(parent.head_seq - u64::from(parent.header.ended));
-    let mut draft = Draft::replay(store, parent.session, seq).await?;
+    let mut draft = Draft::replay(store, parent.session, seq, empty).await?;
 
     let moment = Moment { now_us: store.now_us().await?, ..Moment::default() };
     let decision = decide_fork(&mut draft.state, &parent.header.dialect, request, moment)?;
@@ -68,7 +75,7 @@ async fn fork(store: &Store, bus: &Bus, key: &SessionKey, request: ForkRequest) 
         return Err(Reason::Unavailable.because("another reducer created the session"));
     }
 
-    publish(bus, &mut commit, None).await;
+    publish(bus, &mut commit, 0, None).await;
     Ok(decision.reply)
 }
 
@@ -82,8 +89,13 @@ struct Draft {
 }
 
 impl Draft {
-    async fn replay(store: &Store, parent: SessionRef, through_seq: u64) -> Result<Draft, Fault> {
-        let mut draft = Draft::default();
+    async fn replay(
+        store: &Store,
+        parent: SessionRef,
+        through_seq: u64,
+        state: SessionState,
+    ) -> Result<Draft, Fault> {
+        let mut draft = Draft { state, ..Draft::default() };
 
         while draft.state.head_seq() < through_seq {
             for event in store.read_log(parent, draft.state.head_seq(), through_seq).await? {

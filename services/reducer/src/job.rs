@@ -10,10 +10,14 @@ use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{Append, Command, Envelope, Outcome, Reply, reply};
 use uuid::Uuid;
 
+use crate::cache::Session;
+
 /// A command that waits to be decided.
 pub(crate) struct Job {
     pub command: Command,
     pub ticket: Ticket,
+    /// When its sender stops waiting for it.
+    pub expire_time_us: Option<i64>,
 }
 
 /// Who is owed the outcome of a command.
@@ -38,6 +42,12 @@ impl Work {
         Work { key, jobs, needs }
     }
 
+    /// Drops the commands whose senders have stopped waiting. They have sent them again, or have told their callers
+    /// of a refusal or an outage.
+    pub fn drop_expired(&mut self, now_us: i64) {
+        self.jobs.retain(|job| job.expire_time_us.is_none_or(|expire_time_us| now_us <= expire_time_us));
+    }
+
     pub fn size_bytes(&self) -> usize {
         self.jobs.iter().map(|job| job.ticket.share.size()).sum()
     }
@@ -52,8 +62,38 @@ pub(crate) fn open(envelope: &Envelope) -> Result<(SessionKey, Command), Fault> 
     Ok((SessionKey::new(tenant, &envelope.session_id)?, command))
 }
 
+/// Refuses a command that is meant for a session which has been deleted, even if another has taken its name since.
+pub(crate) fn check_not_for_deleted(
+    key: &SessionKey,
+    session: &Session,
+    command: &Command,
+) -> Result<(), Fault> {
+    if session.version > 0 && session.state.head_seq() == 0 && !is_explicit_create(command) {
+        return Err(key.deleted());
+    }
+
+    let token = lease_token(command);
+    if (1..=session.state.header().recreate_time_us.cast_unsigned()).contains(&token) {
+        let message = format!("token {token} is of a deleted session that had the name {:?}", key.id());
+        return Err(Reason::StaleFence.because(message));
+    }
+    Ok(())
+}
+
+/// Zero for a command that has none.
+fn lease_token(command: &Command) -> u64 {
+    match &command.kind {
+        Some(Kind::Append(Append { request: Some(request), .. })) => request.lease_token,
+        Some(Kind::KeepAlive(request)) => request.lease_token,
+        Some(Kind::RenewLease(request)) => request.lease_token,
+        Some(Kind::ReleaseLease(request)) => request.lease_token,
+        Some(Kind::TakeSteering(request)) => request.lease_token,
+        _ => 0,
+    }
+}
+
 /// Whether a command may take the name of a deleted session: it is an import that expects an empty log.
-pub(crate) fn is_explicit_create(command: &Command) -> bool {
+fn is_explicit_create(command: &Command) -> bool {
     let Some(Kind::Append(Append { request: Some(request), dialect, .. })) = &command.kind else {
         return false;
     };

@@ -13,18 +13,16 @@ mod fork;
 mod job;
 mod load;
 mod metrics;
+mod presence;
 mod report;
 mod scheduler;
 mod seal;
 mod survey;
 mod turns;
 
-use std::pin::pin;
 use std::time::Duration;
 
-use futures::{Stream, StreamExt};
-use tokio::time::timeout;
-use turnlog_bus::{Presence, ReducerId, Roster};
+use turnlog_bus::ReducerId;
 use turnlog_host::Host;
 use turnlog_host::server::Api;
 use turnlog_journal::Journal;
@@ -41,7 +39,8 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
     let roll_calls = host.bus.roll_calls().await?;
 
     host.spawn_vital(Scheduler::new(host, clock).run(commands, host.stopped.clone()));
-    host.spawn_vital(announce(host.clone(), id, roll_calls));
+    host.spawn(presence::probe_commits(host.clone()));
+    host.spawn_vital(presence::announce(host.clone(), id, roll_calls));
     host.spawn(deadlines::sweep(host.store.clone(), journal.clone()));
     host.spawn(seal::sweep(
         host.store.clone(),
@@ -50,18 +49,4 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
     host.spawn(survey::run(host.store.clone()));
     erase::start(host, journal);
     Ok(Api::default())
-}
-
-/// Keeps this reducer on the senders' rosters until it stops.
-async fn announce(host: Host, id: ReducerId, roll_calls: impl Stream<Item = ()>) {
-    let heartbeats = async {
-        let mut roll_calls = pin!(roll_calls.chain(futures::stream::pending()));
-        loop {
-            host.bus.announce(Presence::Here(id)).await;
-            timeout(Roster::HEARTBEAT, roll_calls.next()).await.ok();
-        }
-    };
-
-    host.stopped.run_until_cancelled(heartbeats).await;
-    host.bus.announce(Presence::Leaving(id)).await;
 }

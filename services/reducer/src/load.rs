@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use turnlog_core::{Needs, RunState, SessionKey, SessionState};
-use turnlog_proto::internal::RunRecord;
+use turnlog_proto::internal::{RunRecord, SessionHeader};
 use turnlog_proto::v1::RunStatus;
 use turnlog_store::{Name, Result, SessionRef, Store};
 use uuid::Uuid;
@@ -35,8 +35,12 @@ pub(crate) async fn load(
                 let session = Session::new(stored.session.uuid, stored.version, state);
                 (session, store.running_runs(stored.session).await?)
             }
-            Name::Deleted { uuid, version } => return Ok(empty(uuid, version)),
-            Name::Free => return Ok(empty(Uuid::now_v7(), 0)),
+            Name::Deleted { uuid, version } => {
+                let header =
+                    SessionHeader { recreate_time_us: store.estimate_now_us(), ..SessionHeader::default() };
+                return Ok(Session::new(uuid, version, SessionState::stored(0, header)));
+            }
+            Name::Free => return Ok(Session::new(Uuid::now_v7(), 0, SessionState::default())),
         },
     };
     let place = SessionRef { tenant: key.tenant(), uuid: session.uuid };
@@ -60,10 +64,6 @@ pub(crate) async fn load(
         }
     }
     Ok(session)
-}
-
-fn empty(uuid: Uuid, version: i64) -> Box<Session> {
-    Session::new(uuid, version, SessionState::default())
 }
 
 async fn replay(

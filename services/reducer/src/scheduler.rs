@@ -113,7 +113,7 @@ impl Scheduler {
                 Ok((key, command)) => match self.room.take(key.tenant(), size_bytes) {
                     Some(share) => {
                         let ticket = Ticket { address: address.clone(), id: envelope.id, share };
-                        self.enqueue(key, Job { command, ticket });
+                        self.enqueue(key, Job { command, ticket, expire_time_us: envelope.expire_time_us });
                     }
                     None => turned_away.add(address.clone(), envelope.id, None),
                 },
@@ -135,14 +135,13 @@ impl Scheduler {
 
     /// Decides and commits what is ready, and tells whether there was any.
     fn begin_round(&mut self) -> bool {
-        let moment = self.clock.now();
-        let mut round = Round::default();
+        let mut round = Round::new(self.clock.now(), self.store.estimate_now_us());
 
         while round.session_count() < ROUND_SESSIONS
             && round.size_bytes < ROUND_BYTES
             && let Some((work, session)) = self.loaded.pop_front().or_else(|| self.next_cached())
         {
-            round.decide(work, session, moment);
+            round.decide(work, session);
         }
 
         let has_work = round.session_count() > 0;
@@ -190,9 +189,13 @@ impl Scheduler {
     }
 }
 
-async fn read(store: Store, bus: Bus, work: Work, cached: Option<Box<Session>>) -> Loaded {
+async fn read(store: Store, bus: Bus, mut work: Work, cached: Option<Box<Session>>) -> Loaded {
+    work.drop_expired(store.estimate_now_us());
+
     let fault: Fault = match load::load(&store, &work.key, cached, &work.needs).await {
-        Ok(session) if fork::is_due(&work, &session) => return Err(fork::make(&store, &bus, work).await),
+        Ok(session) if fork::is_due(&work, &session) => {
+            return Err(fork::make(&store, &bus, work, session.state).await);
+        }
         Ok(session) => return Ok((work, session)),
         Err(error) => {
             let span = tracing::info_span!("load", tenant = %work.key.tenant(), session = work.key.id());

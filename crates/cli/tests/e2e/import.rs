@@ -134,7 +134,11 @@ async fn each_opencode_recording_gives_its_truth_live_and_as_history_and_only_on
             let truths = Ending::all_in(&path);
             let mut followers = Vec::new();
             for truth in &truths {
-                let request = SubscribeRequest { session_id: truth.session_id.clone(), after_seq: 0 };
+                let request = SubscribeRequest {
+                    session_id: truth.session_id.clone(),
+                    after_seq: 0,
+                    ..Default::default()
+                };
                 followers.push(user.client.sessions().subscribe(request).await.unwrap().into_inner());
             }
 

@@ -88,7 +88,7 @@ async fn what_is_not_there_or_not_a_cursor_says_so() {
         reason(sessions.list_events(ListEventsRequest { after_seq: 8, ..events.clone() }).await),
         "cursor_past_head"
     );
-    let subscribe = SubscribeRequest { session_id: session_id(), after_seq: u64::MAX };
+    let subscribe = SubscribeRequest { session_id: session_id(), after_seq: u64::MAX, ..Default::default() };
     assert_eq!(reason(sessions.subscribe(subscribe).await), "cursor_past_head");
 
     let of_events = sessions.list_events(events).await.unwrap().into_inner().next_page_token;

@@ -12,7 +12,7 @@ async fn a_viewer_20_mb_behind_holds_up_nobody_and_catches_up_in_bounded_batches
     let mut agent = Producer::new("r");
     tenant.client.append("s", [agent.start(), agent.open("m")]).await.unwrap();
 
-    let request = SubscribeRequest { session_id: "s".into(), after_seq: 2 };
+    let request = SubscribeRequest { session_id: "s".into(), after_seq: 2, ..Default::default() };
     let mut slow =
         cluster.client(&tenant.api_key).unwrap().sessions().subscribe(request).await.unwrap().into_inner();
     let mut quick = tenant.client.subscribe("s", 2);

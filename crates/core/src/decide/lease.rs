@@ -81,7 +81,7 @@ impl Draft<'_> {
             )));
         } else {
             LeaseRecord {
-                token: previous.token + 1,
+                token: previous.token.max(self.state.header.recreate_time_us.cast_unsigned()) + 1,
                 holder: request.holder,
                 key: request.idempotency_key,
                 period_ms: if request.period_ms == 0 { DEFAULT_PERIOD_MS } else { request.period_ms },

@@ -11,15 +11,13 @@ use turnlog_bus::{Answer, Bus, Presence, ReducerId, Roster, SenderId};
 use turnlog_proto::internal::{Envelope, Reply};
 use uuid::Uuid;
 
-use super::Attempt;
+use super::{Attempt, LOST_AFTER};
 
 /// The most attempts that are gathered into one round of messages.
 const GATHER: usize = 256;
 const TICK: Duration = Duration::from_millis(100);
 /// After this long, NATS is asked whether the reducer is still there. That finds a dead one at once.
 const PROBE_AFTER: Duration = Duration::from_millis(200);
-/// After this long, the command or its outcome is taken for lost.
-const LOST_AFTER: Duration = Duration::from_secs(4);
 
 struct Dispatch {
     bus: Bus,
@@ -32,7 +30,7 @@ struct Dispatch {
 struct InFlight {
     reducer: ReducerId,
     sent_at: Instant,
-    reply: oneshot::Sender<Reply>,
+    reply: oneshot::Sender<Option<Reply>>,
 }
 
 /// Subscribes, and gives the loop to run.
@@ -67,8 +65,9 @@ impl Dispatch {
         let sent_at = Instant::now();
         let mut by_reducer: BTreeMap<ReducerId, Vec<Envelope>> = BTreeMap::new();
 
-        for Attempt { key, command, reply } in attempts.drain(..) {
+        for Attempt { key, command, expire_time_us, reply } in attempts.drain(..) {
             let Some(reducer) = self.roster.choose(&key).filter(|_| self.bus.is_connected()) else {
+                reply.send(None).ok();
                 continue;
             };
             let id = self.next_envelope_id;
@@ -80,6 +79,7 @@ impl Dispatch {
                 tenant_id,
                 session_id: key.id().into(),
                 command,
+                expire_time_us: Some(expire_time_us),
             });
             self.in_flight.insert(id, InFlight { reducer, sent_at, reply });
         }
@@ -93,10 +93,9 @@ impl Dispatch {
         match answer {
             Answer::Outcomes(outcomes) => {
                 for outcome in outcomes {
-                    if let (Some(attempt), Some(reply)) = (self.in_flight.remove(&outcome.id), outcome.reply)
-                    {
+                    if let Some(attempt) = self.in_flight.remove(&outcome.id) {
                         // A caller that has gone needs no answer.
-                        attempt.reply.send(reply).ok();
+                        attempt.reply.send(outcome.reply).ok();
                     }
                 }
             }

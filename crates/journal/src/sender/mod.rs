@@ -10,16 +10,21 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
 use prost::Message;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::telemetry::instruments::{Histogram, latency};
 use turnlog_host::{Host, Room};
 use turnlog_proto::internal::{Reply, command, reply};
+use turnlog_proto::v1::Receipt;
 
 use crate::Journal;
 
 /// Long enough for a reducer, NATS or Postgres to restart with no error that a caller sees.
 const PATIENCE: Duration = Duration::from_secs(20);
+/// After this long, a command or its outcome is taken for lost, and no reducer decides it any more.
+const LOST_AFTER: Duration = Duration::from_secs(4);
+/// How much longer a reducer may take an attempt to be valid, since its reading of the database's clock lags.
+const CLOCK_MARGIN: Duration = Duration::from_millis(500);
 const QUEUED_ATTEMPTS: usize = 4_096;
 /// The commands that may be queued or in flight at once. A tenant that has had its part waits to try again.
 const IN_FLIGHT_BYTES: usize = 128 * 1_024 * 1_024;
@@ -36,12 +41,17 @@ static DURATION: LazyLock<Histogram<f64>> = LazyLock::new(|| {
     latency("turnlog_command_duration", "How long a sender waited for a command's commit, retries included.")
 });
 
-/// One try at a command. Dropping `reply` tells the caller to try again.
+/// One try at a command.
 struct Attempt {
     key: SessionKey,
     command: Bytes,
-    reply: oneshot::Sender<Reply>,
+    expire_time_us: i64,
+    /// `None` tells the caller to try again. So does dropping it, but a reducer may then still hold the command.
+    reply: oneshot::Sender<Option<Reply>>,
 }
+
+/// An attempt went unanswered, and a reducer may decide it until this moment.
+struct Unanswered(Instant);
 
 #[derive(Clone)]
 pub(crate) struct Sender {
@@ -56,12 +66,23 @@ impl Sender {
         Ok(Sender { attempts, room: Room::new(IN_FLIGHT_BYTES) })
     }
 
-    async fn attempt(&self, key: &SessionKey, command: &Bytes) -> Option<Reply> {
-        let _share = self.room.take(key.tenant(), command.len() + ATTEMPT_OVERHEAD_BYTES)?;
+    async fn attempt(
+        &self,
+        key: &SessionKey,
+        command: &Bytes,
+        now_us: i64,
+    ) -> Result<Option<Reply>, Unanswered> {
+        let Some(_share) = self.room.take(key.tenant(), command.len() + ATTEMPT_OVERHEAD_BYTES) else {
+            return Ok(None);
+        };
+        let (expiry, expire_time_us) = (Instant::now() + LOST_AFTER, now_us + LOST_AFTER.as_micros() as i64);
 
         let (reply, replied) = oneshot::channel();
-        self.attempts.send(Attempt { key: key.clone(), command: command.clone(), reply }).await.ok()?;
-        replied.await.ok()
+        self.attempts
+            .send(Attempt { key: key.clone(), command: command.clone(), expire_time_us, reply })
+            .await
+            .ok();
+        replied.await.map_err(|_| Unanswered(expiry + CLOCK_MARGIN))
     }
 }
 
@@ -84,16 +105,29 @@ impl Journal {
         command: Bytes,
         give_up_at: Instant,
     ) -> Result<Option<reply::Kind>, Fault> {
-        let mut delays = None;
+        let (mut delays, mut unanswered_until) = (None, None);
 
         loop {
-            match self.sender.attempt(key, &command).await.map(|reply| reply.kind) {
-                Some(Some(reply::Kind::Refusal(no))) => {
+            let began = Instant::now();
+            let attempt = self.sender.attempt(key, &command, self.store.estimate_now_us()).await;
+            let reply = attempt.unwrap_or_else(|Unanswered(until)| {
+                unanswered_until = Some(until);
+                None
+            });
+
+            match (reply.map(|reply| reply.kind), unanswered_until) {
+                // A refusal must be final, and a paused reducer could yet accept an earlier attempt.
+                (Some(Some(kind)), Some(until)) if began < until && refuses(&kind) => {
+                    sleep_until(until).await
+                }
+                (Some(Some(reply::Kind::Refusal(no))), _) => {
                     return Err(Fault::from_wire(&no.reason, &no.message));
                 }
-                Some(kind) => return Ok(kind),
-                None if Instant::now() >= give_up_at => break,
-                None => sleep(delays.get_or_insert_with(|| BACKOFF.build()).next().unwrap_or_default()).await,
+                (Some(kind), _) => return Ok(kind),
+                (None, _) if Instant::now() >= give_up_at => break,
+                (None, _) => {
+                    sleep(delays.get_or_insert_with(|| BACKOFF.build()).next().unwrap_or_default()).await
+                }
             }
         }
         Err(Reason::Unavailable.because(format!(
@@ -107,6 +141,13 @@ impl Journal {
             Some(reply::Kind::Seq(seq)) => Ok(seq),
             _ => Err(unexpected_reply()),
         }
+    }
+}
+
+fn refuses(reply: &reply::Kind) -> bool {
+    match reply {
+        reply::Kind::Appended(response) => response.receipts.iter().any(Receipt::is_failure),
+        other => matches!(other, reply::Kind::Refusal(_)),
     }
 }
 

@@ -11,6 +11,7 @@ use crate::{programs, tethered};
 /// The user and group `nobody`.
 const NOBODY: u32 = 65_534;
 
+#[derive(Clone)]
 pub enum Account {
     /// The user of this process.
     Own,

@@ -2,6 +2,7 @@
 
 mod account;
 mod small_disk;
+mod standby;
 mod verifier;
 
 use std::fs;
@@ -130,7 +131,8 @@ impl PostgresServer {
 
 impl Kind for PostgresServer {
     const NAME: &str = "Postgres";
-    const READY: &str = "database system is ready to accept connections";
+    /// A standby goes on with "read-only connections".
+    const READY: &str = "database system is ready to accept";
 
     fn command(&self, folder: &Folder, port: u16) -> Result<Command, Error> {
         remove_stale_pid(folder)?;

@@ -5,12 +5,13 @@
 mod tables;
 
 use std::mem;
+use std::sync::Arc;
 
 use async_stream::try_stream;
 use futures::{Stream, TryStreamExt};
 use prost::Message;
 use prost::bytes::Bytes;
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::AssertSqlSafe;
 use turnlog_core::{Fault, Reason, TenantId};
 use turnlog_proto::internal::archive_block::Kind;
 use turnlog_proto::internal::archive_cell::Value;
@@ -20,7 +21,7 @@ use uuid::Uuid;
 
 use self::tables::TABLES;
 use crate::tenants::equip;
-use crate::{BEGIN_DURABLE, BEGIN_SNAPSHOT, Error, Result, Store};
+use crate::{BEGIN_SNAPSHOT, Connection, Error, Result, Store, Workload};
 
 /// A block takes no further row once it has this much.
 const BLOCK_BYTES: usize = 512 * 1_024;
@@ -31,17 +32,17 @@ pub const SECRETS_TABLE: &str = "secrets";
 /// A tenant in the making, which nobody sees until [`TenantImport::finish`].
 #[derive(Debug)]
 pub struct TenantImport {
-    connection: PgConnection,
+    connection: Connection,
     tenant: TenantId,
 }
 
 impl Store {
     /// The blocks of the tenant's archive, as it stands at the first of them.
     pub fn export_tenant(&self, tenant: TenantId) -> impl Stream<Item = Result<Kind>> + use<> {
-        let options = self.pool.connect_options();
+        let server = Arc::clone(&self.server);
 
         try_stream! {
-            let mut connection = PgConnection::connect_with(&options).await?;
+            let mut connection = server.connect(Workload::Archive).await?;
             sqlx::query(BEGIN_SNAPSHOT).execute(&mut connection).await?;
             yield Kind::Header(header(&mut connection, tenant).await?);
 
@@ -65,15 +66,15 @@ impl Store {
             }
 
             let summary = summary(&mut connection, tenant).await?;
-            connection.close().await?;
+            drop(connection);
             yield Kind::End(summary);
         }
     }
 
     /// Begins to make a tenant from an archive.
     pub async fn begin_import(&self, header: &ArchiveHeader) -> Result<TenantImport> {
-        let mut connection = PgConnection::connect_with(&self.pool.connect_options()).await?;
-        sqlx::Executor::execute(&mut connection, BEGIN_DURABLE).await?;
+        let mut connection = self.server.connect(Workload::Archive).await?;
+        sqlx::query("BEGIN").execute(&mut connection).await?;
 
         // It goes by its id until the end, since whoever else wanted its name would wait for the whole import.
         let tenant = TenantId(Uuid::new_v4());
@@ -130,7 +131,6 @@ impl TenantImport {
         let api_key = equip(&mut self.connection, self.tenant, quotas).await?;
 
         sqlx::query("COMMIT").execute(&mut self.connection).await?;
-        self.connection.close().await.ok();
         Ok(api_key)
     }
 }
@@ -149,7 +149,7 @@ pub fn archived_secrets(block: &mut ArchiveRows) -> impl Iterator<Item = (&str, 
     })
 }
 
-async fn header(connection: &mut PgConnection, tenant: TenantId) -> Result<ArchiveHeader> {
+async fn header(connection: &mut Connection, tenant: TenantId) -> Result<ArchiveHeader> {
     let query =
         sqlx::query_as("SELECT name, create_time_us FROM tenants WHERE tenant_id = $1").bind(tenant.0);
     let (name, create_time_us) = query.fetch_optional(connection).await?.ok_or(Error::TenantDeleted)?;
@@ -158,7 +158,7 @@ async fn header(connection: &mut PgConnection, tenant: TenantId) -> Result<Archi
     Ok(ArchiveHeader { tenant_id, name, create_time_us, has_transfer_key: false })
 }
 
-async fn summary(connection: &mut PgConnection, tenant: TenantId) -> Result<ArchiveSummary> {
+async fn summary(connection: &mut Connection, tenant: TenantId) -> Result<ArchiveSummary> {
     let (sessions, events): (i64, i64) = sqlx::query_as(
         "SELECT count(*), coalesce(sum(head_seq), 0)::bigint FROM sessions WHERE tenant_id = $1 AND head_seq > 0",
     )

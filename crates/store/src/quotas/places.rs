@@ -1,12 +1,11 @@
 //! Places for streams and runs. A tenant's are handed out one at a time, so that no two replicas take the last.
 
-use sqlx::{Postgres, Transaction};
 use turnlog_core::quota::RunChanges;
 use turnlog_core::{SessionKey, TenantId};
 use uuid::Uuid;
 
 use crate::commit::column;
-use crate::{Result, Store, to_sql};
+use crate::{Result, Store, Transaction, to_sql};
 
 /// How long a replica's count of streams stands unless it is renewed.
 const COUNT_LIFE_US: i64 = 5_000_000;
@@ -130,10 +129,10 @@ impl Store {
     }
 
     /// A transaction that no other of the tenant's runs beside. Nothing in it needs to outlive a crash, and a
-    /// replica that freezes in it is cut off.
-    async fn turn_of(&self, tenant: TenantId) -> Result<Transaction<'static, Postgres>> {
+    /// replica that freezes in it is cut off before the others give up waiting.
+    async fn turn_of(&self, tenant: TenantId) -> Result<Transaction> {
         let begin =
-            "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL idle_in_transaction_session_timeout = '5s'";
+            "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL idle_in_transaction_session_timeout = '3s'";
         let mut transaction = self.pool.begin_with(begin).await?;
 
         sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended('quotas ' || $1::uuid::text, 0))")

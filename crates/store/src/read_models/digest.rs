@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use prost::Message;
 use sha2::{Digest as _, Sha256};
-use sqlx::PgConnection;
 use turnlog_proto::time::to_micros;
 
 use super::facets::{facets, facts_of};
 use super::projection::array_literal;
-use crate::{Projection, Result, SessionRef, to_sql};
+use crate::{Connection, Projection, Result, SessionRef, to_sql};
 
 type Hash = [u8; 32];
 
@@ -28,7 +27,7 @@ pub struct Digest {
 }
 
 impl Digest {
-    pub(crate) async fn read(snapshot: &mut PgConnection, session: SessionRef) -> Result<Digest> {
+    pub(crate) async fn read(snapshot: &mut Connection, session: SessionRef) -> Result<Digest> {
         let mut digest = Digest::default();
 
         let summary = "

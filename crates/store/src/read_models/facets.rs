@@ -5,11 +5,10 @@
 
 use prost::Message;
 use sha2::{Digest, Sha256};
-use sqlx::PgConnection;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Session, SessionFilter, SessionStatus, TimeRange};
 
-use crate::{Projection, Result, SessionRef};
+use crate::{Connection, Projection, Result, SessionRef};
 
 pub(super) type Facet = [u8; 16];
 
@@ -39,7 +38,7 @@ pub(super) fn bounds_us(range: Option<TimeRange>) -> (i64, i64) {
 }
 
 pub(super) async fn write_facets(
-    connection: &mut PgConnection,
+    connection: &mut Connection,
     session: SessionRef,
     projection: &Projection,
 ) -> Result<()> {

@@ -1,7 +1,8 @@
 //! Moving a session's read models forward, and finding the sessions that are behind.
 
+use std::time::Duration;
+
 use prost::Message as _;
-use sqlx::PgConnection;
 use turnlog_core::SessionKey;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::time::to_micros;
@@ -13,7 +14,12 @@ use super::usage::{UsageRow, write_usage};
 use crate::commit::column;
 use crate::deletion::hold_session;
 use crate::sessions::stored_key;
-use crate::{BEGIN_UNSYNCED, Result, SessionRef, Store, to_sql};
+use crate::{Connection, Result, SessionRef, Store, to_sql};
+
+/// A crash may undo a projection, but then it also undoes the deletion from `unprojected`. The wait for a lock is
+/// short, so that the readers of a session whose projector has frozen wait without holding a connection.
+const BEGIN_PROJECTION: &str = "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL lock_timeout = '50ms'";
+const LOCKED_PAUSE: Duration = Duration::from_millis(200);
 
 /// What a stretch of a session's log did to its read models.
 #[derive(Debug)]
@@ -61,14 +67,22 @@ impl Store {
         Ok(bytes.map(|bytes| HistoryCheckpoint::decode(&*bytes)).transpose()?)
     }
 
-    /// Stores a projection, unless another projector has moved the cursor first. Tells whether it did.
+    /// Stores a projection, unless another projector has moved the cursor first or is doing so. Tells whether it did.
     pub async fn save_projection(&self, session: SessionRef, projection: &Projection) -> Result<bool> {
-        // A crash may undo this, but then it also undoes the deletion from `unprojected`.
-        let mut transaction = self.pool.begin_with(BEGIN_UNSYNCED).await?;
+        let mut transaction = self.pool.begin_with(BEGIN_PROJECTION).await?;
 
-        let has_moved = save(&mut transaction, session, projection).await?;
-        transaction.commit().await?;
-        Ok(has_moved)
+        match save(&mut transaction, session, projection).await {
+            Err(error) if error.is_lock_timeout() => {
+                transaction.rollback().await?;
+                tokio::time::sleep(LOCKED_PAUSE).await;
+                Ok(false)
+            }
+            saved => {
+                let has_moved = saved?;
+                transaction.commit().await?;
+                Ok(has_moved)
+            }
+        }
     }
 
     /// Notes that the read models already reflect the log through `seq`.
@@ -104,7 +118,7 @@ impl Store {
 
 /// Writes nothing unless the cursor is still where the projection began. Tells whether it was.
 pub(super) async fn save(
-    connection: &mut PgConnection,
+    connection: &mut Connection,
     session: SessionRef,
     projection: &Projection,
 ) -> Result<bool> {
@@ -120,7 +134,7 @@ pub(super) async fn save(
 }
 
 async fn move_cursor(
-    connection: &mut PgConnection,
+    connection: &mut Connection,
     session: SessionRef,
     projection: &Projection,
 ) -> Result<bool> {
@@ -156,7 +170,7 @@ async fn move_cursor(
 }
 
 async fn write_messages(
-    connection: &mut PgConnection,
+    connection: &mut Connection,
     session: SessionRef,
     projection: &Projection,
 ) -> Result<()> {
@@ -211,7 +225,7 @@ pub(super) fn array_literal(numbers: &[i32]) -> String {
     format!("{{{}}}", column(numbers, i32::to_string).join(","))
 }
 
-async fn mark_projected(connection: &mut PgConnection, session: SessionRef, seq: u64) -> Result<()> {
+async fn mark_projected(connection: &mut Connection, session: SessionRef, seq: u64) -> Result<()> {
     sqlx::query("DELETE FROM unprojected WHERE tenant_id = $1 AND session_uuid = $2 AND seq <= $3")
         .bind(session.tenant.0)
         .bind(session.uuid)

@@ -1,6 +1,5 @@
 //! Remaking one session's read models in one transaction, so that readers see the old ones or the new.
 
-use sqlx::{Postgres, Transaction};
 use turnlog_core::SessionKey;
 use uuid::Uuid;
 
@@ -8,20 +7,24 @@ use super::projection::save;
 use crate::deletion::hold_session;
 use crate::sessions::stored_key;
 use crate::set_aside::bring_back;
-use crate::{BEGIN_UNSYNCED, Projection, Result, SessionRef, Store};
+use crate::{Projection, Result, SessionRef, Store, Transaction};
+
+/// A crash may undo a rebuild, but then it also undoes the deletion from `unrebuilt`. The transaction is idle while
+/// the log is read and folded, which for a large message takes long.
+const BEGIN_REBUILD: &str =
+    "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL idle_in_transaction_session_timeout = '15s'";
 
 /// A claim on a session that is to be remade. Dropping it undoes everything, and leaves the session to be claimed.
 #[derive(Debug)]
 pub struct Rebuild {
-    transaction: Transaction<'static, Postgres>,
+    transaction: Transaction,
     key: SessionKey,
 }
 
 impl Store {
     /// Claims a session of any tenant that is to be remade, and that no other projector has claimed.
     pub async fn claim_rebuild(&self) -> Result<Option<Rebuild>> {
-        // A crash may undo this, but then it also undoes the deletion from `unrebuilt`.
-        let mut transaction = self.pool.begin_with(BEGIN_UNSYNCED).await?;
+        let mut transaction = self.pool.begin_with(BEGIN_REBUILD).await?;
 
         let claimed: Option<(Uuid, String)> = sqlx::query_as(
             "DELETE FROM unrebuilt

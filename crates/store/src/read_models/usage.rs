@@ -1,13 +1,12 @@
 //! Storing reports of usage, and summing them.
 
-use sqlx::PgConnection;
 use turnlog_core::TenantId;
 use turnlog_proto::v1::{ListUsageRequest, Usage, UsageDimension, UsageSum};
 use uuid::Uuid;
 
 use super::facets::{bounds_us, facets};
 use crate::commit::column;
-use crate::{Page, Projection, Result, SessionRef, Store, to_sql};
+use crate::{Connection, Page, Projection, Result, SessionRef, Store, to_sql};
 
 /// One report of usage.
 #[derive(Debug)]
@@ -113,7 +112,7 @@ fn keyed_sum((day, model, session_id, tokens, cost_usd, reports, unpriced): SumR
 }
 
 pub(super) async fn write_usage(
-    connection: &mut PgConnection,
+    connection: &mut Connection,
     session: SessionRef,
     projection: &Projection,
 ) -> Result<()> {

@@ -11,6 +11,8 @@ const VERSION: &str = "1";
 pub struct Cursor {
     /// The event that made the frame.
     pub seq: u64,
+    /// When that event was committed, which tells it from one that takes its seq after a database failover.
+    pub commit_time_us: Option<i64>,
     /// The frame's place among that event's frames, from 0.
     pub(super) frame: usize,
     /// A view that is given the events after this seq makes the same frames again. Carrying it here spares
@@ -21,17 +23,22 @@ pub struct Cursor {
 impl Cursor {
     /// The place after all the frames of the event at `seq`.
     pub fn after(seq: u64) -> Cursor {
-        Cursor { seq, frame: usize::MAX, replay_after: 0 }
+        Cursor { seq, commit_time_us: None, frame: usize::MAX, replay_after: 0 }
     }
 
     /// Reads an id that a stream of this format gave.
     pub fn from_id(format: &Format, id: &str) -> Result<Cursor, Fault> {
         let read = || match id.split('.').collect::<Vec<_>>()[..] {
-            [VERSION, name, seq, frame, replay_after] if name == format.name => Some(Cursor {
-                seq: seq.parse().ok()?,
-                frame: frame.parse().ok()?,
-                replay_after: replay_after.parse().ok()?,
-            }),
+            [VERSION, name, seq, frame, replay_after, ref time @ ..]
+                if name == format.name && time.len() <= 1 =>
+            {
+                Some(Cursor {
+                    seq: seq.parse().ok()?,
+                    commit_time_us: time.first().map(|time| time.parse()).transpose().ok()?,
+                    frame: frame.parse().ok()?,
+                    replay_after: replay_after.parse().ok()?,
+                })
+            }
             _ => None,
         };
         let foreign = || format!("no stream of the format {} gave the id {id:?}", format.name);
@@ -41,6 +48,7 @@ impl Cursor {
     }
 
     pub(super) fn to_id(self, format: &Format) -> String {
-        format!("{VERSION}.{}.{}.{}.{}", format.name, self.seq, self.frame, self.replay_after)
+        let time = self.commit_time_us.map(|time_us| format!(".{time_us}")).unwrap_or_default();
+        format!("{VERSION}.{}.{}.{}.{}{time}", format.name, self.seq, self.frame, self.replay_after)
     }
 }

@@ -7,6 +7,7 @@ mod cursor;
 
 use std::collections::BTreeSet;
 
+use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
 
@@ -83,12 +84,12 @@ impl Feed {
     pub fn push(&mut self, event: &Event) -> Vec<Frame> {
         let cursor = self.watch.cursor;
         let made = self.make(event);
-        let replay_after = self.quiet_seq;
+        let (replay_after, commit_time_us) = (self.quiet_seq, event.commit_time.map(to_micros));
 
         let mut unsent = Vec::new();
         for (frame, data) in made.into_iter().enumerate() {
             if (event.seq, frame) > (cursor.seq, cursor.frame) {
-                let id = Cursor { seq: event.seq, frame, replay_after }.to_id(self.format);
+                let id = Cursor { seq: event.seq, commit_time_us, frame, replay_after }.to_id(self.format);
                 unsent.push(Frame { id: Some(id), data });
             } else if !self.watch.continues {
                 self.brackets.note(self.view.bracket(&data), data);

@@ -1,6 +1,7 @@
 //! One session within an append stream: one batch in flight, and what queues behind it gathered into the next.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tracing::{Instrument, Span, field};
@@ -19,20 +20,31 @@ use crate::{Ingest, redaction};
 /// No further request joins a batch that has this many events.
 const GATHERED_EVENTS: usize = 1_024;
 
+/// Keeps a lane from being closed for as long as a clone of it is held.
+pub(super) type KeepOpen = Arc<()>;
+
 /// A request that has been read.
 pub(super) struct Queued {
     request_id: u64,
     resume: bool,
     append: AppendRequest,
     event_ids: QuotableIds,
+    keep_open: KeepOpen,
     _room: OwnedSemaphorePermit,
 }
 
 impl Queued {
-    pub fn new(request: AppendStreamRequest, room: OwnedSemaphorePermit) -> Queued {
+    pub fn new(request: AppendStreamRequest, keep_open: KeepOpen, room: OwnedSemaphorePermit) -> Queued {
         let append = request.append.unwrap_or_default();
         let event_ids = QuotableIds::of(&append.events);
-        Queued { request_id: request.request_id, resume: request.resume, append, event_ids, _room: room }
+        Queued {
+            request_id: request.request_id,
+            resume: request.resume,
+            append,
+            event_ids,
+            keep_open,
+            _room: room,
+        }
     }
 
     /// Whether it means the same when its events are added to those of `batch`.
@@ -46,6 +58,13 @@ impl Queued {
     }
 }
 
+/// What a lane is asked to do.
+pub(super) enum Order {
+    Append(Box<Queued>),
+    /// It is about to be closed, and the producer must first hear of what others did up to this seq.
+    NotifyThrough(u64),
+}
+
 pub(super) struct Lane {
     ingest: Ingest,
     key: SessionKey,
@@ -53,7 +72,7 @@ pub(super) struct Lane {
     stream_span: Span,
     head_seq: u64,
     /// The event that failed. Nothing more is applied until the producer resumes, as it would be out of order.
-    stopped_at: Option<String>,
+    stopped_at: Option<(String, KeepOpen)>,
 }
 
 impl Lane {
@@ -61,7 +80,7 @@ impl Lane {
         Lane { ingest, key, responses, stream_span, head_seq: 0, stopped_at: None }
     }
 
-    pub async fn run(mut self, queue: mpsc::UnboundedReceiver<Queued>, notices_after_seq: Option<u64>) {
+    pub async fn run(mut self, queue: mpsc::UnboundedReceiver<Order>, notices_after_seq: Option<u64>) {
         if let Err(fault) = self.serve(queue, Notices::after(notices_after_seq)).await {
             self.responses.send(Err(fault.into())).await.ok();
         }
@@ -69,24 +88,24 @@ impl Lane {
 
     async fn serve(
         &mut self,
-        mut queue: mpsc::UnboundedReceiver<Queued>,
+        mut queue: mpsc::UnboundedReceiver<Order>,
         mut notices: Notices,
     ) -> Result<(), Fault> {
         let mut watch = self.ingest.journal.watch(Topic::Notable, &self.key).await?;
         let mut waiting = VecDeque::new();
 
         loop {
-            while let Ok(queued) = queue.try_recv() {
-                waiting.push_back(queued);
+            while let Ok(order) = queue.try_recv() {
+                self.take(order, &mut waiting);
             }
 
             if let Some(first) = waiting.pop_front() {
                 self.append_gathered(first, &mut waiting, &mut notices).await?;
-            } else {
+            } else if !notices.is_behind(self.head_seq) {
                 tokio::select! {
                     biased;
-                    queued = queue.recv() => match queued {
-                        Some(queued) => waiting.push_back(queued),
+                    order = queue.recv() => match order {
+                        Some(order) => self.take(order, &mut waiting),
                         None => return Ok(()),
                     },
                     news = watch.next() => self.head_seq = self.head_seq.max(news.head_seq),
@@ -98,6 +117,13 @@ impl Lane {
                     self.tell(News::Notice(event)).await?;
                 }
             }
+        }
+    }
+
+    fn take(&mut self, order: Order, waiting: &mut VecDeque<Queued>) {
+        match order {
+            Order::Append(queued) => waiting.push_back(*queued),
+            Order::NotifyThrough(seq) => self.head_seq = self.head_seq.max(seq),
         }
     }
 
@@ -159,14 +185,18 @@ impl Lane {
 
     async fn acknowledge(&mut self, request: Queued, receipts: Vec<Receipt>) -> Result<(), Fault> {
         if let Some(index) = receipts.iter().position(Receipt::is_failure) {
-            self.stopped_at = Some(request.event_ids.get(index).to_owned());
+            self.stopped_at = Some((request.event_ids.get(index).to_owned(), Arc::clone(&request.keep_open)));
         }
 
         self.tell(News::Acknowledgement(Acknowledgement {
             request_id: request.request_id,
             receipts,
             head_seq: self.head_seq,
-            resend_from_event_id: self.stopped_at.clone().unwrap_or_default(),
+            resend_from_event_id: self
+                .stopped_at
+                .as_ref()
+                .map(|(event_id, _)| event_id.clone())
+                .unwrap_or_default(),
         }))
         .await
     }

@@ -72,6 +72,9 @@ pub(super) async fn stream(
     let feed = Feed::new(format, key.id(), watch.clone());
     let stretch = stretch(&projector, &key, &watch, feed.replay_after(), call.options.follow).await?;
     let follower = projector.journal.follow(&key, stretch.after_seq).await?;
+    if let Some(time_us) = watch.cursor.commit_time_us {
+        follower.check_seen(watch.cursor.seq, time_us).await?;
+    }
 
     let is_complete = stretch.is_complete;
     let (format_headers, trailer) = (AppendHeaders(feed.headers().iter().copied()), feed.trailer());

@@ -123,7 +123,7 @@ async fn only_an_import_or_a_fork_takes_a_deleted_name_again() {
     // The reducer still has the session in memory, and would know the first as a retry.
     assert_eq!(reason(client.append("s", conversation("one")).await), "session_deleted");
     assert_eq!(reason(client.append("s", [Producer::new("new").start()]).await), "session_deleted");
-    let subscription = SubscribeRequest { session_id: "s".into(), after_seq: 0 };
+    let subscription = SubscribeRequest { session_id: "s".into(), after_seq: 0, ..Default::default() };
     assert_eq!(reason(client.sessions().subscribe(subscription).await), "session_deleted");
     assert_eq!(reason(fork(client, "s", "other").await), "session_not_found");
 

@@ -1,11 +1,16 @@
-//! What an operator must be able to count on: a NATS cluster, a rolling restart, a full disk and a damaged session.
+//! What an operator must be able to count on: a NATS cluster, a rolling restart, a database
+//! that fails over, a full disk and a damaged session.
 
+mod database;
 #[cfg(target_os = "linux")]
 mod full_disk;
+mod lagging_replica;
+mod late_commands;
 mod nats_cluster;
 mod rolling_restart;
 mod set_aside;
 mod traffic;
+mod unsuitable;
 
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{Event, RunStarted};

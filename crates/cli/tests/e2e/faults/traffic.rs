@@ -150,7 +150,7 @@ impl Session {
     async fn view_by_streams(&self) {
         while !self.has_seen_all() {
             let after_seq = self.seen.borrow().last().map_or(0, |event| event.seq);
-            let request = SubscribeRequest { session_id: self.id.clone(), after_seq };
+            let request = SubscribeRequest { session_id: self.id.clone(), after_seq, ..Default::default() };
             let Some(mut batches) = opened(self.client.sessions().subscribe(request).await) else { continue };
 
             while !self.has_seen_all()

@@ -68,15 +68,22 @@ pub async fn sessions_of_a_stream(edge: &Edge<'_>) {
         requests.unbounded_send(AppendStreamRequest { append, ..Default::default() }).unwrap();
     };
 
-    // Appends of nothing are quickest, and a few at a time cannot time out behind each other.
-    for numbers in Vec::from_iter(0..edge.limit.max).chunks(200) {
-        numbers.iter().for_each(|number| send(*number, Vec::new()));
+    // Sessions with no running run make way for others, so the stream writes to more than its limit.
+    let (ended_count, max) = (10, edge.limit.max);
+    let events = |number| {
+        let mut run = Producer::new("r");
+        [run.start()].into_iter().chain((number < ended_count).then(|| run.finish())).collect()
+    };
+
+    // A few at a time cannot time out behind each other.
+    for numbers in Vec::from_iter(0..ended_count + max).chunks(200) {
+        numbers.iter().for_each(|number| send(*number, events(*number)));
         for _ in numbers {
             soon("an acknowledgement", responses.message()).await.unwrap().unwrap();
         }
     }
     edge.refuses(async {
-        send(edge.limit.max, vec![Producer::new("r").start()]);
+        send(ended_count + max, vec![Producer::new("r").start()]);
         responses.message().await
     })
     .await;

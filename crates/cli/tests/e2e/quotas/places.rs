@@ -18,7 +18,7 @@ async fn streams_of_all_kinds_share_the_places_which_closing_or_a_replicas_death
     let limited = Limited::start("open_streams=2").await;
     let [first, second] = &limited.doors;
     register(first, AgentLimits::default()).await;
-    let subscription = SubscribeRequest { session_id: "s".into(), after_seq: 0 };
+    let subscription = SubscribeRequest { session_id: "s".into(), after_seq: 0, ..Default::default() };
     let subscribe = async || first.sessions().subscribe(subscription.clone()).await;
 
     let viewer = subscribe().await.unwrap();
