@@ -69,7 +69,7 @@ reasons! {
     InvalidEvent = "invalid_event", InvalidArgument;
     /// A page token or a `Last-Event-ID` is not one that this query gave out.
     InvalidCursor = "invalid_cursor", InvalidArgument;
-    /// A cursor lies past the session's newest event.
+    /// A cursor lies past the session's newest event, or names one that a database failover has lost.
     CursorPastHead = "cursor_past_head", OutOfRange;
     /// No source has that name, or none recognises the input.
     UnknownSource = "unknown_source", InvalidArgument;

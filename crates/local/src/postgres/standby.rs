@@ -22,7 +22,9 @@ impl Postgres {
             .map_err(at(&data))?;
         account.give(&data)?;
 
-        let (mut copy, reachable) = account.command(&bin.join("pg_basebackup"), &data);
+        // A folder on the PATH may hold links to just some of the programs.
+        let server = fs::canonicalize(bin.join("postgres")).map_err(at(&bin))?;
+        let (mut copy, reachable) = account.command(&server.with_file_name("pg_basebackup"), &data);
         copy.arg("--pgdata").arg(reachable).args(["--dbname", self.url()]);
         copy.args(["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--no-manifest"]);
 

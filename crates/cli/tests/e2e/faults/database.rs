@@ -177,7 +177,7 @@ async fn what_was_acknowledged_outlives_a_crash_though_the_server_syncs_no_commi
     let (cluster, tenant) = start_with(cluster().env("DATABASE_URL", primary.postgres.url())).await;
     let mut admin = tenant.client.admin();
 
-    let key = admin.create_key(parse::<CreateKeyRequest>(json!({"scope": "KEY_SCOPE_READ"})));
+    let key = admin.create_key(parse::<CreateKeyRequest>(json!({"name": "k", "scope": "KEY_SCOPE_READ"})));
     let key = key.await.unwrap().into_inner();
     let key_id = key.key.unwrap().key_id;
     admin.revoke_key(RevokeKeyRequest { key_id }).await.unwrap();

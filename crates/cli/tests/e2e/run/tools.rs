@@ -103,7 +103,8 @@ async fn neither_a_cut_in_a_tools_output_nor_a_title_leaves_a_part_of_a_tenants_
     desk.run(&["run", &message, "--yes", "--session", "s"]).await.success();
 
     assert!(desk.results()[0].trim().starts_with("[… "));
-    assert!(desk.user.client.get_session("s").await.unwrap().title.ends_with("x [redacted]"));
+    let title = desk.user.client.get_session("s").await.unwrap().title;
+    assert!(title.ends_with("x [redacted]"), "{title}");
     assert!(!desk.user.export("s", "events").await.contains("tenant-01"));
 }
 

@@ -39,13 +39,13 @@ async fn each_provider_answers_and_gets_its_own_reasoning_back() {
 async fn the_log_holds_the_prompt_once_and_no_copy_of_the_history() {
     let stage = Stage::start().await;
     let spec = json!({"systemPrompt": "A rare prompt.", "modelOptions": r#"{"temperature": 0.25}"#});
-    let chat = stage.chat(spec, [say("A rare answer."), say("b"), say("c")]).await;
+    let chat = stage.chat(spec, [say("Supercalifragilistic"), say("b"), say("c")]).await;
     for message in ["1", "2", "3"] {
         chat.good_turn(message).await;
     }
 
     let log = serde_json::to_string(&chat.log().await).unwrap();
-    assert_eq!(["A rare prompt.", "A rare answer."].map(|words| log.matches(words).count()), [1, 1]);
+    assert_eq!(["A rare prompt.", "Supercalifragilistic"].map(|words| log.matches(words).count()), [1, 1]);
     assert_eq!(chat.last_request().await.json["temperature"], 0.25);
 }
 

@@ -98,7 +98,7 @@ pub fn all() -> Vec<Case> {
             .at("/v1/sessions/$NAME/export?format=messages").token(&[Read]),
         read("GET /v1/blobs/{id}", &Value::Null).at("/v1/blobs/$BLOB?session=$NAME").token(&[Read]),
 
-        admin("AdminService/ApplyAgent", &named),
+        admin("AdminService/ApplyAgent", &json!({"name": "$NAME", "spec": {"description": "changed"}})),
         read("AdminService/GetAgent", &named),
         read("AdminService/ListAgents", &json!({})),
         admin("AdminService/PutSecret", &json!({"name": "$NAME", "value": "changed"})),

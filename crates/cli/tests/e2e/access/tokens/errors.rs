@@ -71,7 +71,7 @@ async fn a_token_gets_a_code_and_a_general_message_by_every_way_and_a_key_gets_i
     let (stage, (_tools, spec)) = (Stage::start().await, office().await);
     let turn = [
         Reply::http_error(503, SAID).header("retry-after-ms", "1"),
-        call("c", "office__echo", json!({"content": [{"type": "text", "text": SAID}], "isError": true})),
+        call("c", "office__echo", json!({"backwards": SAID.chars().rev().collect::<String>()})),
         say("It is").stream_error(&format!("insufficient_quota: {SAID}")),
     ];
     let replies = turn.iter().chain(&turn).cloned().chain([ended_by(SAID, json!({"content": "Well"}))]);
