@@ -29,6 +29,7 @@ const GENERAL_MESSAGES: &[(&[&str], &str)] = &[
     (&["answer_refused"], "the model refused, or a content filter stopped its response"),
     (&["answer_stopped"], PROVIDER_STOPPED),
     (&["response_retried"], "the response broke off, and is asked for again"),
+    (&["questions_withheld"], "the model is asked again without earlier messages that got no answer"),
     (&["mcp_unavailable"], "a tool's server is unavailable"),
     (&["run_blocked"], "the agent reached one of its limits"),
     (&["interaction_timeout"], "the agent got no answer in time"),

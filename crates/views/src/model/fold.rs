@@ -9,7 +9,7 @@ use turnlog_proto::v1::{
 };
 
 use super::conversation::{Conversation, is_blank};
-use super::unanswered::{self, Failure};
+use super::unanswered::{self, FailureKind, QUESTIONS_WITHHELD};
 use super::{assemble, select};
 use crate::transcript::Transcript;
 
@@ -41,8 +41,10 @@ pub(super) struct RunFacts {
     pub forget_if_unanswered: bool,
     /// Its model was not sent the earlier questions that had no answer.
     pub omits_unanswered: bool,
+    /// It went on without the earlier questions that the server kept failing on.
+    pub withholds_suspects: bool,
     /// The kind of its failure, if it failed.
-    pub failure: Failure,
+    pub failure: FailureKind,
 }
 
 impl Default for ModelHistory {
@@ -72,6 +74,11 @@ impl ModelHistory {
         Conversation { instructions: context.instructions, summary: context.summary, entries }
     }
 
+    /// Whether the running run is sent an earlier question that the model's server has failed on again and again.
+    pub fn has_suspect_questions(&self) -> bool {
+        unanswered::prune(self, &mut assemble::entries(self, &select::context(self)))
+    }
+
     pub(super) fn provider_data(&self, message: &Message) -> Option<&ProviderData> {
         self.runs.get(&message.run_id)?.provider_data.get(&message.item_id)
     }
@@ -99,7 +106,17 @@ impl ModelHistory {
                 }
             }
             Some(Body::RunFailed(failed)) => {
-                self.facts(event).failure = failed.error.as_ref().map(Failure::of).unwrap_or_default();
+                let facts = self.facts(event);
+                facts.failure = match failed.error.as_ref().map(FailureKind::of).unwrap_or_default() {
+                    // An outside worker does not try without the suspects.
+                    FailureKind::ServerError if !facts.is_hosted => FailureKind::Crash,
+                    failure => failure,
+                };
+            }
+            Some(Body::ErrorNoted(noted))
+                if noted.error.as_ref().is_some_and(|error| error.code == QUESTIONS_WITHHELD) =>
+            {
+                self.facts(event).withholds_suspects = true;
             }
             Some(Body::ItemStarted(item)) => {
                 self.keep_data(event, &item.item_id, item.provider_data.as_ref())

@@ -23,6 +23,7 @@ use turnlog_proto::v1::{Event, ProviderData};
 
 pub use self::conversation::{Call, CallResult, Conversation, Entry, EntryBody, Output, Piece};
 pub use self::fold::ModelHistory;
+pub use self::unanswered::{FailureKind, QUESTIONS_WITHHELD};
 use crate::View;
 
 /// The view that exports a conversation as one JSON document.

@@ -1,5 +1,5 @@
-//! What becomes of the turns that got no answer. Their questions stay, unless one may have caused the failure, for
-//! then it would make every later request fail too.
+//! What becomes of the turns that got no answer. Their questions stay, unless one is shown to be the cause of the
+//! failure, for then it would make every later request fail too.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -31,14 +31,21 @@ const OUTAGE_CODES: &[&str] = &[
 const CRASH_CODES: &[&str] = &["idle_timeout", "too_many_takeovers"];
 /// How the agent-runner's error names the status that some servers also give to a request that can never succeed.
 const INTERNAL_SERVER_ERROR: &str = "(HTTP 500)";
-/// After this many crashes with no answer between them, the questions are taken for the cause.
+/// The code of the error with which the agent-runner notes that it asks again without the suspect questions.
+pub const QUESTIONS_WITHHELD: &str = "questions_withheld";
+/// A question goes once it has been in this many requests that ended in a crash, or that were refused.
 const MAX_CRASHES: u32 = 3;
+const MAX_REFUSALS: u32 = 2;
+/// A question is suspect once it has been in this many runs that failed with HTTP 500.
+const SUSPECT_SERVER_ERRORS: u32 = 2;
 
 /// Whether a run's messages can be why it failed.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) enum Failure {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FailureKind {
     /// They cannot.
     Outage,
+    /// The server's HTTP 500. Only a request without them can tell.
+    ServerError,
     /// They can, but seldom are.
     Crash,
     /// They may well be.
@@ -46,54 +53,82 @@ pub(super) enum Failure {
     Refusal,
 }
 
-impl Failure {
-    pub fn of(error: &Error) -> Failure {
+impl FailureKind {
+    /// The kind of a run's error.
+    pub fn of(error: &Error) -> FailureKind {
         match error.code.as_str() {
-            "model_unavailable" if error.message.contains(INTERNAL_SERVER_ERROR) => Failure::Crash,
-            code if CRASH_CODES.contains(&code) => Failure::Crash,
-            code if OUTAGE_CODES.contains(&code) => Failure::Outage,
-            _ => Failure::Refusal,
+            "model_unavailable" if error.message.contains(INTERNAL_SERVER_ERROR) => FailureKind::ServerError,
+            code if CRASH_CODES.contains(&code) => FailureKind::Crash,
+            code if OUTAGE_CODES.contains(&code) => FailureKind::Outage,
+            _ => FailureKind::Refusal,
         }
     }
 }
 
-/// The questions since the last answer, and the entries that are to go. Each is an index into the entries.
+/// A question that has no answer, and the failures of the runs that sent it.
+#[derive(Default)]
+struct Question {
+    entry_index: usize,
+    server_error_count: u32,
+    crash_count: u32,
+    refusal_count: u32,
+}
+
+impl Question {
+    fn is_suspect(&self) -> bool {
+        self.server_error_count >= SUSPECT_SERVER_ERRORS
+    }
+}
+
+/// The questions since the last answer, and the indices of the entries that are to go.
 #[derive(Default)]
 struct Questions {
-    waiting: Vec<usize>,
-    crash_count: u32,
+    waiting: Vec<Question>,
     dropped: BTreeSet<usize>,
 }
 
 impl Questions {
-    /// A question that is sent again takes the place of the one that waits.
-    fn drop_repeated(&mut self, entries: &[Entry], turn: &[usize]) {
-        let is_repeated =
-            |earlier: &mut usize| turn.iter().any(|&later| entries[later].body == entries[*earlier].body);
-        self.dropped.extend(self.waiting.extract_if(.., is_repeated));
+    fn drop_if(&mut self, goes: impl Fn(&Question) -> bool) {
+        let gone = self.waiting.extract_if(.., |question| goes(question));
+        self.dropped.extend(gone.map(|question| question.entry_index));
     }
 
-    /// A request held every question that waits, so any of them may be what it failed for.
-    fn note_failure(&mut self, failure: Failure) {
-        self.crash_count += u32::from(matches!(failure, Failure::Crash));
-        if matches!(failure, Failure::Refusal) || self.crash_count >= MAX_CRASHES {
-            self.drop_waiting();
+    /// Adds a turn's questions. One that is sent again takes the place of the one that waits, with its failures.
+    fn add(&mut self, entries: &[Entry], turn: &[usize]) {
+        for &entry_index in turn {
+            let is_repeated = |earlier: &Question| {
+                !turn.contains(&earlier.entry_index)
+                    && entries[earlier.entry_index].body == entries[entry_index].body
+            };
+            let earlier = self.waiting.iter().position(is_repeated).map(|place| self.waiting.remove(place));
+
+            self.dropped.extend(earlier.as_ref().map(|earlier| earlier.entry_index));
+            self.waiting.push(Question { entry_index, ..earlier.unwrap_or_default() });
         }
     }
 
-    fn drop_waiting(&mut self) {
-        self.dropped.extend(self.waiting.drain(..));
-        self.crash_count = 0;
-    }
-
-    fn keep_waiting(&mut self) {
-        self.waiting.clear();
-        self.crash_count = 0;
+    /// The request held every question that waits. A refusal is put down to the turn's own first.
+    fn note_failure(&mut self, failure: FailureKind, turn: &[usize]) {
+        for question in &mut self.waiting {
+            match failure {
+                FailureKind::Outage => {}
+                FailureKind::ServerError => question.server_error_count += 1,
+                FailureKind::Crash => question.crash_count += 1,
+                FailureKind::Refusal if turn.contains(&question.entry_index) => {
+                    question.refusal_count = MAX_REFUSALS;
+                }
+                FailureKind::Refusal => question.refusal_count += 1,
+            }
+        }
+        self.drop_if(|question| {
+            question.crash_count >= MAX_CRASHES || question.refusal_count >= MAX_REFUSALS
+        });
     }
 }
 
-/// Of each turn that failed with no tool run, or was canceled before any output, keeps the question at most.
-pub(super) fn prune(history: &ModelHistory, entries: &mut Vec<Entry>) {
+/// Of each turn that failed with no tool run, or was canceled before any output, keeps the question at most. Tells
+/// whether a run that is under way is sent a suspect one.
+pub(super) fn prune(history: &ModelHistory, entries: &mut Vec<Entry>) -> bool {
     let acted = runs_that_acted(history, entries);
     let is_response = |index: &usize| matches!(entries[*index].body, EntryBody::Assistant(_));
 
@@ -105,6 +140,7 @@ pub(super) fn prune(history: &ModelHistory, entries: &mut Vec<Entry>) {
     turns.sort_by_key(|(_, turn)| turn.first_seq);
 
     let mut questions = Questions::default();
+    let mut has_suspects = false;
     for (run_id, turn) in turns {
         let facts = history.runs.get(run_id);
         let own = by_run.remove(run_id.as_str()).unwrap_or_default();
@@ -118,14 +154,21 @@ pub(super) fn prune(history: &ModelHistory, entries: &mut Vec<Entry>) {
 
         // Its answer, and any signed reasoning, rest on a history without them.
         if facts.is_some_and(|facts| facts.omits_unanswered) {
-            questions.drop_waiting();
+            questions.drop_if(|_| true);
         }
 
         if !is_unanswered {
-            questions.drop_repeated(entries, &own);
+            let is_repeated = |question: &Question| {
+                own.iter().any(|&index| entries[index].body == entries[question.entry_index].body)
+            };
+            let withholds = facts.is_some_and(|facts| facts.withholds_suspects);
+            questions.drop_if(|question| is_repeated(question) || (withholds && question.is_suspect()));
+            has_suspects =
+                turn.status == RunStatus::Running && questions.waiting.iter().any(Question::is_suspect);
+
             // A run that only compacts, or is forgotten, answers nothing.
             if !own.is_empty() {
-                questions.keep_waiting();
+                questions.waiting.clear();
             }
             continue;
         }
@@ -134,14 +177,14 @@ pub(super) fn prune(history: &ModelHistory, entries: &mut Vec<Entry>) {
         let (gone, asked): (Vec<usize>, Vec<usize>) =
             own.into_iter().partition(|index| is_forgotten || is_response(index));
         questions.dropped.extend(gone);
-        questions.drop_repeated(entries, &asked);
-        questions.waiting.extend(asked);
+        questions.add(entries, &asked);
 
         if turn.status == RunStatus::Failed {
-            questions.note_failure(facts.map(|facts| facts.failure).unwrap_or_default());
+            questions.note_failure(facts.map(|facts| facts.failure).unwrap_or_default(), &asked);
         }
     }
 
     let mut indices = 0..;
     entries.retain(|_| indices.next().is_some_and(|index| !questions.dropped.contains(&index)));
+    has_suspects
 }

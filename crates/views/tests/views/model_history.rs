@@ -119,12 +119,14 @@ fn an_outage_leaves_the_question_once_and_none_of_the_broken_answer() {
 }
 
 #[test]
-fn a_refusal_takes_with_it_the_questions_that_waited_and_none_that_was_answered() {
+fn a_refusal_takes_its_own_question_and_a_second_one_those_that_waited() {
     let mut log = Log::asking("One");
     log.cancel().ask("Two").say("Both").complete_run().ask("Three").cancel();
     fail_as(log.ask("Four"), "model_error");
+    assert_eq!(told(log.ask("Five")), ["user: One", "user: Two", "Both", "user: Three", "user: Five"]);
 
-    assert_eq!(told(log.ask("Five")), ["user: One", "user: Two", "Both", "user: Five"]);
+    fail_as(&mut log, "model_error");
+    assert_eq!(told(log.ask("Six")), ["user: One", "user: Two", "Both", "user: Six"]);
 }
 
 #[test]

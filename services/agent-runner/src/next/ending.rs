@@ -2,8 +2,9 @@
 
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    Error, ItemFailed, ItemSnapshotReplaced, OutputRef, RunCompleted, RunFailed, TaskStatus,
+    Error, ErrorNoted, ItemFailed, ItemSnapshotReplaced, OutputRef, RunCompleted, RunFailed, TaskStatus,
 };
+use turnlog_views::model::QUESTIONS_WITHHELD;
 
 use crate::turn::{Response, Stop, Turn};
 
@@ -58,6 +59,14 @@ pub(super) fn withdrawn_attempt(turn: &Turn) -> Vec<Body> {
         Body::ItemSnapshotReplaced(ItemSnapshotReplaced { item_id: item_id.clone(), ..Default::default() })
     });
     emptied.chain(failed_items(turn, &error)).collect()
+}
+
+pub(super) fn withheld_questions() -> Vec<Body> {
+    let message =
+        "the model's server keeps failing, so it is asked without the earlier messages that got no answer";
+    let error =
+        Error { code: QUESTIONS_WITHHELD.to_owned(), message: message.to_owned(), ..Error::default() };
+    vec![Body::ErrorNoted(ErrorNoted { error: Some(error) })]
 }
 
 fn failed_items(turn: &Turn, error: &Error) -> impl Iterator<Item = Body> {

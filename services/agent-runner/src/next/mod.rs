@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use turnlog_proto::v1::ToolCalling;
 use turnlog_proto::v1::event::Body;
+use turnlog_views::model::FailureKind;
 
 pub use self::call::Execution;
 pub use self::request::Question;
@@ -65,8 +66,10 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
     }
 
     let time_left = budget::time_left(turn, agent, now_us);
-    let delay =
-        turn.requests.last_refusal().map(|refusal| retry_delay(refusal, turn, agent, now_us)).transpose()?;
+    let delay = match turn.requests.last_refusal().map(|refusal| retry_delay(refusal, turn, agent, now_us)) {
+        Some(Err(_)) if may_withhold_questions(turn) => return Ok(Step::Write(ending::withheld_questions())),
+        delay => delay.transpose()?,
+    };
     if !turn.open_items.is_empty() {
         return Ok(Step::Write(ending::withdrawn_attempt(turn)));
     }
@@ -100,6 +103,13 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
         refusal.is_for_size() && size_refusals.count() <= MAX_SIZE_REFUSALS
     };
     if is_worth_it { Ok(delay) } else { Err(refusal.into()) }
+}
+
+/// Some servers answer 500 to a message that they can never take. If a request without the suspects fails too, it is
+/// an outage, and model history keeps them.
+fn may_withhold_questions(turn: &Turn) -> bool {
+    let failure = turn.requests.last_refusal().map(|refusal| FailureKind::of(&refusal.error));
+    failure == Some(FailureKind::ServerError) && turn.step_count == 0 && turn.history.has_suspect_questions()
 }
 
 impl From<&Refusal> for Failure {

@@ -8,6 +8,7 @@ use turnlog_prompt::{Preamble, Recipe};
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Error, Event, ModelRequested, UsageReported};
+use turnlog_views::model::QUESTIONS_WITHHELD;
 
 use crate::estimate::Calibration;
 use crate::provider::ErrorKind;
@@ -139,6 +140,7 @@ impl Requests {
     }
 
     fn fail(&mut self, event: &Event, error: Error, is_own: bool) {
+        self.has_just_failed &= error.code != QUESTIONS_WITHHELD;
         let Some(sent) = self.in_flight.take() else { return };
         let retry_at_us = serde_json::from_str(&error.detail).ok().map(|Retry { retry_in_ms }| {
             event.commit_time.map_or(0, to_micros) + i64::from(retry_in_ms) * 1_000

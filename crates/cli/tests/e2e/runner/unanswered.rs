@@ -1,5 +1,8 @@
 //! What the model is later sent of a question that got no answer.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::json;
 use turnlog_client::v1::CancelRequest;
 use turnlog_scripted_model::{Reply, Request, ScriptedModel};
@@ -48,7 +51,7 @@ async fn a_question_that_was_stopped_before_any_output_is_sent_with_the_next() {
 async fn a_question_that_the_server_can_never_take_does_not_fail_every_later_turn() {
     let stage = Stage::start().await;
 
-    for (status, failure_count) in [(400, 1), (500, 3)] {
+    for (status, failure_count) in [(400, 1), (500, 2)] {
         let script = move |request: &Request| match request.body.contains("poison") {
             true => Reply::http_error(status, "No."),
             false => say("Hello."),
@@ -56,10 +59,32 @@ async fn a_question_that_the_server_can_never_take_does_not_fail_every_later_tur
         let spec = json!({"limits": {"maxRetries": 0}});
         let chat = stage.chat_with(spec, ScriptedModel::with(script).await.unwrap()).await;
 
-        for message in ["poison", "Hi", "Hi"].into_iter().take(failure_count) {
+        for message in ["poison", "Hi"].into_iter().take(failure_count) {
             assert!(chat.turn(message).await.error.is_some());
         }
         chat.good_turn("Hi").await;
         assert_eq!(lines(&chat.last_request().await), ["user: Hi"]);
     }
+}
+
+#[tokio::test]
+async fn an_outage_with_the_status_500_loses_no_question_however_long_it_lasts() {
+    let (stage, is_down) = (Stage::start().await, Arc::new(AtomicBool::new(true)));
+    let switch = is_down.clone();
+    let script = move |_: &Request| match switch.load(Ordering::Relaxed) {
+        true => Reply::http_error(500, "Oops."),
+        false => say("Hello."),
+    };
+    let spec = json!({"limits": {"maxRetries": 0}});
+    let chat = stage.chat_with(spec, ScriptedModel::with(script).await.unwrap()).await;
+
+    let messages = ["Summarise", "hello?", "try again", "anyone?"];
+    for message in messages {
+        assert_eq!(chat.turn(message).await.error.unwrap().code, "model_unavailable");
+    }
+    is_down.store(false, Ordering::Relaxed);
+    chat.good_turn("now?").await;
+
+    let expected: Vec<_> = messages.iter().chain(&["now?"]).map(|text| format!("user: {text}")).collect();
+    assert_eq!(lines(&chat.last_request().await), expected);
 }
