@@ -6,28 +6,40 @@ from contextlib import suppress
 from pathlib import Path
 
 from google.protobuf.json_format import MessageToJson
+from google.protobuf.timestamp_pb2 import Timestamp
 
+from turnlog.v1.event_pb2 import Event
 from turnlog_client import Client, TurnlogError
 
 
-def save(cursor: Path, seq: int) -> None:
-    """Replaces the file in one step, so that a crash cannot leave half a number."""
+def load(cursor: Path) -> tuple[int, Timestamp | None]:
+    """Gives the seq in the file, and the commit time if one follows it."""
+    seq, _, text = cursor.read_text().strip().partition(" ") if cursor.exists() else ("0", "", "")
+    if not text:
+        return int(seq), None
+
+    commit_time = Timestamp()
+    commit_time.FromJsonString(text)
+    return int(seq), commit_time
+
+
+def save(cursor: Path, event: Event) -> None:
+    """Replaces the file in one step, so that a crash cannot leave half a cursor."""
     draft = cursor.with_name(f"{cursor.name}.new")
-    draft.write_text(f"{seq}\n")
+    draft.write_text(f"{event.seq} {event.commit_time.ToJsonString()}\n")
     draft.replace(cursor)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("session")
-    parser.add_argument("cursor", type=Path, help="the file that keeps the seq of the last event printed")
+    parser.add_argument("cursor", type=Path, help="the file that keeps the seq and time of the last event printed")
     options = parser.parse_args()
 
-    after_seq = int(options.cursor.read_text()) if options.cursor.exists() else 0
-    for event in Client.from_environment().follow(options.session, after_seq):
+    for event in Client.from_environment().follow(options.session, *load(options.cursor)):
         # A crash between these two repeats one event. To rule that out, store both in one transaction.
         print(MessageToJson(event, indent=None), flush=True)
-        save(options.cursor, event.seq)
+        save(options.cursor, event)
 
 
 if __name__ == "__main__":

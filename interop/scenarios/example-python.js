@@ -169,7 +169,7 @@ test("the follower prints the log once, across its own restart and the server's"
   const cursor = join(await scratchFolder(), "cursor");
   const follow = () => start(context, ["follower.py", "followed", cursor]);
   const reaches = (/** @type {number} */ seq) =>
-    eventually(`the cursor ${seq}`, async () => (await readFile(cursor, "utf8").catch(() => "")) === `${seq}\n`);
+    eventually(`the cursor ${seq}`, async () => (await readFile(cursor, "utf8").catch(() => "")).startsWith(`${seq} `));
 
   const first = follow();
   const run = await new Producer(server, "followed", "r").open("m", "MESSAGE", { text: "a" }).send();

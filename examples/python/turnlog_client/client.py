@@ -11,6 +11,7 @@ from typing import Protocol, Self, TypeVar
 from urllib.parse import urlsplit
 
 import grpc
+from google.protobuf.timestamp_pb2 import Timestamp
 from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
 
@@ -137,16 +138,19 @@ class Client:
                 return
             request.page_token = page.next_page_token
 
-    def follow(self, session_id: str, after_seq: int = 0) -> Iterator[Event]:
-        """Gives each event after the cursor once and in order, across outages, until the session ends."""
+    def follow(self, session_id: str, after_seq: int = 0, commit_time: Timestamp | None = None) -> Iterator[Event]:
+        """Gives each event after the cursor once and in order, across outages, until the session ends.
+
+        With the commit time of the cursor's event, it raises `cursor_past_head` if a failover has lost that event.
+        """
         # A quiet session cannot tell one long outage from many short ones, so a follower never gives up.
         backoff = Backoff(math.inf)
         while True:
-            request = SubscribeRequest(session_id=session_id, after_seq=after_seq)
+            request = SubscribeRequest(session_id=session_id, after_seq=after_seq, after_commit_time=commit_time)
             try:
                 for response in self.sessions.Subscribe(request, metadata=self._metadata):
                     yield from response.events
-                    after_seq = response.events[-1].seq
+                    after_seq, commit_time = response.events[-1].seq, response.events[-1].commit_time
                     backoff = Backoff(math.inf)
                 return
             except grpc.RpcError as failure:

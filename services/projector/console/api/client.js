@@ -37,12 +37,13 @@ export async function call(method, request, options) {
 /**
  * Sends a request with the key, which is a POST if it has a body. A key that the server does not know is dropped.
  * @param {string} path
- * @param {{ signal?: AbortSignal, key?: string, body?: string }} [options]
+ * @param {{ signal?: AbortSignal, key?: string, body?: string, lastEventId?: string }} [options]
  */
-export async function send(path, { signal, key = currentKey(), body } = {}) {
+export async function send(path, { signal, key = currentKey(), body, lastEventId } = {}) {
   // Escaping leaves a real key as it is, and has the server refuse one that no header could carry.
   const headers = { authorization: `Bearer ${encodeURI(key)}`, "content-type": "application/json" };
-  const request = { method: body ? "POST" : "GET", headers, body, signal };
+  const cursor = lastEventId ? { "last-event-id": lastEventId } : undefined;
+  const request = { method: body ? "POST" : "GET", headers: { ...headers, ...cursor }, body, signal };
 
   const response = await fetch(path, { ...request, cache: "no-store" }).catch(() => {
     signal?.throwIfAborted();

@@ -1,7 +1,7 @@
 // Follows a session's log by server-sent events. `EventSource` cannot send a key, so they are read by `fetch`.
 
 import { pause, untilVisible } from "../ui/time.js";
-import { isMissingSession, send, sessionRoute } from "./client.js";
+import { ApiError, isMissingSession, send, sessionRoute } from "./client.js";
 
 /** @import { LogEvent } from "./types.js" */
 
@@ -16,6 +16,8 @@ const LAST_RETRY_MS = 5000;
  */
 export async function follow(sessionId, afterSeq, { signal, onEvent, onState }) {
   let retryMs = FIRST_RETRY_MS;
+  // Unlike a seq, an id tells the server if a database failover has lost its event.
+  let lastEventId = "";
 
   while (!signal.aborted) {
     await untilVisible(signal);
@@ -26,15 +28,18 @@ export async function follow(sessionId, afterSeq, { signal, onEvent, onState }) 
     const either = AbortSignal.any([signal, connection.signal]);
 
     try {
-      const response = await send(sessionRoute(sessionId, "stream", { after_seq: `${afterSeq}` }), { signal: either });
+      const route = sessionRoute(sessionId, "stream", { after_seq: `${afterSeq}` });
+      const response = await send(route, { signal: either, lastEventId });
       onState();
       if (response.status === 204 || !response.body) return;
 
-      for await (const event of events(response.body)) {
-        [afterSeq, retryMs] = [Number(event.seq), FIRST_RETRY_MS];
+      for await (const { id, event } of events(response.body)) {
+        [lastEventId, retryMs] = [id, FIRST_RETRY_MS];
         onEvent(event);
       }
     } catch (problem) {
+      // The page shows events that the log no longer has.
+      if (problem instanceof ApiError && problem.reason === "cursor_past_head") return location.reload();
       if (!either.aborted) onState(problem);
       if (isMissingSession(problem)) return;
     } finally {
@@ -47,13 +52,14 @@ export async function follow(sessionId, afterSeq, { signal, onEvent, onState }) 
 }
 
 /**
- * In the `events` format, each event is one `data` line.
+ * In the `events` format, each event is an `id` line and one `data` line, in either order. A stream that ends for a
+ * lost event is refused in the same way as one that resumes after it.
  * @param {NonNullable<Response["body"]>} body
- * @returns {AsyncGenerator<LogEvent>}
+ * @returns {AsyncGenerator<{ id: string, event: LogEvent }>}
  */
 async function* events(body) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
-  let unfinished = "";
+  let [unfinished, id, data] = ["", "", ""];
 
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
     const lines = chunk.value.split("\n");
@@ -61,9 +67,15 @@ async function* events(body) {
     unfinished = lines.pop() ?? "";
 
     for (const line of lines) {
-      const event = line.startsWith("data:") && JSON.parse(line.slice("data:".length));
+      if (line.startsWith(": cursor_past_head")) throw new ApiError("cursor_past_head", line);
+      if (line.startsWith("id:")) id = line.slice("id:".length).trim();
+      if (line.startsWith("data:")) data = line.slice("data:".length);
+      if (line || !data) continue;
+
+      const event = JSON.parse(data);
+      data = "";
       // An event that an older server cannot print has no seq.
-      if (event.seq) yield event;
+      if (event.seq) yield { id, event };
     }
   }
 }
