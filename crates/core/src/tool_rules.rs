@@ -40,7 +40,7 @@ fn advice(rule: &str, tools: &[&str], prefixes: &[String]) -> String {
             format!("the nearest is {tool:?}")
         }
         (_, Some((prefix, _))) => {
-            let name = tool_name::plain(own_name(rule), tool_name::MAX_BYTES);
+            let name = Some(own_name(rule)).filter(|name| tool_name::is_valid(name)).unwrap_or("TOOL");
             format!("an MCP server's tool has a name such as \"{prefix}{name}\"")
         }
         _ => "the agent has no tools".to_owned(),

@@ -54,7 +54,7 @@ pub struct Settings {
 /// How much of the machine a service uses.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Sizes {
-    /// The most Postgres connections for reads. A reducer has two more, for commits
+    /// The most Postgres connections for calls. A service has up to six more for its own work
     #[arg(long, env = "TURNLOG_DATABASE_CONNECTIONS", default_value_t = 10, value_name = "COUNT")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub database_connections: u32,

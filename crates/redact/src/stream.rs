@@ -5,7 +5,7 @@
 
 use crate::{MASK, Redactor};
 
-/// The most that a pause shows of a word. A provider's keys all begin alike for about this long.
+/// The longest word that a pause shows.
 const MAX_PAUSED_BYTES: usize = 8;
 
 /// One text that comes in deltas.
@@ -58,11 +58,12 @@ impl RedactedStream {
 
     /// Whether [`RedactedStream::pause`] would show anything.
     pub fn can_pause(&self) -> bool {
-        self.position < self.window.len() && self.window.len() <= self.max_paused_bytes
+        let is_short = self.window.len() <= self.max_paused_bytes;
+        self.position < self.window.len() && is_short && self.window.split(is_separator).all(is_prose)
     }
 
-    /// Returns the last word if it is short, for when no delta has come for a while. If it then turns out to begin a
-    /// secret, the rest of that is still masked.
+    /// Returns the last word if it is short and looks like prose, for when no delta has come for a while. If it then
+    /// turns out to begin a secret, the rest of that is still masked.
     pub fn pause(&mut self) -> String {
         if self.can_pause() { self.show_until(self.window.len()) } else { String::new() }
     }
@@ -97,4 +98,11 @@ impl RedactedStream {
 /// Keys are printable ASCII. So a script that writes no spaces is held back no longer than any other.
 fn is_separator(character: char) -> bool {
     !character.is_ascii_graphic()
+}
+
+/// Whether a word has only letters, all small after the first, and perhaps the end of a clause. A key soon differs.
+fn is_prose(word: &str) -> bool {
+    let letters = word.trim_end_matches(['.', ',', ':', ';', '!', '?']);
+    let rest = letters.strip_prefix(|first: char| first.is_ascii_uppercase()).unwrap_or(letters);
+    rest.bytes().all(|byte| byte.is_ascii_lowercase())
 }

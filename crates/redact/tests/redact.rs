@@ -89,12 +89,13 @@ fn ranges_from_a_forged_log_cause_no_panic() {
 }
 
 #[test]
-fn a_stream_holds_back_its_last_word_and_shows_a_short_one_in_a_pause() {
+fn a_stream_holds_back_its_last_word_and_shows_a_short_plain_one_in_a_pause() {
     let mut stream = Redactor::new([KEY]).stream();
-    let shown = ["It is sk-01", "23456789abcdef, or", " 日本語sk-0"].map(|delta| stream.push(delta));
+    let shown = ["It is sk-01", "23456789abcdef, or", " 日本語sk"].map(|delta| stream.push(delta));
     assert_eq!(shown, ["It is ", "[redacted], ", "or 日本語"]);
 
-    assert_eq!(stream.pause(), "sk-0");
+    assert_eq!(stream.pause(), "sk");
+    assert_eq!([stream.push("-0"), stream.pause()], ["", ""]);
     assert_eq!([stream.push("12345678"), stream.pause()], ["", ""]);
     assert_eq!(stream.push("9abcdef sk-012345678"), "[redacted] ");
     assert_eq!(stream.finish(), "sk-012345678");

@@ -108,7 +108,9 @@ impl Server {
                 json!({"tools": [tool("count", false), tool("echo", true), tool("peek", true)]})
             }
             // It fails with words that are not among its arguments.
-            ("tools/call", Some("echo")) if let Some(text) = parameters["arguments"]["backwards"].as_str() => {
+            ("tools/call", Some("echo"))
+                if let Some(text) = parameters["arguments"]["backwards"].as_str() =>
+            {
                 json!({"content": [{"type": "text", "text": text.chars().rev().collect::<String>()}], "isError": true})
             }
             ("tools/call", Some("echo")) => parameters["arguments"].clone(),

@@ -83,7 +83,9 @@ impl Ingest {
 
     /// An empty spec makes an agent for outside workers. In place of another spec, it is a mistake.
     async fn check_not_emptied(&self, tenant: TenantId, name: &str, spec: &AgentSpec) -> Result<(), Fault> {
-        if spec.encoded_len() > 0 {
+        let limits = spec.limits.filter(|limits| limits.encoded_len() > 0);
+        let prices = spec.prices.filter(|prices| prices.encoded_len() > 0);
+        if (AgentSpec { limits, prices, ..spec.clone() }).encoded_len() > 0 {
             return Ok(());
         }
         let newest = self.host.store.agent(tenant, name, 0).await?.and_then(|agent| agent.spec);

@@ -45,11 +45,12 @@ async fn an_empty_spec_replaces_no_agent() {
     let (_cluster, Tenant { client, .. }) = start().await;
     apply(&client, "live", prompted("One")).await;
 
-    for spec in [None, Some(AgentSpec::default())] {
+    let empty_limits = AgentSpec { limits: Some(Default::default()), ..AgentSpec::default() };
+    for spec in [None, Some(AgentSpec::default()), Some(empty_limits)] {
         let request = |name: &str| ApplyAgentRequest { name: name.into(), spec: spec.clone() };
         assert_eq!(reason(client.admin().apply_agent(request("live")).await), "invalid_request");
-        client.admin().apply_agent(request("of-workers")).await.unwrap();
     }
+    apply(&client, "of-workers", AgentSpec::default()).await;
     assert!(!apply(&client, "live", prompted("One")).await.changed);
 }
 

@@ -63,6 +63,19 @@ async fn each_line_is_sent_unchanged_unless_it_is_a_command() {
 }
 
 #[tokio::test]
+async fn a_title_has_no_part_of_a_tenants_secret() {
+    let (cluster, value) = (start().await, "tenant-0123456789abcdef");
+    let desk = Desk::new(&cluster, [says("Ok.")]).await;
+    let secret = PutSecretRequest { name: "other".into(), value: value.into() };
+    desk.user.client.admin().put_secret(secret).await.unwrap();
+    desk.store_agent(json!({})).await;
+
+    chat(&desk, &[], format!("{} {value}\n", "x".repeat(45))).await.success();
+    let title = desk.user.client.get_session("s").await.unwrap().title;
+    assert!(title.ends_with("x [redacted]"), "{title}");
+}
+
+#[tokio::test]
 async fn new_counts_what_the_model_knew_and_compact_summarizes_it() {
     let cluster = start().await;
     let looks = says("Looking.").call("c", "list", "{}");

@@ -92,19 +92,16 @@ async fn a_dry_run_and_a_read_only_run_change_nothing_even_with_yes() {
 }
 
 #[tokio::test]
-async fn neither_a_cut_in_a_tools_output_nor_a_title_leaves_a_part_of_a_tenants_secret() {
+async fn a_cut_in_a_tools_output_leaves_no_part_of_a_tenants_secret() {
     let (cluster, value) = (start().await, "tenant-0123456789abcdef");
     let desk = Desk::new(&cluster, [runs("cat long"), says("Done.")]).await;
     let secret = turnlog_client::v1::PutSecretRequest { name: "other".into(), value: value.into() };
     desk.user.client.admin().put_secret(secret).await.unwrap();
     desk.write("long", &format!("{}{value}{}", " ".repeat(16_370), " ".repeat(20_000)));
 
-    let message = format!("{} {value}", "x".repeat(45));
-    desk.run(&["run", &message, "--yes", "--session", "s"]).await.success();
+    desk.run(&["run", "Go", "--yes", "--session", "s"]).await.success();
 
     assert!(desk.results()[0].trim().starts_with("[… "));
-    let title = desk.user.client.get_session("s").await.unwrap().title;
-    assert!(title.ends_with("x [redacted]"), "{title}");
     assert!(!desk.user.export("s", "events").await.contains("tenant-01"));
 }
 
