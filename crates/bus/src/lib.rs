@@ -85,7 +85,7 @@ impl Bus {
     /// Waits until what has been published has left this process, or failed to.
     pub async fn flush(&self) {
         if self.is_connected() {
-            shrug(self.client.flush().await);
+            log_dropped(self.client.flush().await);
         }
     }
 }
@@ -107,7 +107,7 @@ fn tuned(options: ConnectOptions) -> ConnectOptions {
 }
 
 /// A message that could not be sent is one more lost message, which every user of the bus survives.
-fn shrug(result: Result<(), impl std::fmt::Display>) {
+fn log_dropped(result: Result<(), impl std::fmt::Display>) {
     if let Err(error) = result {
         tracing::debug!(%error, "a message was not sent");
     }

@@ -9,7 +9,7 @@ use async_nats::{HeaderMap, Message};
 use bytes::{Bytes, BytesMut};
 use uuid::Uuid;
 
-use crate::{Bus, shrug};
+use crate::{Bus, log_dropped};
 
 /// Holds the payload's id, the piece's index and the number of pieces.
 const PIECE_HEADER: &str = "Turnlog-Piece";
@@ -51,7 +51,7 @@ impl Bus {
             return;
         }
 
-        shrug(match reply {
+        log_dropped(match reply {
             Some(reply) => client.publish_with_reply_and_headers(subject, reply, headers, payload).await,
             None => client.publish_with_headers(subject, headers, payload).await,
         });

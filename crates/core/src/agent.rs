@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prost::Message;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use turnlog_proto::v1::{
     AgentMode, AgentSpec, ClientTool, McpServer, RunOptions, ToolCalling, ToolPlace, ToolPolicy,
@@ -12,8 +13,6 @@ use turnlog_proto::v1::{
 use crate::shape::{check_enum, check_stated};
 use crate::{Fault, Reason, check_id, check_optional_id, limits, tool_name, tool_rules};
 
-/// The protocols that the runner speaks.
-pub const PROVIDERS: &[&str] = &["openai-chat", "openai-responses", "anthropic"];
 /// The tools that an agent can name.
 pub const BUILT_IN_TOOLS: &[&str] =
     &["read", "write", "edit", "move", "list", "search", "exec", "shell", "ask", "remember"];
@@ -23,11 +22,24 @@ pub const RESERVED_OPTIONS: &[&str] =
 /// A secret whose name begins with this is kept and used like any other, but is not redacted. It is for the dummy
 /// key of a local server, which would mask an ordinary word.
 pub const UNREDACTED_PREFIX: &str = "unredacted-";
+/// Begins the reason of a run whose response the provider ended. The provider's own words follow it.
+pub const PROVIDER_STOPPED: &str = "the provider ended the response";
 
-/// Checks an agent.
-pub fn check_spec(spec: &AgentSpec) -> Result<(), Fault> {
+/// A tool as a model sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declaration {
+    /// The name to call it by.
+    pub name: String,
+    /// What it does, and when to use it.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+}
+
+/// Checks an agent, which may name any of `providers`.
+pub fn check_spec(spec: &AgentSpec, providers: &[&str]) -> Result<(), Fault> {
     limits::AGENT_BYTES.check("the size of the agent", spec.encoded_len())?;
-    check_model(spec)
+    check_model(spec, providers)
         .and_then(|()| check_tools(spec))
         .and_then(|()| check_money(spec))
         .map_err(of_request)?;
@@ -64,9 +76,9 @@ pub fn check_options(options: &RunOptions) -> Result<(), Fault> {
     check_distinct("tool", options.client_tools.iter().map(|tool| &tool.name))
 }
 
-fn check_model(spec: &AgentSpec) -> Result<(), Fault> {
+fn check_model(spec: &AgentSpec, providers: &[&str]) -> Result<(), Fault> {
     if !spec.provider.is_empty() {
-        check_known("provider", &spec.provider, PROVIDERS)?;
+        check_known("provider", &spec.provider, providers)?;
         check_id("model", &spec.model)?;
     }
     if !spec.base_url.is_empty() {

@@ -5,6 +5,7 @@
 //! never validates, so a tighter rule cannot break an old log.
 
 pub mod agent;
+mod cut;
 mod decide;
 mod id;
 pub mod json;
@@ -14,9 +15,9 @@ mod needs;
 pub mod parts;
 pub mod period;
 mod pool;
+mod printable;
 pub mod quota;
 mod reason;
-mod replay;
 mod rules;
 mod running_total;
 pub mod scopes;
@@ -24,11 +25,14 @@ mod shape;
 mod state;
 pub mod tool_name;
 pub mod tool_rules;
+mod verifier;
 
+pub use cut::{cut, cut_mark};
 pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide, decide_fork};
 pub use id::{SessionKey, TenantId, check_id, check_optional_id};
 pub use needs::Needs;
 pub use pool::WorkerPool;
+pub use printable::{printable, split_unfinished};
 pub use reason::{ERROR_DOMAIN, Fault, Reason};
-pub use replay::{Findings, Replay};
 pub use state::{Milestone, RunState, SessionState, Standings, fold};
+pub use verifier::{Findings, Verifier};

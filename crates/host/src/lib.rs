@@ -7,12 +7,11 @@ mod room;
 mod secrets;
 pub mod server;
 mod settings;
-pub mod shutdown;
 pub mod telemetry;
 
 pub use auth::{Caller, StreamAccess, policy, token};
 pub use host::Host;
-pub use page_token::{PageTokens, Place};
+pub use page_token::{PagePosition, PageTokens};
 pub use room::{Room, Share};
 pub use secrets::Seal;
 pub use settings::{Settings, Sizes};

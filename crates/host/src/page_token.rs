@@ -22,7 +22,7 @@ pub struct PageTokens<P> {
     place: PhantomData<fn() -> P>,
 }
 
-impl<P: Place> PageTokens<P> {
+impl<P: PagePosition> PageTokens<P> {
     /// The tokens of `list`. `question` is all that chooses and orders its rows, and `()` if nothing does.
     pub fn new(list: &str, question: &impl Message) -> PageTokens<P> {
         let query = Sha256::new_with_prefix(list).chain_update(question.encode_length_delimited_to_vec());
@@ -61,7 +61,7 @@ impl<P: Place> PageTokens<P> {
 }
 
 /// A row's place in its list. Each field is a line, as no id holds a line break.
-pub trait Place: Sized {
+pub trait PagePosition: Sized {
     /// Its lines.
     fn print(&self) -> String;
 
@@ -70,7 +70,7 @@ pub trait Place: Sized {
 }
 
 /// A seq.
-impl Place for u64 {
+impl PagePosition for u64 {
     fn print(&self) -> String {
         self.to_string()
     }
@@ -82,7 +82,7 @@ impl Place for u64 {
 }
 
 /// A name or an id.
-impl Place for String {
+impl PagePosition for String {
     fn print(&self) -> String {
         self.clone()
     }
@@ -93,7 +93,7 @@ impl Place for String {
     }
 }
 
-impl Place for SessionKey {
+impl PagePosition for SessionKey {
     fn print(&self) -> String {
         format!("{}\n{}", self.tenant(), self.id())
     }
@@ -107,7 +107,7 @@ impl Place for SessionKey {
 /// A place with these public fields, in this order.
 macro_rules! place {
     ($name:ident { $($field:ident),+ }) => {
-        impl Place for $name {
+        impl PagePosition for $name {
             fn print(&self) -> String {
                 [$(self.$field.to_string()),+].join("\n")
             }

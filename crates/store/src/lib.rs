@@ -43,7 +43,7 @@ use turnlog_core::TenantId;
 use crate::database::{Connection, Pool, Server, Transaction, Workload};
 use crate::health::{ClockReading, StalledCommits};
 
-pub use archive::{SECRETS_TABLE, TenantImport, archived_secrets};
+pub use archive::{SECRETS_TABLE, TenantImport, archived_secrets, file as archive_file};
 pub use audit::AuditPosition;
 pub use commit::{RunRow, SessionCommit};
 pub use erasure::WorkspaceErasure;

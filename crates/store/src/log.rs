@@ -62,8 +62,8 @@ impl Store {
         through_seq: u64,
         enough_bytes: usize,
     ) -> Result<Vec<StoredRow>> {
-        // The first row is not found by `max`, for which Postgres reads all the rows of a session that it
-        // takes for short. A segment counts for about what it opens to.
+        // The first row is not found by `max`, for which the planner may scan all of a session's rows, as it
+        // underestimates them. A segment counts for about what it opens to.
         let rows = sqlx::query_as::<_, Columns>(
             "SELECT first_seq, last_seq, commit_time_us, format, events
              FROM (

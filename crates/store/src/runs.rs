@@ -24,7 +24,7 @@ impl Store {
 
     /// Those of these runs that exist.
     pub async fn find_runs(&self, session: SessionRef, run_ids: &[&str]) -> Result<Vec<RunRecord>> {
-        // A lookup for each. For `run_id = ANY`, Postgres reads all the runs of a session that it takes for short.
+        // A lookup for each. For `run_id = ANY`, the planner underestimates a session's runs, and scans them all.
         // The subquery hides the array's length, for which it would plan the statement again at every call.
         let query = "
             SELECT record

@@ -1,8 +1,7 @@
 //! Cuts a tool's output without uncovering a part of a secret.
 
+use turnlog_core::cut_mark;
 use turnlog_redact::Redactor;
-
-use crate::output::cut_mark;
 
 /// A longer word is no key, and is cut like any text.
 const MAX_WORD_BYTES: usize = 256;

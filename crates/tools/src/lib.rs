@@ -6,7 +6,7 @@
 mod builtin;
 mod cutter;
 mod files;
-pub mod output;
+mod output;
 mod policy;
 mod process;
 mod sandbox;
@@ -22,5 +22,5 @@ pub use output::Output;
 pub use policy::{Decision, Policy, Rule};
 pub use process::HIDDEN_VARIABLES;
 pub use sandbox::{NoSandbox, Sandbox, SandboxLimits};
-pub use tool::{Declaration, Effect, Tool, parse_arguments};
+pub use tool::{Effect, Tool, parse_arguments};
 pub use workspace::{Commands, Limits, Workspace};

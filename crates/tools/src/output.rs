@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use turnlog_core::cut_mark;
+
 use crate::{Cutter, Workspace};
 
 /// The result of a call.
@@ -23,18 +25,6 @@ impl Output {
     pub fn error(text: impl Into<String>) -> Self {
         Self { text: text.into(), is_error: true }
     }
-}
-
-/// Keeps the whole characters within the first `max_bytes`, and marks what is missing. Redact the text first.
-pub fn cut(text: &str, max_bytes: usize) -> String {
-    match text.split_at(text.floor_char_boundary(max_bytes)) {
-        (kept, "") => kept.to_owned(),
-        (kept, rest) => kept.to_owned() + &cut_mark(rest.len()),
-    }
-}
-
-pub(crate) fn cut_mark(dropped_bytes: usize) -> String {
-    format!("[… {dropped_bytes} bytes cut …]")
 }
 
 /// The two ends of a stream of any length. A command's verdict is usually at its end.
@@ -88,13 +78,13 @@ impl<'a> Ends<'a> {
 }
 
 /// Whole lines, for as long as they fit.
-pub(crate) struct Lines<'a> {
+pub(crate) struct OutputLines<'a> {
     cutter: &'a Cutter,
     text: String,
     max_bytes: usize,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> OutputLines<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
         Self { cutter: &workspace.cutter, text: String::new(), max_bytes: workspace.limits.max_output_bytes }
     }
@@ -125,12 +115,6 @@ impl<'a> Lines<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn output_is_cut_on_a_character_boundary() {
-        assert_eq!(cut("abc😀z", 4), "abc[… 5 bytes cut …]");
-        assert_eq!(cut("abc😀z", 8), "abc😀z");
-    }
 
     #[test]
     fn both_ends_of_a_stream_keep_whole_characters_in_any_chunking() {

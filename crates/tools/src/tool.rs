@@ -1,22 +1,11 @@
 //! What is known of a tool before it runs.
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use turnlog_core::agent::Declaration;
 
 use crate::Workspace;
 use crate::process::Invocation;
-
-/// A tool as a model sees it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Declaration {
-    /// The name to call it by.
-    pub name: String,
-    /// What it does, and when to use it.
-    pub description: String,
-    /// The JSON Schema of its arguments.
-    pub parameters: Value,
-}
 
 /// The most that a tool can do, which is what a policy goes by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

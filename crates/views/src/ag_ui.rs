@@ -6,12 +6,13 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use turnlog_history::error_text;
 use turnlog_proto::v1::{Error, InteractionKind, InteractionRequested, Role, ScopeStarted, ToolResult};
 
 use crate::front_end::{self, Answer, Block, Call, Kind, Protocol, Run, SURFACE, Shown, Stop, describe};
 use crate::live::Bracket;
-use crate::registry::{Format, JSON_LINES};
-use crate::value::{self, error_text, merged, present, stated};
+use crate::registry::{Format, JSON_LINES, Writer};
+use crate::value::{self, merged, present, stated};
 
 pub(crate) static FORMAT: Format = Format {
     name: "ag-ui",
@@ -35,9 +36,9 @@ pub(crate) static FORMAT: Format = Format {
         "outcome.type",
         "outcome.interrupts.id",
     ],
-    new_view: |session_id| {
+    writer: Writer::View(|session_id| {
         front_end::view(AgUi { thread_id: session_id.to_owned(), sub_agents: BTreeSet::new() })
-    },
+    }),
 };
 
 struct AgUi {

@@ -4,12 +4,13 @@
 //! the sub-agents' are data parts.
 
 use serde_json::{Value, json};
+use turnlog_history::error_text;
 use turnlog_proto::v1::{Error, InteractionKind, Role, ToolResult, Usage};
 
 use crate::front_end::{self, Answer, Block, Call, Kind, Protocol, Run, Shown, Stop, describe};
 use crate::live::{Bracket, Watch};
-use crate::registry::{Format, JSON_LINES};
-use crate::value::{self, error_text, merged, present, stated};
+use crate::registry::{Format, JSON_LINES, Writer};
+use crate::value::{self, merged, present, stated};
 
 pub(crate) static FORMAT: Format = Format {
     name: "ai-sdk",
@@ -33,7 +34,7 @@ pub(crate) static FORMAT: Format = Format {
         "finishReason",
         "messageMetadata.status",
     ],
-    new_view: |_| front_end::view(AiSdk::default()),
+    writer: Writer::View(|_| front_end::view(AiSdk::default())),
 };
 
 pub(crate) const HEADERS: &[(&str, &str)] = &[("x-vercel-ai-ui-message-stream", "v1")];

@@ -6,7 +6,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{ContinuationKind, Event};
 
 use crate::ksadk::{row_id, seconds};
-use crate::registry::{Format, JSON_LINES, View};
+use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{parse, stated};
 
 pub(crate) static FORMAT: Format = Format {
@@ -29,7 +29,7 @@ pub(crate) static FORMAT: Format = Format {
         "IsTerminal",
         "NextNode",
     ],
-    new_view: |session_id| Box::new(Checkpoints { session_id: session_id.to_owned() }),
+    writer: Writer::View(|session_id| Box::new(Checkpoints { session_id: session_id.to_owned() })),
 };
 
 /// A pointer to a graph's saved state. The framework holds the state itself.
@@ -153,6 +153,10 @@ struct Checkpoints {
 }
 
 impl View for Checkpoints {
+    fn is_holding(&self) -> bool {
+        false
+    }
+
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         frames.extend(Checkpoint::of(event).map(|checkpoint| checkpoint.row(&self.session_id).to_string()));
     }

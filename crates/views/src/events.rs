@@ -2,7 +2,7 @@
 
 use turnlog_proto::v1::Event;
 
-use crate::registry::{Format, JSON_LINES, View};
+use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::to_json;
 
 pub(crate) static FORMAT: Format = Format {
@@ -14,12 +14,16 @@ pub(crate) static FORMAT: Format = Format {
     stateless: true,
     inline_artifacts: false,
     promises: &["eventId", "runId", "scopeId", "time", "source", "seq", "commitTime"],
-    new_view: |_| Box::new(Events),
+    writer: Writer::View(|_| Box::new(Events)),
 };
 
 struct Events;
 
 impl View for Events {
+    fn is_holding(&self) -> bool {
+        false
+    }
+
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         frames.push(to_json(event));
     }

@@ -4,10 +4,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use turnlog_history::History;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Message, MessageKind};
 
-use crate::History;
 use crate::live::{Bracket, Watch};
 use crate::registry::View;
 
@@ -129,6 +129,10 @@ impl<V: View + 'static> View for Hindsight<V> {
 
     fn bracket(&self, frame: &str) -> Bracket {
         self.view.bracket(frame)
+    }
+
+    fn is_holding(&self) -> bool {
+        !self.held.is_empty() || self.view.is_holding()
     }
 
     fn depends_on_ended_runs(&self) -> bool {

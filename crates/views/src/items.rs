@@ -1,112 +1,102 @@
-//! The items that are open, for the streams that must know more of an item than its latest event says.
+//! Open items as the streams need them: with the text parts that they lost, and their A2UI operations.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use turnlog_core::parts;
+use turnlog_history::OpenItems;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Event, ItemKind, ItemStarted, ItemUpdated, Part, Phase, Role, ToolCall, ToolResult};
+use turnlog_proto::v1::{
+    Event, ItemKind, ItemUpdated, MessageStatus, Part, Phase, Role, ToolCall, ToolResult,
+};
 
 use crate::a2ui::Surface;
 
 #[derive(Default)]
-pub(crate) struct OpenItems {
-    /// By run, then by scope and id.
-    runs: BTreeMap<String, BTreeMap<(String, String), Item>>,
-    /// The item that closed last, kept so that it can be lent like an open one.
-    closed: Option<Item>,
+pub(crate) struct Items {
+    open: OpenItems,
+    /// By the seq of their item.
+    surfaces: BTreeMap<u64, Surface>,
+    /// The item that closed last, whose surface is kept until the next event so that it can be lent.
+    closed_seq: Option<u64>,
 }
 
-pub(crate) struct Item {
+/// An item, as its latest event left it.
+pub(crate) struct Item<'a> {
     /// The seq of its start, which names it within the session.
     pub seq: u64,
-    pub id: String,
+    pub id: &'a str,
     pub kind: ItemKind,
     pub role: Role,
     pub phase: Phase,
-    pub parts: Vec<Part>,
+    pub parts: &'a [Part],
     pub is_open: bool,
-    /// The ids of the text parts that its latest event took away.
+    /// The ids of the text parts that the event took away.
     pub dropped_parts: Vec<String>,
-    pub surface: Option<Surface>,
-    /// The A2UI operations that its latest event made.
+    pub surface: Option<&'a Surface>,
+    /// The A2UI operations that the event made.
     pub operations: Vec<Value>,
 }
 
-impl OpenItems {
-    /// Takes the next event, and gives the item that it is about, as it now stands.
-    pub fn apply(&mut self, event: &Event) -> Option<&Item> {
-        if event.ends_run() {
-            self.runs.remove(&event.run_id);
+impl Items {
+    /// Takes the next event, and gives the item that it is about.
+    pub fn apply(&mut self, event: &Event) -> Option<Item<'_>> {
+        let abandoned = event.ends_run().then(|| self.open.of_run(&event.run_id)).into_iter().flatten();
+        for seq in abandoned.map(|item| item.seq).chain(self.closed_seq.take()) {
+            self.surfaces.remove(&seq);
         }
-        let body = event.body.as_ref()?;
-        let key = (event.scope_id.clone(), body.item()?.0.to_owned());
 
+        let body = event.body.as_ref()?;
         if let Body::ItemStarted(started) = body {
-            self.runs.entry(event.run_id.clone()).or_default().insert(key.clone(), Item::new(event, started));
+            self.surfaces.extend(Surface::of(event, started).map(|surface| (event.seq, surface)));
         }
-        let items = self.runs.get_mut(&event.run_id)?;
-        let item = match body {
-            Body::ItemCompleted(_) | Body::ItemFailed(_) => self.closed.insert(items.remove(&key)?),
-            _ => items.get_mut(&key)?,
-        };
-        item.apply(body);
-        Some(item)
+        let dropped_parts = self.open.get(event).map(|item| dropped_parts(&item.parts, body));
+        let item = self.open.apply(event)?;
+
+        let is_open = item.status() == MessageStatus::Open;
+        self.closed_seq = (!is_open).then_some(item.seq);
+        let operations =
+            self.surfaces.get_mut(&item.seq).map(|surface| surface.operations(body, &item.parts));
+
+        Some(Item {
+            seq: item.seq,
+            id: &item.item_id,
+            kind: ItemKind::try_from(item.kind).unwrap_or_default(),
+            role: item.role(),
+            phase: item.phase(),
+            parts: &item.parts,
+            is_open,
+            dropped_parts: dropped_parts.unwrap_or_default(),
+            surface: self.surfaces.get(&item.seq),
+            operations: operations.unwrap_or_default(),
+        })
     }
 
-    pub fn of_run(&self, run_id: &str) -> impl Iterator<Item = &Item> {
-        self.runs.get(run_id).into_iter().flat_map(BTreeMap::values)
+    /// The surfaces of a run's open items.
+    pub fn surfaces(&self, run_id: &str) -> impl Iterator<Item = &Surface> {
+        self.open.of_run(run_id).filter_map(|item| self.surfaces.get(&item.seq))
     }
 }
 
-impl Item {
-    fn new(event: &Event, started: &ItemStarted) -> Item {
-        Item {
-            seq: event.seq,
-            id: started.item_id.clone(),
-            kind: started.kind(),
-            role: if started.role() == Role::Unspecified { Role::Assistant } else { started.role() },
-            phase: started.phase(),
-            parts: started.parts.clone(),
-            is_open: true,
-            dropped_parts: Vec::new(),
-            surface: Surface::of(event, started),
-            operations: Vec::new(),
-        }
-    }
-
-    fn apply(&mut self, body: &Body) {
-        self.dropped_parts.clear();
-        self.is_open = !matches!(body, Body::ItemCompleted(_) | Body::ItemFailed(_));
-
-        match body {
-            Body::ItemUpdated(updated) => {
-                updated.change.iter().for_each(|change| parts::apply(&mut self.parts, change));
-            }
-            Body::ItemSnapshotReplaced(replaced) => self.replace(&replaced.parts),
-            Body::ItemCompleted(completed) => {
-                completed.snapshot.iter().for_each(|snapshot| self.replace(&snapshot.parts));
-            }
-            _ => {}
-        }
-        if let Some(surface) = &mut self.surface {
-            self.operations = surface.operations(body, &self.parts);
-        }
-    }
-
-    fn replace(&mut self, parts: &[Part]) {
-        let is_gone = |id: &&str| !texts(parts).any(|(kept, _)| kept == *id);
-        self.dropped_parts =
-            texts(&self.parts).map(|(id, _)| id).filter(is_gone).map(str::to_owned).collect();
-        parts.clone_into(&mut self.parts);
-    }
-
+impl Item<'_> {
     /// Whether its text is something that was said or thought.
     pub fn has_words(&self) -> bool {
         matches!(self.kind, ItemKind::Message | ItemKind::Reasoning)
     }
+}
+
+/// The ids of the text parts that an event's snapshot lacks, if it has one.
+fn dropped_parts(held: &[Part], body: &Body) -> Vec<String> {
+    let kept = match body {
+        Body::ItemSnapshotReplaced(replaced) => Some(&replaced.parts),
+        Body::ItemCompleted(completed) => completed.snapshot.as_ref().map(|snapshot| &snapshot.parts),
+        _ => None,
+    };
+    let Some(kept) = kept else { return Vec::new() };
+
+    let is_gone = |id: &&str| !texts(kept).any(|(kept_id, _)| kept_id == *id);
+    texts(held).map(|(id, _)| id).filter(is_gone).map(str::to_owned).collect()
 }
 
 pub(crate) fn is_append(event: &Event) -> bool {

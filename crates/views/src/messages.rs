@@ -3,10 +3,10 @@
 //! It says what happened and not how it was stored, so seqs, commit times and provider data are left out.
 //! A session exports to the same bytes however it was imported.
 
+use turnlog_history::History;
 use turnlog_proto::v1::{Event, Message};
 
-use crate::registry::{Format, JSON_LINES, View};
-use crate::transcript::Transcript;
+use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::to_json;
 
 pub(crate) static FORMAT: Format = Format {
@@ -31,18 +31,25 @@ pub(crate) static FORMAT: Format = Format {
         "compaction",
         "scope",
     ],
-    new_view: |session_id| Box::new(Messages(Transcript::new(session_id))),
+    writer: Writer::View(|session_id| Box::new(Messages(History::new(session_id)))),
 };
 
-struct Messages(Transcript);
+struct Messages(History);
 
 impl View for Messages {
-    fn push(&mut self, event: &Event, _: &mut Vec<String>) {
-        self.0.apply(event);
+    fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
+        self.0.apply_at(event, event.time);
+        if self.0.is_settled() {
+            self.finish(frames);
+        }
+    }
+
+    fn is_holding(&self) -> bool {
+        !self.0.is_settled()
     }
 
     fn finish(&mut self, frames: &mut Vec<String>) {
-        let messages = self.0.history.take_changes().upserted;
+        let messages = self.0.take_changes().upserted;
         frames.extend(messages.into_iter().map(|message| to_json(&portable(message))));
     }
 }

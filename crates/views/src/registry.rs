@@ -1,29 +1,29 @@
 //! The one list of formats, and what each of them promises.
 
+use std::sync::LazyLock;
+
 use turnlog_core::{Fault, Reason};
-use turnlog_proto::v1::Event;
+use turnlog_model::providers::Provider;
+use turnlog_proto::v1::{Event, Session};
 
 use crate::live::{Bracket, Watch};
 
 /// Every format. The table in the docs, the golden files and the leak test follow from this list.
-pub static FORMATS: &[&Format] = &[
-    // One line for each, in the order of the docs.
-    &crate::events::FORMAT,
-    &crate::messages::FORMAT,
-    &crate::markdown::FORMAT,
-    &crate::model::openai_chat::FORMAT,
-    &crate::model::openai_responses::FORMAT,
-    &crate::model::anthropic::FORMAT,
-    &crate::ag_ui::FORMAT,
-    &crate::ai_sdk::FORMAT,
-    &crate::a2ui::FORMAT,
-    &crate::checkpoints::FORMAT,
-    &crate::ksadk::v1::FORMAT,
-    &crate::ksadk::studio::FORMAT,
-    &crate::ksadk::messages::FORMAT,
-    &crate::ksadk::actions::FORMAT,
-    &crate::recording::FORMAT,
-];
+pub static FORMATS: LazyLock<Vec<&Format>> = LazyLock::new(|| {
+    let of_session = [&crate::events::FORMAT, &crate::messages::FORMAT, &crate::markdown::FORMAT];
+    let of_clients = [
+        &crate::ag_ui::FORMAT,
+        &crate::ai_sdk::FORMAT,
+        &crate::a2ui::FORMAT,
+        &crate::checkpoints::FORMAT,
+        &crate::ksadk::v1::FORMAT,
+        &crate::ksadk::studio::FORMAT,
+        &crate::ksadk::messages::FORMAT,
+        &crate::ksadk::actions::FORMAT,
+        &crate::recording::FORMAT,
+    ];
+    of_session.into_iter().chain(&*crate::model::FORMATS).chain(of_clients).collect()
+});
 
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const JSON_LINES: &str = "application/x-ndjson";
@@ -47,13 +47,28 @@ pub struct Format {
     pub inline_artifacts: bool,
     /// The JSON fields that readers can rely on, as dotted paths that pass through lists.
     pub promises: &'static [&'static str],
-    pub(crate) new_view: fn(session_id: &str) -> Box<dyn View>,
+    pub(crate) writer: Writer,
+}
+
+/// What makes a format's frames.
+#[derive(Debug)]
+pub(crate) enum Writer {
+    View(fn(session_id: &str) -> Box<dyn View>),
+    Model(&'static Provider),
 }
 
 impl Format {
     /// A view of a session, to be given its events in order.
     pub fn start(&self, session_id: &str) -> Box<dyn View> {
-        (self.new_view)(session_id)
+        match self.writer {
+            Writer::View(new_view) => new_view(session_id),
+            Writer::Model(provider) => crate::model::view(provider),
+        }
+    }
+
+    /// The provider whose history this is, if any. A server writes that from the model's context, with no view.
+    pub fn provider(&self) -> Option<&'static Provider> {
+        if let Writer::Model(provider) = self.writer { Some(provider) } else { None }
     }
 
     /// The export of a log that is already in memory.
@@ -76,6 +91,14 @@ pub trait View: Send {
 
     /// Adds the frames that waited for the end of the log.
     fn finish(&mut self, _frames: &mut Vec<String>) {}
+
+    /// Says, before the first event, how the session stands after the last. A view that begins with that can then stream.
+    fn foresee(&mut self, _session: &Session) {}
+
+    /// Whether it holds on to the events so far. They count as its reader's memory until it does not.
+    fn is_holding(&self) -> bool {
+        true
+    }
 
     /// Says, before the first event, that frames are wanted at once. An export may hold them back instead, to
     /// leave out what is later replaced or discarded.

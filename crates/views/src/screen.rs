@@ -8,6 +8,7 @@
 
 use std::collections::BTreeSet;
 
+use turnlog_core::agent::PROVIDER_STOPPED;
 use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
@@ -17,9 +18,6 @@ use crate::Format;
 
 /// A format is closed until it is named here.
 const OPEN_FORMATS: [&str; 5] = ["messages", "markdown", "ag-ui", "ai-sdk", "a2ui"];
-
-/// Begins the reason of a run whose response the provider ended. The provider's own words follow it.
-pub const PROVIDER_STOPPED: &str = "the provider ended the response";
 
 /// What a token is told of the errors with these codes.
 const GENERAL_MESSAGES: &[(&[&str], &str)] = &[

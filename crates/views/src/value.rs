@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use turnlog_core::json::mend_surrogates;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::tool_result::Output;
-use turnlog_proto::v1::{Artifact, Decision, Error, ToolResult};
+use turnlog_proto::v1::{Artifact, Decision, ToolResult};
 
 /// Nothing is `null`, and text that is no JSON, such as arguments that were cut off, is a string.
 pub(crate) fn parse(json: &str) -> Value {
@@ -39,11 +39,6 @@ pub(crate) fn address(artifact: &Artifact) -> Option<String> {
         Location::Uri(uri) => Some(uri.clone()),
         Location::Content(_) => None,
     }
-}
-
-/// What a person would read of an error.
-pub(crate) fn error_text(error: &Error) -> &str {
-    if error.message.is_empty() { &error.code } else { &error.message }
 }
 
 pub(crate) fn decision(decision: Decision) -> String {
@@ -80,6 +75,9 @@ pub(crate) fn merged(mut object: Value, more: Value) -> Value {
 ///
 /// An enum value from a newer release cannot be printed. The line then says so, and the stream goes on.
 pub(crate) fn to_json(message: &impl Serialize) -> String {
-    serde_json::to_string(message)
-        .unwrap_or_else(|error| json!({ "unprintable": error.to_string() }).to_string())
+    serde_json::to_string(message).unwrap_or_else(unprintable)
+}
+
+pub(crate) fn unprintable(error: impl std::fmt::Display) -> String {
+    json!({ "unprintable": error.to_string() }).to_string()
 }

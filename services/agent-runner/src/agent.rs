@@ -4,21 +4,23 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::Value;
-use turnlog_prompt::{Format, Options, Preamble};
+use turnlog_core::agent::Declaration;
+use turnlog_model::providers::Provider;
+use turnlog_model::request::{Options, Preamble};
+use turnlog_model::text_calls;
 use turnlog_proto::v1::{AgentLimits, AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
 use turnlog_redact::Redactor;
-use turnlog_tools::{Declaration, Policy};
+use turnlog_tools::Policy;
 
 use crate::failure::Failure;
 use crate::mcp::McpTool;
 use crate::offer::{self, Offer};
-use crate::text_calls;
 
 const TOKENS_PER_PRICE: f64 = 1e6;
 
 /// All that decides a run's steps, besides its log.
 pub struct Agent {
-    pub format: &'static Format,
+    pub provider: &'static Provider,
     pub model: String,
     pub tool_calling: ToolCalling,
     pub offers: Vec<Offer>,
@@ -56,7 +58,7 @@ impl Agent {
         let stated = [run.tool_calling(), spec.tool_calling()];
 
         Ok(Agent {
-            format: Format::named(&spec.provider)?,
+            provider: provider(spec)?,
             model: spec.model.clone(),
             tool_calling: stated
                 .into_iter()
@@ -105,6 +107,11 @@ impl Agent {
         let cost: f64 = buckets.into_iter().map(|(tokens, price)| tokens as f64 * price).sum();
         Usage { cost_usd: Some((cost / TOKENS_PER_PRICE).min(f64::MAX)), ..usage }
     }
+}
+
+pub fn provider(spec: &AgentSpec) -> Result<&'static Provider, Failure> {
+    Provider::named(&spec.provider)
+        .ok_or_else(|| Failure::invalid_agent(format!("this runner has no provider {:?}", spec.provider)))
 }
 
 /// Masks each secret in what an MCP server or a client says of its tool.

@@ -5,28 +5,36 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use tokio::sync::mpsc;
 use turnlog_core::Fault;
+use turnlog_core::agent::PROVIDER_STOPPED;
+use turnlog_model::context::{Refusal, Retry};
+use turnlog_model::response::{self, Answer, Event, Finish, Kind};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNoted, Usage, UsageReported};
-use turnlog_views::screen::PROVIDER_STOPPED;
 
 use crate::agent::Agent;
+use crate::client::{EventStream, ModelClient};
 use crate::gen_ai;
 use crate::next::Question;
-use crate::provider::{self, Answer, Event, EventStream, Finish, Kind, Provider};
 use crate::quote::{presentable, quote};
 use crate::recorder::Recorder;
+use crate::retry::retry_delay;
 use crate::sink::Sink;
-use crate::turn::{Refusal, Retry, Stop};
+use crate::turn::Stop;
 
 /// How many of a model's events may gather behind the append that is in flight. Then the model has to wait.
 const GATHERED_EVENTS: usize = 256;
 /// After this long with no event, a short word that the redactor has held back is shown.
 const PAUSE: Duration = Duration::from_millis(200);
 
-type Outcome = Result<Answer, provider::Error>;
+type Outcome = Result<Answer, response::Error>;
 
 /// Sends the request. A failure of the model is no error here: it goes into the log, for the next step to judge.
-pub async fn ask(question: Question, agent: &Agent, model: &Provider, sink: &Sink<'_>) -> Result<(), Fault> {
+pub async fn ask(
+    question: Question,
+    agent: &Agent,
+    model: &ModelClient,
+    sink: &Sink<'_>,
+) -> Result<(), Fault> {
     let Question { requested, body, summary, call_ids, retry_count, time_left } = question;
     let (request_id, prefix) = (requested.request_id.clone(), requested.history_seq.to_string());
     let trigger = if agent.compacts_only { "manual" } else { "auto" }.to_owned();
@@ -64,7 +72,7 @@ pub async fn ask(question: Question, agent: &Agent, model: &Provider, sink: &Sin
         (outcome, _) => {
             let error = outcome.and_then(Result::err);
             let note = error.map(|error| {
-                noted(agent, error.kind.code(), &error.to_string(), error.retry_delay(retry_count))
+                noted(agent, error.kind.code(), &error.to_string(), retry_delay(&error, retry_count))
             });
             recorder.break_off();
             recorder.take().into_iter().chain(note).collect()
@@ -157,9 +165,8 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
     Some(noted(agent, code, &message, None))
 }
 
-fn noted(agent: &Agent, code: &str, message: &str, retry_delay: Option<Duration>) -> Body {
-    let detail =
-        retry_delay.and_then(|delay| serde_json::to_string(&Retry::from(delay)).ok()).unwrap_or_default();
+fn noted(agent: &Agent, code: &str, message: &str, delay: Option<Duration>) -> Body {
+    let detail = delay.and_then(|delay| serde_json::to_string(&Retry::from(delay)).ok()).unwrap_or_default();
     let error = Error { code: code.to_owned(), message: presentable(message, &agent.redactor), detail };
     Body::ErrorNoted(ErrorNoted { error: Some(error) })
 }

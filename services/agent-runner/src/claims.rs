@@ -41,7 +41,7 @@ pub async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
                 && let Some(share) = room.take(waiting.key.tenant(), 1)
             {
                 let (settle, settled) = oneshot::channel();
-                let place = Place { share, vacancy: vacancy.clone() };
+                let place = RunSlot { share, vacancy: vacancy.clone() };
                 runner.host.spawn_draining(serve(runner.clone(), claimer.claim(waiting), settle, place));
 
                 under_way.insert(run.clone());
@@ -58,7 +58,7 @@ pub async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
 }
 
 /// A run's place in the runner, and how to tell that it is free again.
-struct Place {
+struct RunSlot {
     share: Share,
     vacancy: Arc<Notify>,
 }
@@ -67,7 +67,7 @@ async fn serve(
     runner: Arc<Runner>,
     claiming: impl Future<Output = Result<Claim, Fault>>,
     settle: oneshot::Sender<()>,
-    place: Place,
+    place: RunSlot,
 ) {
     match claiming.await {
         Ok(claim) => {

@@ -9,11 +9,11 @@ use turnlog_core::Fault;
 
 use crate::agent::Agent;
 use crate::ask::ask;
+use crate::client::ModelClient;
 use crate::failure::Failure;
 use crate::gen_ai;
 use crate::log::Log;
 use crate::next::{self, Execution, Step};
-use crate::provider::Provider;
 use crate::sink::Sink;
 use crate::toolbox::Toolbox;
 
@@ -27,7 +27,7 @@ const SIGNS_PER_IDLE_LIMIT: u32 = 3;
 /// What the loop is handed.
 pub struct Driver<'a> {
     pub agent: &'a Agent,
-    pub model: &'a Provider,
+    pub model: &'a ModelClient,
     pub toolbox: &'a Toolbox<'a>,
     pub sink: &'a Sink<'a>,
     pub draining: &'a CancellationToken,
@@ -43,10 +43,10 @@ impl Driver<'_> {
                 Step::Leave => break,
                 Step::AwaitClient if log.grows_within(CLIENT_PATIENCE).await? => continue,
                 Step::AwaitClient => break,
-                Step::TakeSteering(input_id) => {
+                Step::TakeSteering(queued) => {
                     // If the reducer will not give it, nothing in the log would ever say so.
-                    log.turn.steering.retain(|waiting_id| *waiting_id != input_id);
-                    (Step::TakeSteering(input_id), Duration::ZERO)
+                    log.turn.steered_seq = queued.seq;
+                    (Step::TakeSteering(queued), Duration::ZERO)
                 }
                 step @ (Step::Execute(_) | Step::Write(_)) => (step, TOOL_DRAIN),
                 step => (step, Duration::ZERO),
@@ -66,7 +66,7 @@ impl Driver<'_> {
     async fn take(&self, step: Step) -> Result<(), Fault> {
         match step {
             Step::Write(bodies) => self.sink.append(bodies).await,
-            Step::TakeSteering(input_id) => self.sink.take_steering(&input_id).await,
+            Step::TakeSteering(queued) => self.sink.take_steering(&queued.input_id).await,
             Step::Ask(question) => ask(*question, self.agent, self.model, self.sink).await,
             Step::Execute(execution) => self.execute(&execution).await,
             Step::Pause(delay) => {

@@ -1,9 +1,10 @@
 //! Why a run cannot go on.
 
 use turnlog_core::{Fault, Reason};
+use turnlog_model::response;
 use turnlog_proto::v1::Error;
 
-use crate::{mcp, provider};
+use crate::mcp;
 
 /// What stops the work on a run.
 #[derive(Debug)]
@@ -51,14 +52,14 @@ impl From<turnlog_store::Error> for Failure {
     }
 }
 
-impl From<turnlog_prompt::Error> for Failure {
-    fn from(error: turnlog_prompt::Error) -> Failure {
+impl From<turnlog_model::request::Error> for Failure {
+    fn from(error: turnlog_model::request::Error) -> Failure {
         Failure::invalid_agent(error)
     }
 }
 
-impl From<provider::Error> for Failure {
-    fn from(error: provider::Error) -> Failure {
+impl From<response::Error> for Failure {
+    fn from(error: response::Error) -> Failure {
         Failure::new(error.kind.code(), error)
     }
 }

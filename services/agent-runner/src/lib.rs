@@ -6,10 +6,9 @@
 mod agent;
 mod ask;
 mod claims;
+pub mod client;
 mod drive;
-pub mod egress;
 mod erase;
-mod estimate;
 mod failure;
 mod gen_ai;
 mod log;
@@ -17,13 +16,12 @@ pub mod mcp;
 mod next;
 mod notes;
 mod offer;
-pub mod provider;
 mod quote;
 mod recorder;
 mod repetition;
+mod retry;
 mod run;
 mod sink;
-pub mod text_calls;
 mod toolbox;
 mod turn;
 mod workspaces;
@@ -34,6 +32,7 @@ use anyhow::Context;
 use futures::FutureExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use turnlog_core::WorkerPool;
+use turnlog_egress::Rule;
 use turnlog_host::Host;
 use turnlog_host::server::Api;
 use turnlog_journal::Journal;
@@ -66,7 +65,7 @@ pub struct Settings {
     /// What agents may reach besides public addresses: `all`, or networks, addresses and host names, separated
     /// by commas [default: nothing, or for `turnlog dev` all]
     #[arg(long, env = "TURNLOG_EGRESS_ALLOW", value_name = "LIST")]
-    pub egress_allow: Option<egress::Rule>,
+    pub egress_allow: Option<Rule>,
 }
 
 /// The name of the workspaces' folder, where none is given.
@@ -78,7 +77,7 @@ struct Runner {
     journal: Journal,
     http: reqwest::Client,
     /// `http` is held to it, but for IP addresses: have it admit each URL first.
-    egress: egress::Rule,
+    egress: Rule,
     sandbox: Result<Sandbox, NoSandbox>,
     workspaces: Workspaces,
     traces_content: bool,
@@ -96,7 +95,7 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
     let runner = Runner {
         host: host.clone(),
         journal: journal.clone(),
-        http: provider::http_client(&egress).build().context("cannot make the client for model servers")?,
+        http: client::http_client(&egress).build().context("cannot make the client for model servers")?,
         egress,
         sandbox,
         workspaces: Workspaces(settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into())),

@@ -15,6 +15,8 @@ use crate::turn::Turn;
 pub struct Log {
     pub turn: Turn,
     pub session: SessionRef,
+    /// The person in the conversation, if the session names one.
+    pub end_user: String,
     journal: Journal,
     follower: Follower,
     unread: VecDeque<Event>,
@@ -25,9 +27,11 @@ pub struct Log {
 impl Log {
     /// Reads all that there is. The claim came first, so no earlier holder can add to it.
     pub async fn read(journal: &Journal, claim: &Claim) -> Result<Log, Fault> {
+        let stored = journal.session(&claim.key).await?;
         let mut log = Log {
-            turn: Turn::new(claim.run_id()),
-            session: journal.session(&claim.key).await?.session,
+            turn: Turn::new(claim.run_id(), Default::default()),
+            session: stored.session,
+            end_user: stored.header.end_user,
             journal: journal.clone(),
             follower: journal.follow(&claim.key, 0).await?,
             unread: VecDeque::new(),
@@ -45,7 +49,7 @@ impl Log {
 
     /// Reads through `seq`, and through the rest of the commits that are known of.
     pub async fn catch_up(&mut self, seq: u64) -> Result<(), Fault> {
-        while self.turn.head_seq < seq.max(self.follower.head_seq()) {
+        while self.turn.head_seq() < seq.max(self.follower.head_seq()) {
             self.read_one().await?;
         }
         Ok(())

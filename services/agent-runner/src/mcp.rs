@@ -8,13 +8,13 @@ use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningSe
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde_json::{Value, json};
-use turnlog_core::tool_name;
+use turnlog_core::agent::Declaration;
 use turnlog_core::tool_rules::SERVER_SEPARATOR;
+use turnlog_core::{cut, tool_name};
 use turnlog_proto::v1::Artifact;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_redact::Redactor;
-use turnlog_tools::output::cut;
-use turnlog_tools::{Declaration, Effect, Output, parse_arguments};
+use turnlog_tools::{Effect, Output, parse_arguments};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::quote::quote;
@@ -78,7 +78,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Connects through `http`, which should come from [`crate::provider::http_client`].
+    /// Connects through `http`, which should come from [`crate::client::http_client`].
     pub async fn open(http: reqwest::Client, server: Server<'_>) -> Result<Self, Error> {
         let mut config = StreamableHttpClientTransportConfig::with_uri(server.url);
         if !server.token.is_empty() {

@@ -22,7 +22,7 @@ impl Notebook {
             session: log.session,
             session_id: claim.key.id().to_owned(),
             workspace: options.map(|options| options.workspace.clone()).unwrap_or_default(),
-            end_user: log.turn.end_user.clone(),
+            end_user: log.end_user.clone(),
             agent: claim.claimed.agent.as_ref().map(|agent| agent.name.clone()).unwrap_or_default(),
         };
         Notebook { store: runner.host.store.clone(), context }

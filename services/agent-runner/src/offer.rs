@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
+use turnlog_core::agent::Declaration;
 use turnlog_core::tool_rules::{self, OTHER_TOOLS};
 use turnlog_proto::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolPlace, ToolPolicy};
-use turnlog_tools::{AskUser, Declaration, Effect, Policy, Remember, Rule};
+use turnlog_tools::{AskUser, Effect, Policy, Remember, Rule};
 
 use crate::failure::Failure;
 use crate::mcp::McpTool;
@@ -16,12 +17,12 @@ pub struct Offer {
     pub declaration: Declaration,
     pub effect: Effect,
     pub safe_to_repeat: bool,
-    pub place: Place,
+    pub place: Executor,
 }
 
 /// Who carries out a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Executor {
     /// The client, through an interaction.
     Client,
     /// The user, who answers a question.
@@ -50,7 +51,7 @@ pub fn all(spec: &AgentSpec, run: &RunOptions, mcp_tools: Vec<Vec<McpTool>>) -> 
                 declaration,
                 effect,
                 safe_to_repeat,
-                place: Place::Runner(Means::Mcp { server_index, remote_name }),
+                place: Executor::Runner(Means::Mcp { server_index, remote_name }),
             },
         ));
     }
@@ -64,10 +65,10 @@ fn built_in(name: &str, place: ToolPlace) -> Result<Offer, Failure> {
     let tool = turnlog_tools::find(name)
         .ok_or_else(|| Failure::invalid_agent(format!("there is no built-in tool named {name:?}")))?;
     let place = match tool.name {
-        AskUser::NAME => Place::User,
-        Remember::NAME => Place::Runner(Means::Notes),
-        _ if place == ToolPlace::Client => Place::Client,
-        _ => Place::Runner(Means::Sandbox),
+        AskUser::NAME => Executor::User,
+        Remember::NAME => Executor::Runner(Means::Notes),
+        _ if place == ToolPlace::Client => Executor::Client,
+        _ => Executor::Runner(Means::Sandbox),
     };
     Ok(Offer {
         declaration: tool.declaration(),
@@ -96,7 +97,7 @@ fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
         },
         effect: if tool.read_only { Effect::Read } else { Effect::Command },
         safe_to_repeat: false,
-        place: Place::Client,
+        place: Executor::Client,
     })
 }
 
@@ -116,7 +117,7 @@ pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
             of_agent => stated_rule(&run.policy, &declaration.name).or(of_agent),
         };
         // A client decides for itself what it will run, and nobody should be asked twice.
-        Some((declaration.name.clone(), rule.or((*place == Place::Client).then_some(Rule::Allow))?))
+        Some((declaration.name.clone(), rule.or((*place == Executor::Client).then_some(Rule::Allow))?))
     };
     let mode = if run.mode() == AgentMode::Unspecified { spec.mode() } else { run.mode() };
 
@@ -138,13 +139,10 @@ fn stated_rule(rules: &BTreeMap<String, i32>, name: &str) -> Option<Rule> {
 
 #[cfg(test)]
 mod tests {
-    use turnlog_core::agent::{BUILT_IN_TOOLS, PROVIDERS};
-
-    use crate::provider::PROTOCOLS;
+    use turnlog_core::agent::BUILT_IN_TOOLS;
 
     #[test]
-    fn the_runner_has_just_the_tools_and_providers_that_an_agent_may_name() {
+    fn the_runner_has_just_the_tools_that_an_agent_may_name() {
         assert_eq!(turnlog_tools::TOOLS.iter().map(|tool| tool.name).collect::<Vec<_>>(), BUILT_IN_TOOLS);
-        assert_eq!(PROTOCOLS.iter().map(|protocol| protocol.name).collect::<Vec<_>>(), PROVIDERS);
     }
 }

@@ -1,8 +1,7 @@
 //! Quoting a model's or a tool's server in an error, whatever it said.
 
+use turnlog_core::{cut, printable};
 use turnlog_redact::Redactor;
-use turnlog_tools::output::cut;
-use turnlog_views::printable;
 
 const ESCAPE: char = '\u{1b}';
 const MAX_MESSAGE_BYTES: usize = 500;

@@ -6,6 +6,8 @@
 use std::mem;
 
 use serde_json::Value;
+use turnlog_model::response::{Answer, Block, CallIds, Event, Finish, Kind};
+use turnlog_model::text_calls::{self, Call};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::part::Content;
@@ -13,9 +15,6 @@ use turnlog_proto::v1::{
     ItemCompleted, ItemKind, ItemStarted, ItemUpdated, Part, ProviderData, Role, Snapshot, ToolCall,
 };
 use turnlog_redact::{RedactedStream, Redactor};
-
-use crate::provider::{Answer, Block, CallIds, Event, Finish, Kind};
-use crate::text_calls::{self, Call};
 
 /// The items of one response.
 pub struct Recorder {

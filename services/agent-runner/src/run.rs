@@ -7,18 +7,17 @@ use turnlog_journal::Claim;
 use turnlog_proto::v1::AgentSpec;
 use turnlog_redact::Redactor;
 
-use crate::Runner;
-use crate::agent::{Agent, Limits, Provisions};
+use crate::agent::{Agent, Limits, Provisions, provider};
+use crate::client::{Endpoint, ModelClient};
 use crate::drive::Driver;
 use crate::failure::Failure;
-use crate::gen_ai;
 use crate::log::Log;
 use crate::next::ending;
 use crate::notes::Notebook;
-use crate::provider::{Endpoint, Protocol, Provider};
 use crate::quote::presentable;
 use crate::sink::Sink;
 use crate::toolbox::Toolbox;
+use crate::{Runner, gen_ai};
 
 /// Works on a run until it ends, waits for a person, is lost, or the host drains.
 pub async fn work_on(runner: &Runner, claim: Claim) {
@@ -52,7 +51,7 @@ async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
         runner.host.store.set_aside_if_unreadable(&claim.key, fault).await;
     }
     let mut log = log?;
-    let sink = Sink::new(claim, log.turn.head_seq);
+    let sink = Sink::new(claim, log.turn.head_seq());
 
     let mut error = match drive(runner, claim, redactor.clone(), &mut log, &sink).await {
         Err(Failure::Run(error)) => error,
@@ -79,12 +78,11 @@ async fn drive(
     let options = assignment.options.clone().unwrap_or_default();
     let limits = Limits::new(&spec, &options);
 
-    let protocol = Protocol::named(&spec.provider)
-        .ok_or_else(|| Failure::invalid_agent(format!("this runner has no provider {:?}", spec.provider)))?;
+    let provider = provider(&spec)?;
     let api_key = runner.secret(claim.key.tenant(), &spec.api_key_secret).await?;
     let endpoint =
         Endpoint { base_url: &spec.base_url, api_key: &api_key, stall_timeout: limits.stall_timeout };
-    let model = Provider::new(http.clone(), protocol, endpoint)?.with_redactor(redactor.clone());
+    let model = ModelClient::new(http.clone(), provider, endpoint)?.with_redactor(redactor.clone());
     runner.admit("the model server", model.url().as_str()).await?;
 
     let notebook = Notebook::of(runner, claim, log);

@@ -3,6 +3,7 @@
 use prost::Message;
 use turnlog_core::{Fault, Reason, TenantId, agent, check_id};
 use turnlog_host::{Caller, PageTokens};
+use turnlog_model::providers;
 use turnlog_proto::v1::{
     Agent, AgentSpec, ApplyAgentRequest, ApplyAgentResponse, ListAgentsRequest, ListAgentsResponse,
 };
@@ -19,7 +20,7 @@ impl Ingest {
         let (name, spec) = (request.name, request.spec.unwrap_or_default());
         caller.audit_target(&name);
         check_id("name", &name)?;
-        agent::check_spec(&spec)?;
+        agent::check_spec(&spec, &providers::names())?;
 
         let tenant = caller.tenant()?;
         self.check_secrets(tenant, &spec).await?;

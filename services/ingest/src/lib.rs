@@ -1,4 +1,4 @@
-//! Ingest, the door for writes. It authenticates, applies limits, adapts foreign streams, and forwards
+//! Ingest takes all writes. It authenticates, applies limits, adapts foreign streams, and forwards
 //! commands to the reducer. It decides nothing about a session itself.
 
 mod admin;
@@ -23,7 +23,6 @@ mod stream;
 mod tenants;
 mod worker;
 
-pub use archive::file as archive_file;
 use turnlog_host::Host;
 use turnlog_host::server::Api;
 use turnlog_journal::Journal;

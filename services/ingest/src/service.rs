@@ -1,4 +1,4 @@
-//! `IngestService`: the door for producers.
+//! `IngestService`: the API for producers.
 
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, stream};

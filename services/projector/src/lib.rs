@@ -1,12 +1,12 @@
-//! The projector, the door for reads. It keeps the read models, answers queries, and serves live streams.
+//! The projector serves all reads. It keeps the read models, answers queries, and serves live streams.
 
 mod browser;
+mod compute;
 mod delivery;
 mod http;
 mod projection;
 mod query;
 mod rebuild;
-pub mod search;
 mod service;
 mod subscription;
 mod verify;

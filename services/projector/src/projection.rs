@@ -6,14 +6,16 @@ use std::mem;
 
 use prost::Message as _;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
+use turnlog_history::{History, is_discardable};
 use turnlog_journal::Artifacts;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Message, Session};
+use turnlog_search::terms_of;
 use turnlog_store::{MessageRow, Projection, Rebuild, SessionRef, StoredSession, UsageRow};
-use turnlog_views::{History, is_discardable};
 
-use crate::{Projector, search};
+use crate::Projector;
+use crate::compute::compute;
 
 /// A long stretch is saved in steps of about this size, which bounds memory.
 pub(crate) const STEP_BYTES: usize = 128 * 1_024;
@@ -172,8 +174,8 @@ async fn message_rows(tenant: TenantId, messages: Vec<Message>) -> Result<Vec<Me
     let size_bytes = messages.iter().map(Message::encoded_len).sum();
     let row = move |message| MessageRow {
         discardable: is_discardable(&message),
-        terms: search::terms_of(tenant, &message),
+        terms: terms_of(tenant, &message),
         message,
     };
-    search::compute(size_bytes, move || messages.into_iter().map(row).collect()).await
+    compute(size_bytes, move || messages.into_iter().map(row).collect()).await
 }

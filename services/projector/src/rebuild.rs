@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use turnlog_core::{Fault, Reason};
+use turnlog_history::History;
 use turnlog_store::Rebuild;
-use turnlog_views::History;
 
 use crate::Projector;
 

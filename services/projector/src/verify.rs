@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use prost::Message;
-use turnlog_core::{Fault, Findings, Reason, Replay, SessionKey, TenantId, check_optional_id};
+use turnlog_core::{Fault, Findings, Reason, SessionKey, TenantId, Verifier, check_optional_id};
+use turnlog_history::History;
 use turnlog_host::{Caller, PageTokens};
 use turnlog_journal::Artifacts;
 use turnlog_proto::v1::{Difference, DifferenceKind, Event, VerifyRequest, VerifyResponse};
 use turnlog_store::{Digest, Error, Inspection, StoredSession};
-use turnlog_views::History;
 
 use crate::Projector;
 use crate::projection::{Projected, STEP_BYTES};
@@ -101,7 +101,7 @@ impl Projector {
         findings: &mut Findings,
     ) -> Result<(), Fault> {
         let Inspection { stored, runs, session_events, blob_ids, read_models, unprojected_seq } = inspection;
-        let mut replay = Replay::new(runs, session_events);
+        let mut replay = Verifier::new(runs, session_events);
         let mut expected = Expected::new(key, &stored, read_models.cursor_seq);
         let (mut seq, mut referred_ids) = (0, BTreeSet::new());
 

@@ -77,7 +77,7 @@ impl Keys {
             let gone = || Err(Reason::InvalidKey.because("the key is no longer known"));
             let Err(fault) = standings.get(&key).map_or_else(gone, KeyStanding::check) else { continue };
 
-            // Forgotten first, so that a caller who is cut off and comes back is refused at the door.
+            // Forgotten first, so that a caller who is cut off and comes back is refused at once.
             lock(&self.trusted).remove(&key);
             if let Some(ending) = lock(&self.in_use).remove(&key) {
                 ending.send_replace(Some(fault));

@@ -35,7 +35,7 @@ impl Layer<Registry> for JsonLines {
     }
 
     fn on_event(&self, event: &Event<'_>, context: Context<'_, Registry>) {
-        let mut line = Line::default();
+        let mut line = LogRecord::default();
         line.set("timestamp", timestamp());
         line.set("level", event.metadata().level().as_str());
         line.set("target", event.metadata().target());
@@ -77,9 +77,9 @@ impl Visit for Ids {
 }
 
 #[derive(Default)]
-struct Line(Map<String, Value>);
+struct LogRecord(Map<String, Value>);
 
-impl Line {
+impl LogRecord {
     fn set(&mut self, name: &str, value: impl Into<Value>) {
         // A library that uses the `log` crate gives its target, file and line as fields.
         let name = if name == "log.target" { "target" } else { name };
@@ -101,7 +101,7 @@ impl Line {
     }
 }
 
-impl Visit for Line {
+impl Visit for LogRecord {
     fn record_i64(&mut self, field: &Field, value: i64) {
         self.set(field.name(), value);
     }

@@ -18,7 +18,7 @@ use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
 use crate::{content, fit};
-use turn::Turn;
+use turn::AgUiRun;
 use wire::{Event, Interrupt, Resume};
 
 /// The types of event that are read. The others mark spans, or repeat these.
@@ -42,9 +42,9 @@ pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
 #[derive(Default)]
 struct AgUi {
     session_id: Option<Arc<str>>,
-    turn: Option<Turn>,
+    turn: Option<AgUiRun>,
     /// The last run, if it ended to ask something.
-    interrupted: Option<Turn>,
+    interrupted: Option<AgUiRun>,
     last_run_id: String,
     /// A record since the last run could not be read, and may have begun the next.
     has_gap: bool,
@@ -138,7 +138,7 @@ impl AgUi {
         run_id: String,
         answers: &[Resume],
         sink: &mut Sink,
-    ) -> &mut Turn {
+    ) -> &mut AgUiRun {
         let is_same_thread = self.session_id.replace(session_id.clone()).as_ref() == Some(&session_id);
         let mut resumed = self.interrupted.take().filter(|_| is_same_thread);
         let has_requests = resumed.is_some();
@@ -149,7 +149,8 @@ impl AgUi {
             turn.run.end(Ending::Completed, sink);
         }
 
-        let mut turn = resumed.unwrap_or_else(|| Turn::new(&run_id, Run::start(&session_id, &run_id, sink)));
+        let mut turn =
+            resumed.unwrap_or_else(|| AgUiRun::new(&run_id, Run::start(&session_id, &run_id, sink)));
         for answer in answers.iter().filter(|_| !has_requests) {
             let data = record::json(answer.payload);
             turn.run.writer(ROOT, sink).resolve_earlier(&answer.interrupt_id, decision(answer), &data);
@@ -208,7 +209,7 @@ fn interrupt(writer: &mut Writer, name: &str, interrupts: &[Interrupt]) {
     writer.once(name, Body::RunInterrupted(interrupted));
 }
 
-fn resume(turn: &mut Turn, answers: &[Resume], sink: &mut Sink) {
+fn resume(turn: &mut AgUiRun, answers: &[Resume], sink: &mut Sink) {
     let mut writer = turn.run.writer(ROOT, sink);
     writer.report_progress(&format!("event:{}:resumption", turn.event_count), "");
 

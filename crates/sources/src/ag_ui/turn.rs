@@ -14,7 +14,7 @@ use crate::record::{parse, required};
 use crate::run::{ROOT, Run, Writer};
 use crate::sink::Sink;
 
-pub struct Turn {
+pub struct AgUiRun {
     pub id: String,
     pub run: Run,
     /// AG-UI's events have no ids, so those that need one take their place in the run.
@@ -22,19 +22,19 @@ pub struct Turn {
     /// The agent has sent messages of its own, which a snapshot would only repeat.
     has_streamed: bool,
     /// Where each open text, reasoning or call is, by its kind and native id.
-    open: BTreeMap<(ItemKind, String), Place>,
+    open: BTreeMap<(ItemKind, String), ItemPosition>,
     /// What a chunk with no id continues, and any other event closes.
     chunked: Option<(ItemKind, String)>,
 }
 
-struct Place {
+struct ItemPosition {
     scope_id: String,
     item_id: String,
 }
 
-impl Turn {
-    pub fn new(id: &str, run: Run) -> Turn {
-        Turn {
+impl AgUiRun {
+    pub fn new(id: &str, run: Run) -> AgUiRun {
+        AgUiRun {
             id: id.to_owned(),
             run,
             event_count: 0,
@@ -95,7 +95,7 @@ impl Turn {
             self.open.insert(key.clone(), place);
         }
 
-        if let Some((Place { scope_id, item_id }, delta)) = self.open.get(&key).zip(delta) {
+        if let Some((ItemPosition { scope_id, item_id }, delta)) = self.open.get(&key).zip(delta) {
             let part =
                 if kind == ItemKind::ToolCall { content::call("", "", &delta) } else { content::text(delta) };
             self.run.writer(scope_id, sink).append(item_id, None, part);
@@ -108,7 +108,7 @@ impl Turn {
         (kind, id): &(ItemKind, String),
         event: &Event,
         sink: &mut Sink,
-    ) -> Result<Place, Fault> {
+    ) -> Result<ItemPosition, Fault> {
         let item = match kind {
             ItemKind::ToolCall => {
                 content::call_item(id, required(event.tool_call_name.as_deref(), "toolCallName")?, "")
@@ -127,12 +127,12 @@ impl Turn {
             item_id = format!("{item_id}#{}", self.event_count);
             writer.start_item(ItemStarted { item_id: item_id.clone(), ..item });
         }
-        Ok(Place { scope_id, item_id })
+        Ok(ItemPosition { scope_id, item_id })
     }
 
     fn close(&mut self, key: &(ItemKind, String), sink: &mut Sink) {
         match self.open.remove(key) {
-            Some(Place { scope_id, item_id }) => {
+            Some(ItemPosition { scope_id, item_id }) => {
                 self.run.writer(&scope_id, sink).complete_item(&item_id, None)
             }
             None => sink.skip("end of no open item"),

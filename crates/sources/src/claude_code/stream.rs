@@ -59,10 +59,10 @@ struct Outcome {
 
 pub struct Stream {
     /// The open turn of each session.
-    turns: LruCache<String, Turn>,
+    turns: LruCache<String, StreamedRun>,
 }
 
-struct Turn {
+struct StreamedRun {
     run: Run,
     model: String,
     tasks: Tasks,
@@ -113,7 +113,7 @@ impl Adapter for Stream {
             self.turns.remove(&session_id);
         }
 
-        let start = || Turn::start(&fit::id(&session_id).into(), &row_id, sink);
+        let start = || StreamedRun::start(&fit::id(&session_id).into(), &row_id, sink);
         let turn = self.turns.entry(session_id.clone()).or_insert_with(start);
         if let Some(ending) = turn.read(&head, &row_id, record, sink)?
             && let Some(turn) = self.turns.remove(&session_id)
@@ -124,9 +124,9 @@ impl Adapter for Stream {
     }
 }
 
-impl Turn {
-    fn start(session_id: &Arc<str>, run_id: &str, sink: &mut Sink) -> Turn {
-        Turn {
+impl StreamedRun {
+    fn start(session_id: &Arc<str>, run_id: &str, sink: &mut Sink) -> StreamedRun {
+        StreamedRun {
             run: Run::start(session_id, run_id, sink),
             model: String::new(),
             tasks: Tasks::default(),

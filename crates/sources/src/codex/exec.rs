@@ -34,7 +34,7 @@ const ITEM_KINDS: &[&str] = &[
 ];
 
 #[derive(Deserialize)]
-struct Line<'a> {
+struct ExecRecord<'a> {
     #[serde(rename = "type")]
     kind: String,
     thread_id: Option<String>,
@@ -81,7 +81,7 @@ impl Adapter for Exec {
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let line: Line = parse(record).inspect_err(|_| self.salvage(record, sink))?;
+        let line: ExecRecord = parse(record).inspect_err(|_| self.salvage(record, sink))?;
         self.record_count += 1;
 
         match line.kind.as_str() {
@@ -129,7 +129,7 @@ impl Exec {
         self.end(Ending::Canceled("the next turn began before it ended".into()), sink);
     }
 
-    fn write(&mut self, line: Line, sink: &mut Sink) -> Result<(), Fault> {
+    fn write(&mut self, line: ExecRecord, sink: &mut Sink) -> Result<(), Fault> {
         let is_content = |item: &RawValue| record::kind_beyond(item.get(), &["error"]).is_some();
         if self.run.is_none() && line.item.is_some_and(is_content) {
             self.start_turn(sink);

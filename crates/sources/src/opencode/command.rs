@@ -19,7 +19,7 @@ use crate::sink::Sink;
 const KINDS: &[&str] = &["step_start", "step_finish", "text", "reasoning", "tool_use", "error"];
 
 #[derive(Deserialize)]
-struct Line<'a> {
+struct CommandRecord<'a> {
     #[serde(rename = "type")]
     kind: String,
     timestamp: i64,
@@ -55,7 +55,7 @@ impl Adapter for Command {
     }
 
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
-        let line: Line = parse(record)?;
+        let line: CommandRecord = parse(record)?;
         sink.set_time_ms(Some(line.timestamp));
 
         let session_id = fit::id(&line.session_id);

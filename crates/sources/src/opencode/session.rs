@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::sync::Arc;
 
-use super::turn::{Place, Turn};
+use super::turn::{OpencodeRun, RunScope};
 use super::wire::{self, Message};
 use crate::fit;
 use crate::run::{Ending, ROOT, Run, Writer};
@@ -26,9 +26,9 @@ pub struct Session {
     pub agent: String,
     pub parent_id: Option<String>,
     /// The scope that this session works in, while it is a sub-agent.
-    pub scope: Option<Place>,
+    pub scope: Option<RunScope>,
     /// Oldest first. All but the first are prompts that were sent while it was busy.
-    pub turns: Vec<Turn>,
+    pub turns: Vec<OpencodeRun>,
     /// The user messages that have been announced, with their times. opencode repeats them at any moment,
     /// so it is a message's first part that begins a turn.
     prompts: VecDeque<(String, Option<i64>)>,
@@ -62,7 +62,7 @@ impl Session {
         self.error.as_ref().map(|noted| &noted.error)
     }
 
-    pub fn turn_of(&mut self, message_id: &str) -> Option<&mut Turn> {
+    pub fn turn_of(&mut self, message_id: &str) -> Option<&mut OpencodeRun> {
         self.turns.iter_mut().find(|turn| turn.holds(message_id))
     }
 
@@ -88,7 +88,7 @@ impl Session {
 
         let place = self.scope.clone().unwrap_or_else(|| {
             runs.insert(prompt_id.to_owned(), Run::start(&self.id, prompt_id, sink));
-            Place { run_id: prompt_id.to_owned(), scope_id: ROOT.to_owned(), is_late }
+            RunScope { run_id: prompt_id.to_owned(), scope_id: ROOT.to_owned(), is_late }
         });
 
         // An error in preparing a prompt is sent before the prompt is. An older one is the last turn's echo.
@@ -105,7 +105,7 @@ impl Session {
 
         // The model only ever answers the newest prompt, so one that was missed is older than any that waits.
         let index = if is_late { 0 } else { self.turns.len() };
-        self.turns.insert(index, Turn::new(prompt_id, place));
+        self.turns.insert(index, OpencodeRun::new(prompt_id, place));
     }
 
     /// Takes in an assistant message. A new one ends the turns before its own, which share its idle.
@@ -167,7 +167,7 @@ impl Session {
     /// Cancels the turns for which `is_removed` holds, and says whether there were any.
     pub fn remove_turns(
         &mut self,
-        is_removed: impl Fn(&Turn) -> bool,
+        is_removed: impl Fn(&OpencodeRun) -> bool,
         runs: &mut Runs,
         sink: &mut Sink,
     ) -> bool {
@@ -180,11 +180,11 @@ impl Session {
         !removed.is_empty()
     }
 
-    fn end_turn(&mut self, turn: Turn, error: Option<&wire::Error>, runs: &mut Runs, sink: &mut Sink) {
+    fn end_turn(&mut self, turn: OpencodeRun, error: Option<&wire::Error>, runs: &mut Runs, sink: &mut Sink) {
         self.close(&turn, error.map_or(Ending::Completed, wire::Error::to_ending), runs, sink);
     }
 
-    fn close(&mut self, turn: &Turn, ending: Ending, runs: &mut Runs, sink: &mut Sink) {
+    fn close(&mut self, turn: &OpencodeRun, ending: Ending, runs: &mut Runs, sink: &mut Sink) {
         for message_id in turn.steps.keys().chain([&turn.id]) {
             remember(&mut self.ended, message_id.clone());
         }
@@ -207,7 +207,7 @@ impl Session {
     }
 }
 
-impl Place {
+impl RunScope {
     /// Gives nothing once the run has ended, as it may have for a sub-agent that outlives it.
     pub fn writer<'a>(&self, runs: &'a mut Runs, sink: &'a mut Sink) -> Option<Writer<'a>> {
         Some(runs.get_mut(&self.run_id)?.writer(&self.scope_id, sink))

@@ -7,7 +7,7 @@ use turnlog_core::{Fault, limits};
 
 use super::part::{self, Delegation, StepWriter};
 use super::session::{Runs, Session};
-use super::turn::{Place, Step};
+use super::turn::{RunScope, Step};
 use super::wire::{Message, Part, SessionInfo};
 use crate::content;
 use crate::record::required;
@@ -204,7 +204,7 @@ impl Sessions {
         true
     }
 
-    fn enter_scope(&mut self, parent: &Place, delegation: &Delegation, sink: &mut Sink) {
+    fn enter_scope(&mut self, parent: &RunScope, delegation: &Delegation, sink: &mut Sink) {
         let Delegation { child_id, call_id, agent, .. } = delegation;
         let (child, runs) = self.get(child_id);
         if child.scope.as_ref().is_some_and(|scope| scope.run_id == parent.run_id) {
@@ -213,11 +213,12 @@ impl Sessions {
 
         // A run can call on the same child again, and a scope can start only once.
         let scopes = [child_id.clone(), format!("{child_id}:{call_id}")];
-        child.scope = scopes.into_iter().map(|scope_id| Place { scope_id, ..parent.clone() }).find(|scope| {
-            scope
-                .writer(runs, sink)
-                .is_some_and(|mut writer| writer.start_scope(&parent.scope_id, agent, call_id))
-        });
+        child.scope =
+            scopes.into_iter().map(|scope_id| RunScope { scope_id, ..parent.clone() }).find(|scope| {
+                scope
+                    .writer(runs, sink)
+                    .is_some_and(|mut writer| writer.start_scope(&parent.scope_id, agent, call_id))
+            });
     }
 
     fn hold(&mut self, part: Part, json: &str, sink: &mut Sink) {

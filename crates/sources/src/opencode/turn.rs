@@ -6,17 +6,17 @@ use super::wire::{self, Message};
 
 /// Where a session's items go: the root of a run of its own, or a scope in its parent's run.
 #[derive(Clone)]
-pub struct Place {
+pub struct RunScope {
     pub run_id: String,
     pub scope_id: String,
     /// The capture began after the run did.
     pub is_late: bool,
 }
 
-pub struct Turn {
+pub struct OpencodeRun {
     /// The id of the user message.
     pub id: String,
-    pub place: Place,
+    pub place: RunScope,
     pub steps: BTreeMap<String, Step>,
     pub last_step_id: Option<String>,
     /// The `task` calls whose child session has been given a scope.
@@ -45,10 +45,10 @@ pub struct Step {
     pub was_refused: bool,
 }
 
-impl Turn {
-    pub fn new(id: &str, place: Place) -> Turn {
+impl OpencodeRun {
+    pub fn new(id: &str, place: RunScope) -> OpencodeRun {
         let (steps, delegations) = Default::default();
-        Turn { id: id.to_owned(), place, steps, last_step_id: None, delegations, dropped_by: None }
+        OpencodeRun { id: id.to_owned(), place, steps, last_step_id: None, delegations, dropped_by: None }
     }
 
     pub fn last_step(&self) -> Option<&Step> {

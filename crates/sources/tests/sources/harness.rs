@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use turnlog_core::{Fault, Moment, SessionState, decide};
+use turnlog_history::History;
 use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{Append, Command, EndInput, reply};
 use turnlog_proto::v1::part::Content;
@@ -13,10 +14,9 @@ use turnlog_proto::v1::{
     AppendRequest, Event, Message, MessageKind, MessageStatus, Part, Receipt, Run, RunStatus, Usage,
 };
 use turnlog_sources::{Output, Reader, RunNames};
-use turnlog_views::History;
 
 fn folder(name: &str) -> PathBuf {
-    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../tests/recordings").join(name)
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../testing/recordings").join(name)
 }
 
 pub fn recording(path: &str) -> String {

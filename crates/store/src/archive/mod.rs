@@ -2,6 +2,7 @@
 //!
 //! Both take as long as their caller does, so each has a connection of its own. Dropping one ends it at once.
 
+pub mod file;
 mod tables;
 
 use std::mem;

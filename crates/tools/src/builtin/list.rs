@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::files::cannot;
-use crate::output::Lines;
+use crate::output::OutputLines;
 use crate::tool::{Action, object};
 use crate::walk::Walk;
 use crate::{Effect, Tool, Workspace, parse_arguments};
@@ -38,7 +38,7 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
     let mut walk =
         Walk::new(&files.dir, files.relative(&path), depth.unwrap_or(1)).map_err(cannot("list", &path))?;
 
-    let mut lines = Lines::new(workspace);
+    let mut lines = OutputLines::new(workspace);
     let all_fit = walk.all(|entry| {
         let mark = match entry.file_type {
             file_type if file_type.is_dir() => "/",

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::files::cannot;
-use crate::output::Lines;
+use crate::output::OutputLines;
 use crate::tool::{Action, object};
 use crate::{Effect, Tool, Workspace, parse_arguments};
 
@@ -45,7 +45,7 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         return Err(format!("Cannot read `{path}` from line {first}: it has {total} lines."));
     }
 
-    let mut page = Lines::new(workspace);
+    let mut page = OutputLines::new(workspace);
     let wanted = text.split_inclusive('\n').skip(first - 1).take(limit.map_or(usize::MAX, usize::from));
     let next = first + wanted.take_while(|line| page.push(line)).count();
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::files::cannot;
-use crate::output::Lines;
+use crate::output::OutputLines;
 use crate::tool::{Action, object};
 use crate::walk::Walk;
 use crate::{Effect, Tool, Workspace, parse_arguments};
@@ -51,7 +51,7 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
     let mut walk =
         Walk::new(&files.dir, files.relative(&path), usize::MAX).map_err(cannot("search", &path))?;
 
-    let mut found = Lines::new(workspace);
+    let mut found = OutputLines::new(workspace);
     let (mut searched_bytes, mut skipped_files) = (0, 0);
     for entry in walk.by_ref().filter(|entry| entry.file_type.is_file()) {
         let Ok(text) = workspace.read_redacted(&entry.path) else {

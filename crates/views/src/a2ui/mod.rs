@@ -11,8 +11,8 @@ use turnlog_proto::v1::event::Body;
 pub(crate) use self::surface::{Surface, data};
 use self::surface::{creation, deletion, target};
 use crate::hindsight::{Hindsight, Whole};
-use crate::items::OpenItems;
-use crate::registry::{Format, JSON_LINES, View};
+use crate::items::Items;
+use crate::registry::{Format, JSON_LINES, View, Writer};
 
 pub(crate) static FORMAT: Format = Format {
     name: "a2ui",
@@ -29,12 +29,12 @@ pub(crate) static FORMAT: Format = Format {
         "updateDataModel.surfaceId",
         "deleteSurface.surfaceId",
     ],
-    new_view: |_| Hindsight::over(A2ui::default(), Whole::WhereDiscarded),
+    writer: Writer::View(|_| Hindsight::over(A2ui::default(), Whole::WhereDiscarded)),
 };
 
 #[derive(Default)]
 struct A2ui {
-    items: OpenItems,
+    items: Items,
     /// Whether each surface that has been named exists.
     surfaces: BTreeMap<String, bool>,
 }
@@ -61,12 +61,15 @@ impl View for A2ui {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         let mut operations = Vec::new();
         if matches!(&event.body, Some(Body::RunCanceled(canceled)) if canceled.discard) {
-            let open = self.items.of_run(&event.run_id).filter_map(|item| item.surface.as_ref());
-            operations.extend(open.map(|surface| deletion(&surface.id)));
+            operations.extend(self.items.surfaces(&event.run_id).map(|surface| deletion(&surface.id)));
         }
-        operations.extend(self.items.apply(event).into_iter().flat_map(|item| item.operations.clone()));
+        operations.extend(self.items.apply(event).into_iter().flat_map(|item| item.operations));
 
         operations.iter().for_each(|operation| self.send(operation, frames));
+    }
+
+    fn is_holding(&self) -> bool {
+        false
     }
 
     fn depends_on_ended_runs(&self) -> bool {

@@ -34,7 +34,7 @@ impl CallIds {
 }
 
 /// True of a provider's `call_k3Jx9...` and of a UUID, and not of a counter such as `item_0` or `functions.read:0`.
-fn looks_random(id: &str) -> bool {
+pub(crate) fn looks_random(id: &str) -> bool {
     let mut words = id.split(|character: char| !character.is_ascii_alphanumeric());
     words.any(|word| word.len() >= 12 && word.contains(|character: char| character.is_ascii_digit()))
 }
@@ -114,7 +114,7 @@ impl Blocks {
     fn follow_parts(&mut self, event: &Event, item: &Item, blocks: &mut Vec<usize>) {
         let is_append = items::is_append(event);
         let mut kept = 0;
-        for (&index, part) in blocks.iter().zip(&item.parts) {
+        for (&index, part) in blocks.iter().zip(item.parts) {
             let Some(has_changed) = self.all[index].follow(item, part, is_append) else { break };
             self.changed.extend(has_changed.then_some(index));
             kept += 1;

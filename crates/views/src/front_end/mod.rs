@@ -18,10 +18,10 @@ use turnlog_proto::v1::{Event, Usage};
 
 pub(crate) use self::block::{Answer, Block, Call, Kind, Shown};
 use self::blocks::CallIds;
-pub(crate) use self::blocks::SURFACE;
+pub(crate) use self::blocks::{SURFACE, looks_random};
 pub(crate) use self::run::{Run, Stop, describe};
 use crate::hindsight::{Hindsight, Whole};
-use crate::items::OpenItems;
+use crate::items::Items;
 use crate::live::{Bracket, Watch};
 use crate::registry::View;
 
@@ -54,7 +54,7 @@ pub(crate) fn view(protocol: impl Protocol) -> Box<dyn View> {
 
 struct Stage<P> {
     protocol: P,
-    items: OpenItems,
+    items: Items,
     call_ids: CallIds,
     runs: BTreeMap<String, Run>,
     /// The runs that have something to tell.
@@ -137,7 +137,7 @@ impl<P: Protocol> View for Stage<P> {
         }
         let Some(run) = self.runs.get_mut(&event.run_id).filter(|run| run.ending.is_none()) else { return };
 
-        let has_news = run.apply(event, body, self.items.apply(event), &mut self.call_ids);
+        let has_news = run.apply(event, body, self.items.apply(event).as_ref(), &mut self.call_ids);
         if has_news && !self.queue.contains(&event.run_id) {
             self.queue.push_back(event.run_id.clone());
         }
@@ -155,6 +155,10 @@ impl<P: Protocol> View for Stage<P> {
     fn bracket(&self, frame: &str) -> Bracket {
         // A frame that is too deep to parse holds a tool's arguments or output, and the call is then kept open.
         serde_json::from_str(frame).map_or(Bracket::None, |frame| P::bracket(&frame))
+    }
+
+    fn is_holding(&self) -> bool {
+        false
     }
 
     fn depends_on_ended_runs(&self) -> bool {

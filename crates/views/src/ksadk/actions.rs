@@ -8,8 +8,8 @@ use turnlog_proto::v1::{Error, Event, ItemKind, Role};
 
 use super::{event_type, is_prompt, row_id, seconds};
 use crate::hindsight::{Hindsight, Whole};
-use crate::items::{self, Item, OpenItems, calls, results};
-use crate::registry::{Format, JSON_LINES, View};
+use crate::items::{self, Item, Items, calls, results};
+use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{self, enum_word, present, stated};
 
 pub(crate) static FORMAT: Format = Format {
@@ -30,15 +30,15 @@ pub(crate) static FORMAT: Format = Format {
         "SeqId",
         "InvocationId",
     ],
-    new_view: |session_id| {
-        let actions = Actions { session_id: session_id.to_owned(), items: OpenItems::default() };
+    writer: Writer::View(|session_id| {
+        let actions = Actions { session_id: session_id.to_owned(), items: Items::default() };
         Hindsight::over(actions, Whole::WhereDiscarded)
-    },
+    }),
 };
 
 struct Actions {
     session_id: String,
-    items: OpenItems,
+    items: Items,
 }
 
 impl View for Actions {
@@ -50,9 +50,9 @@ impl View for Actions {
         let framework =
             event.source.as_ref().and_then(|source| stated(&source.framework)).unwrap_or("turnlog");
 
-        let (author, event_type, text) = match self.items.apply(event) {
+        let (author, event_type, text) = match &self.items.apply(event) {
             Some(item) if item.role == Role::User && is_prompt(item) && !item.is_open => {
-                ("user", "user_message", items::text(&item.parts))
+                ("user", "user_message", items::text(item.parts))
             }
             Some(item) if is_prompt(item) => return,
             Some(item) => (framework, event_type, of_item(event, body, item)),
@@ -77,6 +77,10 @@ impl View for Actions {
         frames.push(row.to_string());
     }
 
+    fn is_holding(&self) -> bool {
+        false
+    }
+
     fn depends_on_ended_runs(&self) -> bool {
         false
     }
@@ -90,10 +94,10 @@ fn of_item(event: &Event, body: &Body, item: &Item) -> String {
 
     match (body, item.kind) {
         (Body::ItemFailed(failed), _) => cause(failed.error.as_ref(), "执行失败"),
-        (Body::ItemCompleted(_), ItemKind::Message) => items::text(&item.parts),
-        (Body::ItemCompleted(_), ItemKind::ToolCall) => labelled("工具调用完成", &item.parts),
+        (Body::ItemCompleted(_), ItemKind::Message) => items::text(item.parts),
+        (Body::ItemCompleted(_), ItemKind::ToolCall) => labelled("工具调用完成", item.parts),
         (Body::ItemCompleted(_), ItemKind::ToolResult) => {
-            results(&item.parts).map(|(_, result)| value::output_text(result)).collect()
+            results(item.parts).map(|(_, result)| value::output_text(result)).collect()
         }
         (Body::ItemCompleted(_), _) => String::new(),
         (_, ItemKind::Message | ItemKind::Reasoning) => items::text(event.parts()),

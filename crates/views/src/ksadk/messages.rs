@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use serde_json::{Value, json};
+use turnlog_history::Transcript;
+use turnlog_history::pairing::{CallPosition, Waiting, verdict};
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
     Decision, Event, InteractionKind, ItemKind, Message, MessageKind, MessageStatus, Role, ToolCall,
@@ -14,11 +16,9 @@ use turnlog_proto::v1::{
 
 use super::{row_id, seconds};
 use crate::front_end::SURFACE;
-use crate::items::{self, Item, OpenItems, calls};
-use crate::registry::{Format, JSON_LINES, View};
-use crate::transcript::Transcript;
+use crate::items::{self, Item, Items, calls};
+use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{self, merged, parse, present, stated};
-use crate::waiting::{Place, Waiting, verdict};
 
 pub(crate) static FORMAT: Format = Format {
     name: "ksadk-messages",
@@ -29,15 +29,15 @@ pub(crate) static FORMAT: Format = Format {
     stateless: false,
     inline_artifacts: false,
     promises: &["Role", "Content.text", "SeqId", "StartSeqId", "Reasoning", "ToolEvents", "Activities"],
-    new_view: |session_id| {
+    writer: Writer::View(|session_id| {
         let (items, steps) = Default::default();
         Box::new(Messages { transcript: Transcript::new(session_id), items, steps })
-    },
+    }),
 };
 
 struct Messages {
     transcript: Transcript,
-    items: OpenItems,
+    items: Items,
     /// An entry for each event of a surface and each delta of reasoning, by the seq of its item's start.
     steps: BTreeMap<u64, Vec<Value>>,
 }
@@ -47,7 +47,9 @@ impl View for Messages {
         self.transcript.apply_at(event, event.happened_at());
 
         if let Some(item) = self.items.apply(event) {
-            step(event, item).into_iter().for_each(|step| self.steps.entry(item.seq).or_default().push(step));
+            step(event, &item)
+                .into_iter()
+                .for_each(|step| self.steps.entry(item.seq).or_default().push(step));
         }
     }
 
@@ -55,7 +57,7 @@ impl View for Messages {
         let mut runs: BTreeMap<u64, Vec<&Message>> = BTreeMap::new();
         for message in self.transcript.history.messages() {
             // A sub-agent's words are not the answer, but its approvals are the user's to give.
-            if let Some(turn) = self.transcript.turns.get(&message.run_id)
+            if let Some(turn) = self.transcript.runs.get(&message.run_id)
                 && (message.scope_id.is_empty() || message.request.is_some())
             {
                 runs.entry(turn.first_seq).or_default().push(message);
@@ -76,7 +78,7 @@ fn step(event: &Event, item: &Item) -> Option<Value> {
         return (item.is_open && !text.is_empty()).then(|| json!({ "text": text, "SeqId": event.seq }));
     }
 
-    let surface = item.surface.as_ref().filter(|_| !item.operations.is_empty())?;
+    let surface = item.surface.filter(|_| !item.operations.is_empty())?;
     Some(json!({
         "SeqId": event.seq,
         "Type": SURFACE,
@@ -136,20 +138,23 @@ type Outcomes<'a> = BTreeMap<(u64, &'a str), Outcome<'a>>;
 
 fn outcomes(transcript: &Transcript) -> Outcomes<'_> {
     let mut calls = Vec::new();
-    let mut waiting = Waiting::new();
+    let mut waiting = Waiting::default();
     // Calls with no result between them are taken for one response.
     let mut response = 0;
 
     for message in transcript.history.messages().filter(|message| message.scope_id.is_empty()) {
         let run_id = &message.run_id;
-        let has_ended = transcript.turns.get(run_id).is_some_and(|turn| turn.status.is_terminal());
+        let has_ended = transcript.runs.get(run_id).is_some_and(|turn| turn.status.is_terminal());
         let is_sound = matches!(message.status(), MessageStatus::Open | MessageStatus::Completed);
 
         for part in &message.parts {
             match &part.content {
                 Some(Content::ToolCall(call)) => {
-                    let early =
-                        waiting.add_call(run_id, &call.call_id, Place { response, position: calls.len() });
+                    let early = waiting.add_call(
+                        run_id,
+                        &call.call_id,
+                        CallPosition { response, position: calls.len() },
+                    );
                     let unanswered =
                         if is_sound && !has_ended { Outcome::Running } else { Outcome::Abandoned };
                     calls.push(((message.seq, part.part_id.as_str()), early.unwrap_or(unanswered)));

@@ -72,7 +72,7 @@ struct TextChange<'a> {
 
 /// What an event does to an item's text. A part that a snapshot took away is replaced with nothing.
 fn text_changes<'a>(event: &'a Event, item: &'a Item) -> Vec<TextChange<'a>> {
-    let parts = if let Some(Body::ItemCompleted(_)) = event.body { &item.parts } else { event.parts() };
+    let parts = if let Some(Body::ItemCompleted(_)) = event.body { item.parts } else { event.parts() };
     let operation = operation(event);
 
     let dropped = item.dropped_parts.iter().map(|part_id| (part_id.as_str(), ""));

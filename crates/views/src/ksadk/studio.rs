@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use turnlog_history::error_text;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, InteractionKind, InteractionRequested, ItemKind, ToolResult};
 
 use super::{TextChange, Typed, event_type, granularity, is_prompt, operation, scope, text_changes, usage};
 use crate::hindsight::{Hindsight, Whole};
-use crate::items::{self, Item, OpenItems, calls, results};
-use crate::registry::{Format, JSON_LINES, View};
-use crate::value::{self, error_text, merged, parse, present, stated};
+use crate::items::{self, Item, Items, calls, results};
+use crate::registry::{Format, JSON_LINES, View, Writer};
+use crate::value::{self, merged, parse, present, stated};
 
 pub(crate) static FORMAT: Format = Format {
     name: "ksadk-studio",
@@ -29,7 +30,7 @@ pub(crate) static FORMAT: Format = Format {
         "payload.surfaceId",
         "payload.a2uiOperations",
     ],
-    new_view: |_| Hindsight::over(Studio::default(), Whole::WhereDiscarded),
+    writer: Writer::View(|_| Hindsight::over(Studio::default(), Whole::WhereDiscarded)),
 };
 
 /// The tool whose calls Studio shows as commands.
@@ -37,7 +38,7 @@ const COMMAND: &str = "codex.command";
 
 #[derive(Default)]
 struct Studio {
-    items: OpenItems,
+    items: Items,
     /// The kinds of the unresolved interactions, which a resolution need not state: by run, scope and id.
     interactions: BTreeMap<(String, String, String), InteractionKind>,
 }
@@ -45,7 +46,7 @@ struct Studio {
 impl View for Studio {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         let Some(body) = &event.body else { return };
-        let made = match self.items.apply(event) {
+        let made = match &self.items.apply(event) {
             Some(item) if is_prompt(item) => Vec::new(),
             Some(item) => of_item(event, body, item),
             None => self.of_interaction(event, body).or_else(|| of_run(body)).into_iter().collect(),
@@ -60,6 +61,10 @@ impl View for Studio {
         if event.ends_run() {
             self.interactions.retain(|(run_id, ..), _| *run_id != event.run_id);
         }
+    }
+
+    fn is_holding(&self) -> bool {
+        false
     }
 
     fn depends_on_ended_runs(&self) -> bool {
@@ -123,7 +128,7 @@ fn of_item(event: &Event, body: &Body, item: &Item) -> Vec<Typed> {
         made.extend(event_type(body).map(|event_type| (event_type.into(), of_other(body, item))));
     }
 
-    let parts = if item.is_open { event.parts() } else { &item.parts };
+    let parts = if item.is_open { event.parts() } else { item.parts };
     let identity = present(json!({
         "itemId": item.id,
         "partId": parts.first().map(|part| &part.part_id),
@@ -141,7 +146,7 @@ fn of_words(event: &Event, body: &Body, item: &Item) -> Vec<Typed> {
 
     match body {
         Body::ItemCompleted(_) => {
-            vec![(format!("{family}.completed"), json!({ "text": items::text(&item.parts) }))]
+            vec![(format!("{family}.completed"), json!({ "text": items::text(item.parts) }))]
         }
         Body::ItemStarted(_) if deltas.is_empty() => vec![(format!("{family}.started"), json!({}))],
         _ => deltas,
@@ -149,7 +154,7 @@ fn of_words(event: &Event, body: &Body, item: &Item) -> Vec<Typed> {
 }
 
 fn of_surface(body: &Body, item: &Item) -> Option<Typed> {
-    let surface = item.surface.as_ref()?;
+    let surface = item.surface?;
     let verb = match body {
         Body::ItemStarted(_) => "begin",
         Body::ItemCompleted(_) if !surface.is_batch => "end",
@@ -164,12 +169,12 @@ fn of_surface(body: &Body, item: &Item) -> Option<Typed> {
 /// A call's arguments may not be whole at its start, so its completion repeats them.
 fn of_calls(body: &Body, item: &Item) -> Vec<Typed> {
     let mut made = Vec::new();
-    for (part_id, call) in calls(&item.parts) {
+    for (part_id, call) in calls(item.parts) {
         let (verb, fields) = match body {
             Body::ItemStarted(_) => ("started", json!({})),
             _ if item.is_open => continue,
             _ => {
-                let result = results(&item.parts)
+                let result = results(item.parts)
                     .map(|(_, result)| result)
                     .find(|result| result.call_id == call.call_id);
                 ("completed", outcome(result))
@@ -203,7 +208,7 @@ fn outcome(result: Option<&ToolResult>) -> Value {
 
 /// Studio finds a result in the raw event, which is left out here, so the payload carries it.
 fn of_other(body: &Body, item: &Item) -> Value {
-    match (body, results(&item.parts).next()) {
+    match (body, results(item.parts).next()) {
         (Body::ItemFailed(failed), _) => json!({ "error": failed.error.as_ref().map_or("", error_text) }),
         (Body::ItemCompleted(_), Some((_, result))) => {
             merged(json!({ "callId": result.call_id }), outcome(Some(result)))

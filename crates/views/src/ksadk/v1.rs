@@ -11,8 +11,8 @@ use turnlog_proto::v1::{ContinuationKind, Event, InteractionKind, ItemKind, Outp
 use super::{Typed, event_type, is_prompt, scope, seconds, text_changes};
 use crate::a2ui;
 use crate::hindsight::{Hindsight, Whole};
-use crate::items::{Item, OpenItems, calls, results};
-use crate::registry::{Format, JSON_LINES, View};
+use crate::items::{Item, Items, calls, results};
+use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{self, merged, parse, present, stated};
 
 pub(crate) static FORMAT: Format = Format {
@@ -24,16 +24,16 @@ pub(crate) static FORMAT: Format = Format {
     stateless: false,
     inline_artifacts: false,
     promises: &["event_type", "invocation_id", "payload", "payload.scope_id", "payload.item_id"],
-    new_view: |session_id| {
+    writer: Writer::View(|session_id| {
         Hindsight::over(V1 { session_id: session_id.to_owned(), ..V1::default() }, Whole::WhereDiscarded)
-    },
+    }),
 };
 
 #[derive(Default)]
 struct V1 {
     session_id: String,
     end_user: Option<String>,
-    items: OpenItems,
+    items: Items,
     runs: BTreeMap<String, Run>,
 }
 
@@ -63,7 +63,7 @@ impl View for V1 {
         let Some(run) = self.runs.get_mut(&event.run_id) else { return };
 
         let item = self.items.apply(event);
-        let made = match item {
+        let made = match &item {
             Some(item) => run.of_item(event, body, item),
             None => run.of_interaction(event, body).or_else(|| of_run(body)).into_iter().collect(),
         };
@@ -79,7 +79,7 @@ impl View for V1 {
                 "session_id": self.session_id,
                 "invocation_id": event.run_id,
                 "seq_id": event.seq,
-                "phase": item.filter(|_| payload.get("text").is_some()).map(phase),
+                "phase": item.as_ref().filter(|_| payload.get("text").is_some()).map(phase),
                 "payload": merged(payload, identity),
             });
             frames.push(present(envelope).to_string());
@@ -88,6 +88,10 @@ impl View for V1 {
         if event.ends_run() {
             self.runs.remove(&event.run_id);
         }
+    }
+
+    fn is_holding(&self) -> bool {
+        false
     }
 
     fn depends_on_ended_runs(&self) -> bool {
@@ -114,7 +118,7 @@ impl Run {
         let key = |call_id: &str| (event.scope_id.clone(), call_id.to_owned());
         let mut made = Vec::new();
 
-        for (part_id, call) in calls(&item.parts).filter(|(_, call)| call.arguments_complete || !item.is_open)
+        for (part_id, call) in calls(item.parts).filter(|(_, call)| call.arguments_complete || !item.is_open)
         {
             if self.tool_names.insert(key(&call.call_id), call.name.clone()).is_none() {
                 let args = value::arguments(&call.arguments);
@@ -123,7 +127,7 @@ impl Run {
                 made.push(("tool.call.begin".into(), payload));
             }
         }
-        for (part_id, result) in results(&item.parts).filter(|_| !item.is_open) {
+        for (part_id, result) in results(item.parts).filter(|_| !item.is_open) {
             let payload = json!({
                 "call_id": result.call_id,
                 "name": self.tool_names.get(&key(&result.call_id)).map_or("", String::as_str),
@@ -137,7 +141,7 @@ impl Run {
     }
 
     fn of_artifacts(&mut self, event: &Event, body: &Body, item: &Item) -> Vec<Typed> {
-        let parts = if let Body::ItemCompleted(_) = body { &item.parts } else { event.parts() };
+        let parts = if let Body::ItemCompleted(_) = body { item.parts } else { event.parts() };
         let mut made = Vec::new();
 
         for part in parts.iter().filter(|_| item.kind == ItemKind::Artifact) {
@@ -198,8 +202,8 @@ fn of_words(event: &Event, body: &Body, item: &Item) -> Vec<Typed> {
 }
 
 fn of_surface(event: &Event, body: &Body, item: &Item) -> Option<Typed> {
-    let surface = item.surface.as_ref()?;
-    let all = || json!({ "data": a2ui::data(&item.parts).collect::<Vec<_>>() });
+    let surface = item.surface?;
+    let all = || json!({ "data": a2ui::data(item.parts).collect::<Vec<_>>() });
 
     let (verb, fields) = match body {
         Body::ItemStarted(_) => ("begin", all()),
@@ -224,7 +228,7 @@ fn of_run(body: &Body) -> Option<Typed> {
             json!({ "status": "running", "progress": progress.progress, "message": stated(&progress.message) })
         }
         Body::ErrorNoted(noted) => {
-            let message = noted.error.as_ref().map(value::error_text);
+            let message = noted.error.as_ref().map(turnlog_history::error_text);
             json!({ "status": "running", "progress": null, "message": message })
         }
         Body::RunInterrupted(interrupted) => json!({

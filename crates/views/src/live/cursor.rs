@@ -17,7 +17,7 @@ pub struct Cursor {
     pub(super) frame: usize,
     /// A view that is given the events after this seq makes the same frames again. Carrying it here spares
     /// a long session from being replayed whole, and needs no look-up.
-    pub(super) replay_after: u64,
+    pub replay_after: u64,
 }
 
 impl Cursor {

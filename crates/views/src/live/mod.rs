@@ -4,9 +4,11 @@
 
 mod brackets;
 mod cursor;
+mod joining;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
+use turnlog_history::held_bytes;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
@@ -14,6 +16,7 @@ use turnlog_proto::v1::event::Body;
 pub use self::brackets::Bracket;
 use self::brackets::Brackets;
 pub use self::cursor::Cursor;
+pub use self::joining::formats_remembering;
 use crate::ai_sdk;
 use crate::registry::{Format, View};
 
@@ -45,7 +48,9 @@ pub struct Feed {
     view: Box<dyn View>,
     watch: Watch,
     brackets: Brackets,
-    open_runs: BTreeSet<String>,
+    /// About how much the view holds of each.
+    open_runs: BTreeMap<String, usize>,
+    held_bytes: usize,
     /// The last seq at which no run was open, and the view needed nothing of those that had ended.
     quiet_seq: u64,
     is_over: bool,
@@ -65,6 +70,7 @@ impl Feed {
             watch,
             brackets,
             open_runs,
+            held_bytes: 0,
             is_over: false,
         }
     }
@@ -106,6 +112,11 @@ impl Feed {
         }
     }
 
+    /// About how much memory it holds of the runs that are open.
+    pub fn size_bytes(&self) -> usize {
+        self.held_bytes
+    }
+
     /// Whether the run that is watched has ended, so that nothing more will come.
     pub fn is_over(&self) -> bool {
         self.is_over
@@ -140,10 +151,14 @@ impl Feed {
             self.quiet_seq = event.seq.saturating_sub(1);
         }
         if let Some(Body::RunStarted(_)) = event.body {
-            self.open_runs.insert(event.run_id.clone());
+            self.open_runs.insert(event.run_id.clone(), 0);
         } else if event.ends_run() {
-            self.open_runs.remove(&event.run_id);
+            self.held_bytes -= self.open_runs.remove(&event.run_id).unwrap_or(0);
             self.is_over = self.watch.run_id.is_some();
+        } else if let Some(of_run) = self.open_runs.get_mut(&event.run_id).filter(|_| !self.format.stateless)
+        {
+            let added_bytes = held_bytes(event);
+            (*of_run, self.held_bytes) = (*of_run + added_bytes, self.held_bytes + added_bytes);
         }
 
         self.view.push(event, &mut frames);

@@ -5,13 +5,13 @@ mod page;
 
 use std::collections::BTreeMap;
 
+use turnlog_history::{RunSummary, Transcript};
 use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session};
 
 use self::entry::TurnWriter;
 use self::page::Page;
-pub(crate) use self::page::{fence, inline};
-use crate::registry::{Format, View};
-use crate::transcript::{Transcript, Turn};
+pub(crate) use self::page::inline;
+use crate::registry::{Format, View, Writer};
 
 pub(crate) static FORMAT: Format = Format {
     name: "markdown",
@@ -22,32 +22,67 @@ pub(crate) static FORMAT: Format = Format {
     stateless: false,
     inline_artifacts: false,
     promises: &[],
-    new_view: |session_id| Box::new(Markdown(Transcript::new(session_id))),
+    writer: Writer::View(Markdown::boxed),
 };
 
 /// The messages that show in each scope of each run. A sub-agent's own entry shows in its parent.
 type Scopes<'a> = BTreeMap<(&'a str, &'a str), Vec<&'a Message>>;
 
-struct Markdown(Transcript);
+struct Markdown {
+    /// What has not been written yet.
+    transcript: Transcript,
+    page: Page,
+    /// The session after its last event, once its title has been written.
+    session: Option<Session>,
+    turn_count: u64,
+}
 
-impl View for Markdown {
-    fn push(&mut self, event: &Event, _: &mut Vec<String>) {
-        self.0.apply(event);
+impl Markdown {
+    fn boxed(session_id: &str) -> Box<dyn View> {
+        let transcript = Transcript::new(session_id);
+        Box::new(Markdown { transcript, page: Page::default(), session: None, turn_count: 0 })
     }
 
-    fn finish(&mut self, frames: &mut Vec<String>) {
-        frames.push(document(&self.0));
+    /// Writes the turns so far, and forgets them.
+    fn flush(&mut self, frames: &mut Vec<String>) {
+        let Some(session) = &self.session else { return };
+        write_turns(&mut self.page, &self.transcript, session, &mut self.turn_count);
+        frames.extend(self.page.take_lines());
+
+        self.transcript.runs.clear();
+        self.transcript.history.take_changes();
     }
 }
 
-fn document(transcript: &Transcript) -> String {
-    let session = transcript.history.session();
-    let mut page = Page::default();
-    write_title(&mut page, &session);
+impl View for Markdown {
+    fn foresee(&mut self, session: &Session) {
+        write_title(&mut self.page, session);
+        self.session = Some(session.clone());
+    }
 
+    fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
+        self.transcript.apply(event);
+        if self.transcript.history.is_settled() {
+            self.flush(frames);
+        }
+    }
+
+    fn is_holding(&self) -> bool {
+        self.session.is_none() || !self.transcript.history.is_settled()
+    }
+
+    fn finish(&mut self, frames: &mut Vec<String>) {
+        if self.session.is_none() {
+            self.foresee(&self.transcript.history.session());
+        }
+        self.flush(frames);
+    }
+}
+
+fn write_turns(page: &mut Page, transcript: &Transcript, session: &Session, turn_count: &mut u64) {
     let mut scopes = Scopes::new();
-    let mut sections: BTreeMap<u64, Option<(&String, &Turn)>> = BTreeMap::new();
-    sections.extend(transcript.turns.iter().map(|(run_id, turn)| (turn.first_seq, Some((run_id, turn)))));
+    let mut sections: BTreeMap<u64, Option<(&String, &RunSummary)>> = BTreeMap::new();
+    sections.extend(transcript.runs.iter().map(|(run_id, turn)| (turn.first_seq, Some((run_id, turn)))));
     for message in transcript.history.messages() {
         if message.kind() == MessageKind::ContextCleared {
             sections.insert(message.seq, None);
@@ -57,22 +92,20 @@ fn document(transcript: &Transcript) -> String {
         }
     }
 
-    let mut turn_count = 0;
     for section in sections.into_values() {
         let Some((run_id, turn)) = section else {
             page.block("---\n\n*The context was cleared.*");
             continue;
         };
-        turn_count += 1;
+        *turn_count += 1;
         page.block(&format!("## Turn {turn_count}{}", mark(turn.status)));
 
         let agent = if turn.agent.is_empty() { &session.agent } else { &turn.agent };
-        write_entries(TurnWriter::new(&mut page, agent, is_stopped(turn)), run_id, &mut scopes);
+        write_entries(TurnWriter::new(page, agent, is_stopped(turn)), run_id, &mut scopes);
         if is_stopped(turn) {
-            write_interruption(&mut page, turn);
+            write_interruption(page, turn);
         }
     }
-    page.into_text()
 }
 
 fn write_title(page: &mut Page, session: &Session) {
@@ -115,12 +148,12 @@ fn write_entries<'a>(mut writer: TurnWriter<'_, 'a>, run_id: &'a str, scopes: &m
     }
 }
 
-fn is_stopped(turn: &Turn) -> bool {
+fn is_stopped(turn: &RunSummary) -> bool {
     matches!(turn.status, RunStatus::Interrupted | RunStatus::Canceled)
 }
 
 /// The one mark of a turn that was stopped, at the place where it was.
-fn write_interruption(page: &mut Page, turn: &Turn) {
+fn write_interruption(page: &mut Page, turn: &RunSummary) {
     match inline(&turn.reason).as_str() {
         "" | "interrupted" => page.block("*(interrupted)*"),
         reason => page.block(&format!("*(interrupted: {reason})*")),

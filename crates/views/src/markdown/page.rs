@@ -1,6 +1,7 @@
 //! Writing Markdown blocks so that no content can reach outside its own.
 
-use crate::printable;
+use turnlog_core::printable;
+use turnlog_model::fence;
 
 /// Deeper sub-agents are not indented further, or a long chain of them would square the size of the page.
 const MAX_DEPTH: usize = 8;
@@ -11,23 +12,23 @@ pub(super) struct Page {
     text: String,
     /// How many quotes the next block sits in.
     pub depth: usize,
-    last_depth: usize,
+    /// `None` before the first block.
+    last_depth: Option<usize>,
 }
 
 impl Page {
-    pub fn into_text(mut self) -> String {
-        self.text.pop();
-        self.text
+    /// The lines since the last call, if there are any, without their last line break.
+    pub fn take_lines(&mut self) -> Option<String> {
+        self.text.pop().map(|_| std::mem::take(&mut self.text))
     }
 
     /// Adds Markdown of our own. Any content in it has been through [`inline`].
     pub fn block(&mut self, markdown: &str) {
         let depth = self.depth.min(MAX_DEPTH);
-        if !self.text.is_empty() {
-            self.line(depth.min(self.last_depth), "");
+        if let Some(last_depth) = self.last_depth.replace(depth) {
+            self.line(depth.min(last_depth), "");
         }
         markdown.lines().for_each(|line| self.line(depth, line));
-        self.last_depth = depth;
     }
 
     /// Adds someone's Markdown: as it is where that is safe, and else in a quote, whose end closes all in it.
@@ -55,13 +56,6 @@ impl Page {
         let quotes = "> ".repeat(depth);
         self.text.extend([if line.is_empty() { quotes.trim_end() } else { &quotes }, line, "\n"]);
     }
-}
-
-/// Text in a fence that is longer than any run of backticks in it.
-pub(crate) fn fence(language: &str, text: &str) -> String {
-    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
-    format!("{fence}{language}\n{text}\n{fence}")
 }
 
 /// A name or a caption as one line of plain words.

@@ -11,6 +11,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use turnlog_history::History;
 use turnlog_proto::Timestamp;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::event::Body;
@@ -18,8 +19,7 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Part, RunStatus};
 
 pub use self::summary::Summary;
-use crate::History;
-use crate::registry::{Format, JSON_LINES, View};
+use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::to_json;
 
 /// How much of a command's name goes into the name of a file.
@@ -34,7 +34,7 @@ pub(crate) static FORMAT: Format = Format {
     stateless: false,
     inline_artifacts: true,
     promises: &["started_at", "ended_at"],
-    new_view: |session_id| Box::new(Recording::new(session_id)),
+    writer: Writer::View(|session_id| Box::new(Recording::new(session_id))),
 };
 
 /// When a recording began and ended, in RFC 3339.
@@ -116,6 +116,10 @@ impl View for Recording {
                 matches!(status, MessageStatus::Completed | MessageStatus::Failed)
             });
         }
+    }
+
+    fn is_holding(&self) -> bool {
+        !self.waiting.is_empty()
     }
 
     fn finish(&mut self, frames: &mut Vec<String>) {

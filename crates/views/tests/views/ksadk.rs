@@ -10,7 +10,7 @@ use turnlog_views::{Obstacle, checkpoints};
 
 use crate::support::{Log, values};
 
-const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/recordings/ksadk");
+const RECORDINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testing/recordings/ksadk");
 const TRACES: [&str; 7] = [
     "a2ui_surface",
     "approval",

@@ -1,8 +1,8 @@
 //! What a model is told of a session, whichever provider it has.
 
+use turnlog_model::{EntryBody, Output, Piece};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::*;
-use turnlog_views::model::{EntryBody, Output, Piece};
 
 use crate::support::{Log, parts};
 

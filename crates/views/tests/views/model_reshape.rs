@@ -1,8 +1,8 @@
 //! The edits with which a runner fits a conversation to its model.
 
 use serde_json::json;
+use turnlog_model::providers::{anthropic, openai_chat};
 use turnlog_proto::v1::{ItemKind, Role};
-use turnlog_views::model::{anthropic, openai_chat};
 
 use crate::support::{Log, parts};
 

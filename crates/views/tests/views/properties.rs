@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use prost::Message as _;
+use turnlog_history::{Changes, History, is_discardable};
+use turnlog_model::providers::{anthropic, openai_chat, openai_responses};
+use turnlog_model::{Conversation, ModelHistory};
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Role, SessionStatus};
 use turnlog_scripted_model::checkers;
-use turnlog_views::model::{Conversation, ModelHistory, anthropic, openai_chat, openai_responses};
-use turnlog_views::{Changes, History, is_discardable};
 
 use crate::support::{Log, OPAQUE, PROVIDERS, SESSION_ID, export, for_generated_logs, values};
 
@@ -19,9 +20,9 @@ fn assert_valid(provider: &str, request: &str) {
 
 fn requests(conversation: &Conversation) -> [(&'static str, String); 3] {
     [
-        (openai_chat::PROVIDER, serde_json::to_string(&openai_chat::messages(conversation)).unwrap()),
-        (openai_responses::PROVIDER, serde_json::to_string(&openai_responses::input(conversation)).unwrap()),
-        (anthropic::PROVIDER, serde_json::to_string(&anthropic::history(conversation)).unwrap()),
+        ("openai-chat", serde_json::to_string(&openai_chat::messages(conversation)).unwrap()),
+        ("openai-responses", serde_json::to_string(&openai_responses::input(conversation)).unwrap()),
+        ("anthropic", serde_json::to_string(&anthropic::history(conversation)).unwrap()),
     ]
 }
 

@@ -3,12 +3,12 @@
 //! Each text is redacted and then cut, so that a span stays small however long the session.
 
 use serde_json::{Value, json};
+use turnlog_core::cut;
+use turnlog_model::response::{Answer, Block, Kind};
+use turnlog_model::{Conversation, Entry, EntryBody, Output, Piece};
 use turnlog_redact::Redactor;
-use turnlog_tools::output::cut;
-use turnlog_views::model::{Conversation, Entry, EntryBody, Output, Piece};
 
 use crate::agent::Agent;
-use crate::provider::{Answer, Block, Kind};
 
 const MAX_TEXT_BYTES: usize = 4 * 1_024;
 /// Once a list is this long, what came earlier is left out.

@@ -9,13 +9,15 @@ use tracing::Span;
 use turnlog_host::telemetry::instruments::{Histogram, KeyValue, meter};
 use turnlog_host::telemetry::{self, SpanExt};
 use turnlog_journal::Claim;
+use turnlog_model::providers::Provider;
+use turnlog_model::response::{self, Answer, Finish, Kind};
 use turnlog_proto::v1::Usage;
 use turnlog_tools::Output;
 
 use crate::agent::Agent;
+use crate::client::ModelClient;
 use crate::next::{Execution, Question, Step};
 use crate::offer::Means;
-use crate::provider::{self, Answer, Finish, Kind, Provider};
 use crate::turn::Turn;
 
 static DURATION: LazyLock<Histogram<f64>> = LazyLock::new(|| {
@@ -63,7 +65,7 @@ pub fn invoke_agent(claim: &Claim) -> Span {
         claim,
         gen_ai.agent.name = name,
         gen_ai.agent.version = agent.map(|agent| agent.version.to_string()),
-        gen_ai.provider.name = spec.map(|spec| provider_name(&spec.provider)),
+        gen_ai.provider.name = spec.and_then(|spec| Some(Provider::named(&spec.provider)?.telemetry_name)),
         gen_ai.request.model = spec.map(|spec| &spec.model),
     );
     telemetry::set_parent(&span, &claim.claimed.trace_parent);
@@ -71,7 +73,7 @@ pub fn invoke_agent(claim: &Claim) -> Span {
 }
 
 /// The span of a step, if it is a request to the model or a call to a tool.
-pub fn step(step: &Step, turn: &Turn, claim: &Claim, agent: &Agent, model: &Provider) -> Span {
+pub fn step(step: &Step, turn: &Turn, claim: &Claim, agent: &Agent, model: &ModelClient) -> Span {
     match step {
         Step::Ask(question) => chat(question, turn, claim, agent, model),
         Step::Execute(execution) => execute_tool(execution, claim, agent),
@@ -79,13 +81,13 @@ pub fn step(step: &Step, turn: &Turn, claim: &Claim, agent: &Agent, model: &Prov
     }
 }
 
-fn chat(question: &Question, turn: &Turn, claim: &Claim, agent: &Agent, model: &Provider) -> Span {
+fn chat(question: &Question, turn: &Turn, claim: &Claim, agent: &Agent, model: &ModelClient) -> Span {
     let span = operation!(
         "chat",
         agent.model,
         claim,
         otel.kind = "client",
-        gen_ai.provider.name = provider_name(agent.format.name),
+        gen_ai.provider.name = agent.provider.telemetry_name,
         gen_ai.request.model = agent.model,
         gen_ai.request.max_tokens = question.body.max_output_tokens.map(signed),
         server.address = model.url().host_str(),
@@ -93,7 +95,7 @@ fn chat(question: &Question, turn: &Turn, claim: &Claim, agent: &Agent, model: &
     );
 
     if agent.traces_content {
-        let conversation = turn.history.conversation();
+        let conversation = turn.context.history.conversation();
         span.set_attribute("gen_ai.system_instructions", content::instructions(agent, &conversation));
         span.set_attribute("gen_ai.input.messages", content::input(&agent.redactor, &conversation));
     }
@@ -117,11 +119,11 @@ fn execute_tool(Execution { call, means, .. }: &Execution, claim: &Claim, agent:
 }
 
 /// Ends the current `chat`. It has no outcome if the run's time ran out.
-pub fn answered(agent: &Agent, outcome: Option<&Result<Answer, provider::Error>>, duration: Duration) {
+pub fn answered(agent: &Agent, outcome: Option<&Result<Answer, response::Error>>, duration: Duration) {
     let span = Span::current();
     let mut labels = vec![
         KeyValue::new("gen_ai.operation.name", "chat"),
-        KeyValue::new("gen_ai.provider.name", provider_name(agent.format.name)),
+        KeyValue::new("gen_ai.provider.name", agent.provider.telemetry_name),
     ];
 
     match outcome.map_or(Err("timeout"), |outcome| outcome.as_ref().map_err(|error| error.kind.code())) {
@@ -176,11 +178,6 @@ fn spend(span: &Span, usage: Usage, labels: &[KeyValue]) {
         let labels = [labels, &[KeyValue::new("gen_ai.token.type", kind)]].concat();
         TOKENS.record(tokens.min(u32::MAX.into()), &labels);
     }
-}
-
-/// A provider is named for whose protocol it speaks, whoever runs the server.
-fn provider_name(protocol: &str) -> &str {
-    protocol.split('-').next().unwrap_or(protocol)
 }
 
 fn finish_reason(answer: &Answer) -> &'static str {

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::de::IgnoredAny;
 use serde_json::json;
-use turnlog_core::limits;
+use turnlog_core::{cut, limits};
+use turnlog_model::text_calls;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
@@ -12,14 +13,12 @@ use turnlog_proto::v1::{
     ItemKind, ItemStarted, Part, Role, ToolResult, ToolStarting, tool_result,
 };
 use turnlog_redact::{MASK, Redactor};
-use turnlog_tools::output::cut;
 use turnlog_tools::{AskUser, Decision, Output, parse_arguments};
 
 use super::Step;
 use crate::agent::Agent;
-use crate::offer::{Means, Offer, Place};
+use crate::offer::{Executor, Means, Offer};
 use crate::repetition::{self, Repetitions};
-use crate::text_calls;
 use crate::turn::{Call, Progress, Turn};
 
 const CUT_OFF: &str =
@@ -81,9 +80,9 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
     let interaction = match (agent.policy.decide(&call.name, offer.effect), &offer.place) {
         (Decision::Skip(output), _) => return Err(output),
         (Decision::Ask, _) if !is_approved => approval(call),
-        (_, Place::Client) => for_client(call).map_err(Output::error)?,
-        (_, Place::User) => question(call).map_err(Output::error)?,
-        (_, Place::Runner(means)) => return Ok(Step::Execute(execution(call, means, turn, agent).into())),
+        (_, Executor::Client) => for_client(call).map_err(Output::error)?,
+        (_, Executor::User) => question(call).map_err(Output::error)?,
+        (_, Executor::Runner(means)) => return Ok(Step::Execute(execution(call, means, turn, agent).into())),
     };
     let timeout_ms = agent.limits.interaction_timeout_ms;
     Ok(Step::Write(vec![Body::InteractionRequested(InteractionRequested { timeout_ms, ..interaction })]))

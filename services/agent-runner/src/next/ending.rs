@@ -1,10 +1,10 @@
 //! The events that end a run, or an attempt within it.
 
+use turnlog_model::QUESTIONS_WITHHELD;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     Error, ErrorNoted, ItemFailed, ItemSnapshotReplaced, OutputRef, RunCompleted, RunFailed, TaskStatus,
 };
-use turnlog_views::model::QUESTIONS_WITHHELD;
 
 use crate::turn::{Response, Stop, Turn};
 
@@ -55,7 +55,7 @@ pub(super) fn withdrawn_attempt(turn: &Turn) -> Vec<Body> {
     let message = "the response broke off, and is asked for again".to_owned();
     let error = Error { code: "response_retried".to_owned(), message, ..Error::default() };
 
-    let emptied = turn.open_items.iter().map(|item_id| {
+    let emptied = turn.open_item_ids().map(|item_id| {
         Body::ItemSnapshotReplaced(ItemSnapshotReplaced { item_id: item_id.clone(), ..Default::default() })
     });
     emptied.chain(failed_items(turn, &error)).collect()
@@ -70,7 +70,7 @@ pub(super) fn withheld_questions() -> Vec<Body> {
 }
 
 fn failed_items(turn: &Turn, error: &Error) -> impl Iterator<Item = Body> {
-    turn.open_items.iter().map(|item_id| {
+    turn.open_item_ids().map(|item_id| {
         Body::ItemFailed(ItemFailed {
             item_id: item_id.clone(),
             error: Some(error.clone()),

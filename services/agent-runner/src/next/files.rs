@@ -1,8 +1,8 @@
 //! Which files a request does without when it is too large: the oldest first, a half at a time.
 
-use turnlog_prompt::Edits;
+use turnlog_model::request::Edits;
+use turnlog_model::{Conversation, Piece};
 use turnlog_proto::v1::artifact::Location;
-use turnlog_views::model::{Conversation, Piece};
 
 /// The files whose bytes are in a conversation, oldest first.
 pub(super) struct Files(Vec<File>);
@@ -57,8 +57,8 @@ fn file_bytes(piece: &Piece) -> Option<usize> {
 mod tests {
     use std::iter::successors;
 
+    use turnlog_model::{Entry, EntryBody};
     use turnlog_proto::v1::Artifact;
-    use turnlog_views::model::{Entry, EntryBody};
 
     use super::*;
 

@@ -14,16 +14,17 @@ mod tests;
 
 use std::time::Duration;
 
-use turnlog_proto::v1::ToolCalling;
+use turnlog_model::FailureKind;
+use turnlog_model::context::Refusal;
+use turnlog_model::response::ErrorKind;
 use turnlog_proto::v1::event::Body;
-use turnlog_views::model::FailureKind;
+use turnlog_proto::v1::{QueuedMessage, ToolCalling};
 
 pub use self::call::Execution;
 pub use self::request::Question;
 use crate::agent::Agent;
 use crate::failure::Failure;
-use crate::provider::ErrorKind;
-use crate::turn::{Refusal, Turn};
+use crate::turn::Turn;
 
 /// Each refusal halves the request, so this many reach a thirty-second of the first.
 const MAX_SIZE_REFUSALS: usize = 5;
@@ -35,7 +36,7 @@ pub enum Step {
     /// Append these events.
     Write(Vec<Body>),
     /// Move this input from the queue into the run.
-    TakeSteering(String),
+    TakeSteering(QueuedMessage),
     /// Let time pass before a retry.
     Pause(Duration),
     /// Send a request to the model.
@@ -58,7 +59,7 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
     }
 
     let blocked = budget::bars_requests(turn, agent, now_us);
-    if let Some(answer) = turn.answer.as_ref().filter(|_| turn.steering.is_empty() || blocked.is_some()) {
+    if let Some(answer) = turn.answer.as_ref().filter(|_| turn.steering().is_none() || blocked.is_some()) {
         return Ok(Step::Write(ending::answered(answer)));
     }
     if let Some(reason) = blocked {
@@ -66,20 +67,23 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
     }
 
     let time_left = budget::time_left(turn, agent, now_us);
-    let delay = match turn.requests.last_refusal().map(|refusal| retry_delay(refusal, turn, agent, now_us)) {
-        Some(Err(_)) if may_withhold_questions(turn) => return Ok(Step::Write(ending::withheld_questions())),
-        delay => delay.transpose()?,
-    };
-    if !turn.open_items.is_empty() {
+    let delay =
+        match turn.context.requests.last_refusal().map(|refusal| retry_delay(refusal, turn, agent, now_us)) {
+            Some(Err(_)) if may_withhold_questions(turn) => {
+                return Ok(Step::Write(ending::withheld_questions()));
+            }
+            delay => delay.transpose()?,
+        };
+    if turn.open_item_ids().next().is_some() {
         return Ok(Step::Write(ending::withdrawn_attempt(turn)));
     }
     if let Some(delay) = delay.filter(|delay| !delay.is_zero()) {
         return Ok(Step::Pause(delay));
     }
 
-    let question = match turn.steering.first() {
+    let question = match turn.steering() {
         _ if agent.compacts_only => request::for_compaction(turn, agent, time_left)?,
-        Some(input_id) => return Ok(Step::TakeSteering(input_id.clone())),
+        Some(queued) => return Ok(Step::TakeSteering(queued.clone())),
         None => Some(request::for_step(turn, agent, time_left)?),
     };
     Ok(question.map_or_else(|| Step::Write(ending::compacted(turn)), |question| Step::Ask(question.into())))
@@ -91,7 +95,7 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
     let delay = Duration::from_micros(wait_us.try_into().unwrap_or(0));
 
     let is_worth_it = if refusal.retry_at_us.is_some() {
-        turn.requests.retry_count() <= agent.limits.retries
+        turn.context.requests.retry_count() <= agent.limits.retries
             && delay <= MAX_RETRY_DELAY.min(budget::time_left(turn, agent, now_us))
     } else if refusal.error.code == Refusal::UNUSABLE_SUMMARY {
         // A step can do without one.
@@ -99,7 +103,7 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
     } else if refusal.is(ErrorKind::ToolsRefused) {
         agent.tool_calling == ToolCalling::Auto && !refusal.sent.recipe.edits.calls_as_text
     } else {
-        let size_refusals = turn.requests.refusals.iter().filter(|refusal| refusal.is_for_size());
+        let size_refusals = turn.context.requests.refusals.iter().filter(|refusal| refusal.is_for_size());
         refusal.is_for_size() && size_refusals.count() <= MAX_SIZE_REFUSALS
     };
     if is_worth_it { Ok(delay) } else { Err(refusal.into()) }
@@ -108,8 +112,10 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
 /// Some servers answer 500 to a message that they can never take. If a request without the suspects fails too, it is
 /// an outage, and model history keeps them.
 fn may_withhold_questions(turn: &Turn) -> bool {
-    let failure = turn.requests.last_refusal().map(|refusal| FailureKind::of(&refusal.error));
-    failure == Some(FailureKind::ServerError) && turn.step_count == 0 && turn.history.has_suspect_questions()
+    let failure = turn.context.requests.last_refusal().map(|refusal| FailureKind::of(&refusal.error));
+    failure == Some(FailureKind::ServerError)
+        && turn.step_count == 0
+        && turn.context.history.has_suspect_questions()
 }
 
 impl From<&Refusal> for Failure {

@@ -3,18 +3,18 @@
 use std::iter::successors;
 use std::time::Duration;
 
-use turnlog_prompt::mask::{self, Masks};
-use turnlog_prompt::{Edits, Preamble, Recipe};
+use turnlog_model::context::{Refusal, rough_tokens};
+use turnlog_model::request::mask::{self, Masks};
+use turnlog_model::request::{Body, Edits, Preamble, Recipe};
+use turnlog_model::response::{CallIds, ErrorKind};
+use turnlog_model::{Conversation, Entry};
 use turnlog_proto::v1::{ModelRequested, ToolCalling};
-use turnlog_views::model::{Conversation, Entry};
 
 use super::files::Files;
 use super::summary::{self, Scope};
 use crate::agent::Agent;
-use crate::estimate::rough_tokens;
 use crate::failure::Failure;
-use crate::provider::{CallIds, ErrorKind};
-use crate::turn::{Refusal, Turn};
+use crate::turn::Turn;
 
 /// What stays of the tool output of earlier runs, when a message asks for it to be elided.
 const EARLIER_RESULT_BYTES: usize = 200;
@@ -25,7 +25,7 @@ const RESULT_BYTES: [usize; 5] = [16_384, 4_096, 1_024, 256, 0];
 pub struct Question {
     /// What must be in the log first.
     pub requested: ModelRequested,
-    pub body: turnlog_prompt::Body,
+    pub body: Body,
     /// Set if it asks for a summary.
     pub summary: Option<Scope>,
     pub call_ids: CallIds,
@@ -37,13 +37,13 @@ pub struct Question {
 /// A request that may or may not fit.
 pub(super) struct Draft {
     recipe: Recipe,
-    body: turnlog_prompt::Body,
+    body: Body,
     /// The prompt tokens to expect of it.
     pub tokens: u64,
 }
 
 /// What each draft is made from.
-pub(super) struct Context<'a> {
+pub(super) struct Drafting<'a> {
     pub turn: &'a Turn,
     pub agent: &'a Agent,
     pub conversation: Conversation,
@@ -52,17 +52,17 @@ pub(super) struct Context<'a> {
 }
 
 pub(super) fn for_step(turn: &Turn, agent: &Agent, time_left: Duration) -> Result<Question, Failure> {
-    let context = Context::new(turn, agent);
-    let (edits, room_tokens) = context.edits_and_room();
+    let drafting = Drafting::new(turn, agent);
+    let (edits, room_tokens) = drafting.edits_and_room();
 
-    let mut draft = context.draft_step(edits)?;
+    let mut draft = drafting.draft_step(edits)?;
     if draft.tokens > room_tokens {
-        draft = match summary::draft(&context, summary::entries_to_keep(&context, room_tokens))? {
+        draft = match summary::draft(&drafting, summary::entries_to_keep(&drafting, room_tokens))? {
             Some(summary) => summary,
-            None => context.elide(edits, room_tokens)?,
+            None => drafting.elide(edits, room_tokens)?,
         };
     }
-    context.question(draft, time_left)
+    drafting.question(draft, time_left)
 }
 
 /// The request for a summary of all that none covers yet, if there is any such thing.
@@ -71,32 +71,33 @@ pub(super) fn for_compaction(
     agent: &Agent,
     time_left: Duration,
 ) -> Result<Option<Question>, Failure> {
-    let context = Context::new(turn, agent);
-    summary::draft(&context, 0)?.map(|draft| context.question(draft, time_left)).transpose()
+    let drafting = Drafting::new(turn, agent);
+    summary::draft(&drafting, 0)?.map(|draft| drafting.question(draft, time_left)).transpose()
 }
 
-impl<'a> Context<'a> {
-    fn new(turn: &'a Turn, agent: &'a Agent) -> Context<'a> {
-        let mut conversation = turn.history.conversation();
+impl<'a> Drafting<'a> {
+    fn new(turn: &'a Turn, agent: &'a Agent) -> Drafting<'a> {
+        let mut conversation = turn.context.history.conversation();
         let masks = mask::find(&mut conversation, |text| agent.redactor.occurrences(text));
         let files = Files::of(&mut conversation);
-        Context { turn, agent, conversation, masks, files }
+        Drafting { turn, agent, conversation, masks, files }
     }
 
     pub fn tokens(&self, rough_tokens: u64) -> u64 {
-        self.turn.requests.calibration(&self.agent.model).tokens(rough_tokens)
+        self.turn.context.requests.calibration(&self.agent.model).tokens(rough_tokens)
     }
 
     /// The last request of this kind that was refused for its size, since the run last made a step.
     pub fn too_large(&self, is_summary: bool) -> Option<&'a Refusal> {
-        let mut refusals = self.turn.requests.refusals.iter();
+        let mut refusals = self.turn.context.requests.refusals.iter();
         refusals.rfind(|refusal| refusal.is_for_size() && refusal.sent.recipe.summary.is_some() == is_summary)
     }
 
     /// Adds the masks and the measures to a recipe. `preamble` is the one that it holds or points to.
     pub fn draft(&self, mut recipe: Recipe, preamble: &Preamble) -> Result<Draft, Failure> {
         recipe.masks.clone_from(&self.masks);
-        let body = recipe.body(self.agent.format, &self.agent.model, preamble, self.conversation.clone())?;
+        let body =
+            recipe.body(self.agent.provider, &self.agent.model, preamble, self.conversation.clone())?;
 
         (recipe.rough_tokens, recipe.digest) = (rough_tokens(&body.json), body.digest());
         Ok(Draft { tokens: self.tokens(recipe.rough_tokens), recipe, body })
@@ -105,15 +106,16 @@ impl<'a> Context<'a> {
     /// Edits are carried over from the last step: undoing one would fail again, and spoil the prompt cache.
     fn edits_and_room(&self) -> (Edits, u64) {
         let (turn, agent) = (self.turn, self.agent);
-        let last = turn.requests.last_step.as_ref();
+        let last = turn.context.requests.last_step.as_ref();
         let mut edits = last.map(|last| last.recipe.edits).unwrap_or_default();
 
         if last.is_none_or(|last| last.seq < turn.first_seq) {
-            let earlier = (turn.elision_seq > 0).then_some((turn.elision_seq, EARLIER_RESULT_BYTES));
+            let earlier = (turn.context.requests.elision_seq > 0)
+                .then_some((turn.context.requests.elision_seq, EARLIER_RESULT_BYTES));
             (edits.results_before_seq, edits.result_bytes) = earlier.unwrap_or_default();
         }
         edits.calls_as_text = match agent.tool_calling {
-            ToolCalling::Auto => turn.requests.refuses_tools(&agent.model),
+            ToolCalling::Auto => turn.context.requests.refuses_tools(&agent.model),
             stated => stated == ToolCalling::Text,
         };
 
@@ -133,23 +135,23 @@ impl<'a> Context<'a> {
     }
 
     fn draft_step(&self, mut edits: Edits) -> Result<Draft, Failure> {
-        let requests = &self.turn.requests;
+        let requests = &self.turn.context.requests;
         let preamble = self.agent.preamble(edits.calls_as_text);
-        let alike = requests.last_step.as_ref().filter(|last| *last.preamble.1 == preamble);
+        let alike = requests.last_step.as_ref().filter(|_| requests.preamble.1 == preamble);
 
         // Signed reasoning is refused once anything before it has changed.
         if !alike.is_some_and(|last| last.recipe.edits == edits && last.seq > requests.compaction_seq) {
-            edits.reasoning_before_seq = self.turn.head_seq + 1;
+            edits.reasoning_before_seq = self.turn.head_seq() + 1;
         }
 
-        let preamble_seq = alike.map(|last| last.preamble.0);
+        let preamble_seq = alike.map(|_| requests.preamble.0);
         let own = preamble_seq.is_none().then(|| preamble.clone());
         self.draft(Recipe { preamble: own, preamble_seq, edits, ..Recipe::default() }, &preamble)
     }
 
     /// The least elision that fits. If none does, the estimate may be wrong, so the server has the last word.
     fn elide(&self, edits: Edits, room_tokens: u64) -> Result<Draft, Failure> {
-        let all_seq = self.turn.head_seq + 1;
+        let all_seq = self.turn.head_seq() + 1;
         let shortened =
             RESULT_BYTES.map(|result_bytes| Edits { results_before_seq: all_seq, result_bytes, ..edits });
         let [.., shortest] = shortened;
@@ -172,21 +174,21 @@ impl<'a> Context<'a> {
         }
 
         // Every request adds to the log, so the place where it is asked names it within its session.
-        let request_id = format!("request-{}", turn.head_seq);
+        let request_id = format!("request-{}", turn.head_seq());
         let earlier_ids = self.conversation.entries.iter().flat_map(Entry::calls).map(|call| call.id.clone());
 
         Ok(Question {
             call_ids: CallIds::new(&request_id, earlier_ids.chain(turn.calls.ids.iter().cloned())),
             requested: ModelRequested {
                 request_id,
-                provider: agent.format.name.to_owned(),
+                provider: agent.provider.name.to_owned(),
                 model: agent.model.clone(),
-                history_seq: turn.head_seq,
+                history_seq: turn.head_seq(),
                 settings: serde_json::to_string(&recipe).map_err(Failure::invalid_agent)?,
             },
             body,
             summary: recipe.summary.map(|summary| Scope::new(turn, summary.covers_seq)),
-            retry_count: turn.requests.retry_count(),
+            retry_count: turn.context.requests.retry_count(),
             time_left,
         })
     }

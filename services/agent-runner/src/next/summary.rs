@@ -4,13 +4,13 @@
 //! another summary, which takes this one in. What the user asked of the run is never left to the model's
 //! retelling: it is quoted after the summary.
 
-use turnlog_prompt::{Edits, Options, Preamble, Recipe, Summary};
+use turnlog_core::cut;
+use turnlog_model::context::rough_tokens;
+use turnlog_model::request::{Edits, Options, Preamble, Recipe, Summary};
+use turnlog_model::{Conversation, Entry, EntryBody};
 use turnlog_redact::Redactor;
-use turnlog_tools::output::cut;
-use turnlog_views::model::{Conversation, Entry, EntryBody};
 
-use super::request::{Context, Draft};
-use crate::estimate::rough_tokens;
+use super::request::{Draft, Drafting};
 use crate::failure::Failure;
 use crate::turn::Turn;
 
@@ -60,15 +60,15 @@ impl Scope {
 }
 
 pub(super) fn may_be_asked_for(turn: &Turn) -> bool {
-    turn.requests.unusable_summary_count() < MAX_ATTEMPTS
+    turn.context.requests.unusable_summary_count() < MAX_ATTEMPTS
 }
 
 /// How many of the last entries to keep as they are: those that fill a quarter of the room, and at least one.
-pub(super) fn entries_to_keep(context: &Context, room_tokens: u64) -> usize {
-    let entries = &context.conversation.entries;
+pub(super) fn entries_to_keep(drafting: &Drafting, room_tokens: u64) -> usize {
+    let entries = &drafting.conversation.entries;
     let mut tokens = 0;
     let fitting = entries.iter().rev().take_while(|entry| {
-        tokens += entry_tokens(context, entry);
+        tokens += entry_tokens(drafting, entry);
         tokens <= room_tokens / 4
     });
 
@@ -76,28 +76,28 @@ pub(super) fn entries_to_keep(context: &Context, room_tokens: u64) -> usize {
     Some(fitting.count()).filter(|count| (1..entries.len()).contains(count)).unwrap_or(1)
 }
 
-fn entry_tokens(context: &Context, entry: &Entry) -> u64 {
+fn entry_tokens(drafting: &Drafting, entry: &Entry) -> u64 {
     let alone = Conversation { entries: vec![entry.clone()], ..Conversation::default() };
-    context.tokens(context.agent.format.history(&alone).map_or(0, |history| rough_tokens(&history)))
+    drafting.tokens(drafting.agent.provider.history(&alone).map_or(0, |history| rough_tokens(&history)))
 }
 
 /// The request that summarizes what comes before the last `keep` entries, unless there is no use in one.
-pub(super) fn draft(context: &Context, keep: usize) -> Result<Option<Draft>, Failure> {
+pub(super) fn draft(drafting: &Drafting, keep: usize) -> Result<Option<Draft>, Failure> {
     let is_quoted =
-        |entry: &&Entry| entry.run_id == context.turn.run_id && matches!(entry.body, EntryBody::User(_));
-    let Some(oldest) = context.conversation.entries.iter().find(|entry| !is_quoted(entry)) else {
+        |entry: &&Entry| entry.run_id == drafting.turn.run_id && matches!(entry.body, EntryBody::User(_));
+    let Some(oldest) = drafting.conversation.entries.iter().find(|entry| !is_quoted(entry)) else {
         return Ok(None);
     };
 
-    let mut cuts = context.conversation.cuts(keep);
+    let mut cuts = drafting.conversation.cuts(keep);
     // A summary of nothing but what is quoted after it would save no room.
     cuts.retain(|covers_seq| *covers_seq >= oldest.last_seq);
     // Without this, a summary that model history does not accept would be asked for without end.
-    cuts.retain(|covers_seq| *covers_seq > context.turn.compacted_seq);
-    let Some(&first_cut) = cuts.first().filter(|_| may_be_asked_for(context.turn)) else { return Ok(None) };
+    cuts.retain(|covers_seq| *covers_seq > drafting.turn.compacted_seq);
+    let Some(&first_cut) = cuts.first().filter(|_| may_be_asked_for(drafting.turn)) else { return Ok(None) };
 
-    let room_tokens = room_tokens(context);
-    let draft = |covers_seq, text_bytes| draft_through(context, room_tokens, covers_seq, text_bytes);
+    let room_tokens = room_tokens(drafting);
+    let draft = |covers_seq, text_bytes| draft_through(drafting, room_tokens, covers_seq, text_bytes);
     let fits =
         |covers_seq, text_bytes| draft(covers_seq, text_bytes).is_ok_and(|draft| draft.tokens <= room_tokens);
 
@@ -108,25 +108,26 @@ pub(super) fn draft(context: &Context, keep: usize) -> Result<Option<Draft>, Fai
 }
 
 /// The prompt gets three quarters of the window, and the summary the rest.
-fn room_tokens(context: &Context) -> u64 {
+fn room_tokens(drafting: &Drafting) -> u64 {
     let half_of_refused = |is_summary| {
-        context.too_large(is_summary).map(|refusal| context.tokens(refusal.sent.recipe.rough_tokens) / 2)
+        drafting.too_large(is_summary).map(|refusal| drafting.tokens(refusal.sent.recipe.rough_tokens) / 2)
     };
 
     let bounds = [half_of_refused(false).map(|tokens| tokens.max(MIN_ROOM_TOKENS)), half_of_refused(true)];
-    bounds.into_iter().flatten().fold(context.agent.limits.window_tokens * 3 / 4, u64::min)
+    bounds.into_iter().flatten().fold(drafting.agent.limits.window_tokens * 3 / 4, u64::min)
 }
 
 /// With no tools, files or reasoning, the request is small, and valid for any server.
 fn draft_through(
-    context: &Context,
+    drafting: &Drafting,
     room_tokens: u64,
     covers_seq: u64,
     text_bytes: usize,
 ) -> Result<Draft, Failure> {
-    let options = context.agent.options.clone();
+    let options = drafting.agent.options.clone();
     let most_tokens = options.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS).min(room_tokens.div_ceil(3));
-    let most_words = most_tokens.div_ceil(TOKENS_PER_WORD << context.turn.requests.unusable_summary_count());
+    let most_words =
+        most_tokens.div_ceil(TOKENS_PER_WORD << drafting.turn.context.requests.unusable_summary_count());
     let question = format!("{QUESTION} Use at most {most_words} words.");
     let preamble = Preamble {
         system: SYSTEM.to_owned(),
@@ -146,5 +147,5 @@ fn draft_through(
         summary: Some(Summary { covers_seq, text_bytes, question }),
         ..Recipe::default()
     };
-    context.draft(recipe, &preamble)
+    drafting.draft(recipe, &preamble)
 }

@@ -1,14 +1,14 @@
 //! A run is taken up after each single commit to its log, which no timing of a real kill could reach.
 
 use serde_json::json;
+use turnlog_model::response::Event::{Delta, Ended, Started};
+use turnlog_model::response::{Answer, Block, Finish, Kind};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Assignment, Event, UsageReported};
 use turnlog_tools::Output;
 
 use super::{Question, Step, step};
 use crate::agent::{Agent, Provisions};
-use crate::provider::Event::{Delta, Ended, Started};
-use crate::provider::{Answer, Block, Finish, Kind};
 use crate::recorder::Recorder;
 use crate::turn::Turn;
 
@@ -34,7 +34,7 @@ impl World {
     /// Works on the run, each step from a new fold, until it ends or the log has `max_events`.
     fn work(&mut self, agent: &Agent, max_events: usize) {
         while self.log.len() < max_events {
-            let mut turn = Turn::new("r");
+            let mut turn = Turn::new("r", Default::default());
             for (seq, body) in (1..).zip(&self.log) {
                 turn.apply(&Event { seq, ..Event::new("", "r", body.clone()) });
             }

@@ -1,11 +1,10 @@
 //! The calls of a run that have no result yet, and how far each has come.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
-use turnlog_core::parts;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{InteractionKind, InteractionResolved, ItemCompleted, ItemKind, Part};
+use turnlog_proto::v1::{InteractionKind, InteractionResolved, Message, MessageKind, Part};
 
 use crate::repetition::{Repetitions, Verdict};
 
@@ -33,8 +32,6 @@ pub enum Progress {
 
 #[derive(Default)]
 pub struct Calls {
-    /// The parts of the calls that are still streaming, by item.
-    streaming: BTreeMap<String, Vec<Part>>,
     /// The calls of a response that is not yet known to be whole.
     announced: Vec<Call>,
     due: VecDeque<Call>,
@@ -55,21 +52,12 @@ impl Calls {
         !self.announced.is_empty()
     }
 
-    pub(super) fn apply(&mut self, body: &Body) {
+    /// `item` is what an event is about, as that event left it.
+    pub(super) fn apply(&mut self, body: &Body, item: Option<&Message>) {
         match body {
-            Body::ModelRequested(_) => (self.streaming, self.announced) = Default::default(),
-            Body::ItemStarted(item) if item.kind() == ItemKind::ToolCall => {
-                self.streaming.insert(item.item_id.clone(), item.parts.clone());
-            }
-            Body::ItemStarted(item) => item.parts.iter().for_each(|part| self.take_result(part)),
-            Body::ItemUpdated(update) => {
-                if let Some((parts, change)) =
-                    self.streaming.get_mut(&update.item_id).zip(update.change.as_ref())
-                {
-                    parts::apply(parts, change);
-                }
-            }
-            Body::ItemCompleted(item) => self.announce(item),
+            Body::ModelRequested(_) => self.announced.clear(),
+            Body::ItemStarted(started) => started.parts.iter().for_each(|part| self.take_result(part)),
+            Body::ItemCompleted(_) => item.into_iter().for_each(|item| self.announce(item)),
             Body::UsageReported(_) => self.due.extend(self.announced.drain(..)),
             _ => {
                 if let Some(call) = self.due.front_mut() {
@@ -79,11 +67,9 @@ impl Calls {
         }
     }
 
-    fn announce(&mut self, item: &ItemCompleted) {
-        let Some(streamed) = self.streaming.remove(&item.item_id) else { return };
-
-        for part in item.snapshot.clone().map_or(streamed, |snapshot| snapshot.parts) {
-            let Some(Content::ToolCall(call)) = part.content else { continue };
+    fn announce(&mut self, item: &Message) {
+        for part in item.parts.iter().filter(|_| item.kind() == MessageKind::ToolCall) {
+            let Some(Content::ToolCall(call)) = part.content.clone() else { continue };
             self.ids.push(call.call_id.clone());
             self.announced.push(Call {
                 item_id: item.item_id.clone(),

@@ -2,36 +2,27 @@
 
 mod calls;
 mod clock;
-mod requests;
 
-use std::collections::BTreeSet;
-
+use turnlog_history::History;
+use turnlog_model::context::Context;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Error, Event, ItemKind, ItemStarted, Role, RunStarted, Usage, UsageReported};
-use turnlog_views::model::ModelHistory;
+use turnlog_proto::v1::{Error, Event, ItemKind, ItemStarted, QueuedMessage, Role, Usage, UsageReported};
 
 pub use self::calls::{Call, Calls, Progress};
 pub use self::clock::Clock;
-pub use self::requests::{Refusal, Requests, Retry};
 
 /// A run, and the session before it.
 #[derive(Default)]
 pub struct Turn {
     pub run_id: String,
     pub first_seq: u64,
-    /// The last event that has been applied.
-    pub head_seq: u64,
     pub has_ended: bool,
-    /// The person in the conversation, if the session names one.
-    pub end_user: String,
-    pub history: ModelHistory,
-    pub requests: Requests,
+    pub context: Context,
     pub calls: Calls,
-    pub open_items: BTreeSet<String>,
-    /// The inputs that wait to steer the run, oldest first.
-    pub steering: Vec<String>,
+    /// The last input that the runner has tried to take into the run, by its seq.
+    pub steered_seq: u64,
     /// The model's last response, if it made no calls and nobody has spoken since.
     pub answer: Option<Response>,
     /// The responses that the model has finished, summaries aside.
@@ -39,8 +30,6 @@ pub struct Turn {
     pub usage: Usage,
     /// The last seq that a summary of this run covers, or zero.
     pub compacted_seq: u64,
-    /// The start of the session's last run that had earlier tool output elided, or zero.
-    pub elision_seq: u64,
     /// The texts that the user has sent to this run, each with its seq.
     pub user_texts: Vec<(u64, String)>,
     /// The model's last response, which the calls that are due came in.
@@ -76,45 +65,45 @@ impl Stop {
 }
 
 impl Turn {
-    pub fn new(run_id: &str) -> Turn {
-        Turn { run_id: run_id.to_owned(), ..Turn::default() }
+    /// A run that begins after the events that `context` has had.
+    pub fn new(run_id: &str, mut context: Context) -> Turn {
+        run_id.clone_into(&mut context.requests.run_id);
+        Turn { run_id: run_id.to_owned(), context, ..Turn::default() }
+    }
+
+    /// The last event that has been applied.
+    pub fn head_seq(&self) -> u64 {
+        self.context.head_seq()
+    }
+
+    /// The ids of the run's open items.
+    pub fn open_item_ids(&self) -> impl Iterator<Item = &String> {
+        let items = self.history().open_items(&self.run_id);
+        items.filter(|item| item.scope_id.is_empty()).map(|item| &item.item_id)
+    }
+
+    /// The next input that waits to steer the run.
+    pub fn steering(&self) -> Option<&QueuedMessage> {
+        let queue = self.history().queue();
+        queue.iter().find(|queued| queued.steered_run_id == self.run_id && queued.seq > self.steered_seq)
     }
 
     /// Folds in the session's next event, whose payloads have been resolved.
     pub fn apply(&mut self, event: &Event) {
-        self.head_seq = event.seq;
-        self.history.apply(event);
-        let Some(body) = event.body.as_ref().filter(|_| event.scope_id.is_empty()) else { return };
+        let is_own = event.run_id == self.run_id && event.scope_id.is_empty();
+        let Some(body) = event.body.as_ref().filter(|_| is_own) else { return self.context.apply(event) };
 
-        self.note_steering(body);
-        if let Body::SessionUpdated(update) = body
-            && let Some(end_user) = &update.end_user
-        {
-            self.end_user.clone_from(end_user);
-        }
-        if matches!(body, Body::RunStarted(started) if elides_earlier_results(started)) {
-            self.elision_seq = event.seq;
-        }
-        if event.run_id == self.run_id {
-            self.has_ended |= event.ends_run();
-            self.clock.apply(body, event.commit_time.map_or(0, to_micros));
-            self.note_progress(event, body);
-            self.calls.apply(body);
-        }
-        self.requests.apply(event, body, event.run_id == self.run_id);
+        self.has_ended |= event.ends_run();
+        self.clock.apply(body, event.commit_time.map_or(0, to_micros));
+        self.note_progress(event, body);
+
+        let item_seq = self.history().open_item(event).map(|item| item.seq);
+        self.context.apply(event);
+        self.calls.apply(body, item_seq.and_then(|seq| self.context.history.messages().message(seq)));
     }
 
-    fn note_steering(&mut self, body: &Body) {
-        let gone_id = match body {
-            Body::InputQueued(input) => {
-                let steers = input.steered_run_id() == Some(&self.run_id);
-                return self.steering.extend(steers.then(|| input.input_id.clone()));
-            }
-            Body::InputWithdrawn(withdrawn) => &withdrawn.input_id,
-            Body::ItemStarted(item) => &item.input_id,
-            _ => return,
-        };
-        self.steering.retain(|input_id| input_id != gone_id);
+    fn history(&self) -> &History {
+        self.context.history.messages()
     }
 
     fn note_progress(&mut self, event: &Event, body: &Body) {
@@ -122,11 +111,7 @@ impl Turn {
             Body::RunStarted(_) => self.first_seq = event.seq,
             Body::ModelRequested(_) => self.response = Response::default(),
             Body::ItemStarted(item) => self.start_item(event.seq, item),
-            Body::ItemCompleted(item) => {
-                self.open_items.remove(&item.item_id);
-                self.response.is_truncated |= item.truncated;
-            }
-            Body::ItemFailed(item) => drop(self.open_items.remove(&item.item_id)),
+            Body::ItemCompleted(item) => self.response.is_truncated |= item.truncated,
             Body::UsageReported(report) => self.finish_response(report),
             Body::ErrorNoted(noted) => {
                 self.response.stop = noted.error.as_ref().and_then(Stop::of);
@@ -138,8 +123,6 @@ impl Turn {
     }
 
     fn start_item(&mut self, seq: u64, item: &ItemStarted) {
-        self.open_items.insert(item.item_id.clone());
-
         match (item.role(), item.kind()) {
             (Role::User, _) => {
                 let texts = item
@@ -157,7 +140,7 @@ impl Turn {
     /// A report of usage is the mark that a response is whole, so there is one even if the server gave none.
     fn finish_response(&mut self, report: &UsageReported) {
         // A summary that was turned down has been paid for all the same.
-        let Some(sent) = self.requests.in_flight() else {
+        let Some(sent) = self.context.requests.in_flight() else {
             return self.usage += report.usage.unwrap_or_default();
         };
         let guess = Usage { input_tokens: sent.recipe.rough_tokens, ..Usage::default() };
@@ -168,9 +151,4 @@ impl Turn {
             self.answer = (!self.calls.are_announced()).then(|| self.response.clone());
         }
     }
-}
-
-fn elides_earlier_results(started: &RunStarted) -> bool {
-    let options = started.assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
-    options.is_some_and(|options| options.elide_earlier_results)
 }

@@ -1,6 +1,6 @@
 //! The client's own resolver, which holds even if a name's records change after its URL was admitted.
 
-use turnlog_agent_runner::provider::http_client;
+use turnlog_agent_runner::client::http_client;
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
 #[tokio::test]

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use serde_json::json;
-use turnlog_agent_runner::provider::ErrorKind::{self, *};
-use turnlog_agent_runner::provider::PROTOCOLS;
-use turnlog_prompt::Options;
+use turnlog_model::providers::PROVIDERS;
+use turnlog_model::request::Options;
+use turnlog_model::response::ErrorKind::{self, *};
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
-use crate::{KEY, PATIENCE, answer, ask, frames, protocol, send};
+use crate::{KEY, PATIENCE, answer, ask, frames, provider, send};
 
 /// Errors that servers give, which their words alone must class.
 const SEEN: &[(u16, &str, ErrorKind)] = &[
@@ -32,12 +32,12 @@ const SEEN: &[(u16, &str, ErrorKind)] = &[
 
 #[tokio::test]
 async fn an_error_is_classed_alike_as_a_status_and_inside_a_stream() {
-    for protocol in PROTOCOLS {
+    for provider in PROVIDERS {
         for (status, message, kind) in SEEN {
             for reply in [Reply::http_error(*status, message), Reply::new().text("Hel").stream_error(message)]
             {
-                let error = ask(protocol, reply).await.unwrap_err();
-                assert_eq!(error.kind, *kind, "{} {error}", protocol.name);
+                let error = ask(provider, reply).await.unwrap_err();
+                assert_eq!(error.kind, *kind, "{} {error}", provider.name);
                 assert!(error.detail.starts_with(message), "{error}");
             }
         }
@@ -59,35 +59,35 @@ async fn without_known_words_the_status_or_code_decides() {
         (frames([json!({"choices": [{"finish_reason": "error"}]})]), Retryable),
         (Reply::verbatim(200).header("content-type", "text/html").raw("<html>Welcome</html>"), Other),
     ] {
-        assert_eq!(ask(protocol("openai-chat"), reply.clone()).await.unwrap_err().kind, kind, "{reply:?}");
+        assert_eq!(ask(provider("openai-chat"), reply.clone()).await.unwrap_err().kind, kind, "{reply:?}");
     }
 }
 
 #[tokio::test]
 async fn a_retry_waits_as_long_as_the_server_asks() {
     let reply = Reply::http_error(429, "slow down").header("retry-after", "42");
-    let error = ask(protocol("anthropic"), reply).await.unwrap_err();
-    assert_eq!(error.retry_delay(0), Some(Duration::from_secs(42)));
+    let error = ask(provider("anthropic"), reply).await.unwrap_err();
+    assert_eq!(error.retry_after, Some(Duration::from_secs(42)));
 }
 
 #[tokio::test]
 async fn a_message_is_one_short_line_without_the_key() {
     let reply = Reply::http_error(401, &format!("Incorrect key:\n\x1b {KEY}"));
     assert_eq!(
-        ask(protocol("openai-chat"), reply).await.unwrap_err().to_string(),
+        ask(provider("openai-chat"), reply).await.unwrap_err().to_string(),
         "the model server refuses the API key: Incorrect key: [redacted] (HTTP 401)"
     );
 
-    let long = ask(protocol("openai-chat"), Reply::http_error(400, &KEY.repeat(1_000))).await.unwrap_err();
+    let long = ask(provider("openai-chat"), Reply::http_error(400, &KEY.repeat(1_000))).await.unwrap_err();
     assert!(long.detail.len() < 600 && !long.detail.contains("sk-t"), "{long}");
 }
 
 #[tokio::test]
 async fn a_stream_that_ends_early_gives_no_answer() {
     let begun = Reply::new().text("Hel").call("a", "list", "{}");
-    for protocol in PROTOCOLS {
+    for provider in PROVIDERS {
         for reply in [begun.clone().cut(), begun.clone().raw("data: {\"cho\n\n"), Reply::verbatim(200)] {
-            assert_eq!(ask(protocol, reply).await.unwrap_err().kind, Retryable);
+            assert_eq!(ask(provider, reply).await.unwrap_err().kind, Retryable);
         }
     }
 }
@@ -95,7 +95,7 @@ async fn a_stream_that_ends_early_gives_no_answer() {
 #[tokio::test]
 async fn a_stream_that_breaks_after_its_finish_reason_keeps_its_answer() {
     let reply = frames([json!({"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]})]).cut();
-    assert_eq!(ask(protocol("openai-chat"), reply).await.unwrap().blocks[0].text, "Hi");
+    assert_eq!(ask(provider("openai-chat"), reply).await.unwrap().blocks[0].text, "Hi");
 }
 
 #[tokio::test]
@@ -106,7 +106,7 @@ async fn a_stalled_stream_times_out_even_if_comments_keep_coming() {
 
     for reply in [begun.stall(), chatter] {
         let model = ScriptedModel::replying([reply]).await.unwrap();
-        let stream = send(&PROTOCOLS[0], &model.base_url(), &Options::default(), Duration::from_millis(300));
+        let stream = send(PROVIDERS[0], &model.base_url(), &Options::default(), Duration::from_millis(300));
         let error = answer(stream).await.unwrap_err();
         assert_eq!((error.kind, &*error.detail), (Retryable, "the response stalled for 300ms"));
     }
@@ -119,7 +119,7 @@ async fn an_unreachable_server_is_named() {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let origin = format!("http://{}", socket.local_addr().unwrap());
 
-    let error = answer(send(&PROTOCOLS[0], &origin, &Options::default(), PATIENCE)).await.unwrap_err();
+    let error = answer(send(PROVIDERS[0], &origin, &Options::default(), PATIENCE)).await.unwrap_err();
     assert_eq!(error.kind, Unreachable);
     assert!(error.detail.starts_with(&format!("{origin}: Connection refused")), "{error}");
 }
@@ -129,7 +129,7 @@ async fn a_redirect_is_not_followed() {
     let elsewhere = ScriptedModel::replying([]).await.unwrap();
     let reply = Reply::verbatim(307).header("location", &format!("{}/messages", elsewhere.base_url()));
 
-    let error = ask(protocol("anthropic"), reply).await.unwrap_err();
+    let error = ask(provider("anthropic"), reply).await.unwrap_err();
 
     assert!(error.detail.contains("check the base URL"), "{error}");
     assert!(elsewhere.requests().is_empty());
@@ -139,8 +139,8 @@ async fn a_redirect_is_not_followed() {
 async fn an_endless_answer_is_refused_by_the_name_of_its_limit() {
     let calls =
         |count| (0..count).fold(Reply::new(), |reply, id: u32| reply.call(&id.to_string(), "list", "{}"));
-    ask(protocol("anthropic"), calls(1_024)).await.unwrap();
+    ask(provider("anthropic"), calls(1_024)).await.unwrap();
 
-    let error = ask(protocol("anthropic"), calls(1_025)).await.unwrap_err();
+    let error = ask(provider("anthropic"), calls(1_025)).await.unwrap_err();
     assert!(error.detail.contains("max_answer_blocks"), "{error}");
 }

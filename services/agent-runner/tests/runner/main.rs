@@ -14,22 +14,18 @@ use std::time::Duration;
 
 use futures::TryStreamExt;
 use serde_json::Value;
-use turnlog_agent_runner::egress::Rule;
-use turnlog_agent_runner::provider::{
-    Answer, Block, CallIds, Endpoint, Error, Event, EventStream, Kind, Protocol, Provider, http_client,
-};
-use turnlog_prompt::{Format, Options, Request};
+use turnlog_agent_runner::client::{Endpoint, EventStream, ModelClient, http_client};
+use turnlog_egress::Rule;
+use turnlog_model::providers::Provider;
+use turnlog_model::request::{Options, Request};
+use turnlog_model::response::{Answer, Block, CallIds, Error, Event, Kind};
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
 const KEY: &str = "sk-test-0123456789";
 const PATIENCE: Duration = Duration::from_secs(60);
 
-fn protocol(name: &str) -> &'static Protocol {
-    Protocol::named(name).unwrap()
-}
-
-fn format(name: &str) -> &'static Format {
-    Format::named(name).unwrap()
+fn provider(name: &str) -> &'static Provider {
+    Provider::named(name).unwrap()
 }
 
 fn http() -> reqwest::Client {
@@ -41,21 +37,19 @@ fn http() -> reqwest::Client {
         .clone()
 }
 
-fn provider(protocol: &'static Protocol, base_url: &str, stall_timeout: Duration) -> Provider {
-    Provider::new(http(), protocol, Endpoint { base_url, api_key: KEY, stall_timeout }).unwrap()
+fn client(provider: &'static Provider, base_url: &str, stall_timeout: Duration) -> ModelClient {
+    ModelClient::new(http(), provider, Endpoint { base_url, api_key: KEY, stall_timeout }).unwrap()
 }
 
-fn send(protocol: &'static Protocol, base_url: &str, options: &Options, patience: Duration) -> EventStream {
-    let history = if protocol.name == "anthropic" { r#"{"messages":[]}"# } else { "[]" };
-    let body = format(protocol.name)
-        .body(&Request { model: "m", system: "", tools: &[], options, history })
-        .unwrap();
-    provider(protocol, base_url, patience).send(body, CallIds::new("request-1", ["used".to_owned()]))
+fn send(provider: &'static Provider, base_url: &str, options: &Options, patience: Duration) -> EventStream {
+    let history = if provider.name == "anthropic" { r#"{"messages":[]}"# } else { "[]" };
+    let body = provider.body(&Request { model: "m", system: "", tools: &[], options, history }).unwrap();
+    client(provider, base_url, patience).send(body, CallIds::new("request-1", ["used".to_owned()]))
 }
 
-async fn ask(protocol: &'static Protocol, reply: Reply) -> Result<Answer, Error> {
+async fn ask(provider: &'static Provider, reply: Reply) -> Result<Answer, Error> {
     let model = ScriptedModel::replying([reply]).await.unwrap();
-    answer(send(protocol, &model.base_url(), &Options::default(), PATIENCE)).await
+    answer(send(provider, &model.base_url(), &Options::default(), PATIENCE)).await
 }
 
 /// Reads a stream to its end, and checks that its events add up to its answer.

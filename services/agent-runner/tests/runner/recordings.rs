@@ -4,20 +4,20 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{Answer, Kind};
-use turnlog_prompt::Options;
+use turnlog_model::request::Options;
+use turnlog_model::response::{Answer, Kind};
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
-use crate::{PATIENCE, answer, in_chunks, protocol, send};
+use crate::{PATIENCE, answer, in_chunks, provider, send};
 
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/recordings/llama-cpp");
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testing/recordings/llama-cpp");
 
 fn read(name: &str, extension: &str) -> String {
     fs::read_to_string(Path::new(FOLDER).join(format!("{name}.{extension}"))).unwrap()
 }
 
 async fn replay(name: &str, chunk_bytes: usize) -> Value {
-    let protocol = protocol(match read(name, "meta").split_whitespace().nth(1).unwrap() {
+    let provider = provider(match read(name, "meta").split_whitespace().nth(1).unwrap() {
         "/v1/messages" => "anthropic",
         "/v1/responses" => "openai-responses",
         _ => "openai-chat",
@@ -33,7 +33,7 @@ async fn replay(name: &str, chunk_bytes: usize) -> Value {
 
     let model = ScriptedModel::replying([reply]).await.unwrap();
     let options = Options { max_output_tokens, ..Options::default() };
-    match answer(send(protocol, &model.base_url(), &options, PATIENCE)).await {
+    match answer(send(provider, &model.base_url(), &options, PATIENCE)).await {
         Ok(answer) => summary(&answer),
         Err(error) => json!({"error": error.kind.code()}),
     }

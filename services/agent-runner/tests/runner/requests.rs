@@ -1,12 +1,13 @@
 //! What is sent, and where.
 
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{CallIds, Endpoint, Provider};
-use turnlog_prompt::{Options, Request};
+use turnlog_agent_runner::client::{Endpoint, ModelClient};
+use turnlog_core::agent::Declaration;
+use turnlog_model::request::{Options, Request};
+use turnlog_model::response::CallIds;
 use turnlog_scripted_model::{self as scripted, Reply, ScriptedModel};
-use turnlog_tools::Declaration;
 
-use crate::{KEY, PATIENCE, answer, format, http, protocol, provider};
+use crate::{KEY, PATIENCE, answer, client, http, provider};
 
 /// Sends a request that uses every option, and returns it as the server got it.
 async fn sent(name: &str, history: &str) -> scripted::Request {
@@ -17,11 +18,11 @@ async fn sent(name: &str, history: &str) -> scripted::Request {
     });
     let options = &serde_json::from_value(options).unwrap();
     let body =
-        format(name).body(&Request { model: "m", system: "Be brief.", tools: &tools, options, history });
+        provider(name).body(&Request { model: "m", system: "Be brief.", tools: &tools, options, history });
 
     let model = ScriptedModel::replying([Reply::new()]).await.unwrap();
-    let provider = provider(protocol(name), &model.base_url(), PATIENCE);
-    answer(provider.send(body.unwrap(), CallIds::new("", []))).await.unwrap();
+    let client = client(provider(name), &model.base_url(), PATIENCE);
+    answer(client.send(body.unwrap(), CallIds::new("", []))).await.unwrap();
 
     let request = model.wait_for_requests(1).await.remove(0);
     assert_eq!(request.tool_names(), ["f"]);
@@ -87,7 +88,7 @@ async fn an_anthropic_request_keeps_the_bytes_of_its_history() {
 fn extra_fields_can_remove_a_default_but_not_change_what_is_asked() {
     let body = |extra: Value| {
         let options: &Options = &serde_json::from_value(json!({"extra": extra})).unwrap();
-        format("openai-chat").body(&Request { model: "m", system: "", tools: &[], options, history: "[]" })
+        provider("openai-chat").body(&Request { model: "m", system: "", tools: &[], options, history: "[]" })
     };
 
     assert_eq!(
@@ -101,7 +102,7 @@ fn extra_fields_can_remove_a_default_but_not_change_what_is_asked() {
 fn a_base_url_may_be_written_in_each_usual_way() {
     let url = |name, base_url, api_key| {
         let provider =
-            Provider::new(http(), protocol(name), Endpoint { base_url, api_key, stall_timeout: PATIENCE });
+            ModelClient::new(http(), provider(name), Endpoint { base_url, api_key, stall_timeout: PATIENCE });
         provider.map(|provider| provider.url().to_string()).map_err(|error| error.detail)
     };
 

@@ -1,14 +1,14 @@
 //! An answer, stored as items and rendered as model history, goes back to the provider that made it.
 
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{Block, Kind, PROTOCOLS, Protocol};
-use turnlog_agent_runner::text_calls;
-use turnlog_prompt::{Preamble, Recipe};
+use turnlog_model::providers::{PROVIDERS, Provider, openai_chat};
+use turnlog_model::request::{Preamble, Recipe};
+use turnlog_model::response::{Block, Kind};
+use turnlog_model::{Conversation, ModelHistory, text_calls};
 use turnlog_proto::v1::Event;
 use turnlog_scripted_model::Reply;
-use turnlog_views::model::{Conversation, ModelHistory, openai_chat};
 
-use crate::{ask, format};
+use crate::ask;
 
 const ARGUMENTS: &str = r#"{"zz":1, "a":2.50}"#;
 
@@ -33,9 +33,9 @@ fn stored(id: usize, block: &Block) -> [Value; 2] {
 }
 
 /// A question, the provider's answer with one call, and that call's result.
-async fn conversation(protocol: &'static Protocol) -> Conversation {
+async fn conversation(provider: &'static Provider) -> Conversation {
     let reply = Reply::new().reasoning("Pondering.").text("Looking.").call("c1", "read", ARGUMENTS);
-    let blocks = ask(protocol, reply).await.unwrap().blocks;
+    let blocks = ask(provider, reply).await.unwrap().blocks;
     let result = json!({"toolResult": {"callId": "c1", "text": "```tool\n{\"tool\": \"shell\"}\n```"}});
 
     let mut bodies = vec![json!({"runStarted": {}})];
@@ -50,19 +50,19 @@ async fn conversation(protocol: &'static Protocol) -> Conversation {
     history.conversation()
 }
 
-fn next_request(protocol: &Protocol, conversation: &Conversation) -> String {
+fn next_request(provider: &Provider, conversation: &Conversation) -> String {
     Recipe::default()
-        .body(format(protocol.name), "m", &Preamble::default(), conversation.clone())
+        .body(Provider::named(provider.name).unwrap(), "m", &Preamble::default(), conversation.clone())
         .unwrap()
         .json
 }
 
 #[tokio::test]
 async fn reasoning_returns_only_to_its_provider_and_arguments_keep_their_bytes() {
-    for maker in PROTOCOLS {
+    for maker in PROVIDERS {
         let conversation = conversation(maker).await;
 
-        for reader in PROTOCOLS {
+        for reader in PROVIDERS {
             let body = next_request(reader, &conversation);
             let is_maker = reader.name == maker.name;
 
@@ -75,7 +75,7 @@ async fn reasoning_returns_only_to_its_provider_and_arguments_keep_their_bytes()
 
 #[tokio::test]
 async fn history_writes_calls_as_the_parser_reads_them_and_a_result_stays_data() {
-    let mut conversation = conversation(&PROTOCOLS[0]).await;
+    let mut conversation = conversation(PROVIDERS[0]).await;
     conversation.write_calls_as_text();
     let messages = openai_chat::messages(&conversation);
     let [answer, result] = [1, 2].map(|position| messages[position]["content"].as_str().unwrap());

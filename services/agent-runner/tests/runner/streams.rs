@@ -2,12 +2,13 @@
 
 use futures::StreamExt;
 use serde_json::{Value, json};
-use turnlog_agent_runner::provider::{Answer, Block, Event, Finish, Kind, PROTOCOLS};
-use turnlog_prompt::Options;
+use turnlog_model::providers::PROVIDERS;
+use turnlog_model::request::Options;
+use turnlog_model::response::{Answer, Block, Event, Finish, Kind};
 use turnlog_proto::v1::{ProviderData, Usage};
 use turnlog_scripted_model::{Gate, Reply, ScriptedModel};
 
-use crate::{PATIENCE, ask, frames, in_chunks, protocol, send};
+use crate::{PATIENCE, ask, frames, in_chunks, provider, send};
 
 fn data(data: &Option<ProviderData>) -> Value {
     data.as_ref().map_or(Value::Null, |data| serde_json::from_str(&data.json).unwrap())
@@ -24,7 +25,7 @@ fn calls(answer: &Answer) -> Vec<String> {
 
 async fn chat(deltas: impl IntoIterator<Item = Value>) -> Answer {
     let reply = frames(deltas.into_iter().map(|delta| json!({"choices": [{"delta": delta}]})));
-    ask(protocol("openai-chat"), reply.raw("data: [DONE]")).await.unwrap()
+    ask(provider("openai-chat"), reply.raw("data: [DONE]")).await.unwrap()
 }
 
 #[tokio::test]
@@ -40,8 +41,8 @@ async fn one_script_gives_one_answer_in_every_protocol() {
     let words = Reply::new().reasoning("Hm").reasoning("m.").text("Hel").text("lo");
     let reply = words.call("a", "read", r#"{"z":2.0, "#).call("a", "read", r#""a":1}"#).call("b", "list", "");
 
-    for protocol in PROTOCOLS {
-        let answer = ask(protocol, reply.clone().usage(usage)).await.unwrap();
+    for provider in PROVIDERS {
+        let answer = ask(provider, reply.clone().usage(usage)).await.unwrap();
         let [reasoning, text, ..] = &answer.blocks[..] else { panic!("{answer:?}") };
 
         assert_eq!((&reasoning.kind, &*reasoning.text), (&Kind::Reasoning, "Hmm."));
@@ -54,7 +55,7 @@ async fn one_script_gives_one_answer_in_every_protocol() {
             "id": "item_0", "type": "reasoning", "summary": [{"type": "summary_text", "text": "Hmm."}],
             "encrypted_content": Reply::SIGNATURE,
         });
-        let expected = match protocol.name {
+        let expected = match provider.name {
             "openai-chat" => [json!({"reasoning_content": "Hmm."}), Value::Null],
             "openai-responses" => [item, Value::Null],
             _ => [Value::Null, json!({"signature": Reply::SIGNATURE})],
@@ -65,10 +66,10 @@ async fn one_script_gives_one_answer_in_every_protocol() {
 
 #[tokio::test]
 async fn text_arrives_while_the_answer_is_still_being_written() {
-    for protocol in PROTOCOLS {
+    for provider in PROVIDERS {
         let gate = Gate::new();
         let model = ScriptedModel::replying([Reply::new().text("He").gate(&gate).text("llo")]).await.unwrap();
-        let mut stream = send(protocol, &model.base_url(), &Options::default(), PATIENCE).map(Result::unwrap);
+        let mut stream = send(provider, &model.base_url(), &Options::default(), PATIENCE).map(Result::unwrap);
         let delta = |text: &str| Some(Event::Delta { index: 0, text: text.to_owned() });
 
         assert_eq!(stream.next().await, Some(Event::Started { index: 0, kind: Kind::Text }));
@@ -89,7 +90,7 @@ async fn split_characters_line_endings_and_comments_leave_the_exact_text() {
     .concat();
 
     for chunk_bytes in 1..=8 {
-        let answer = ask(protocol("openai-chat"), in_chunks(Reply::verbatim(200), &body, chunk_bytes)).await;
+        let answer = ask(provider("openai-chat"), in_chunks(Reply::verbatim(200), &body, chunk_bytes)).await;
         assert_eq!(answer.unwrap().blocks[0].text, "é😀\0\u{fffd}\u{fffd}");
     }
 }
@@ -128,14 +129,14 @@ async fn each_streamed_call_is_its_own_however_it_is_labelled() {
 #[tokio::test]
 async fn a_call_that_was_cut_off_is_marked() {
     let first = Reply::new().call("a", "list", "{}");
-    for protocol in PROTOCOLS {
+    for provider in PROVIDERS {
         for reply in [
             first.clone().call("b", "write", r#"{"path": "a"#).length(),
             first.clone().call("b", "write", r#"{"path": "a"}"#).length(),
             first.clone().call("b", "write", "").length(),
             first.clone().call("b", "write", r#"{"path": "a"#),
         ] {
-            let answer = ask(protocol, reply).await.unwrap();
+            let answer = ask(provider, reply).await.unwrap();
             assert_eq!(answer.blocks.iter().map(|block| block.cut_off).collect::<Vec<_>>(), [false, true]);
         }
     }
@@ -168,7 +169,7 @@ async fn hidden_reasoning_is_kept_also_from_a_response_that_is_not_streamed() {
 
     let content = json!([{"type": "redacted_thinking", "data": "b3BhcXVl"}, {"type": "text", "text": "Hi"}]);
     let message = json!({"type": "message", "content": content, "stop_reason": "refusal"});
-    let answer = ask(protocol("anthropic"), document(message)).await.unwrap();
+    let answer = ask(provider("anthropic"), document(message)).await.unwrap();
     assert_eq!(data(&answer.blocks[0].part_data), json!({"redacted": "b3BhcXVl"}));
     assert_eq!(
         (&*answer.blocks[0].text, &*answer.blocks[1].text, answer.finish),
@@ -180,7 +181,7 @@ async fn hidden_reasoning_is_kept_also_from_a_response_that_is_not_streamed() {
     let message =
         json!({"id": "msg_1", "type": "message", "phase": "commentary", "content": [{"text": "Hi"}]});
     let response = json!({"object": "response", "status": "completed", "output": [reasoning, message]});
-    let answer = ask(protocol("openai-responses"), document(response)).await.unwrap();
+    let answer = ask(provider("openai-responses"), document(response)).await.unwrap();
     assert_eq!(answer.blocks[0].item_data.as_ref().unwrap().json, reasoning.to_string());
     assert_eq!(data(&answer.blocks[1].item_data), json!({"id": "msg_1", "phase": "commentary"}));
 }

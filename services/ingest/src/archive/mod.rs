@@ -1,7 +1,5 @@
 //! Exporting a whole tenant, and making one from an archive. Memory holds a block at a time.
 
-pub mod file;
-
 use std::pin::pin;
 use std::time::Duration;
 
@@ -20,10 +18,10 @@ use turnlog_proto::v1::export_tenant_response::News;
 use turnlog_proto::v1::{
     ExportTenantRequest, ExportTenantResponse, ImportTenantRequest, ImportTenantResponse,
 };
+use turnlog_store::archive_file::{Reader, Writer, invalid};
 use turnlog_store::{SECRETS_TABLE, archived_secrets};
 use uuid::Uuid;
 
-use self::file::{Reader, Writer, invalid};
 use crate::Ingest;
 
 const MESSAGE_BYTES: usize = 1_024 * 1_024;

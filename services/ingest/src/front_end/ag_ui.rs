@@ -6,7 +6,7 @@ use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::{ClientTool, Part, RunOptions};
 use turnlog_views::live::Frame;
 
-use super::turn::{Reply, Said, Target, Turn, Verdict, split_off_said};
+use super::turn::{ChatTurn, Reply, Said, Target, Verdict, split_off_said};
 use super::{Request, content};
 
 #[derive(Deserialize)]
@@ -76,7 +76,7 @@ enum Status {
 impl Request for RunAgentInput {
     const FORMAT: &'static str = "ag-ui";
 
-    fn into_turn(self) -> Result<Turn, Fault> {
+    fn into_turn(self) -> Result<ChatTurn, Fault> {
         // Apps put instructions of their own anywhere, and those say nothing of whose turn it is.
         let mut messages = self.messages;
         messages.retain(|message| ["user", "assistant", "tool"].contains(&message.role.as_str()));
@@ -86,7 +86,7 @@ impl Request for RunAgentInput {
             messages.into_iter().rev().take_while(|message| message.role != "user").filter_map(result);
         let client_tools = self.tools.into_iter().map(ClientTool::from).collect();
 
-        Ok(Turn {
+        Ok(ChatTurn {
             session_id: self.thread_id,
             said: said.into_iter().map(read).collect::<Result<_, _>>()?,
             replies: self.resume.into_iter().flatten().map(Reply::from).chain(results).collect(),

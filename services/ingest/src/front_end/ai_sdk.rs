@@ -7,7 +7,7 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Part, RunOptions};
 use uuid::Uuid;
 
-use super::turn::{Reply, Said, Target, Turn, Verdict, split_off_said};
+use super::turn::{ChatTurn, Reply, Said, Target, Verdict, split_off_said};
 use super::{Request, content};
 
 #[derive(Deserialize)]
@@ -46,7 +46,7 @@ struct UiPart {
 impl Request for ChatRequest {
     const FORMAT: &'static str = "ai-sdk";
 
-    fn into_turn(self) -> Result<Turn, Fault> {
+    fn into_turn(self) -> Result<ChatTurn, Fault> {
         let mut messages = self.messages;
         messages.retain(|message| message.role != "system");
 
@@ -61,7 +61,7 @@ impl Request for ChatRequest {
 
         let answered = messages.pop().map(|answer| answer.parts).unwrap_or_default();
         let replies = answered.into_iter().rev().filter_map(reply).collect();
-        Ok(Turn { session_id: self.id, said, replies, options: self.options })
+        Ok(ChatTurn { session_id: self.id, said, replies, options: self.options })
     }
 }
 

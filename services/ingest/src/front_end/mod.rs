@@ -1,7 +1,7 @@
 //! The routes that AG-UI's and the AI SDK's stock clients talk to, for any agent.
 //!
 //! Such a client sends its whole conversation each time. A module for each protocol reads what is at its end as
-//! a [`Turn`], which is applied as any user's commands are. The response is a view of the log, so a dropped
+//! a [`ChatTurn`], which is applied as any user's commands are. The response is a view of the log, so a dropped
 //! connection changes nothing.
 
 mod ag_ui;
@@ -23,7 +23,7 @@ use turnlog_host::server::{HttpError, Routes, read_body};
 use turnlog_proto::v1::TokenRight;
 
 use self::response::Start;
-use self::turn::Turn;
+use self::turn::ChatTurn;
 use crate::Ingest;
 use crate::browser::Sending;
 
@@ -32,7 +32,7 @@ trait Request: DeserializeOwned + Send {
     /// The format that the client reads.
     const FORMAT: &'static str;
 
-    fn into_turn(self) -> Result<Turn, Fault>;
+    fn into_turn(self) -> Result<ChatTurn, Fault>;
 }
 
 pub(crate) fn routes(ingest: Ingest) -> Routes {

@@ -15,7 +15,7 @@ use super::response::Start;
 use crate::Ingest;
 
 /// The end of a client's conversation. Any of it may have been sent before.
-pub(super) struct Turn {
+pub(super) struct ChatTurn {
     pub session_id: String,
     /// The user's messages since the agent's last.
     pub said: Vec<Said>,
@@ -61,7 +61,7 @@ impl Ingest {
         caller: &Caller,
         key: &SessionKey,
         agent: &str,
-        turn: Turn,
+        turn: ChatTurn,
     ) -> Result<Start, Fault> {
         let running = self.running_runs(key).await?;
         let resumed = self.apply_replies(caller, key, &running, &turn.replies).await?;

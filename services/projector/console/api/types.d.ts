@@ -71,7 +71,10 @@ export type Session = {
   runCount?: string;
   usage?: Usage;
   forkedFrom?: { sessionId: string; seq: string };
+  queue?: QueuedMessage[];
 };
+
+export type QueuedMessage = { inputId: string; preview?: string };
 
 export type PendingInteraction = Interaction & { scopeId?: string };
 
@@ -98,11 +101,7 @@ export type LogEvent = {
   scopeId?: string;
   time?: string;
   commitTime: string;
-  runStarted?: { inputId?: string };
-  itemStarted?: { inputId?: string };
   itemUpdated?: { itemId: string; append?: Part };
-  inputQueued?: { inputId: string; parts?: Part[] };
-  inputWithdrawn?: { inputId: string };
 } & Record<string, unknown>;
 
 export type SearchHit = {

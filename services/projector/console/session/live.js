@@ -5,22 +5,15 @@ import { follow } from "../api/stream.js";
 import { pause } from "../ui/time.js";
 import { History, PAGE_SIZE } from "./history.js";
 
-/** @import { LogEvent, Message, Part, Run, Session } from "../api/types.js" */
+/** @import { LogEvent, Message, Run, Session } from "../api/types.js" */
 
 /** However fast events come, a viewer fetches no more often than this. */
 const REFRESH_GAP_MS = 100;
 const RETRY_MS = 2000;
-/** No query lists the queue, so a busy session's is read from this many of its last events. */
-const QUEUE_LOOKBACK = 5000;
 
 export class LiveSession {
   /** @type {Map<string, Run>} */
   runs = new Map();
-  /**
-   * The messages that wait for their turn, by input id.
-   * @type {Map<string, Part[]>}
-   */
-  queue = new Map();
   /** @type {{ stream?: unknown, refresh?: unknown }} */
   problems = {};
   /** @type {() => void} */
@@ -100,19 +93,10 @@ export class LiveSession {
   }
 
   #follow() {
-    const { headSeq } = this.history;
-    const afterSeq = this.running.length > 0 ? Math.max(0, headSeq - QUEUE_LOOKBACK) : headSeq;
-    // Shown any sooner, the queue would flicker through its past.
-    const queue = new Map();
-
-    return follow(this.id, afterSeq, {
+    return follow(this.id, this.streamSeq, {
       signal: this.signal,
       onEvent: (event) => {
-        updateQueue(queue, event);
-        if (Number(event.seq) < headSeq) return;
-
-        this.queue = queue;
-        if (Number(event.seq) > headSeq) this.#receive(event);
+        this.#receive(event);
         this.onChange();
       },
       onState: (problem) => {
@@ -187,13 +171,4 @@ export class LiveSession {
     }
     return page.nextPageToken ?? "";
   }
-}
-
-/**
- * @param {Map<string, Part[]>} queue
- * @param {LogEvent} event
- */
-function updateQueue(queue, { inputQueued, inputWithdrawn, runStarted, itemStarted }) {
-  if (inputQueued) queue.set(inputQueued.inputId, inputQueued.parts ?? []);
-  queue.delete((inputWithdrawn ?? runStarted ?? itemStarted)?.inputId ?? "");
 }

@@ -3,7 +3,6 @@
 import { call, randomId } from "../api/client.js";
 import { codeBlock, revealed } from "../content/code.js";
 import { jsonView, parse } from "../content/json.js";
-import { preview } from "../content/parts.js";
 import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { keyedList, redrawn } from "../ui/list.js";
@@ -12,7 +11,7 @@ import { badge } from "../ui/status.js";
 import { createQuestions } from "./questions.js";
 
 /**
- * @import { Part, PendingInteraction } from "../api/types.js"
+ * @import { PendingInteraction, QueuedMessage } from "../api/types.js"
  * @import { Child } from "../ui/dom.js"
  * @import { LiveSession } from "./live.js"
  * @typedef {PendingInteraction & { sessionId: string, runId: string, toolArguments?: string }} Request
@@ -36,16 +35,16 @@ export function createRequests(live) {
     },
   });
   const showQueued = keyedList(queued, {
-    key: (/** @type {[string, Part[]]} */ [inputId]) => inputId,
+    key: (/** @type {QueuedMessage} */ { inputId }) => inputId,
     version: () => "",
-    create: () => redrawn(h("div"), ([inputId, parts]) => drawQueued(live.id, inputId, parts)),
+    create: () => redrawn(h("div"), (message) => drawQueued(live.id, message)),
   });
 
   return {
     node: h("div", "waiting", asked, queued),
     update() {
       showAsked(pending(live));
-      showQueued([...live.queue]);
+      showQueued(live.session.queue ?? []);
     },
   };
 }
@@ -155,16 +154,12 @@ function shellWord(text) {
 
 /**
  * @param {string} sessionId
- * @param {string} inputId
- * @param {Part[]} parts
+ * @param {QueuedMessage} message
  */
-function drawQueued(sessionId, inputId, parts) {
+function drawQueued(sessionId, { inputId, preview }) {
   const alert = createAlert();
   const withdraw = () => alert.attempt(() => call("ControlService/WithdrawMessage", { sessionId, inputId }));
   const button = h("button", { class: "quiet", onclick: withdraw }, "Withdraw");
 
-  return [
-    h("div", "queued", badge("Queued"), h("span", "clipped", preview(parts) || "Compaction"), button),
-    alert.node,
-  ];
+  return [h("div", "queued", badge("Queued"), h("span", "clipped", preview || "Compaction"), button), alert.node];
 }

@@ -2,11 +2,12 @@
 
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_journal::Artifacts;
-use turnlog_prompt::{Format, Recipe};
+use turnlog_model::providers::Provider;
+use turnlog_model::request::Recipe;
+use turnlog_model::{Conversation, ModelHistory};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, GetModelRequestRequest, GetModelRequestResponse, ModelRequested};
 use turnlog_store::SessionRef;
-use turnlog_views::model::{Conversation, ModelHistory};
 
 use crate::Projector;
 
@@ -31,13 +32,12 @@ impl Projector {
         };
         let conversation = self.conversation(stored.session, request.history_seq.min(seq)).await?;
 
-        let body = Format::named(&request.provider)
-            .and_then(|format| {
-                recipe.body(format, &request.model, &preamble.unwrap_or_default(), conversation)
-            })
-            .map_err(|error| {
-                Reason::NotFound.because(format!("the request cannot be built again: {error}"))
-            })?;
+        let unbuildable =
+            |cause: String| Reason::NotFound.because(format!("the request cannot be built again: {cause}"));
+        let provider = Provider::named(&request.provider)
+            .ok_or_else(|| unbuildable(format!("there is no provider named {:?}", request.provider)))?;
+        let body = recipe.body(provider, &request.model, &preamble.unwrap_or_default(), conversation);
+        let body = body.map_err(|error| unbuildable(error.to_string()))?;
         let rest = usize::try_from(asked.offset_bytes).ok().and_then(|offset| body.json.get(offset..));
         let rest = rest.ok_or_else(|| {
             Reason::InvalidRequest.because("offset_bytes lies past the body's end, or inside a character")

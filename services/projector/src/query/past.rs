@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use prost::Message as _;
 use turnlog_core::{Fault, SessionKey};
+use turnlog_history::{Changes, History, is_discardable};
 use turnlog_journal::Artifacts;
 use turnlog_proto::v1::{Message, Session};
 use turnlog_store::SeqPage;
-use turnlog_views::{Changes, History, is_discardable};
 
 use super::PAGE_BYTES;
 use super::messages::MessagePage;

@@ -4,12 +4,13 @@ use prost::Message as _;
 use turnlog_core::Fault;
 use turnlog_host::{Caller, PageTokens};
 use turnlog_proto::v1::{SearchHit, SearchMessagesRequest, SearchMessagesResponse};
+use turnlog_search::Query;
 use turnlog_store::{Candidate, MessagePosition, Page};
 use turnlog_views::screen;
 
 use super::page_size;
 use crate::Projector;
-use crate::search::{Query, compute};
+use crate::compute::compute;
 
 /// Read beyond a page's size, since some candidates have the words of a phrase in another order.
 const SPARE_CANDIDATES: usize = 50;

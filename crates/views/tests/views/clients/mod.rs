@@ -9,11 +9,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use turnlog_core::json::mend_surrogates;
+use turnlog_history::History;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, MessageKind, Role};
+use turnlog_views::format;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
-use turnlog_views::{History, format};
 
 use crate::support::SESSION_ID;
 

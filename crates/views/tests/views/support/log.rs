@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 use turnlog_core::{Moment, SessionState, decide};
+use turnlog_history::History;
+use turnlog_model::{Conversation, ModelHistory};
 use turnlog_proto::Timestamp;
 use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{Append, Command, EndInput, Reply};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::*;
-use turnlog_views::History;
-use turnlog_views::model::{Conversation, ModelHistory};
 
 use super::{INTERNAL, SESSION_ID, parts};
 

@@ -1,0 +1,10 @@
+//! Getting sessions in and out: `turnlog import`, `record` and `export`.
+
+mod export;
+mod import;
+mod record;
+mod recording;
+
+pub use export::Export;
+pub use import::Import;
+pub use record::Record;

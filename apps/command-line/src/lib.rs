@@ -1,0 +1,10 @@
+//! What every command shares: which server it talks to, how it prints, and how it asks a person.
+
+pub mod connection;
+pub mod consent;
+pub mod display;
+pub mod output;
+pub mod shutdown;
+mod terminal;
+
+pub use terminal::Terminal;

@@ -1,0 +1,74 @@
+//! The agent's file and command tools, where this computer runs them.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use turnlog_client::v1::{AgentMode, AgentSpec, ClientTool, ToolPlace};
+use turnlog_command_line::connection::default_dev_dir;
+use turnlog_redact::Redactor;
+use turnlog_tools::{Commands, Cutter, Decision, Effect, Limits, Output, Policy, Tool, Workspace};
+
+use super::options::{Options, folder_name};
+
+/// The time for a result to reach the server, through an outage, after its tool has ended.
+const DELIVERY_MARGIN: Duration = Duration::from_mins(5);
+
+pub struct Tools {
+    pub workspace: Workspace,
+    /// How long the run is to wait for a call that has been claimed.
+    pub claim_timeout_ms: u32,
+    served: Vec<&'static Tool>,
+    policy: Policy,
+}
+
+impl Tools {
+    /// An agent whose tools run in the sandbox gets at this computer only if `--workspace` invites it.
+    pub fn open(options: &Options, spec: &AgentSpec, folder: &Path) -> Result<Tools> {
+        let run_here = spec.tool_place() == ToolPlace::Client || options.workspace.is_some();
+        let of_agent = spec.tools.iter().filter_map(|name| turnlog_tools::find(name));
+        let served = of_agent.filter(|tool| run_here && tool.needs_workspace()).collect();
+
+        let limits = Limits::with_timeout_ms(spec.limits.unwrap_or_default().tool_timeout_ms);
+        let backups = default_dev_dir()?.with_file_name("backups").join(folder_name(folder));
+        // The tenant's secrets are not known here. Ingest masks them in the result.
+        let cutter = Cutter { redactor: Redactor::new(options.keys()), keeps_words_whole: true };
+        let workspace = Workspace::open(folder, &backups, Commands::Direct, limits)?.with_cutter(cutter);
+
+        // The runner applies the mode too, but an outside worker may not, and the files are this user's.
+        let mode = options.mode(spec);
+        let (read_only, dry_run) = (mode == AgentMode::ReadOnly, mode == AgentMode::DryRun);
+        let policy = Policy { read_only, dry_run, ..Policy::default() };
+
+        let claim_timeout_ms =
+            (limits.max_timeout + DELIVERY_MARGIN).as_millis().try_into().unwrap_or(u32::MAX);
+        Ok(Tools { workspace, claim_timeout_ms, served, policy })
+    }
+
+    /// The declarations that take the place of the tools that the agent would run in the sandbox.
+    pub fn stand_ins(&self, spec: &AgentSpec) -> Vec<ClientTool> {
+        let moved = self.served.iter().filter(|_| spec.tool_place() != ToolPlace::Client);
+        moved
+            .map(|tool| (tool.declaration(), tool.effect))
+            .map(|(declaration, effect)| ClientTool {
+                name: declaration.name,
+                description: declaration.description,
+                parameters: declaration.parameters.to_string(),
+                read_only: effect == Effect::Read,
+            })
+            .collect()
+    }
+
+    pub fn serves(&self, name: &str) -> bool {
+        self.served.iter().any(|tool| tool.name == name)
+    }
+
+    pub fn decide(&self, name: &str) -> Decision {
+        match self.served.iter().find(|tool| tool.name == name) {
+            Some(tool) => self.policy.decide(name, tool.effect),
+            None => {
+                Decision::Skip(Output::error(format!("Not executed: this client does not run `{name}`.")))
+            }
+        }
+    }
+}

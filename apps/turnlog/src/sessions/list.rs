@@ -1,0 +1,78 @@
+//! `turnlog sessions list`.
+
+use anyhow::Result;
+use clap::Args;
+use futures::{StreamExt, TryStreamExt};
+use turnlog_client::Client;
+use turnlog_client::v1::{ListSessionsRequest, Session, SessionFilter};
+use turnlog_command_line::display::text::{clip, word};
+use turnlog_command_line::display::time;
+use turnlog_command_line::output;
+
+use crate::filter::Filter;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog sessions list --limit 10
+  turnlog sessions list --status waiting --label team=search --since 7d
+  turnlog sessions list --all --json | jq -r .sessionId";
+
+const TITLE_COLUMNS: usize = 50;
+
+/// List sessions, newest first
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct List {
+    /// The most to list
+    #[arg(long, value_name = "COUNT", default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
+    limit: u32,
+
+    /// List them all
+    #[arg(long, conflicts_with = "limit")]
+    all: bool,
+
+    #[command(flatten)]
+    filter: Filter,
+}
+
+impl List {
+    pub async fn run(self, client: &Client, json: bool) -> Result<()> {
+        let limit = if self.all { u32::MAX } else { self.limit };
+        let filter = SessionFilter { created: self.filter.times(), ..self.filter.sessions()? };
+        let is_filtered = filter != SessionFilter::default();
+
+        let request = ListSessionsRequest {
+            page_size: limit.saturating_add(1),
+            filter: Some(filter),
+            ..Default::default()
+        };
+        let mut rest = client.list_sessions(request).fuse();
+        let sessions: Vec<Session> = rest.by_ref().take(limit as usize).try_collect().await?;
+
+        if sessions.is_empty() && is_filtered {
+            output::note("No session meets the filters.");
+        } else if sessions.is_empty() {
+            output::note("There are no sessions yet. `turnlog import FILE` makes one.");
+        } else {
+            let heading = ["SESSION", "STATUS", "LAST RUN", "RUNS", "TOKENS", "UPDATED", "TITLE"];
+            output::list(&sessions, json, heading, row)?;
+        }
+
+        if rest.try_next().await?.is_some() {
+            output::note(format!("These are the newest {limit}. `--all` lists the rest too."));
+        }
+        Ok(())
+    }
+}
+
+fn row(session: &Session) -> [String; 7] {
+    [
+        session.session_id.clone(),
+        word(session.status().as_str_name()),
+        word(session.last_run_status().as_str_name()),
+        session.run_count.to_string(),
+        session.usage.unwrap_or_default().total_tokens().to_string(),
+        time::relative(session.update_time),
+        clip(&session.title, TITLE_COLUMNS),
+    ]
+}

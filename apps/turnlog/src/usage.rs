@@ -1,0 +1,120 @@
+//! `turnlog usage`: tokens and cost.
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use futures::TryStreamExt;
+use turnlog_client::v1::{self, ListUsageRequest, UsageDimension, UsageSum};
+use turnlog_command_line::connection::Connection;
+use turnlog_command_line::display::table;
+use turnlog_command_line::display::text::{counted, joined};
+use turnlog_command_line::output;
+
+use crate::filter::Filter;
+
+const EXAMPLES: &str = "\
+Examples:
+  turnlog usage --since 30d
+  turnlog usage --by session --end-user ada
+  turnlog usage --by model --session SESSION --json";
+
+/// Sum tokens and cost by day, model or session
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Usage {
+    /// What to sum by, separated by commas. Days are in UTC
+    #[arg(long, value_delimiter = ',', default_value = "day,model", value_name = "WHAT")]
+    by: Vec<Dimension>,
+
+    /// Print proto3 JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    filter: Filter,
+
+    /// Only this session
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+
+    /// Only this model
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Dimension {
+    Day,
+    Model,
+    Session,
+}
+
+impl Usage {
+    pub async fn run(self) -> Result<()> {
+        let mut request = ListUsageRequest {
+            session_id: self.session.clone().unwrap_or_default(),
+            model: self.model.clone().unwrap_or_default(),
+            spent: self.filter.times(),
+            filter: Some(self.filter.sessions()?),
+            page_size: u32::MAX,
+            ..Default::default()
+        };
+        for dimension in &self.by {
+            request.push_group_by(match dimension {
+                Dimension::Day => UsageDimension::Day,
+                Dimension::Model => UsageDimension::Model,
+                Dimension::Session => UsageDimension::Session,
+            });
+        }
+        let sums: Vec<UsageSum> = self.connection.client()?.list_usage(request).try_collect().await?;
+
+        if sums.is_empty() {
+            output::note("No such usage has been reported.");
+            Ok(())
+        } else if self.json {
+            sums.iter().try_for_each(output::json)
+        } else {
+            print_table(sums.iter().map(|sum| (self.name(sum), sum.usage, sum.unpriced_count)))
+        }
+    }
+
+    fn name(&self, sum: &UsageSum) -> String {
+        let lacks_model = sum.model.is_empty() && self.by.contains(&Dimension::Model);
+        joined("  ", [sum.day.as_str(), if lacks_model { "(no model)" } else { &sum.model }, &sum.session_id])
+    }
+}
+
+/// Prints sums and their total. Each has a name, and a count of the reports that stated no cost.
+pub fn print_table(sums: impl Iterator<Item = (String, Option<v1::Usage>, u64)>) -> Result<()> {
+    let heading = ["", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "REASONING", "TOKENS", "COST"];
+    let mut rows = vec![heading.map(String::from)];
+    let (mut total, mut unpriced) = (v1::Usage::default(), 0);
+
+    for (name, usage, unpriced_count) in sums {
+        total += usage.unwrap_or_default();
+        unpriced += unpriced_count;
+        rows.push(row(name, usage.unwrap_or_default()));
+    }
+    rows.push(row("total".to_owned(), total));
+    output::write(table::align("", rows))?;
+
+    if unpriced > 0 {
+        output::note(format!("The cost leaves out {} that stated none.", counted(unpriced, "report")));
+    }
+    Ok(())
+}
+
+fn row(name: String, usage: v1::Usage) -> [String; 8] {
+    [
+        name,
+        usage.input_tokens.to_string(),
+        usage.cache_read_tokens.to_string(),
+        usage.cache_write_tokens.to_string(),
+        usage.output_tokens.to_string(),
+        usage.reasoning_tokens.to_string(),
+        usage.total_tokens().to_string(),
+        usage.cost_usd.map(|cost| format!("${cost:.4}")).unwrap_or_default(),
+    ]
+}

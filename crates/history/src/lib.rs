@@ -1,0 +1,21 @@
+//! The one fold from events to what a session holds: its summary, its messages, its runs and its queue.
+//!
+//! Everything here is pure. Events arrive in order, with their large payloads resolved and their files as references.
+//! Nothing is validated again, and nothing panics: an event that makes no sense where it stands changes nothing.
+//!
+//! [`History`] is the fold. [`Transcript`] adds how each run ended, and [`OpenItems`] keeps only what is open.
+
+mod ending;
+mod entries;
+mod fold;
+mod open_items;
+pub mod pairing;
+mod run;
+mod summary;
+mod transcript;
+
+pub use ending::{error_text, is_discardable};
+pub use entries::Changes;
+pub use fold::{History, held_bytes};
+pub use open_items::OpenItems;
+pub use transcript::{RunSummary, Transcript};

@@ -1,0 +1,184 @@
+//! The model requests of a session: what was last sent, what it taught, and what has gone wrong since.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use turnlog_proto::time::to_micros;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Error, Event, ModelRequested, UsageReported};
+
+use super::estimate::Calibration;
+use crate::fold::QUESTIONS_WITHHELD;
+use crate::request::{Preamble, Recipe};
+use crate::response::ErrorKind;
+
+/// A request that the runner made.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sent {
+    /// The seq of its event.
+    pub seq: u64,
+    /// The model that was asked.
+    pub model: String,
+    /// How it was made, but for the preamble.
+    pub recipe: Recipe,
+}
+
+/// A request that failed.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The request.
+    pub sent: Sent,
+    /// Why it failed.
+    pub error: Error,
+    /// When the same request is worth sending again, if it ever is.
+    pub retry_at_us: Option<i64>,
+}
+
+/// The `detail` of an error that may pass. The wait is in the log, so that a takeover keeps to it.
+#[derive(Serialize, Deserialize)]
+pub struct Retry {
+    /// How long after the error the request may be sent again.
+    pub retry_in_ms: u32,
+}
+
+impl From<Duration> for Retry {
+    fn from(delay: Duration) -> Retry {
+        Retry { retry_in_ms: delay.as_millis().try_into().unwrap_or(u32::MAX) }
+    }
+}
+
+impl Refusal {
+    /// The code of the error that notes a summary which was empty, or did not reach its end.
+    pub const UNUSABLE_SUMMARY: &str = "unusable_summary";
+
+    /// Whether it is of this class.
+    pub fn is(&self, kind: ErrorKind) -> bool {
+        self.error.code == kind.code()
+    }
+
+    /// Whether a smaller request may succeed.
+    pub fn is_for_size(&self) -> bool {
+        self.is(ErrorKind::Overflow) || self.is(ErrorKind::TooLarge)
+    }
+}
+
+/// A session's requests. A checkpoint holds all of this but what concerns the run that is being worked on.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Requests {
+    /// The run that is being worked on.
+    #[serde(skip)]
+    pub run_id: String,
+    /// The last request of the session for a next step.
+    pub last_step: Option<Sent>,
+    /// That request's preamble, and the seq of the request that holds it.
+    pub preamble: (u64, Preamble),
+    /// The start of the session's last run that had earlier tool output elided, or zero.
+    pub elision_seq: u64,
+    /// The seq of the session's last compaction, or zero.
+    pub compaction_seq: u64,
+    /// The requests of this run that have failed since it last made a step.
+    #[serde(skip)]
+    pub refusals: Vec<Refusal>,
+    in_flight: Option<Sent>,
+    #[serde(skip)]
+    has_just_failed: bool,
+    calibration: Option<(String, Calibration)>,
+    model_without_tools: Option<String>,
+}
+
+impl Requests {
+    /// The request that has had neither its response nor an error yet.
+    pub fn in_flight(&self) -> Option<&Sent> {
+        self.in_flight.as_ref()
+    }
+
+    /// Why this run's last request failed, if it did.
+    pub fn last_refusal(&self) -> Option<&Refusal> {
+        self.refusals.last().filter(|_| self.has_just_failed)
+    }
+
+    /// How many of the failures since the last response were of a kind that may pass.
+    pub fn retry_count(&self) -> u32 {
+        self.refusals.iter().filter(|refusal| refusal.retry_at_us.is_some()).count() as u32
+    }
+
+    /// How many summaries have been turned down since the last good response.
+    pub fn unusable_summary_count(&self) -> u32 {
+        self.refusals.iter().filter(|refusal| refusal.error.code == Refusal::UNUSABLE_SUMMARY).count() as u32
+    }
+
+    /// How the model's count of tokens has compared with the rough one.
+    pub fn calibration(&self, model: &str) -> Calibration {
+        self.calibration
+            .as_ref()
+            .filter(|(of, _)| of == model)
+            .map(|(_, learned)| *learned)
+            .unwrap_or_default()
+    }
+
+    /// Whether the model's server has refused tools in this session.
+    pub fn refuses_tools(&self, model: &str) -> bool {
+        self.model_without_tools.as_deref() == Some(model)
+    }
+
+    pub(super) fn apply(&mut self, event: &Event) {
+        let Some(body) = event.body.as_ref().filter(|_| event.scope_id.is_empty()) else { return };
+        let is_own = event.run_id == self.run_id;
+
+        match body {
+            Body::RunStarted(started) => {
+                self.in_flight.take_if(|_| is_own);
+                let options = started.assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
+                if options.is_some_and(|options| options.elide_earlier_results) {
+                    self.elision_seq = event.seq;
+                }
+            }
+            Body::ModelRequested(request) => self.send(event.seq, request),
+            Body::UsageReported(report) => self.succeed(report),
+            Body::ErrorNoted(noted) => self.fail(event, noted.error.clone().unwrap_or_default(), is_own),
+            Body::CompactionCompleted(_) => self.compaction_seq = event.seq,
+            _ => {}
+        }
+    }
+
+    fn send(&mut self, seq: u64, request: &ModelRequested) {
+        let Some(mut recipe) = Recipe::of(request) else { return };
+        let preamble = recipe.preamble.take();
+
+        let sent = Sent { seq, model: request.model.clone(), recipe };
+        if sent.recipe.summary.is_none() {
+            self.last_step = Some(sent.clone());
+            if let Some(preamble) = preamble {
+                self.preamble = (seq, preamble);
+            }
+        }
+        (self.in_flight, self.has_just_failed) = (Some(sent), false);
+    }
+
+    fn succeed(&mut self, report: &UsageReported) {
+        let Some(Sent { model, recipe, .. }) = self.in_flight.take() else { return };
+
+        // What a refusal told of the window holds until a step has fitted into it.
+        self.refusals.retain(|refusal| recipe.summary.is_some() && refusal.is_for_size());
+        if let Some(usage) = &report.usage {
+            self.calibration = Some((model, Calibration::new(recipe.rough_tokens, usage)));
+        }
+    }
+
+    fn fail(&mut self, event: &Event, error: Error, is_own: bool) {
+        self.has_just_failed &= error.code != QUESTIONS_WITHHELD;
+        let Some(sent) = self.in_flight.take() else { return };
+        let retry_at_us = serde_json::from_str(&error.detail).ok().map(|Retry { retry_in_ms }| {
+            event.commit_time.map_or(0, to_micros) + i64::from(retry_in_ms) * 1_000
+        });
+
+        let refusal = Refusal { sent, error, retry_at_us };
+        if refusal.is(ErrorKind::ToolsRefused) {
+            self.model_without_tools = Some(refusal.sent.model.clone());
+        }
+        if is_own {
+            self.refusals.push(refusal);
+            self.has_just_failed = true;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What a model is shown of a piece: text, an image, or the name of a file that it cannot take.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use turnlog_proto::v1::Artifact;
+use turnlog_proto::v1::artifact::Location;
+
+use super::{CallResult, Piece, is_blank};
+
+/// The image that is 5 MiB in base64, which is the most that every provider takes.
+const MAX_IMAGE_BYTES: usize = 5 * 1_024 * 1_024 / 4 * 3;
+const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+/// Something that every provider takes from a user.
+pub(crate) enum Input<'a> {
+    Text(Cow<'a, str>),
+    Image(Image<'a>),
+}
+
+pub(crate) enum Image<'a> {
+    Inline { media_type: &'static str, base64: String },
+    Url(&'a str),
+}
+
+impl<'a> Input<'a> {
+    pub fn of(piece: &'a Piece) -> Input<'a> {
+        match piece {
+            Piece::Text(text) => Input::Text(text.into()),
+            Piece::File(file) => contents(file).unwrap_or_else(|| Input::Text(reference(file).into())),
+        }
+    }
+
+    /// A text, unless it is blank, and then images.
+    pub fn list(text: String, images: Vec<Image<'a>>) -> Vec<Input<'a>> {
+        let text = Some(Input::Text(text.into())).filter(|text| !text.is_blank());
+        text.into_iter().chain(images.into_iter().map(Input::Image)).collect()
+    }
+
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Input::Text(text) if is_blank(text))
+    }
+}
+
+impl Image<'_> {
+    pub fn url(&self) -> String {
+        match self {
+            Image::Inline { media_type, base64 } => format!("data:{media_type};base64,{base64}"),
+            Image::Url(url) => (*url).to_owned(),
+        }
+    }
+}
+
+impl CallResult {
+    /// Its text as one string, and its images. An error has text alone, and never none, as Anthropic demands.
+    pub(crate) fn shown(&self) -> (String, Vec<Image<'_>>) {
+        let mut texts = Vec::new();
+        let mut images = Vec::new();
+
+        for piece in &self.pieces {
+            match (Input::of(piece), piece) {
+                (Input::Image(_), Piece::File(file)) if self.is_error => texts.push(reference(file).into()),
+                (Input::Image(image), _) => images.push(image),
+                (Input::Text(text), _) => texts.push(text),
+            }
+        }
+
+        let text = texts.join("\n");
+        if self.is_error && is_blank(&text) {
+            return ("The tool failed, and gave no output.".to_owned(), images);
+        }
+        (text, images)
+    }
+}
+
+/// The words that stand for a file that is not sent.
+pub(crate) fn reference(file: &Artifact) -> String {
+    format!("[File not shown: {}]", describe(file))
+}
+
+fn describe(file: &Artifact) -> String {
+    let address = match &file.location {
+        Some(Location::Uri(uri)) if !uri.starts_with("data:") => uri,
+        _ => "",
+    };
+    let name = if file.name.is_empty() { "unnamed" } else { &file.name };
+    [name, &file.media_type, address]
+        .into_iter()
+        .filter(|fact| !fact.is_empty())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn contents(file: &Artifact) -> Option<Input<'_>> {
+    match file.location.as_ref()? {
+        Location::Content(bytes) => inline(file, bytes),
+        Location::Uri(uri) if uri.starts_with("data:") => {
+            inline(file, &STANDARD.decode(uri.split_once(";base64,")?.1).ok()?)
+        }
+        Location::Uri(uri)
+            if uri.starts_with("https://") && IMAGE_TYPES.contains(&file.media_type.as_str()) =>
+        {
+            Some(Input::Image(Image::Url(uri)))
+        }
+        Location::Uri(_) | Location::BlobId(_) => None,
+    }
+}
+
+fn inline(file: &Artifact, bytes: &[u8]) -> Option<Input<'static>> {
+    // Some signatures are plain letters, with which a text can begin too.
+    let is_prose =
+        || !file.media_type.starts_with("image/") && !bytes.contains(&0) && str::from_utf8(bytes).is_ok();
+
+    if let Some(media_type) = image_type(bytes).filter(|_| !is_prose()) {
+        let image = || Input::Image(Image::Inline { media_type, base64: STANDARD.encode(bytes) });
+        return (bytes.len() <= MAX_IMAGE_BYTES).then(image);
+    }
+
+    let is_text = file.media_type.starts_with("text/") || file.media_type == "application/json";
+    is_text.then(|| {
+        Input::Text(format!("[File: {}]\n{}", describe(file), String::from_utf8_lossy(bytes)).into())
+    })
+}
+
+/// The type of a file that is sent as an image, if its stated type, its first 12 bytes and its size say that it is.
+pub fn sent_image_type(file: &Artifact, head: &[u8], size_bytes: usize) -> Option<&'static str> {
+    image_type(head).filter(|_| file.media_type.starts_with("image/") && size_bytes <= MAX_IMAGE_BYTES)
+}
+
+/// The bytes decide, because providers refuse an image whose stated type is wrong.
+fn image_type(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
+        [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
+        _ => None,
+    }
+}

@@ -1,0 +1,182 @@
+//! Which of a session's messages a model is sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use turnlog_history::pairing::verdict;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{Message, MessageKind, MessageStatus, Part, Role};
+
+use super::ModelHistory;
+use crate::conversation::{Entry, EntryBody, is_blank};
+
+/// What the agent itself has seen since its context was last cleared.
+#[derive(Default)]
+pub(super) struct Selection<'a> {
+    pub instructions: Vec<String>,
+    /// The seq of the last clear, or zero.
+    pub cleared_seq: u64,
+    /// The conversation began before the origin of the fold, and has not been cleared since.
+    pub follows_origin: bool,
+    /// The items and the decided approvals after the instructions, those that the summary covers included.
+    pub items: Vec<&'a Message>,
+    pub summary: Option<String>,
+    /// The last seq that the summary covers, or zero.
+    pub covers_seq: u64,
+    /// The `covers_seq` of each summary, by the seq at which it was ready.
+    pub compactions: BTreeMap<u64, u64>,
+}
+
+pub(super) fn selection(history: &ModelHistory) -> Selection<'_> {
+    let messages = &history.transcript.history;
+    let clears = messages.messages().filter(|message| message.kind() == MessageKind::ContextCleared);
+    let cleared_seq = clears.last().map_or(0, |clear| clear.seq);
+
+    let follows_origin = cleared_seq == 0 && history.origin.after_seq > 0;
+    let instructions = if follows_origin { history.origin.instructions.clone() } else { Vec::new() };
+
+    let mut selection = Selection { instructions, cleared_seq, follows_origin, ..Selection::default() };
+    for message in messages.messages_since(cleared_seq).filter(|message| message.scope_id.is_empty()) {
+        match (message.kind(), message.role()) {
+            // Its summaries go too, since they may tell of it.
+            _ if history.is_forgotten(&message.run_id) => {}
+            (MessageKind::Compaction, _) => selection.take_summary(message),
+            _ if message.item_id.is_empty() && verdict(message).is_none() => {}
+            (MessageKind::Message, Role::System) if selection.items.is_empty() && !follows_origin => {
+                selection.instructions.push(words(message));
+            }
+            _ => selection.items.push(message),
+        }
+    }
+
+    drop_retried_attempts(history, &mut selection.items);
+    selection
+}
+
+impl Selection<'_> {
+    fn take_summary(&mut self, message: &Message) {
+        let Some(compaction) = message.compaction.as_ref().filter(|done| !is_blank(&done.summary)) else {
+            return;
+        };
+        let covers_seq = match compaction.covers_seq {
+            // What arrives while a summary is being written is not in it.
+            0 => message.seq,
+            stated => stated.min(message.last_seq),
+        };
+
+        // A summary of what was cleared would bring it back.
+        if covers_seq <= self.cleared_seq {
+            return;
+        }
+        if self.compactions.range(message.last_seq..).next().is_none() {
+            self.summary = Some(compaction.summary.clone());
+            self.covers_seq = covers_seq;
+        }
+        self.compactions.insert(message.last_seq, covers_seq);
+    }
+}
+
+/// The text of a message's parts, as paragraphs.
+pub(super) fn words(message: &Message) -> String {
+    message.parts.iter().filter_map(text).collect::<Vec<_>>().join("\n\n")
+}
+
+/// What a part says, if it is words or an answer in JSON.
+pub(super) fn text(part: &Part) -> Option<&str> {
+    match &part.content {
+        Some(Content::Text(text) | Content::Json(text)) => Some(text),
+        _ => None,
+    }
+}
+
+/// Drops a response that broke off and was asked for again, or the model would find its words there twice.
+///
+/// Where the log has the requests, all that came of the broken one goes. Elsewhere the failed words do.
+fn drop_retried_attempts(history: &ModelHistory, items: &mut Vec<&Message>) {
+    let mut acted = BTreeSet::new();
+    let mut broken = BTreeSet::new();
+    let mut last_outputs = BTreeMap::new();
+
+    for &item in items.iter() {
+        if item.parts.iter().any(|part| shows_a_tool_ran(history, item, part)) {
+            acted.extend(finished_request(history, item));
+        } else if item.role() == Role::Assistant && item.status() == MessageStatus::Failed {
+            broken.extend(finished_request(history, item));
+        }
+        if item.role() == Role::Assistant {
+            last_outputs.insert(&item.run_id, item.seq);
+        }
+    }
+
+    items.retain(|item| {
+        let request = finished_request(history, item);
+        let was_retried = request.is_some_and(|seq| broken.contains(&seq) && !acted.contains(&seq));
+        let was_replaced = item.status() == MessageStatus::Failed
+            && item.parts.iter().all(|part| text(part).is_some())
+            && last_outputs.get(&item.run_id).is_some_and(|&seq| seq > item.last_seq);
+
+        item.role() != Role::Assistant || !(was_retried || was_replaced)
+    });
+}
+
+/// The seq of the request that an item came of, if its run has made another since.
+fn finished_request(history: &ModelHistory, item: &Message) -> Option<u64> {
+    let requests = &history.runs.get(&item.run_id)?.requests;
+    requests.range(item.seq..).next()?;
+    requests.range(..item.seq).next_back().copied()
+}
+
+fn shows_a_tool_ran(history: &ModelHistory, message: &Message, part: &Part) -> bool {
+    match &part.content {
+        Some(Content::ToolResult(_)) => true,
+        Some(Content::ToolCall(call)) => history.has_started(&message.run_id, &call.call_id),
+        _ => false,
+    }
+}
+
+/// The runs for which a tool or a sub-agent ran.
+pub(super) fn runs_that_acted(history: &ModelHistory, entries: &[Entry]) -> BTreeSet<String> {
+    let has_acted = |message: &&Message| {
+        message.kind() == MessageKind::SubAgent
+            || message.parts.iter().any(|part| shows_a_tool_ran(history, message, part))
+    };
+    let messages = history.transcript.history.messages();
+    let mut acted: BTreeSet<String> =
+        messages.filter(has_acted).map(|message| message.run_id.clone()).collect();
+    acted.extend(runs_whose_calls_ran(history, entries).cloned());
+    acted
+}
+
+/// The runs with a call that has a result, or whose tool started, though that may have been in a later run.
+fn runs_whose_calls_ran<'a>(
+    history: &'a ModelHistory,
+    entries: &'a [Entry],
+) -> impl Iterator<Item = &'a String> {
+    let mut callers: BTreeMap<&String, Vec<&Entry>> = BTreeMap::new();
+    for entry in entries {
+        entry.calls().for_each(|call| callers.entry(&call.id).or_default().push(entry));
+    }
+
+    let starts =
+        history.runs.iter().flat_map(|(run_id, run)| run.started_calls.iter().map(move |id| (run_id, id)));
+    let started = starts.filter_map(move |(run_id, call_id)| {
+        let first_seq = history.transcript.runs.get(run_id)?.first_seq;
+        let is_candidate = |entry: &&Entry| entry.run_id == *run_id || entry.seq < first_seq;
+        callers.get(call_id)?.iter().copied().rfind(is_candidate)
+    });
+
+    let answered = entries.iter().filter(|entry| entry.calls().any(|call| !call.result.is_stand_in));
+    answered.chain(started).map(|entry| &entry.run_id)
+}
+
+/// Moves the notes that nothing comes before, now that failed turns are gone, into the system prompt.
+pub(super) fn promote_first_notes(entries: &mut Vec<Entry>, instructions: &mut Vec<String>) {
+    let count = entries.iter().take_while(|entry| matches!(entry.body, EntryBody::Note(_))).count();
+
+    for entry in entries.drain(..count) {
+        if let EntryBody::Note(text) = entry.body
+            && !instructions.contains(&text)
+        {
+            instructions.push(text);
+        }
+    }
+}

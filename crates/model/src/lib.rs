@@ -1,0 +1,19 @@
+//! What a model is sent, and what it answers, as pure functions of the log and of bytes.
+//!
+//! [`ModelHistory`] folds events into a [`Conversation`]: what a model should know, in no provider's terms. A
+//! [`context::Context`] does so from a checkpoint on. A [`request::Recipe`] turns a conversation into a request's body,
+//! the same for the runner and for whoever asks later what was sent. [`response`] reads the answer. All that differs
+//! between providers is in [`providers`].
+
+pub mod context;
+mod conversation;
+mod fold;
+pub mod providers;
+pub mod request;
+pub mod response;
+pub mod text_calls;
+
+pub use conversation::{
+    Call, CallResult, Conversation, Entry, EntryBody, Output, Piece, fence, sent_image_type,
+};
+pub use fold::{FailureKind, ModelHistory, QUESTIONS_WITHHELD};

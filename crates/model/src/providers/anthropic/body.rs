@@ -1,0 +1,40 @@
+//! A request to Anthropic's Messages.
+
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use crate::request::body::{Fields, Request, entries};
+
+/// The API has no default of its own.
+const DEFAULT_MAX_TOKENS: u64 = 8_192;
+
+#[derive(Deserialize)]
+struct History<'a> {
+    #[serde(default)]
+    system: String,
+    #[serde(borrow)]
+    messages: &'a RawValue,
+}
+
+pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
+    let history: History = serde_json::from_str(request.history)?;
+    let system: Vec<_> =
+        [request.system, &history.system].into_iter().filter(|text| !text.is_empty()).collect();
+
+    let mut fields = Fields::new(request, "messages", entries(history.messages.get())?);
+    fields.set("system", (!system.is_empty()).then(|| system.join("\n\n")));
+    fields.set("max_tokens", request.options.max_output_tokens.unwrap_or(DEFAULT_MAX_TOKENS));
+    // Each step resends the one before, and Anthropic caches only when asked.
+    fields.set("cache_control", json!({"type": "ephemeral"}));
+
+    if let Some(effort) = &request.options.reasoning_effort {
+        fields.set("thinking", json!({"type": "adaptive", "display": "summarized"}));
+        fields.set("output_config", json!({"effort": effort}));
+    }
+    fields.set_tools(
+        request,
+        |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),
+    );
+    Ok(fields)
+}

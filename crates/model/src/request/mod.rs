@@ -1,0 +1,11 @@
+//! The bytes of a model request, as a function of the log.
+//!
+//! The runner stores a [`Recipe`] with each request, and makes the request from it. A reader does the same later, and
+//! so sees what was sent although no copy was kept.
+
+pub(crate) mod body;
+pub mod mask;
+mod recipe;
+
+pub use self::body::{Body, Error, Options, Request};
+pub use self::recipe::{Edits, Preamble, Recipe, Summary};

@@ -1,0 +1,128 @@
+//! From the bytes of a response to its frames, and from those to events.
+
+use async_stream::try_stream;
+use bytes::Bytes;
+use futures::{Stream, StreamExt, TryStreamExt, future, stream};
+use serde_json::Value;
+use sse_stream::SseByteStream;
+use turnlog_core::json::mend_surrogates;
+
+use super::assembly::Assembly;
+use super::decoder::Decoder;
+use super::{Error, Event, Finish};
+
+const MAX_BLOCKS: usize = 1_024;
+
+/// The JSON frames of a response's body. Some servers ignore `stream`, and a wrong base URL may give a web page.
+pub fn frames<Chunks: Stream<Item = Result<Bytes, Error>>>(
+    media_type: &str,
+    chunks: Chunks,
+) -> impl Stream<Item = Result<Value, Error>> + use<Chunks> {
+    match media_type.starts_with("application/json") || media_type.starts_with("text/html") {
+        true => stream::once(whole(chunks)).left_stream(),
+        false => server_sent(chunks).right_stream(),
+    }
+}
+
+/// A body that is one JSON document.
+async fn whole(chunks: impl Stream<Item = Result<Bytes, Error>>) -> Result<Value, Error> {
+    let body = chunks.map_ok(Vec::from).try_concat().await?;
+    let body = String::from_utf8_lossy(&body);
+
+    serde_json::from_str(&mend_surrogates(&body))
+        .map_err(|_| Error::other(&format!("the response is not a model's; check the base URL: {body}")))
+}
+
+/// The data of server-sent events. `[DONE]` becomes null.
+fn server_sent(chunks: impl Stream<Item = Result<Bytes, Error>>) -> impl Stream<Item = Result<Value, Error>> {
+    // A last event may lack its blank line.
+    let chunks = chunks.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]));
+    let mut utf8 = encoding_rs::UTF_8.new_decoder();
+    let mended = chunks.map_ok(move |chunk| {
+        let mut text = String::with_capacity(utf8.max_utf8_buffer_length(chunk.len()).unwrap_or_default());
+        let _ = utf8.decode_to_string(&chunk, &mut text, false);
+        Bytes::from(text)
+    });
+
+    // A comment is no frame, so it resets no stall timeout: a proxy sends them even when its model has died.
+    SseByteStream::new(mended)
+        .try_filter_map(|event| future::ok(event.data.filter(|data| !data.trim().is_empty())))
+        .map(|data| parse(&data.map_err(unwrap_error)?))
+}
+
+fn unwrap_error(error: sse_stream::Error) -> Error {
+    let ours = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<Error>());
+    ours.cloned().unwrap_or_else(|| Error::retryable(&error.to_string()))
+}
+
+fn parse(data: &str) -> Result<Value, Error> {
+    if data.trim() == "[DONE]" {
+        return Ok(Value::Null);
+    }
+    // Skipping the event would lose a piece of the answer in silence.
+    serde_json::from_str(&mend_surrogates(data))
+        .map_err(|_| Error::retryable(&format!("the stream has an event that is not JSON: {data}")))
+}
+
+/// The error that a frame reports, in any protocol.
+fn error_in(frame: &Value) -> Option<&Value> {
+    let is_error_itself = frame["type"] == "error" || frame["object"] == "error";
+    [&frame["error"], &frame["response"]["error"], &frame["choices"][0]["error"]]
+        .into_iter()
+        .find(|error| !error.is_null())
+        .or(is_error_itself.then_some(frame))
+}
+
+pub(crate) fn events(
+    mut frames: impl Stream<Item = Result<Value, Error>> + Unpin,
+    mut decoder: Box<dyn Decoder>,
+    mut assembly: Assembly,
+    max_output_tokens: Option<u64>,
+) -> impl Stream<Item = Result<Event, Error>> {
+    try_stream! {
+        while !assembly.is_over {
+            let frame = match frames.next().await {
+                // Only the usage is lost when a stream breaks after its finish reason.
+                Some(Err(_)) if assembly.finish.is_some() => break,
+                Some(frame) => frame?,
+                None => break,
+            };
+
+            read(&frame, &mut *decoder, &mut assembly)?;
+            for event in assembly.take_events() {
+                yield event;
+            }
+        }
+
+        let finish = finish(&assembly, max_output_tokens)?;
+        for event in assembly.complete(finish) {
+            yield event;
+        }
+    }
+}
+
+fn read(frame: &Value, decoder: &mut dyn Decoder, assembly: &mut Assembly) -> Result<(), Error> {
+    if let Some(error) = error_in(frame) {
+        return Err(Error::from_stream(error));
+    }
+
+    decoder.frame(frame, assembly);
+    if assembly.blocks().len() > MAX_BLOCKS {
+        return Err(Error::other(&format!("the answer is past max_answer_blocks, {MAX_BLOCKS}")));
+    }
+    Ok(())
+}
+
+fn finish(assembly: &Assembly, max_output_tokens: Option<u64>) -> Result<Finish, Error> {
+    let generated = assembly.usage.map(|usage| usage.generated_tokens());
+
+    match &assembly.finish {
+        None => Err(Error::retryable("the stream ended before the answer did")),
+        Some(Finish::Other(reason)) if reason == "error" || reason == "failed" => {
+            Err(Error::retryable("the server ended the answer with an error, and named none"))
+        }
+        // llama.cpp's Responses endpoint calls a cut answer complete.
+        Some(Finish::Stop) if generated.is_some() && generated == max_output_tokens => Ok(Finish::Length),
+        Some(finish) => Ok(finish.clone()),
+    }
+}

@@ -1,0 +1,212 @@
+//! Sends a request to a model's server over HTTP.
+//!
+//! [`ModelClient::send`] makes one attempt. Whether to try again, and what becomes of a failed attempt's text, is for
+//! the caller to record.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use futures::{Stream, StreamExt, TryStreamExt};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Client, ClientBuilder, Response, Url};
+use tokio::time::timeout;
+use turnlog_egress::Rule;
+use turnlog_model::providers::Provider;
+use turnlog_model::request::Body;
+use turnlog_model::response::{CallIds, Error, ErrorKind, Event, frames};
+use turnlog_redact::Redactor;
+
+use crate::quote::quote;
+use crate::retry::retry_after;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_ERROR_BYTES: usize = 64 << 10;
+/// A stream spends some 300 bytes on each token.
+const MAX_RESPONSE_BYTES: usize = 64 << 20;
+
+/// The events of one attempt. Dropping it closes the connection.
+pub type EventStream = BoxStream<'static, Result<Event, Error>>;
+
+/// The start of a client for model and MCP servers, which resolves names only to what `egress` allows.
+///
+/// It follows no redirect: one would carry a key, and the request, to an address that nobody checked.
+pub fn http_client(egress: &Rule) -> ClientBuilder {
+    egress
+        .apply(Client::builder())
+        .user_agent(concat!("turnlog/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+}
+
+/// Where a model server is, and how to treat it.
+#[derive(Clone, Copy)]
+pub struct Endpoint<'a> {
+    /// The base URL. Empty means the provider's own service.
+    pub base_url: &'a str,
+    /// The key. Empty means that none is sent.
+    pub api_key: &'a str,
+    /// How long to wait for the response to begin, and then for each of its events.
+    pub stall_timeout: Duration,
+}
+
+/// A model server. Clones share the client's connections.
+#[derive(Clone)]
+pub struct ModelClient {
+    http: Client,
+    provider: &'static Provider,
+    url: Url,
+    headers: HeaderMap,
+    stall_timeout: Duration,
+    /// Servers quote a key that they refuse.
+    key: Redactor,
+    /// They may quote any other text too.
+    redactor: Redactor,
+}
+
+impl ModelClient {
+    /// Checks an endpoint. It makes no connection.
+    pub fn new(http: Client, provider: &'static Provider, endpoint: Endpoint) -> Result<Self, Error> {
+        let base_url =
+            if endpoint.base_url.is_empty() { provider.default_base_url } else { endpoint.base_url };
+        let mut url = Url::parse(base_url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| Error::other("the base URL must be an http:// or https:// address"))?;
+        url.set_path(&(provider.path)(url.path().trim_end_matches('/')));
+
+        let key = endpoint.api_key.trim();
+        let (headers, stall_timeout) = (headers(provider, key)?, endpoint.stall_timeout);
+        Ok(Self {
+            http,
+            provider,
+            url,
+            headers,
+            stall_timeout,
+            key: Redactor::new([key]),
+            redactor: Redactor::default(),
+        })
+    }
+
+    /// The same server, whose errors are quoted without these secrets.
+    pub fn with_redactor(self, redactor: Redactor) -> Self {
+        Self { redactor, ..self }
+    }
+
+    /// The one address to which requests go.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
+    /// Makes one attempt, which begins when the stream is first polled.
+    pub fn send(&self, body: Body, call_ids: CallIds) -> EventStream {
+        let (client, key, redactor) = (self.clone(), self.key.clone(), self.redactor.clone());
+        let attempt = async move {
+            let response = client.post(body.json).await?;
+            Ok(client.read(response, call_ids, body.max_output_tokens).await)
+        };
+
+        futures::stream::once(attempt)
+            .try_flatten()
+            .map_err(move |error: Error| Error {
+                detail: quote(&key.redact(&error.detail), &redactor),
+                ..error
+            })
+            .boxed()
+    }
+
+    async fn read(
+        &self,
+        response: Response,
+        call_ids: CallIds,
+        max_output_tokens: Option<u64>,
+    ) -> EventStream {
+        if !response.status().is_success() {
+            return futures::stream::iter([Err(self.refusal(response).await)]).boxed();
+        }
+
+        let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let media_type = media_type.unwrap_or_default().to_owned();
+        let (frames, stall_timeout) = (frames(&media_type, chunks(response)), self.stall_timeout);
+
+        let frames = tokio_stream::StreamExt::timeout(frames, stall_timeout)
+            .map(move |frame| frame.map_err(|_| stalled(stall_timeout))?);
+        self.provider.events(frames.boxed(), call_ids, max_output_tokens).boxed()
+    }
+
+    async fn post(&self, json: String) -> Result<Response, Error> {
+        let sending = self.http.post(self.url.clone()).headers(self.headers.clone()).body(json).send();
+        match timeout(self.stall_timeout, sending).await {
+            Ok(Ok(response)) => Ok(response),
+            Ok(Err(error)) => {
+                let kind = if error.is_connect() { ErrorKind::Unreachable } else { ErrorKind::Retryable };
+                let origin = self.url.origin().ascii_serialization();
+                Err(Error::new(kind, &format!("{origin}: {}", root_cause(error))))
+            }
+            Err(_) => Err(stalled(self.stall_timeout)),
+        }
+    }
+
+    async fn refusal(&self, mut response: Response) -> Error {
+        let mut body = Vec::new();
+        let reading = async {
+            while body.len() < MAX_ERROR_BYTES
+                && let Ok(Some(chunk)) = response.chunk().await
+            {
+                body.extend(chunk);
+            }
+        };
+        // The status is worth reporting even if the rest never comes.
+        let _ = timeout(self.stall_timeout, reading).await;
+
+        let status = response.status();
+        let mut error = Error::from_response(status.as_u16(), &String::from_utf8_lossy(&body));
+        error.retry_after = retry_after(response.headers(), jiff::Timestamp::now());
+        if error.kind == ErrorKind::Other && (status.is_redirection() || status.as_u16() == 404) {
+            error.detail += &format!("; check the base URL, which gave the path {}", self.url.path());
+        }
+        error
+    }
+}
+
+fn headers(provider: &Provider, key: &str) -> Result<HeaderMap, Error> {
+    let mut headers = HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static("application/json"))]);
+    for (name, value) in provider.headers {
+        headers.insert(*name, HeaderValue::from_static(value));
+    }
+
+    if !key.is_empty() {
+        let (name, prefix) = provider.key_header;
+        let mut value = HeaderValue::try_from(format!("{prefix}{key}"))
+            .map_err(|_| Error::other("the API key has a character that no HTTP header can hold"))?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}
+
+fn stalled(stall_timeout: Duration) -> Error {
+    Error::retryable(&format!("the response stalled for {stall_timeout:?}"))
+}
+
+fn chunks(response: Response) -> impl Stream<Item = Result<Bytes, Error>> {
+    let mut total_bytes = 0;
+    response.bytes_stream().map(move |chunk| {
+        let chunk =
+            chunk.map_err(|error| Error::retryable(&format!("the stream broke: {}", root_cause(error))))?;
+        total_bytes += chunk.len();
+        if total_bytes > MAX_RESPONSE_BYTES {
+            return Err(Error::other(&format!(
+                "the response is past max_response_bytes, {MAX_RESPONSE_BYTES}"
+            )));
+        }
+        Ok(chunk)
+    })
+}
+
+/// The innermost error. The outer ones say little, and a URL may hold a secret.
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}

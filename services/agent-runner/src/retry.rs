@@ -1,0 +1,61 @@
+//! How long to wait before a request to a model is sent again.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reqwest::header::HeaderMap;
+use turnlog_model::response::{Error, ErrorKind};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const MAX_BACKOFF: Duration = Duration::from_secs(30);
+
+/// The wait after `retries` earlier retries, or `None` if the same request is no use. The caller bounds the retries,
+/// and should give up on a wait beyond its time budget.
+pub fn retry_delay(error: &Error, retries: u32) -> Option<Duration> {
+    let backoff = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retries)).min(MAX_BACKOFF);
+    let jittered = backoff.mul_f64(rand::random_range(0.5..=1.0));
+
+    matches!(error.kind, ErrorKind::Retryable | ErrorKind::Unreachable)
+        .then(|| error.retry_after.unwrap_or(jittered))
+}
+
+/// The wait that a response asks for.
+pub fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok();
+    let seconds = |name: &str| Duration::try_from_secs_f64(header(name)?.trim().parse().ok()?).ok();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header("retry-after")?).ok()?;
+        Some(date.duration_since(now).try_into().unwrap_or_default())
+    };
+
+    seconds("retry-after-ms").map(|time| time / 1_000).or_else(|| seconds("retry-after")).or_else(until_date)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retry_after_may_be_seconds_milliseconds_or_a_date() {
+        let now = "2026-01-01T00:00:00Z".parse().unwrap();
+        for (name, value, milliseconds) in [
+            ("retry-after", "7", Some(7_000)),
+            ("retry-after-ms", "250", Some(250)),
+            ("retry-after", "Thu, 01 Jan 2026 00:01:00 GMT", Some(60_000)),
+            ("retry-after", "Wed, 31 Dec 2025 00:00:00 GMT", Some(0)),
+            ("retry-after", "-1", None),
+            ("retry-after", "1e999", None),
+        ] {
+            let headers = HeaderMap::from_iter([(name.parse().unwrap(), value.parse().unwrap())]);
+            assert_eq!(retry_after(&headers, now), milliseconds.map(Duration::from_millis), "{value}");
+        }
+    }
+
+    #[test]
+    fn backoff_grows_to_a_limit_and_only_passing_faults_get_one() {
+        let busy = Error::retryable("busy");
+        assert!(retry_delay(&busy, 0).unwrap() <= FIRST_BACKOFF);
+        assert!((MAX_BACKOFF / 2..=MAX_BACKOFF).contains(&retry_delay(&busy, u32::MAX).unwrap()));
+        assert_eq!(retry_delay(&Error::new(ErrorKind::ToolsRefused, "no"), 0), None);
+    }
+}

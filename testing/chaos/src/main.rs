@@ -1,0 +1,78 @@
+//! Random faults under load, and then a check of every promise.
+//!
+//! Two replicas of each service run under producers, viewers, rival writers and agents. All that those were told
+//! goes into a ledger, which the checker holds against the logs once the faults have stopped.
+
+mod check;
+mod faults;
+mod ledger;
+mod pulse;
+mod stage;
+mod workload;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::Parser;
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+
+use crate::faults::Faults;
+use crate::stage::Stage;
+use crate::workload::Workload;
+
+/// The most breaches of one promise that are printed.
+const BREACHES_SHOWN: usize = 5;
+
+/// Harms a running Turnlog at random, and then checks that it kept its promises.
+#[derive(Parser)]
+#[command(
+    override_usage = "scripts/chaos [--seed N] [--seconds S] [--without GUARD]",
+    after_help = "--without takes a guard of testing/chaos/guards out, and succeeds only if the checker notices."
+)]
+struct Chaos {
+    /// Decides the faults, their order and their lengths. What each one hits still depends on timing
+    #[arg(long, value_name = "N", default_value_t = rand::random::<u32>().into(), hide_default_value = true)]
+    seed: u64,
+
+    /// How long to go on for. Every kind of fault comes at least once
+    #[arg(long, value_name = "S", default_value_t = 60)]
+    seconds: u64,
+
+    /// The build of `turnlog`
+    #[arg(long, env = "TURNLOG_BINARY", hide = true)]
+    binary: PathBuf,
+}
+
+#[tokio::main]
+async fn main() -> Result<ExitCode> {
+    let chaos = Chaos::parse();
+    println!("Seed {}.", chaos.seed);
+
+    let mut stage = Stage::start(&chaos.binary).await?;
+    let workload = Workload::start(&stage, chaos.seed).await?;
+    let mut faults = Faults::new(SmallRng::seed_from_u64(chaos.seed));
+
+    let end = Instant::now() + Duration::from_secs(chaos.seconds);
+    while (Instant::now() < end || !faults.has_dealt_every_kind()) && !workload.has_failed() {
+        faults.strike(&mut stage, workload.pulse()).await?;
+    }
+    print!("{faults}");
+
+    let ledger = workload.finish().await;
+    let verdicts = check::all(&stage, &ledger).await?;
+
+    for verdict in &verdicts {
+        let word = if verdict.breaches.is_empty() { "held  " } else { "BROKEN" };
+        println!("{word} {} ({})", verdict.promise, verdict.evidence);
+        verdict.breaches.iter().take(BREACHES_SHOWN).for_each(|breach| println!("         {breach}"));
+    }
+
+    if verdicts.iter().all(|verdict| verdict.breaches.is_empty()) {
+        return Ok(ExitCode::SUCCESS);
+    }
+    println!("The services' logs are in {}.", stage.keep_logs()?.display());
+    Ok(ExitCode::FAILURE)
+}
