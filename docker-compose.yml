@@ -32,6 +32,7 @@ x-turnlog: &turnlog
 x-environment: &environment
   DATABASE_URL: postgres://turnlog_service:${DATABASE_PASSWORD:?run deploy/init.sh}@postgres:5432/turnlog
   NATS_URL: nats://turnlog:${NATS_PASSWORD:?run deploy/init.sh}@nats:4222
+  TURNLOG_MEMORY_MIB:
   TURNLOG_LOG_FORMAT: json
   OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4317
   OTEL_EXPORTER_OTLP_PROTOCOL: grpc
@@ -81,6 +82,7 @@ services:
       TURNLOG_LISTEN: 0.0.0.0:7424
       TURNLOG_SECRET_KEY: ${TURNLOG_SECRET_KEY:?run deploy/init.sh}
       TURNLOG_WORKSPACE_DIR: /var/lib/turnlog/workspaces
+      TURNLOG_WORKSPACE_MIB:
       TURNLOG_EGRESS_ALLOW:
       TURNLOG_MAX_RUNS:
       TURNLOG_TRACE_CONTENT:

@@ -48,6 +48,19 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations: { summary: "Postgres's disk is full, and writes are refused." }
 
+  - name: the volume of the workspaces fills
+    interval: 1m
+    input_series:
+      - { series: 'turnlog_workspace_volume_size_bytes{instance="a"}', values: 100x20 }
+      - { series: 'turnlog_workspace_volume_free_bytes{instance="a"}', values: 11x10 9x9 }
+    alert_rule_test:
+      - { alertname: TurnlogWorkspacesFilling, eval_time: 10m }
+      - alertname: TurnlogWorkspacesFilling
+        eval_time: 14m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: The volume of the workspaces has less than a tenth left. }
+
   - name: every reducer counts the same sessions as set aside
     interval: 1m
     input_series:

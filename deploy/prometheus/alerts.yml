@@ -26,6 +26,12 @@ groups:
         labels: { severity: critical }
         annotations: { summary: "Postgres's disk is full, and writes are refused." }
 
+      - alert: TurnlogWorkspacesFilling
+        expr: min(turnlog_workspace_volume_free_bytes / turnlog_workspace_volume_size_bytes) < 0.1
+        for: 2m
+        labels: { severity: warning }
+        annotations: { summary: The volume of the workspaces has less than a tenth left. }
+
       - alert: TurnlogSessionsSetAside
         expr: max(turnlog_set_aside_sessions) > 0
         for: 1m

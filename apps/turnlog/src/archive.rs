@@ -21,7 +21,7 @@ To move secrets to a server with another TURNLOG_SECRET_KEY, give both commands 
 
 #[derive(Args)]
 struct Transfer {
-    /// Random text, 32 characters or more, that seals the secrets in the archive [default: the server's key]
+    /// Random text, 32 characters or more, that encrypts the secrets in the archive [default: the server's key]
     #[arg(long, env = "TURNLOG_TRANSFER_KEY", hide_env_values = true, value_name = "KEY")]
     transfer_key: Option<String>,
 }
@@ -107,7 +107,7 @@ pub struct Import {
     #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     name: Option<String>,
 
-    /// Leave the secrets out, as when the key that seals them is not at hand
+    /// Leave the secrets out, as when the key that encrypts them is not at hand
     #[arg(long)]
     without_secrets: bool,
 

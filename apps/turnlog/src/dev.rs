@@ -125,7 +125,7 @@ async fn serve_all(
          key:      {api_key}\n  settings: {}",
         env_file.display()
     ))?;
-    host.serve(listener, api).await
+    turnlog_access::serve(host, listener, api).await
 }
 
 /// The key of the tenant `dev`. The database keeps only its hash, so the folder keeps the key.

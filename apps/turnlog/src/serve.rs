@@ -81,7 +81,7 @@ impl Serve {
         let api = start(&[self.service], &host, &self.runner).await?;
 
         output::line(format!("listening on {}://{address}", host.scheme()))?;
-        let served = host.serve(listener, api).await;
+        let served = turnlog_access::serve(host, listener, api).await;
         telemetry.shutdown().await;
         served
     }

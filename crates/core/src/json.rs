@@ -7,6 +7,28 @@ const ESCAPE_BYTES: usize = r"\ud83d".len();
 const HIGH_SURROGATES: RangeInclusive<u16> = 0xD800..=0xDBFF;
 const LOW_SURROGATES: RangeInclusive<u16> = 0xDC00..=0xDFFF;
 
+/// About what an object or a list takes once it is parsed, beyond its content.
+pub const OBJECT_BYTES: usize = 512;
+/// And any other value.
+pub const VALUE_BYTES: usize = 96;
+
+/// About what the values of a JSON text take once it is parsed, beyond their content. It need not be valid.
+pub fn tree_bytes(json: &str) -> usize {
+    let (mut size_bytes, mut is_in_string, mut is_escaped) = (0, false, false);
+
+    for byte in json.as_bytes() {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'"' => is_in_string = !is_in_string,
+            _ if is_in_string => is_escaped = *byte == b'\\',
+            b'{' | b'[' => size_bytes += OBJECT_BYTES,
+            b',' => size_bytes += VALUE_BYTES,
+            _ => {}
+        }
+    }
+    size_bytes
+}
+
 /// Replaces each escape that is half a surrogate pair with U+FFFD.
 ///
 /// JavaScript and Python write these when they cut a string inside an emoji, and serde refuses the whole

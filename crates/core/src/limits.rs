@@ -44,6 +44,8 @@ pub const PARTS: Limit = Limit { name: "max_parts", max: 4_096 };
 pub const REQUEST_BYTES: Limit = Limit { name: "max_request_bytes", max: 64 * MIB };
 /// The events in one append.
 pub const BATCH_EVENTS: Limit = Limit { name: "max_batch_events", max: 10_000 };
+/// The events of a run, those that close something aside. A reducer keeps a hash of each.
+pub const RUN_EVENTS: Limit = Limit { name: "max_run_events", max: 500_000 };
 /// The runs of a session that are running at once.
 pub const RUNNING_RUNS: Limit = Limit { name: "max_running_runs", max: 256 };
 /// The inputs that wait in a session.
@@ -83,6 +85,7 @@ pub const ALL: &[Limit] = &[
     PARTS,
     REQUEST_BYTES,
     BATCH_EVENTS,
+    RUN_EVENTS,
     RUNNING_RUNS,
     QUEUED_INPUTS,
     TAKEOVERS,

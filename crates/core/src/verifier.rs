@@ -55,7 +55,7 @@ impl Verifier {
         if event.ends_run()
             && let Some((run_id, run)) = self.state.runs.remove_entry(&event.run_id)
         {
-            self.compare_run(run, findings);
+            self.compare_run(*run, findings);
             self.ended_run_ids.insert(run_id);
         }
     }
@@ -63,7 +63,7 @@ impl Verifier {
     /// Compares what is left, once the log has been applied up to the head that `header` belongs to.
     pub fn finish(mut self, header: &SessionHeader, findings: &mut Findings) {
         for run in std::mem::take(&mut self.state.runs).into_values() {
-            self.compare_run(run, findings);
+            self.compare_run(*run, findings);
         }
 
         let mut differs = |message| findings.add(DifferenceKind::State, message);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Context;
-use axum::middleware;
+use axum::Router;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -11,10 +11,10 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use turnlog_bus::Bus;
+use turnlog_quotas::MemoryBudget;
 use turnlog_store::Store;
 
 use crate::Settings;
-use crate::auth::{self, Door};
 use crate::server::{self, Api, Port};
 use crate::telemetry::instruments::{KeyValue, gauge};
 
@@ -35,6 +35,8 @@ pub struct Host {
     pub store: Store,
     /// NATS.
     pub bus: Bus,
+    /// The memory for its calls.
+    pub memory: MemoryBudget,
     /// Canceled when the process takes no new work.
     pub draining: CancellationToken,
     /// Canceled when its calls have finished.
@@ -61,9 +63,20 @@ impl Host {
 
         let (readiness, ready) = watch::channel(false);
         let (stopped, tasks, draining_tasks) = Default::default();
-        let can_commit = watch::Sender::new(true);
-        let host =
-            Host { settings, store, bus, draining, stopped, can_commit, tls, tasks, draining_tasks, ready };
+        let (can_commit, memory) = (watch::Sender::new(true), settings.sizes.memory_budget());
+        let host = Host {
+            settings,
+            store,
+            bus,
+            memory,
+            draining,
+            stopped,
+            can_commit,
+            tls,
+            tasks,
+            draining_tasks,
+            ready,
+        };
         host.spawn(probe(host.store.clone(), host.bus.clone(), host.can_commit.subscribe(), readiness));
         host.spawn(watch_storage(host.store.clone(), host.bus.clone()));
         Ok(host)
@@ -100,17 +113,15 @@ impl Host {
         });
     }
 
-    /// Serves `api` behind auth until the host has drained and stopped.
-    pub async fn serve(self, listener: TcpListener, api: Api) -> anyhow::Result<()> {
-        auth::policy::check(&api.endpoints()?)?;
-        let door = Door::new(self.store.clone(), self.settings.admin_key.as_deref());
-        self.spawn(door.clone().sweep());
-
+    /// Serves `api` behind `guard` until the host has drained and stopped.
+    pub async fn serve(
+        self,
+        listener: TcpListener,
+        api: Api,
+        guard: impl FnOnce(Router) -> Router,
+    ) -> anyhow::Result<()> {
         // CORS comes before the guard, since a preflight has no key, and a page must be able to read a refusal.
-        let guard = |router: axum::Router| {
-            let router = router.route_layer(middleware::from_fn_with_state(door, auth::guard));
-            self.settings.cors.layer().into_iter().fold(router, axum::Router::route_layer)
-        };
+        let guard = |router| self.settings.cors.layer().into_iter().fold(guard(router), Router::route_layer);
         let port = Port { listener, tls: self.tls.clone() };
         let served = server::serve(port, api, guard, self.ready(), self.draining.clone()).await;
 

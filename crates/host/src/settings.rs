@@ -3,6 +3,7 @@
 use turnlog_bus::NatsFiles;
 use turnlog_core::quota;
 use turnlog_proto::v1::Quotas;
+use turnlog_quotas::MemoryBudget;
 
 use crate::server::{Cors, TlsFiles};
 
@@ -59,6 +60,11 @@ pub struct Sizes {
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub database_connections: u32,
 
+    /// The memory that a service's work may take at once, shared among tenants. Work that does not fit waits
+    #[arg(long, env = "TURNLOG_MEMORY_MIB", default_value_t = 256, value_name = "MIB")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub memory_mib: u32,
+
     /// The memory in which a reducer keeps the state of recent sessions
     #[arg(long, env = "TURNLOG_CACHE_MIB", default_value_t = 256, value_name = "MIB")]
     pub cache_mib: u32,
@@ -73,11 +79,19 @@ pub struct Sizes {
     pub lease_ms: u32,
 }
 
+impl Sizes {
+    /// A new memory budget of the set size.
+    pub fn memory_budget(&self) -> MemoryBudget {
+        MemoryBudget::new((self.memory_mib as usize) << 20)
+    }
+}
+
 fn admin_key(key: &str) -> Result<String, String> {
     long_key(key, MIN_ADMIN_KEY_BYTES)
 }
 
-pub(crate) fn secret_key(key: &str) -> Result<String, String> {
+/// Refuses a key for secrets that is too short, with advice.
+pub fn secret_key(key: &str) -> Result<String, String> {
     long_key(key, MIN_SECRET_KEY_BYTES)
 }
 

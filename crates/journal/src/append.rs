@@ -2,10 +2,10 @@
 
 use prost::Message;
 use turnlog_core::{Fault, SessionKey};
-use turnlog_proto::internal::{Append, command, reply};
+use turnlog_proto::internal::Append;
 use turnlog_proto::v1::{AppendRequest, AppendResponse, Event, Receipt};
 
-use crate::{Journal, unexpected_reply};
+use crate::Journal;
 
 /// A larger batch goes as several commands, so that no one of them holds up a commit for long.
 const COMMAND_BYTES: usize = 2 * 1_024 * 1_024;
@@ -21,7 +21,7 @@ impl Journal {
         request: AppendRequest,
         dialect: &str,
     ) -> Result<AppendResponse, Fault> {
-        let reservation = self.gate.admit_events(key, &request.events, !dialect.is_empty()).await?;
+        let reservation = self.quotas.admit_events(key, &request.events, !dialect.is_empty()).await?;
         let appended = self.append_admitted(key, request, dialect).await;
         reservation.release(&self.store).await;
         appended
@@ -42,10 +42,7 @@ impl Journal {
                 request: Some(AppendRequest { events, ..request.clone() }),
                 dialect: dialect.into(),
             };
-            let Some(reply::Kind::Appended(done)) = self.send(key, command::Kind::Append(append)).await?
-            else {
-                return Err(unexpected_reply());
-            };
+            let done = self.send(key, append).await?;
 
             // The next batch expects the log as this one left it.
             let last_seq = done.receipts.last().map_or(0, |receipt| receipt.seq);

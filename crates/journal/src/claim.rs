@@ -5,7 +5,6 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_proto::internal::command::Kind;
 use turnlog_proto::v1::{
     AppendRequest, ClaimedRun, Event, KeepAliveRequest, ReleaseLeaseRequest, RenewLeaseRequest,
     TakeSteeringRequest,
@@ -62,7 +61,7 @@ impl Claim {
     ///
     /// It waits for the tenant's rates. A full tenant is refused only a further model request or tool call.
     pub async fn append(&self, events: Vec<Event>) -> Result<u64, Fault> {
-        self.journal.gate.admit_step(self.key.tenant(), &events).await?;
+        self.journal.quotas.admit_step(self.key.tenant(), &events).await?;
 
         let request = AppendRequest { events, lease_token: self.lease_token(), ..AppendRequest::default() };
         Ok(unless_failed(self.journal.append_admitted(&self.key, request, "").await?)?.head_seq)
@@ -72,7 +71,7 @@ impl Claim {
     pub async fn keep_alive(&self) -> Result<(), Fault> {
         let (run_id, lease_token) = (self.run_id().to_owned(), self.lease_token());
         let request = KeepAliveRequest { run_id, lease_token, ..KeepAliveRequest::default() };
-        self.journal.send(&self.key, Kind::KeepAlive(request)).await.map(drop)
+        self.journal.send(&self.key, request).await.map(drop)
     }
 
     /// Moves a steering message into the run, and gives the seq of the session's newest event.
@@ -80,7 +79,7 @@ impl Claim {
         let (run_id, lease_token, input_id) =
             (self.run_id().to_owned(), self.lease_token(), input_id.to_owned());
         let request = TakeSteeringRequest { run_id, lease_token, input_id, ..TakeSteeringRequest::default() };
-        self.journal.send_for_seq(&self.key, Kind::TakeSteering(request)).await
+        self.journal.send(&self.key, request).await
     }
 
     /// Lets the run go, with no takeover counted. It is offered again at once, or after an answer if it waits
@@ -90,7 +89,7 @@ impl Claim {
 
         let (run_id, lease_token) = (self.run_id().to_owned(), self.lease_token());
         let request = ReleaseLeaseRequest { run_id, lease_token, ..ReleaseLeaseRequest::default() };
-        self.journal.send(&self.key, Kind::ReleaseLease(request)).await.map(drop)
+        self.journal.send(&self.key, request).await
     }
 }
 
@@ -109,7 +108,7 @@ async fn beat(journal: Journal, key: SessionKey, renewal: RenewLeaseRequest, int
     loop {
         tokio::time::sleep(interval).await;
 
-        match journal.send(&key, Kind::RenewLease(renewal.clone())).await {
+        match journal.send(&key, renewal.clone()).await {
             Err(fault) if !fault.is_outage() => return fault,
             _ => {}
         }

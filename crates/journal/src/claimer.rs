@@ -5,17 +5,17 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use futures::stream::BoxStream;
-use futures::{FutureExt, StreamExt, stream};
+use futures::stream::{self, BoxStream};
+use futures::{FutureExt, StreamExt};
 use tokio::time::timeout;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, WorkerPool};
-use turnlog_proto::internal::{Grant, command, reply};
+use turnlog_proto::internal::Grant;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{AcquireLeaseRequest, ClaimedRun};
 use turnlog_store::WaitingRun;
 use uuid::Uuid;
 
-use crate::{Claim, Journal, unexpected_reply};
+use crate::{Claim, ClaimRun, Journal, unexpected_reply};
 
 /// How long a run can go unnoticed when NATS has lost the call to wake.
 const LOOK_INTERVAL: Duration = Duration::from_secs(1);
@@ -127,8 +127,7 @@ async fn claim(
     request: AcquireLeaseRequest,
 ) -> Result<ClaimedRun, Fault> {
     let lease_period_ms = request.period_ms;
-    let Some(reply::Kind::Granted(Grant { run: Some(run), lease, trace_parent })) =
-        journal.send(&waiting.key, command::Kind::ClaimRun(request)).await?
+    let Grant { run: Some(run), lease, trace_parent } = journal.send(&waiting.key, ClaimRun(request)).await?
     else {
         return Err(unexpected_reply());
     };

@@ -10,15 +10,18 @@ use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
-use turnlog_store::{Error, Name, SessionRef, Store};
+use turnlog_quotas::Work;
+use turnlog_store::{Error, Name, SessionRef};
 
+use crate::replay::{Batch, Replay};
 use crate::{Journal, Watch};
 
 const RETRY_DELAY: Duration = Duration::from_millis(250);
 
 /// Gives a session's events in order: from NATS where they follow on, and from Postgres where they do not.
 pub struct Follower {
-    store: Store,
+    journal: Journal,
+    work: Work,
     key: SessionKey,
     watch: Watch,
     /// `None` until the session exists.
@@ -27,6 +30,9 @@ pub struct Follower {
     /// `None` before the first event.
     cursor_time_us: Option<i64>,
     head_seq: u64,
+    /// The events that follow on from the cursor, and where more are being read.
+    batch: Option<Batch>,
+    replay: Option<Box<Replay>>,
     has_ended: bool,
     /// There has been news of a deletion, of a failover, or of another session under this name.
     is_in_doubt: bool,
@@ -34,7 +40,7 @@ pub struct Follower {
 
 impl Journal {
     /// Follows a session from after `after_seq`. With a cursor of zero, it need not exist yet.
-    pub async fn follow(&self, key: &SessionKey, after_seq: u64) -> Result<Follower, Fault> {
+    pub async fn follow(&self, work: &Work, key: &SessionKey, after_seq: u64) -> Result<Follower, Fault> {
         let watch = self.watch(Topic::All, key).await?;
         let stored = match self.store.look_up(key).await? {
             Name::Taken(stored) => stored.check_cursor(after_seq).map(|()| Some(stored))?,
@@ -48,7 +54,10 @@ impl Journal {
         };
 
         Ok(Follower {
-            store: self.store.clone(),
+            journal: self.clone(),
+            work: work.clone(),
+            batch: None,
+            replay: None,
             key: key.clone(),
             watch,
             session: stored.as_ref().map(|stored| stored.session),
@@ -75,53 +84,75 @@ impl Follower {
     /// Refuses a viewer who resumes after an event that the log no longer has.
     pub async fn check_seen(&self, seq: u64, commit_time_us: i64) -> Result<(), Fault> {
         match self.session {
-            Some(session) if self.store.commit_time_us(session, seq).await? == Some(commit_time_us) => Ok(()),
+            Some(session)
+                if self.journal.store.commit_time_us(session, seq).await? == Some(commit_time_us) =>
+            {
+                Ok(())
+            }
             _ => Err(lost(seq)),
         }
     }
 
-    /// The next events, as they are stored, or `None` once [`Follower::is_finished`].
+    /// The next event, as it is stored, or `None` once [`Follower::is_finished`].
     ///
     /// It waits out an outage of Postgres or NATS, and is safe to cancel.
-    pub async fn next(&mut self) -> Result<Option<Vec<Event>>, Fault> {
-        while !self.is_finished() {
-            let events = match self.session {
-                _ if self.is_in_doubt => Box::pin(self.confirm()).await.map(|()| Vec::new())?,
-                // Boxed, so that the many followers who only wait do not each hold the memory for a query.
-                Some(session) if self.cursor_seq < self.head_seq => Box::pin(self.read(session)).await?,
-                _ => self.listen().await,
-            };
+    pub async fn next(&mut self) -> Result<Option<Event>, Fault> {
+        tokio::task::coop::consume_budget().await;
 
-            if let Some(last) = events.last() {
-                (self.cursor_seq, self.cursor_time_us) = (last.seq, last.commit_time.map(to_micros));
-                self.has_ended |= matches!(last.body, Some(Body::SessionEnded(_)));
-                return Ok(Some(events));
+        while !self.is_finished() {
+            if let Some(event) = self.next_at_hand() {
+                return Ok(Some(event));
+            }
+            match self.session {
+                // Boxed, so that the many followers who only wait do not each hold the memory for a query.
+                _ if self.is_in_doubt => Box::pin(self.confirm()).await?,
+                Some(session) if self.cursor_seq < self.head_seq => Box::pin(self.read(session)).await?,
+                _ => self.batch = self.listen().await,
             }
         }
         Ok(None)
     }
 
-    async fn read(&mut self, session: SessionRef) -> Result<Vec<Event>, Fault> {
-        // The cursor is checked afterwards, so that no failover fits between the check and the read.
-        let read = self.store.read_log(session, self.cursor_seq, self.head_seq).await;
-        let checked = match read {
-            Ok(events) => self.holds_cursor(session).await.map(|holds| holds.then_some(events)),
-            Err(error) => Err(error),
+    /// The next event, if it came with the last. Those that come together are few, or small.
+    pub fn next_at_hand(&mut self) -> Option<Event> {
+        let Some(event) = self.batch.as_mut()?.events.next() else {
+            self.batch = None;
+            return None;
         };
 
-        match checked {
-            Ok(Some(events)) => return Ok(events),
-            Ok(None) | Err(Error::SessionDeleted | Error::HeadMovedBack) => {}
-            Err(error) if error.is_transient() => tokio::time::sleep(RETRY_DELAY).await,
-            Err(error) => return Err(error.into()),
+        (self.cursor_seq, self.cursor_time_us) = (event.seq, event.commit_time.map(to_micros));
+        self.has_ended |= matches!(event.body, Some(Body::SessionEnded(_)));
+        Some(event)
+    }
+
+    async fn read(&mut self, session: SessionRef) -> Result<(), Fault> {
+        let replay = self.replay.get_or_insert_with(|| {
+            let replay = self.journal.replay(&self.work, session, self.cursor_seq, self.head_seq);
+            Box::new(replay.anchored_at(self.cursor_time_us))
+        });
+
+        match replay.next_batch().await {
+            Ok(batch) => self.batch = batch,
+            Err(fault) if matches!(fault.reason, Reason::SessionDeleted | Reason::Unavailable) => {
+                self.is_in_doubt = true
+            }
+            Err(fault) => return Err(fault),
         }
-        self.is_in_doubt = true;
-        Ok(Vec::new())
+
+        let last_seq =
+            self.batch.as_ref().and_then(|batch| batch.events.as_slice().last()).map(|last| last.seq);
+        if last_seq.is_none_or(|seq| seq == self.head_seq) {
+            self.replay = None;
+        }
+        if self.is_in_doubt {
+            tokio::time::sleep(RETRY_DELAY).await;
+        }
+        Ok(())
     }
 
     async fn holds_cursor(&self, session: SessionRef) -> Result<bool, Error> {
         let Some(time_us) = self.cursor_time_us else { return Ok(true) };
-        Ok(self.store.commit_time_us(session, self.cursor_seq).await? == Some(time_us))
+        Ok(self.journal.store.commit_time_us(session, self.cursor_seq).await? == Some(time_us))
     }
 
     /// Asks Postgres how the session stands, since news may be late, or of what a failover has since lost.
@@ -131,7 +162,7 @@ impl Follower {
             None => Ok(true),
         };
         let standing = match holds_cursor {
-            Ok(holds_cursor) => self.store.look_up(&self.key).await.map(|name| (name, holds_cursor)),
+            Ok(holds_cursor) => self.journal.store.look_up(&self.key).await.map(|name| (name, holds_cursor)),
             Err(error) => Err(error),
         };
 
@@ -160,26 +191,24 @@ impl Follower {
     }
 
     /// Waits for news, and gives its events if they follow on from the cursor.
-    async fn listen(&mut self) -> Vec<Event> {
+    async fn listen(&mut self) -> Option<Batch> {
         let news = self.watch.next().await;
 
         let told = SessionRef { tenant: self.key.tenant(), uuid: news.uuid };
         if news.head_seq == 0 || *self.session.get_or_insert(told) != told {
             self.is_in_doubt = true;
-            return Vec::new();
+            return None;
         }
         self.head_seq = self.head_seq.max(news.head_seq);
 
-        let Some(place) = news.events.iter().position(|event| event.seq == self.cursor_seq + 1) else {
-            return Vec::new();
-        };
+        let place = news.events.iter().position(|event| event.seq == self.cursor_seq + 1)?;
         let previous_time_us = match place.checked_sub(1) {
             Some(before) => news.events[before].commit_time.map(to_micros),
             None => Some(news.previous_time_us),
         };
 
         let follows_on = self.cursor_seq == 0 || previous_time_us == self.cursor_time_us;
-        if follows_on { news.events[place..].to_vec() } else { Vec::new() }
+        follows_on.then(|| Batch::of(&news.events[place..], &self.work))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Sending a message of any size to an agent.
 
 use turnlog_core::{Fault, SessionKey, keyed};
-use turnlog_proto::internal::{SendInput, command, reply};
+use turnlog_proto::internal::SendInput;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{BusyPolicy, InputQueued, SendMessageResponse};
 
@@ -15,7 +15,7 @@ impl Journal {
         input: InputQueued,
         busy_policy: BusyPolicy,
     ) -> Result<SendMessageResponse, Fault> {
-        let reservation = self.gate.admit_input(key, &input).await?;
+        let reservation = self.quotas.admit_input(key, &input).await?;
         let sent = self.send_admitted_input(key, input, busy_policy).await;
         reservation.release(&self.store).await;
         sent
@@ -31,10 +31,6 @@ impl Journal {
         self.move_to_blobs(key.tenant(), &mut event).await??;
         let Some(Body::InputQueued(input)) = event.body else { return Err(unexpected_reply()) };
 
-        let send = SendInput { input: Some(input), busy_policy: busy_policy.into() };
-        match self.send(key, command::Kind::SendInput(send)).await? {
-            Some(reply::Kind::Sent(response)) => Ok(response),
-            _ => Err(unexpected_reply()),
-        }
+        self.send(key, SendInput { input: Some(input), busy_policy: busy_policy.into() }).await
     }
 }

@@ -26,6 +26,8 @@ const HEAD_CHECK_INTERVAL: Duration = Duration::from_secs(1);
 const HEADS_PER_QUERY: usize = 2_000;
 /// How far a watcher may fall behind before it skips ahead. A slow one holds no more than this.
 const BACKLOG: usize = 16;
+/// While a watcher is behind, a larger commit is told of without its events, which are then read from the log.
+const BACKLOG_ROW_BYTES: usize = 4 * 1_024;
 
 /// A session has grown, or must be looked up again.
 #[derive(Debug, Default)]
@@ -122,7 +124,9 @@ impl Subscription {
         let relay = tokio::spawn(async move {
             let mut notices = pin!(notices);
             while let Some(notice) = notices.next().await {
-                let events = notice.row.and_then(|row| row.unpack().ok()).unwrap_or_default();
+                let is_kept_up_with = relayed.news.is_empty();
+                let row = notice.row.filter(|row| is_kept_up_with || row.events.len() <= BACKLOG_ROW_BYTES);
+                let events = row.and_then(|row| row.unpack().ok()).unwrap_or_default();
                 let Notice { uuid, head_seq, previous_time_us, .. } = notice;
                 relayed.tell(News { uuid, head_seq, events, previous_time_us });
             }

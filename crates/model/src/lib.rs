@@ -14,6 +14,6 @@ pub mod response;
 pub mod text_calls;
 
 pub use conversation::{
-    Call, CallResult, Conversation, Entry, EntryBody, Output, Piece, fence, sent_image_type,
+    Call, CallResult, Conversation, Entry, EntryBody, Output, Piece, fence, is_shown, sent_image_type,
 };
 pub use fold::{FailureKind, ModelHistory, QUESTIONS_WITHHELD};

@@ -101,7 +101,11 @@ fn is_separator(character: char) -> bool {
 }
 
 /// Whether a word has only letters, all small after the first, and perhaps the end of a clause. A key soon differs.
+/// Nor does a key close a string, a list or an object.
 fn is_prose(word: &str) -> bool {
+    if word.ends_with(['"', ']', '}']) {
+        return true;
+    }
     let letters = word.trim_end_matches(['.', ',', ':', ';', '!', '?']);
     let rest = letters.strip_prefix(|first: char| first.is_ascii_uppercase()).unwrap_or(letters);
     rest.bytes().all(|byte| byte.is_ascii_lowercase())

@@ -23,6 +23,7 @@ pub struct Reader {
     adapter: Option<Box<dyn Adapter>>,
     /// The records that wait for a source to recognise the input.
     preamble: Vec<Record>,
+    pending_bytes: usize,
     sink: Sink,
 }
 
@@ -34,6 +35,7 @@ impl Reader {
             source: source.map(registry::named).transpose()?,
             adapter: None,
             preamble: Vec::new(),
+            pending_bytes: 0,
             sink: Sink::default(),
         })
     }
@@ -42,7 +44,9 @@ impl Reader {
     ///
     /// It fails only when nothing more can be read: no source recognises the input, or the named one does not.
     pub fn push(&mut self, bytes: &[u8]) -> Result<Vec<Output>, Fault> {
+        self.pending_bytes += bytes.len();
         for record in self.framer.push(bytes) {
+            self.pending_bytes = 0;
             self.accept(record)?;
         }
         Ok(self.sink.take())
@@ -57,6 +61,11 @@ impl Reader {
             return Err(self.unrecognised());
         }
         Ok(self.sink.take())
+    }
+
+    /// About how much it holds of a record that has yet to end. One past the limit is not kept.
+    pub fn pending_bytes(&self) -> usize {
+        self.pending_bytes.min(turnlog_core::limits::REQUEST_BYTES.max)
     }
 
     /// The source's name, once it is known.

@@ -3,6 +3,7 @@
 //! A blob stays while a session refers to it. Sending or naming it also holds it for a while, which covers the
 //! time until the event that refers to it is committed.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
@@ -17,6 +18,15 @@ const UPLOAD_HOLD: Duration = Duration::from_secs(24 * 60 * 60);
 const EVENT_HOLD: Duration = Duration::from_secs(10 * 60);
 /// Few, since each may be large, and a commit that refers to one waits for them all.
 const COLLECTED_AT_ONCE: i64 = 16;
+
+/// How a blob begins, which tells an image, and its size.
+#[derive(Clone, Debug)]
+pub struct BlobHead {
+    /// Its first 12 bytes.
+    pub bytes: Vec<u8>,
+    /// The size of the whole.
+    pub size_bytes: usize,
+}
 
 impl Store {
     /// Stores an upload unless the tenant has it already, and gives its id.
@@ -113,6 +123,25 @@ impl Store {
 
         transaction.commit().await?;
         Ok(true)
+    }
+
+    /// The heads of those of these blobs that the tenant has, by id.
+    pub async fn blob_heads(&self, tenant: TenantId, blob_ids: &[&str]) -> Result<HashMap<String, BlobHead>> {
+        if blob_ids.is_empty() {
+            return Ok(HashMap::new());
+        }
+
+        let query = sqlx::query_as(
+            "SELECT blob_id, substring(content FOR 12), octet_length(content)
+             FROM blobs
+             WHERE tenant_id = $1 AND blob_id = ANY($2)",
+        );
+        let rows: Vec<(String, Vec<u8>, i32)> =
+            query.bind(tenant.0).bind(blob_ids).fetch_all(&self.pool).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(id, bytes, size)| (id, BlobHead { bytes, size_bytes: size as usize }))
+            .collect())
     }
 
     /// Up to `max_bytes` of a blob from `offset_bytes` on, and the size of the whole.

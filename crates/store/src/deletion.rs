@@ -19,6 +19,7 @@ const HIDE_SESSION: &[&str] = &[
     "DELETE FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM session_facets WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM notes WHERE tenant_id = $1 AND session_uuid = $2",
+    "DELETE FROM workspace_sizes WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM unprojected WHERE tenant_id = $1 AND session_uuid = $2",
     "DELETE FROM runs WHERE tenant_id = $1 AND session_uuid = $2 AND deadline_us IS NOT NULL",
 ];

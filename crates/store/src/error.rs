@@ -55,6 +55,9 @@ pub enum Error {
     /// The session was deleted while it was being read.
     #[error("the session has been deleted")]
     SessionDeleted,
+    /// A row was not read, since it has this many bytes and its reader had the memory for fewer.
+    #[error("a row of {0} bytes is larger than its reader expected")]
+    Oversize(usize),
     /// The tenant is no more.
     #[error("the tenant has been deleted")]
     TenantDeleted,
@@ -135,7 +138,7 @@ impl From<Error> for Fault {
 
         tracing::error!(%error, "a call to the store failed");
         match error {
-            Error::Database(_) | Error::Migration(_) | Error::Unsuitable(_) => {
+            Error::Database(_) | Error::Migration(_) | Error::Unsuitable(_) | Error::Oversize(_) => {
                 Reason::Internal.because("the database refused a statement")
             }
             unreadable => {

@@ -7,6 +7,7 @@ mod agents;
 mod archive;
 mod audit;
 mod blobs;
+mod checkpoints;
 mod commit;
 mod creator;
 mod database;
@@ -32,8 +33,10 @@ mod segment;
 mod sessions;
 mod set_aside;
 mod survey;
+mod sweeps;
 mod tenants;
 mod waiting;
+mod workspaces;
 
 use std::sync::{Arc, Mutex};
 
@@ -45,6 +48,7 @@ use crate::health::{ClockReading, StalledCommits};
 
 pub use archive::{SECRETS_TABLE, TenantImport, archived_secrets, file as archive_file};
 pub use audit::AuditPosition;
+pub use blobs::BlobHead;
 pub use commit::{RunRow, SessionCommit};
 pub use erasure::WorkspaceErasure;
 pub use error::{Error, Result};
@@ -60,6 +64,7 @@ pub use seal::Unsealed;
 pub use segment::StoredRow;
 pub use sessions::{Name, SessionRef, StoredSession};
 pub use survey::{Outstanding, Survey};
+pub use sweeps::Claimed;
 pub use waiting::WaitingRun;
 
 /// The version of the stored encodings that a commit writes.

@@ -1,4 +1,4 @@
-//! Reading the log. Every reader comes through [`Store::read_log`].
+//! Reading the log. A stretch of it is read only by the journal's `Replay`, which has the memory for it.
 
 use turnlog_proto::v1::Event;
 
@@ -95,6 +95,7 @@ impl Store {
     }
 
     /// The event at `seq`, which must be in the log.
+    #[allow(clippy::disallowed_methods, reason = "it is one event, and no stretch")]
     pub async fn read_event(&self, session: SessionRef, seq: u64) -> Result<Event> {
         self.read_log(session, seq.saturating_sub(1), seq).await?.pop().ok_or(Error::Hole(seq))
     }

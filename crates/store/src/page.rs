@@ -63,19 +63,39 @@ pub(crate) struct Listing {
     pub body_column: &'static str,
 }
 
+/// A row's size, and its bytes unless they are past the page or too large.
+pub(crate) type SizedRow = (i32, Option<Vec<u8>>);
+
+/// Fails with [`Error::Oversize`] if the first row was left out, which only its size can be the cause of.
+pub(crate) fn check_first(first: Option<&SizedRow>) -> Result<()> {
+    match first {
+        Some(&(size_bytes, None)) => Err(Error::Oversize(size_bytes as usize)),
+        _ => Ok(()),
+    }
+}
+
+/// The message in the one row that a query may have found.
+pub(crate) fn decode_sized<T: Message + Default>(row: Option<SizedRow>) -> Result<Option<T>> {
+    check_first(row.as_ref())?;
+    Ok(decode_all(row.and_then(|(_, body)| body))?.pop())
+}
+
 impl Listing {
+    /// The page ends before a row of more than `max_row_bytes`.
     pub async fn read<T: Message + Default>(
         self,
         executor: impl PgExecutor<'_>,
         session: SessionRef,
         page: SeqPage,
+        max_row_bytes: usize,
     ) -> Result<Page<T>> {
         let Listing { table, seq_column, body_column } = self;
         let (beyond, order, start) = if page.descending { ("<", "DESC", i64::MAX) } else { (">", "ASC", 0) };
 
         // Every seq is above zero, but the index of runs serves only a query that says so.
         let query = format!(
-            "SELECT CASE WHEN row_number() OVER so_far <= $4
+            "SELECT octet_length({body_column}),
+                    CASE WHEN row_number() OVER so_far <= $4 AND octet_length({body_column}) <= $6
                           AND sum(octet_length({body_column})) OVER so_far - octet_length({body_column}) < $5
                          THEN {body_column} END
              FROM {table}
@@ -84,16 +104,18 @@ impl Listing {
              ORDER BY {seq_column} {order}
              LIMIT $4 + 1"
         );
-        let bodies: Vec<Option<Vec<u8>>> = sqlx::query_scalar(AssertSqlSafe(query))
+        let rows: Vec<SizedRow> = sqlx::query_as(AssertSqlSafe(query))
             .bind(session.tenant.0)
             .bind(session.uuid)
             .bind(page.beyond_seq.map_or(start, to_sql))
             .bind(page.max_rows as i64)
             .bind(PAGE_BYTES)
+            .bind(to_sql(max_row_bytes as u64))
             .fetch_all(executor)
             .await?;
 
-        Page::until_empty(bodies.into_iter().map(|body| Some(T::decode(&*body?).map_err(Error::from))))
+        check_first(rows.first())?;
+        Page::until_empty(rows.into_iter().map(|(_, body)| Some(T::decode(&*body?).map_err(Error::from))))
     }
 }
 

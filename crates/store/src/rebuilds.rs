@@ -25,6 +25,21 @@ impl Store {
         Ok(marked.rows_affected())
     }
 
+    /// Marks one session as to be remade, unless it is marked already.
+    pub async fn request_rebuild_of(&self, key: &SessionKey) -> Result<()> {
+        // The conflict alone would wait for a rebuild that is under way, and then ask for another.
+        sqlx::query(
+            "INSERT INTO unrebuilt (tenant_id, session_id)
+             SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM unrebuilt WHERE tenant_id = $1 AND session_id = $2)
+             ON CONFLICT DO NOTHING",
+        )
+        .bind(key.tenant().0)
+        .bind(key.id())
+        .execute(&self.pool)
+        .await?;
+        Ok(())
+    }
+
     /// Notes why a session could not be remade. It is not tried again until that is requested.
     pub async fn fail_rebuild(&self, key: &SessionKey, failure: &str) -> Result<()> {
         sqlx::query("UPDATE unrebuilt SET failure = $3 WHERE tenant_id = $1 AND session_id = $2")

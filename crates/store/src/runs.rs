@@ -1,11 +1,8 @@
 //! Reading the records that the reducer keeps of runs.
 
-use turnlog_core::SessionKey;
 use turnlog_proto::internal::RunRecord;
-use uuid::Uuid;
 
 use crate::page::{Listing, decode_all};
-use crate::sessions::stored_key;
 use crate::{Page, Result, SeqPage, SessionRef, Store};
 
 impl Store {
@@ -39,25 +36,6 @@ impl Store {
     /// A page of runs, by the seq of their start.
     pub async fn list_runs(&self, session: SessionRef, page: SeqPage) -> Result<Page<RunRecord>> {
         let listing = Listing { table: "runs", seq_column: "first_seq", body_column: "record" };
-        listing.read(&self.pool, session, page).await
-    }
-
-    /// The runs of any tenant whose stored deadline has passed, the most overdue first.
-    pub async fn overdue_runs(&self, max_rows: i64) -> Result<Vec<(SessionKey, String)>> {
-        let rows: Vec<(Uuid, String, String)> = sqlx::query_as(
-            "SELECT tenant_id, session_id, run_id
-             FROM runs
-             WHERE deadline_us <= (SELECT now_us()) AND NOT is_set_aside(tenant_id, session_id)
-             ORDER BY deadline_us
-             LIMIT $1",
-        )
-        .bind(max_rows)
-        .fetch_all(&self.pool)
-        .await?;
-
-        let keyed = |(tenant_id, session_id, run_id): (Uuid, String, String)| {
-            Some((stored_key(tenant_id, &session_id)?, run_id))
-        };
-        Ok(rows.into_iter().filter_map(keyed).collect())
+        listing.read(&self.pool, session, page, usize::MAX).await
     }
 }

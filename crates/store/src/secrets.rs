@@ -1,4 +1,4 @@
-//! Tenants' secrets. They come and go sealed: the host has the key.
+//! Tenants' secrets. They come and go encrypted, with a key that the database lacks.
 
 use turnlog_core::{TenantId, limits};
 use turnlog_proto::time::from_micros;
@@ -8,11 +8,11 @@ use crate::{Result, Store};
 
 impl Store {
     /// Sets a secret, or gives `None` if it would be one more than a tenant may have.
-    pub async fn put_sealed_secret(
+    pub async fn put_encrypted_secret(
         &self,
         tenant: TenantId,
         name: &str,
-        sealed: &[u8],
+        encrypted: &[u8],
     ) -> Result<Option<Secret>> {
         let row = sqlx::query_as(
             "INSERT INTO secrets (tenant_id, name, sealed, update_time_us)
@@ -24,7 +24,7 @@ impl Store {
         )
         .bind(tenant.0)
         .bind(name)
-        .bind(sealed)
+        .bind(encrypted)
         .bind(limits::SECRETS.max as i64);
 
         let mut transaction = self.begin_alone(tenant).await?;
@@ -33,14 +33,14 @@ impl Store {
         Ok(stored.map(describe))
     }
 
-    /// A secret's sealed value.
-    pub async fn sealed_secret(&self, tenant: TenantId, name: &str) -> Result<Option<Vec<u8>>> {
+    /// A secret's encrypted value.
+    pub async fn encrypted_secret(&self, tenant: TenantId, name: &str) -> Result<Option<Vec<u8>>> {
         let query = sqlx::query_scalar("SELECT sealed FROM secrets WHERE tenant_id = $1 AND name = $2");
         Ok(query.bind(tenant.0).bind(name).fetch_optional(&self.pool).await?)
     }
 
-    /// The name and the sealed value of each of a tenant's secrets.
-    pub async fn sealed_secrets(&self, tenant: TenantId) -> Result<Vec<(String, Vec<u8>)>> {
+    /// The name and the encrypted value of each of a tenant's secrets.
+    pub async fn encrypted_secrets(&self, tenant: TenantId) -> Result<Vec<(String, Vec<u8>)>> {
         let query = sqlx::query_as("SELECT name, sealed FROM secrets WHERE tenant_id = $1");
         Ok(query.bind(tenant.0).fetch_all(&self.pool).await?)
     }

@@ -13,7 +13,7 @@ use crate::error::check_format;
 use crate::{Connection, Error, Result, Store};
 
 /// A session as the store knows it. Unlike its name, this never comes to mean another session.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SessionRef {
     /// The tenant.
     pub tenant: TenantId,

@@ -8,13 +8,15 @@ use cap_std::fs::{Dir, File, OpenOptions, OpenOptionsExt, Permissions, Permissio
 use rustix::fs::OFlags;
 use uuid::Uuid;
 
+use crate::Limits;
+
 #[derive(Debug)]
 pub(crate) struct Files {
     pub dir: Dir,
     /// The folder's path as commands print it, and so as a model may give it back.
     known_as: PathBuf,
     backups: PathBuf,
-    max_file_bytes: u64,
+    limits: Limits,
 }
 
 /// Words an error for the model.
@@ -29,9 +31,9 @@ pub(crate) fn cannot(verb: &str, path: &str) -> impl Fn(io::Error) -> String {
 }
 
 impl Files {
-    pub fn open(root: &Path, known_as: PathBuf, backups: PathBuf, max_file_bytes: u64) -> io::Result<Self> {
+    pub fn open(root: &Path, known_as: PathBuf, backups: PathBuf, limits: Limits) -> io::Result<Self> {
         let dir = Dir::open_ambient_dir(root, cap_std::ambient_authority())?;
-        Ok(Self { dir, known_as, backups, max_file_bytes })
+        Ok(Self { dir, known_as, backups, limits })
     }
 
     /// Makes an absolute path within the workspace relative. `dir` refuses any other absolute path.
@@ -55,7 +57,7 @@ impl Files {
 
     pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let file = self.open_regular(path)?;
-        let (size, max) = (file.metadata()?.len(), self.max_file_bytes);
+        let (size, max) = (file.metadata()?.len(), self.limits.max_file_bytes);
         if size > max {
             return Err(io::Error::other(format!("it has {size} bytes, and max_file_bytes is {max}")));
         }
@@ -76,6 +78,8 @@ impl Files {
 
     /// Replaces or makes a file in one step, so that a crash leaves the old content or the new.
     pub fn write(&self, path: &Path, content: &[u8]) -> io::Result<Backup> {
+        self.check_room(content.len() as u64)?;
+
         // Going to the file that a link names keeps the link.
         let (path, backup, mode) = match self.dir.canonicalize(path) {
             Ok(path) => {
@@ -93,6 +97,16 @@ impl Files {
             .and_then(|()| self.dir.rename(&draft, &self.dir, &path))
             .inspect_err(|_| drop(self.dir.remove_file(&draft)))?;
         Ok(backup)
+    }
+
+    /// A backup takes as much as its original gives up, so only new content needs room.
+    fn check_room(&self, size_bytes: u64) -> io::Result<()> {
+        match self.limits.disk.map(|disk| disk.left_bytes) {
+            Some(left_bytes) if size_bytes.max(1) > left_bytes => Err(io::Error::other(format!(
+                "it has {size_bytes} bytes, and the workspace has room for {left_bytes} more"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     fn write_new(&self, path: &Path, content: &[u8], mode: Option<u32>) -> io::Result<()> {

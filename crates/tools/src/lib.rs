@@ -23,4 +23,4 @@ pub use policy::{Decision, Policy, Rule};
 pub use process::HIDDEN_VARIABLES;
 pub use sandbox::{NoSandbox, Sandbox, SandboxLimits};
 pub use tool::{Effect, Tool, parse_arguments};
-pub use workspace::{Commands, Limits, Workspace};
+pub use workspace::{Commands, DiskRoom, Limits, Workspace};

@@ -71,7 +71,9 @@ pub(crate) async fn run(workspace: &Workspace, invocation: Invocation) -> Result
 
 fn command(workspace: &Workspace, invocation: &Invocation) -> Command {
     let mut command = match &workspace.commands {
-        Commands::Sandboxed(sandbox) => sandbox.command(Some(&workspace.root), &invocation.program),
+        Commands::Sandboxed(sandbox) => {
+            sandbox.command(Some(&workspace.root), workspace.limits.disk, &invocation.program)
+        }
         Commands::Direct => {
             let mut command = Command::new(&invocation.program);
             command.current_dir(&workspace.root);

@@ -10,6 +10,8 @@ use rustix::process::{getgid, getuid};
 use tempfile::TempDir;
 use tokio::process::Command;
 
+use crate::DiskRoom;
+
 /// Where the workspace appears inside the sandbox.
 pub(crate) const WORKSPACE: &str = "/workspace";
 
@@ -41,7 +43,7 @@ pub struct SandboxLimits {
     pub memory_bytes: u64,
     /// The processor time of each process.
     pub cpu_seconds: u64,
-    /// The size of any one file.
+    /// The size of any one file, unless the call has a [`DiskRoom`].
     pub file_bytes: u64,
     /// The size of `/tmp`, and of `/dev/shm`.
     pub scratch_bytes: u64,
@@ -91,7 +93,7 @@ impl Sandbox {
     pub async fn probe(bubblewrap: &Path, limits: SandboxLimits) -> Result<Self, NoSandbox> {
         let accounts = write_accounts().ok().map(Arc::new);
         let sandbox = Self { bubblewrap: bubblewrap.to_owned(), limits, accounts };
-        let trial = sandbox.command(None, "true").kill_on_drop(true).output();
+        let trial = sandbox.command(None, None, "true").kill_on_drop(true).output();
         let name = bubblewrap.display();
 
         let cause = match tokio::time::timeout(PROBE_TIMEOUT, trial).await {
@@ -110,7 +112,7 @@ impl Sandbox {
     }
 
     /// A command that runs `program` inside. The probe has no workspace, and gets an empty one.
-    pub(crate) fn command(&self, workspace: Option<&Path>, program: &str) -> Command {
+    pub(crate) fn command(&self, workspace: Option<&Path>, disk: Option<DiskRoom>, program: &str) -> Command {
         let mut command = Command::new(&self.bubblewrap);
 
         // `--clearenv` is not enough: bubblewrap is process 1 inside, with its own environment in /proc.
@@ -122,7 +124,7 @@ impl Sandbox {
         command.args(["--chdir", WORKSPACE, "--", "prlimit", "--core=0"]).args([
             format!("--data={}", limits.memory_bytes),
             format!("--cpu={}", limits.cpu_seconds),
-            format!("--fsize={}", limits.file_bytes),
+            format!("--fsize={}", disk.map_or(limits.file_bytes, |disk| disk.file_bytes)),
             format!("--nproc={}", limits.processes),
             format!("--nofile={}", limits.open_files),
         ]);

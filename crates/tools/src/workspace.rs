@@ -29,6 +29,17 @@ pub struct Limits {
     pub default_timeout: Duration,
     /// The longest timeout that a call may name.
     pub max_timeout: Duration,
+    /// What may be written. With none, only the disk limits that.
+    pub disk: Option<DiskRoom>,
+}
+
+/// What one call may write.
+#[derive(Clone, Copy, Debug)]
+pub struct DiskRoom {
+    /// What a file tool may add.
+    pub left_bytes: u64,
+    /// The length to which a sandboxed command may write any one file.
+    pub file_bytes: u64,
 }
 
 impl Default for Limits {
@@ -38,6 +49,7 @@ impl Default for Limits {
             max_file_bytes: 16 << 20,
             default_timeout: Duration::from_secs(120),
             max_timeout: Duration::from_secs(1_800),
+            disk: None,
         }
     }
 }
@@ -77,7 +89,7 @@ impl Workspace {
             Commands::Direct => root.clone(),
             Commands::Sandboxed(_) => sandbox::WORKSPACE.into(),
         };
-        let files = Files::open(&root, known_as, backups.to_owned(), limits.max_file_bytes);
+        let files = Files::open(&root, known_as, backups.to_owned(), limits);
 
         Ok(Self {
             files: Arc::new(files.map_err(with_path)?),

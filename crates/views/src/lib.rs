@@ -21,7 +21,6 @@ mod messages;
 mod model;
 pub mod recording;
 mod registry;
-pub mod screen;
 mod value;
 
 pub use checkpoints::{Checkpoint, Obstacle, checkpoints};

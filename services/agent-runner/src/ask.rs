@@ -10,6 +10,7 @@ use turnlog_model::context::{Refusal, Retry};
 use turnlog_model::response::{self, Answer, Event, Finish, Kind};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNoted, Usage, UsageReported};
+use turnlog_quotas::Reservation;
 
 use crate::agent::Agent;
 use crate::client::{EventStream, ModelClient};
@@ -31,6 +32,7 @@ type Outcome = Result<Answer, response::Error>;
 /// Sends the request. A failure of the model is no error here: it goes into the log, for the next step to judge.
 pub async fn ask(
     question: Question,
+    memory: Reservation,
     agent: &Agent,
     model: &ModelClient,
     sink: &Sink<'_>,
@@ -45,8 +47,9 @@ pub async fn ask(
 
     let text_call_ids = (!agent.offers.is_empty()).then(|| call_ids.clone());
     let mut recorder = Recorder::new(prefix, agent.redactor.clone(), text_call_ids);
-    let (events, sent_at) = (model.send(body, call_ids), Instant::now());
-    let outcome = read(events, time_left, summary.is_none().then_some(&mut recorder), sink).await?;
+    // The stream holds the memory for the answer, so it lives until that is stored.
+    let (mut events, sent_at) = (model.send(body, call_ids, memory), Instant::now());
+    let outcome = read(&mut events, time_left, summary.is_none().then_some(&mut recorder), sink).await?;
     gen_ai::answered(agent, outcome.as_ref(), sent_at.elapsed());
 
     let bodies = match (outcome, summary) {
@@ -83,7 +86,7 @@ pub async fn ask(
 
 /// Reads the stream to its end, or until the time is up. Each append takes all that came during the last.
 async fn read(
-    events: EventStream,
+    events: &mut EventStream,
     time_left: Duration,
     mut recorder: Option<&mut Recorder>,
     sink: &Sink<'_>,
@@ -118,7 +121,7 @@ async fn read(
     tokio::try_join!(listening, writing).map(|(outcome, ())| outcome)
 }
 
-async fn forward(mut events: EventStream, sender: mpsc::Sender<Event>) -> Option<Outcome> {
+async fn forward(events: &mut EventStream, sender: mpsc::Sender<Event>) -> Option<Outcome> {
     loop {
         match events.next().await? {
             Ok(Event::Finished(answer)) => return Some(Ok(answer)),

@@ -8,8 +8,8 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::sync::{Notify, oneshot};
 use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_host::{Room, Share};
 use turnlog_journal::{Claim, Claimer};
+use turnlog_quotas::{FairSemaphore, Share};
 
 use crate::{Runner, run};
 
@@ -20,7 +20,7 @@ const FAILURE_PAUSE: Duration = Duration::from_secs(1);
 
 /// Claims runs while there is room, for ever. If this is dropped, the claims under way go on.
 pub async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
-    let (room, vacancy) = (Room::new(max_runs.into()), Arc::new(Notify::new()));
+    let (slots, vacancy) = (FairSemaphore::new(max_runs.into()), Arc::new(Notify::new()));
     let mut under_way: HashSet<(SessionKey, String)> = HashSet::new();
     let mut settlements = FuturesUnordered::new();
 
@@ -30,15 +30,15 @@ pub async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
             under_way.remove(&run);
         }
 
-        let has_room = under_way.len() < CLAIMS_AT_ONCE && !room.is_full();
+        let has_room = under_way.len() < CLAIMS_AT_ONCE && !slots.is_full();
         // The host reports an outage, and the next look tries again.
-        let found = if has_room { claimer.look(&room.sated_tenants()).await.ok() } else { None };
+        let found = if has_room { claimer.look(&slots.sated_tenants()).await.ok() } else { None };
 
         for waiting in found.into_iter().flatten() {
             let run = (waiting.key.clone(), waiting.run_id.clone());
             if under_way.len() < CLAIMS_AT_ONCE
                 && !under_way.contains(&run)
-                && let Some(share) = room.take(waiting.key.tenant(), 1)
+                && let Some(share) = slots.take(waiting.key.tenant(), 1)
             {
                 let (settle, settled) = oneshot::channel();
                 let place = RunSlot { share, vacancy: vacancy.clone() };

@@ -15,6 +15,7 @@ use turnlog_egress::Rule;
 use turnlog_model::providers::Provider;
 use turnlog_model::request::Body;
 use turnlog_model::response::{CallIds, Error, ErrorKind, Event, frames};
+use turnlog_quotas::Reservation;
 use turnlog_redact::Redactor;
 
 use crate::quote::quote;
@@ -24,6 +25,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// A stream spends some 300 bytes on each token.
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
+/// This much of each event of a stream is its wrapping, which is not kept.
+const WRAPPING_BYTES: usize = 400;
+/// The rest is buffered, parsed, assembled, redacted and sent to the log.
+const RESPONSE_COPIES: usize = 6;
 
 /// The events of one attempt. Dropping it closes the connection.
 pub type EventStream = BoxStream<'static, Result<Event, Error>>;
@@ -98,12 +103,13 @@ impl ModelClient {
         &self.url
     }
 
-    /// Makes one attempt, which begins when the stream is first polled.
-    pub fn send(&self, body: Body, call_ids: CallIds) -> EventStream {
+    /// Makes one attempt, which begins when the stream is first polled. `memory` is that of the body, and becomes
+    /// that of the response.
+    pub fn send(&self, body: Body, call_ids: CallIds, memory: Reservation) -> EventStream {
         let (client, key, redactor) = (self.clone(), self.key.clone(), self.redactor.clone());
         let attempt = async move {
             let response = client.post(body.json).await?;
-            Ok(client.read(response, call_ids, body.max_output_tokens).await)
+            Ok(client.read(response, memory, call_ids, body.max_output_tokens).await)
         };
 
         futures::stream::once(attempt)
@@ -118,6 +124,7 @@ impl ModelClient {
     async fn read(
         &self,
         response: Response,
+        memory: Reservation,
         call_ids: CallIds,
         max_output_tokens: Option<u64>,
     ) -> EventStream {
@@ -127,7 +134,7 @@ impl ModelClient {
 
         let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let media_type = media_type.unwrap_or_default().to_owned();
-        let (frames, stall_timeout) = (frames(&media_type, chunks(response)), self.stall_timeout);
+        let (frames, stall_timeout) = (frames(&media_type, chunks(response, memory)), self.stall_timeout);
 
         let frames = tokio_stream::StreamExt::timeout(frames, stall_timeout)
             .map(move |frame| frame.map_err(|_| stalled(stall_timeout))?);
@@ -189,19 +196,32 @@ fn stalled(stall_timeout: Duration) -> Error {
     Error::retryable(&format!("the response stalled for {stall_timeout:?}"))
 }
 
-fn chunks(response: Response) -> impl Stream<Item = Result<Bytes, Error>> {
-    let mut total_bytes = 0;
-    response.bytes_stream().map(move |chunk| {
-        let chunk =
-            chunk.map_err(|error| Error::retryable(&format!("the stream broke: {}", root_cause(error))))?;
-        total_bytes += chunk.len();
-        if total_bytes > MAX_RESPONSE_BYTES {
-            return Err(Error::other(&format!(
-                "the response is past max_response_bytes, {MAX_RESPONSE_BYTES}"
-            )));
+/// The body of a response, no faster than there is memory for it.
+fn chunks(mut response: Response, mut memory: Reservation) -> impl Stream<Item = Result<Bytes, Error>> {
+    let broke = |error| Error::retryable(&format!("the stream broke: {}", root_cause(error)));
+    let (mut total_bytes, mut kept_bytes) = (0, 0);
+
+    async_stream::stream! {
+        while let Some(chunk) = response.chunk().await.map_err(broke).transpose() {
+            let bytes = chunk.as_deref().unwrap_or_default();
+            total_bytes += bytes.len();
+            if total_bytes > MAX_RESPONSE_BYTES {
+                yield Err(Error::other(&format!("the response is past max_response_bytes, {MAX_RESPONSE_BYTES}")));
+                break;
+            }
+
+            let event_count = bytes.split(|byte| *byte == b'\n').filter(|line| matches!(line, [] | [b'\r'])).count();
+            kept_bytes += bytes.len().saturating_sub(WRAPPING_BYTES * event_count).max(bytes.len() / 8);
+            // The answer has been paid for, so it waits until the stall timeout, however long the queue stands still.
+            while memory.resize(RESPONSE_COPIES * kept_bytes).await.is_err() {}
+
+            let has_failed = chunk.is_err();
+            yield chunk;
+            if has_failed {
+                break;
+            }
         }
-        Ok(chunk)
-    })
+    }
 }
 
 /// The innermost error. The outer ones say little, and a URL may hold a secret.

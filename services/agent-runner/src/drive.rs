@@ -6,6 +6,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use turnlog_core::Fault;
+use turnlog_quotas::{Reservation, Work};
 
 use crate::agent::Agent;
 use crate::ask::ask;
@@ -14,15 +15,13 @@ use crate::failure::Failure;
 use crate::gen_ai;
 use crate::log::Log;
 use crate::next::{self, Execution, Step};
-use crate::sink::Sink;
+use crate::sink::{Sink, keep_alive};
 use crate::toolbox::Toolbox;
 
 /// How long a running tool is given to finish after a shutdown has begun. The host waits a little longer.
 const TOOL_DRAIN: Duration = Duration::from_secs(8);
 /// How long to stay for a client's result. That saves reading the log again for each of its quick calls.
 const CLIENT_PATIENCE: Duration = Duration::from_secs(3);
-/// Two signs of life in a row may be lost before the idle limit is reached.
-const SIGNS_PER_IDLE_LIMIT: u32 = 3;
 
 /// What the loop is handed.
 pub struct Driver<'a> {
@@ -30,6 +29,7 @@ pub struct Driver<'a> {
     pub model: &'a ModelClient,
     pub toolbox: &'a Toolbox<'a>,
     pub sink: &'a Sink<'a>,
+    pub work: &'a Work,
     pub draining: &'a CancellationToken,
 }
 
@@ -37,9 +37,13 @@ impl Driver<'_> {
     /// Takes steps until there is none to take here. Whatever is dropped on the way, the log says what is left.
     pub async fn drive(&self, log: &mut Log) -> Result<(), Failure> {
         while !self.draining.is_cancelled() {
-            log.catch_up(self.sink.head_seq()).await?;
+            let (step, memory) = tokio::select! {
+                next = Box::pin(self.next_step(log)) => next?,
+                fault = self.keep_alive() => return Err(fault.into()),
+                () = self.draining.cancelled() => break,
+            };
 
-            let (step, grace) = match next::step(&log.turn, self.agent, log.now_us())? {
+            let (step, grace) = match step {
                 Step::Leave => break,
                 Step::AwaitClient if log.grows_within(CLIENT_PATIENCE).await? => continue,
                 Step::AwaitClient => break,
@@ -54,7 +58,7 @@ impl Driver<'_> {
 
             let span = gen_ai::step(&step, &log.turn, self.sink.claim, self.agent, self.model);
             tokio::select! {
-                taken = Box::pin(self.take(step).instrument(span)) => taken?,
+                taken = Box::pin(self.take(step, memory).instrument(span)) => taken?,
                 ended = log.follow_to_end() => ended?,
                 fault = self.keep_alive() => return Err(fault.into()),
                 () = self.drained(grace) => break,
@@ -63,17 +67,31 @@ impl Driver<'_> {
         Ok(())
     }
 
-    async fn take(&self, step: Step) -> Result<(), Fault> {
+    /// The step, with the memory for its request. This may wait for memory.
+    async fn next_step(&self, log: &mut Log) -> Result<(Step, Reservation), Failure> {
+        log.catch_up(self.sink.head_seq()).await?;
+        let step = next::step(&log.turn, self.agent, log.now_us())?;
+        if !matches!(step, Step::Draft) {
+            return Ok((step, self.work.charge(0)));
+        }
+
+        let (conversation, edits, mut memory) = log.conversation(!self.agent.compacts_only).await?;
+        let step = next::draft(&log.turn, self.agent, conversation, edits, log.now_us())?;
+        memory.set(if let Step::Ask(question) = &step { question.body.json.capacity() } else { 0 });
+        Ok((step, memory))
+    }
+
+    async fn take(&self, step: Step, memory: Reservation) -> Result<(), Fault> {
         match step {
             Step::Write(bodies) => self.sink.append(bodies).await,
             Step::TakeSteering(queued) => self.sink.take_steering(&queued.input_id).await,
-            Step::Ask(question) => ask(*question, self.agent, self.model, self.sink).await,
+            Step::Ask(question) => ask(*question, memory, self.agent, self.model, self.sink).await,
             Step::Execute(execution) => self.execute(&execution).await,
             Step::Pause(delay) => {
                 sleep(delay).await;
                 Ok(())
             }
-            Step::AwaitClient | Step::Leave => Ok(()),
+            Step::Draft | Step::AwaitClient | Step::Leave => Ok(()),
         }
     }
 
@@ -87,12 +105,7 @@ impl Driver<'_> {
 
     /// Every step has a time limit of its own, so a run that is silent during one is not idle.
     async fn keep_alive(&self) -> Fault {
-        loop {
-            sleep(self.agent.limits.idle_timeout / SIGNS_PER_IDLE_LIMIT).await;
-            if let Err(fault) = self.sink.keep_alive().await {
-                return fault;
-            }
-        }
+        keep_alive(self.sink.claim, self.agent.limits.idle_timeout).await
     }
 
     async fn drained(&self, grace: Duration) {

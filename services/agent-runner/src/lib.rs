@@ -8,7 +8,6 @@ mod ask;
 mod claims;
 pub mod client;
 mod drive;
-mod erase;
 mod failure;
 mod gen_ai;
 mod log;
@@ -36,9 +35,10 @@ use turnlog_egress::Rule;
 use turnlog_host::Host;
 use turnlog_host::server::Api;
 use turnlog_journal::Journal;
+use turnlog_quotas::MemoryBudget;
 use turnlog_tools::{NoSandbox, Sandbox, SandboxLimits};
 
-use crate::workspaces::Workspaces;
+use crate::workspaces::{Workspaces, erase};
 
 /// The settings of a runner, each a flag and a variable.
 #[derive(Clone, Debug, clap::Args)]
@@ -48,6 +48,10 @@ pub struct Settings {
     /// in the data folder or else the current one]
     #[arg(long, env = "TURNLOG_WORKSPACE_DIR", value_name = "DIR")]
     pub workspace_dir: Option<PathBuf>,
+
+    /// The most that one session's workspace may take on disk
+    #[arg(long, env = "TURNLOG_WORKSPACE_MIB", default_value_t = 1_024, value_name = "MIB")]
+    pub workspace_mib: u32,
 
     /// The bubblewrap program, which makes the sandbox for agents' file and command tools
     #[arg(long, env = "TURNLOG_BUBBLEWRAP", default_value = "bwrap", value_name = "PATH")]
@@ -75,6 +79,7 @@ pub const WORKSPACE_DIR: &str = "workspaces";
 struct Runner {
     host: Host,
     journal: Journal,
+    memory: MemoryBudget,
     http: reqwest::Client,
     /// `http` is held to it, but for IP addresses: have it admit each URL first.
     egress: Rule,
@@ -95,14 +100,19 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
     let runner = Runner {
         host: host.clone(),
         journal: journal.clone(),
+        memory: host.settings.sizes.memory_budget(),
         http: client::http_client(&egress).build().context("cannot make the client for model servers")?,
         egress,
         sandbox,
-        workspaces: Workspaces(settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into())),
+        workspaces: Workspaces {
+            root: settings.workspace_dir.clone().unwrap_or_else(|| WORKSPACE_DIR.into()),
+            max_bytes: u64::from(settings.workspace_mib) << 20,
+        },
         traces_content: settings.trace_content,
     };
     let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
 
+    host.spawn(runner.workspaces.clone().watch_volume());
     host.spawn(erase::sweep(host.clone(), runner.workspaces.clone()));
     let claiming = claims::claim(runner.into(), claimer, settings.max_runs);
     host.spawn_draining(host.draining.clone().run_until_cancelled_owned(claiming).map(drop));

@@ -1,10 +1,12 @@
 //! One claimed run, from gathering what it needs to giving its lease back.
 
 use tracing::{Instrument, Span};
+use turnlog_access::Secrets;
 use turnlog_core::{Reason, TenantId};
 use turnlog_host::telemetry;
 use turnlog_journal::Claim;
 use turnlog_proto::v1::AgentSpec;
+use turnlog_quotas::Work;
 use turnlog_redact::Redactor;
 
 use crate::agent::{Agent, Limits, Provisions, provider};
@@ -15,7 +17,7 @@ use crate::log::Log;
 use crate::next::ending;
 use crate::notes::Notebook;
 use crate::quote::presentable;
-use crate::sink::Sink;
+use crate::sink::{Sink, keep_alive};
 use crate::toolbox::Toolbox;
 use crate::{Runner, gen_ai};
 
@@ -45,15 +47,23 @@ pub async fn work_on(runner: &Runner, claim: Claim) {
 
 async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
     let spec = claim.claimed.agent.as_ref().and_then(|agent| agent.spec.as_ref());
-    let redactor = runner.host.redactor(claim.key.tenant(), spec.unwrap_or(&AgentSpec::default())).await?;
-    let log = Log::read(&runner.journal, claim).await;
+    let redactor =
+        Secrets(&runner.host).redactor(claim.key.tenant(), spec.unwrap_or(&AgentSpec::default())).await?;
+    let work = runner.memory.work(claim.key.tenant());
+    let idle_timeout = Limits::new(spec.unwrap_or(&AgentSpec::default()), &Default::default()).idle_timeout;
+
+    let log = tokio::select! {
+        log = Box::pin(Log::read(&runner.journal, &work, claim)) => log,
+        fault = keep_alive(claim, idle_timeout) => Err(fault),
+        () = runner.host.draining.cancelled() => return Ok(()),
+    };
     if let Err(fault) = &log {
         runner.host.store.set_aside_if_unreadable(&claim.key, fault).await;
     }
     let mut log = log?;
     let sink = Sink::new(claim, log.turn.head_seq());
 
-    let mut error = match drive(runner, claim, redactor.clone(), &mut log, &sink).await {
+    let mut error = match drive(runner, claim, &work, redactor.clone(), &mut log, &sink).await {
         Err(Failure::Run(error)) => error,
         outcome => return outcome,
     };
@@ -67,6 +77,7 @@ async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
 async fn drive(
     runner: &Runner,
     claim: &Claim,
+    work: &Work,
     redactor: Redactor,
     log: &mut Log,
     sink: &Sink<'_>,
@@ -87,7 +98,8 @@ async fn drive(
 
     let notebook = Notebook::of(runner, claim, log);
     let notes = notebook.notes().await?;
-    let mut toolbox = Toolbox::new(runner, log.session, notebook, limits.tools, redactor.clone());
+    let mut toolbox =
+        Toolbox::new(runner, claim.key.clone(), log.session, notebook, limits.tools, redactor.clone());
     let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
     let Some(mcp_tools) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
         return Ok(());
@@ -96,7 +108,7 @@ async fn drive(
         Provisions { redactor, mcp_tools: mcp_tools?, notes, traces_content: runner.traces_content };
 
     let agent = Agent::new(&spec, &assignment, provisions)?;
-    Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, draining: &host.draining }
+    Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, work, draining: &host.draining }
         .drive(log)
         .await
 }
@@ -110,6 +122,6 @@ impl Runner {
 
     /// The value of a secret that an agent names, or nothing if it names none.
     pub async fn secret(&self, tenant: TenantId, name: &str) -> Result<String, Failure> {
-        if name.is_empty() { Ok(String::new()) } else { Ok(self.host.secret(tenant, name).await?) }
+        if name.is_empty() { Ok(String::new()) } else { Ok(Secrets(&self.host).get(tenant, name).await?) }
     }
 }

@@ -9,6 +9,8 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Source};
 
 const FRAMEWORK: &str = "turnlog";
+/// Two in a row may be lost before the idle timeout is reached.
+const KEEP_ALIVES_PER_TIMEOUT: u32 = 3;
 const RETRY_DELAY: Duration = Duration::from_millis(250);
 
 pub struct Sink<'a> {
@@ -46,10 +48,6 @@ impl<'a> Sink<'a> {
         }
     }
 
-    pub async fn keep_alive(&self) -> Result<(), Fault> {
-        patiently(|| self.claim.keep_alive()).await
-    }
-
     fn wrote(&self, head_seq: u64) {
         self.head_seq.fetch_max(head_seq, Ordering::Relaxed);
     }
@@ -63,6 +61,16 @@ impl<'a> Sink<'a> {
             event.source = Some(Source { framework: FRAMEWORK.to_owned(), ..Source::default() }.into());
         }
         event
+    }
+}
+
+/// Resets the run's idle timeout, until that is refused.
+pub async fn keep_alive(claim: &Claim, idle_timeout: Duration) -> Fault {
+    loop {
+        tokio::time::sleep(idle_timeout / KEEP_ALIVES_PER_TIMEOUT).await;
+        if let Err(fault) = patiently(|| claim.keep_alive()).await {
+            return fault;
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! The tools that the runner carries out itself: in the sandbox, on MCP servers, and the notes.
 
+use turnlog_core::SessionKey;
 use turnlog_proto::v1::{Artifact, McpServer};
 use turnlog_redact::Redactor;
 use turnlog_store::SessionRef;
-use turnlog_tools::{Commands, Cutter, Limits, Output};
+use turnlog_tools::{Commands, Cutter, Effect, Limits, Output};
 
 use crate::Runner;
 use crate::failure::Failure;
@@ -11,10 +12,12 @@ use crate::mcp::{Connection, McpResult, McpTool, Server};
 use crate::notes::Notebook;
 use crate::offer::Means;
 use crate::turn::Call;
+use crate::workspaces::DiskGuard;
 
 /// What the tools of one run work with.
 pub struct Toolbox<'a> {
     runner: &'a Runner,
+    key: SessionKey,
     session: SessionRef,
     notebook: Notebook,
     limits: Limits,
@@ -25,12 +28,13 @@ pub struct Toolbox<'a> {
 impl<'a> Toolbox<'a> {
     pub fn new(
         runner: &'a Runner,
+        key: SessionKey,
         session: SessionRef,
         notebook: Notebook,
         limits: Limits,
         redactor: Redactor,
     ) -> Toolbox<'a> {
-        Toolbox { runner, session, notebook, limits, redactor, connections: Vec::new() }
+        Toolbox { runner, key, session, notebook, limits, redactor, connections: Vec::new() }
     }
 
     /// Connects to each server, and gives its tools.
@@ -53,7 +57,9 @@ impl<'a> Toolbox<'a> {
     /// Runs a call. Every failure is an error result for the model.
     pub async fn run(&self, means: &Means, call: &Call) -> (Output, Vec<Artifact>) {
         match means {
-            Means::Sandbox => (self.in_sandbox(call).await.unwrap_or_else(Output::error), Vec::new()),
+            Means::Sandbox => {
+                (Box::pin(self.in_sandbox(call)).await.unwrap_or_else(Output::error), Vec::new())
+            }
             Means::Notes => (self.notebook.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
             Means::Mcp { server_index, remote_name } => {
                 let calling = self.connections[*server_index].call(remote_name, &call.arguments);
@@ -68,13 +74,32 @@ impl<'a> Toolbox<'a> {
             format!("Not executed: the file and command tools are off on this runner, because {cause}.")
         })?;
 
-        let opening = self.runner.workspaces.open(self.session, Commands::Sandboxed(sandbox), self.limits);
-        let workspace = opening.await.map_err(|error| {
+        let Runner { workspaces, host, .. } = self.runner;
+        let cannot_open = |error: std::io::Error| {
             // The path is the operator's business, and not the tenant's.
             tracing::warn!(%error, "a workspace under TURNLOG_WORKSPACE_DIR cannot be opened");
             format!("Not executed: the runner cannot open the workspace: {}.", error.kind())
-        })?;
-        let cutter = Cutter { redactor: self.redactor.clone(), keeps_words_whole: false };
-        Ok(workspace.with_cutter(cutter).run(&call.name, &call.arguments).await)
+        };
+
+        let effect = turnlog_tools::find(&call.name).map_or(Effect::Read, |tool| tool.effect);
+        let guard = match effect {
+            Effect::Read | Effect::Note => None,
+            _ => Some(
+                DiskGuard::begin(workspaces, &host.store, &self.key, self.session)
+                    .await
+                    .map_err(cannot_open)?,
+            ),
+        };
+        let limits = Limits { disk: guard.as_ref().map(DiskGuard::room), ..self.limits };
+        let workspace =
+            workspaces.open(self.session, Commands::Sandboxed(sandbox), limits).await.map_err(cannot_open)?;
+
+        let workspace =
+            workspace.with_cutter(Cutter { redactor: self.redactor.clone(), keeps_words_whole: false });
+        let running = workspace.run(&call.name, &call.arguments);
+        Ok(match guard {
+            Some(guard) => guard.run(running, effect == Effect::Command).await,
+            None => running.await,
+        })
     }
 }

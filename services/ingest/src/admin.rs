@@ -1,8 +1,8 @@
 //! `AdminService`: tenants, and their keys, agents and secrets. The policy has already said who may ask.
 
 use tonic::{Request, Response, Status, Streaming};
+use turnlog_access::{Caller, Secrets};
 use turnlog_core::check_id;
-use turnlog_host::Caller;
 use turnlog_proto::v1::admin_service_server::AdminService;
 use turnlog_proto::v1::*;
 
@@ -73,7 +73,7 @@ impl AdminService for Ingest {
         let PutSecretRequest { name, value } = request.get_ref();
         caller.audit_target(name);
         Ok(Response::new(PutSecretResponse {
-            secret: Some(self.host.put_secret(caller.tenant()?, name, value).await?),
+            secret: Some(Secrets(&self.host).put(caller.tenant()?, name, value).await?),
         }))
     }
 

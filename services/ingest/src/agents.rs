@@ -1,8 +1,9 @@
 //! A tenant's agents: making, finding and listing them.
 
 use prost::Message;
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, TenantId, agent, check_id};
-use turnlog_host::{Caller, PageTokens};
+use turnlog_host::PageTokens;
 use turnlog_model::providers;
 use turnlog_proto::v1::{
     Agent, AgentSpec, ApplyAgentRequest, ApplyAgentResponse, ListAgentsRequest, ListAgentsResponse,
@@ -100,6 +101,6 @@ impl Ingest {
 
     /// The name counts, or a version with an empty spec would be free.
     async fn admit_version(&self, tenant: TenantId, name: &str, spec: &AgentSpec) -> Result<(), Fault> {
-        self.journal.gate().admit_bytes(tenant, name.len() + spec.encoded_len()).await
+        self.journal.quotas().admit_bytes(tenant, name.len() + spec.encoded_len()).await
     }
 }

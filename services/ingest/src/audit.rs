@@ -1,7 +1,8 @@
 //! Listing the audit log, which the guard writes.
 
+use turnlog_access::Caller;
 use turnlog_core::Fault;
-use turnlog_host::{Caller, PageTokens};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{ListAuditEntriesRequest, ListAuditEntriesResponse};
 use turnlog_store::page_size;
 

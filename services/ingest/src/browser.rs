@@ -1,8 +1,8 @@
 //! What a browser token may send: a person's words and files, to the agents that it names, as they are set up.
 
-use turnlog_core::keyed::Purpose;
-use turnlog_core::{Fault, Reason, SessionKey, keyed};
-use turnlog_host::Caller;
+use turnlog_access::Caller;
+use turnlog_core::keyed::{self, Purpose};
+use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;

@@ -1,11 +1,10 @@
 //! `ControlService`: what a user does to a session.
 
 use tonic::{Request, Response, Status};
-use turnlog_core::keyed::Purpose;
-use turnlog_core::{Fault, SessionKey, check_id, keyed};
-use turnlog_host::Caller;
+use turnlog_access::Caller;
+use turnlog_core::keyed::{self, Purpose};
+use turnlog_core::{Fault, SessionKey, check_id};
 use turnlog_journal::unexpected_reply;
-use turnlog_proto::internal::{command, reply};
 use turnlog_proto::v1::control_service_server::ControlService;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
@@ -15,7 +14,6 @@ use turnlog_proto::v1::{
     InputWithdrawn, SendMessageRequest, SendMessageResponse, TokenRight, WithdrawMessageRequest,
     WithdrawMessageResponse,
 };
-use turnlog_views::screen;
 
 use crate::browser::Sending;
 use crate::{Ingest, ensure_key, redaction};
@@ -63,7 +61,7 @@ impl ControlService for Ingest {
         ensure_key(&mut request.idempotency_key);
         self.journal.session(&key).await?;
 
-        let seq = self.journal.send_for_seq(&key, command::Kind::ClearContext(request)).await?;
+        let seq = self.journal.send(&key, request).await?;
         Ok(Response::new(ClearContextResponse { seq }))
     }
 
@@ -87,7 +85,7 @@ impl ControlService for Ingest {
         ensure_key(&mut request.idempotency_key);
         self.journal.session(&key).await?;
 
-        let seq = self.journal.send_for_seq(&key, command::Kind::ClaimCall(request)).await?;
+        let seq = self.journal.send(&key, request).await?;
         Ok(Response::new(ClaimCallResponse { seq }))
     }
 
@@ -108,18 +106,11 @@ impl ControlService for Ingest {
 
         let mut response = CancelResponse::default();
         for run_id in run_ids {
-            match self
-                .journal
-                .send(&key, command::Kind::Cancel(CancelRequest { run_id, ..request.clone() }))
-                .await?
-            {
-                Some(reply::Kind::Canceled(canceled)) => response.runs.extend(canceled.runs),
-                _ => return Err(unexpected_reply().into()),
-            }
+            response
+                .runs
+                .extend(self.journal.send(&key, CancelRequest { run_id, ..request.clone() }).await?.runs);
         }
-        if caller.grant().is_some() {
-            response.runs.iter_mut().for_each(screen::run);
-        }
+        response.runs.iter_mut().for_each(|run| caller.filter_run(run));
         Ok(Response::new(response))
     }
 
@@ -150,11 +141,6 @@ impl Ingest {
         mut request: AnswerRequest,
     ) -> Result<AnswerResponse, Fault> {
         ensure_key(&mut request.idempotency_key);
-        let send = |request| self.journal.send(key, command::Kind::Answer(request));
-
-        match self.answer_redacted(key, request, send).await? {
-            Some(reply::Kind::Answered(response)) => Ok(response),
-            _ => Err(unexpected_reply()),
-        }
+        self.answer_redacted(key, request, |request| self.journal.send(key, request)).await
     }
 }

@@ -1,7 +1,7 @@
 //! Deleting: a session now, or sessions once they are idle.
 
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_host::Caller;
 use turnlog_proto::v1::{DeleteSessionResponse, SetRetentionRequest, SetRetentionResponse};
 use turnlog_store::Name;
 

@@ -1,8 +1,6 @@
 //! Forking a session. The command goes to the new session, since that is the one it writes.
 
 use turnlog_core::{Fault, SessionKey, check_id};
-use turnlog_journal::unexpected_reply;
-use turnlog_proto::internal::{command, reply};
 use turnlog_proto::v1::{ForkRequest, ForkResponse};
 
 use crate::{Ingest, ensure_key};
@@ -17,10 +15,6 @@ impl Ingest {
         check_id("idempotency_key", &request.idempotency_key)?;
         check_id("new_session_id", &request.new_session_id)?;
         let key = SessionKey::new(parent.tenant(), &request.new_session_id)?;
-
-        match self.journal.send(&key, command::Kind::Fork(request)).await? {
-            Some(reply::Kind::Forked(response)) => Ok(response),
-            _ => Err(unexpected_reply()),
-        }
+        self.journal.send(&key, request).await
     }
 }

@@ -6,11 +6,11 @@ use axum::body::{Body, Bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
 use axum::{Extension, Json};
-use futures::{Stream, TryStreamExt};
+use futures::{Stream, TryStreamExt, stream};
 use tonic::Status;
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, limits};
-use turnlog_host::Caller;
-use turnlog_host::server::{HttpError, Routes, read_body};
+use turnlog_host::server::{HttpError, Routes, Upload};
 use turnlog_proto::v1::import_response::News;
 use turnlog_proto::v1::{ImportSummary, PutBlobResponse};
 
@@ -30,7 +30,8 @@ async fn import(
 ) -> Result<Json<ImportSummary>, HttpError> {
     let Query(options) =
         options.map_err(|rejection| Reason::InvalidRequest.because(rejection.body_text()))?;
-    let mut news = pin!(ingest.start_import(caller.tenant()?, options, chunks(body)).await?);
+    let chunks = chunks(Upload::new(body, &caller.work));
+    let mut news = pin!(ingest.start_import(caller.work, options, chunks).await?);
 
     let mut summary = ImportSummary::default();
     while let Some(next) = news.try_next().await? {
@@ -50,11 +51,14 @@ async fn put_blob(
     body: Body,
 ) -> Result<Json<PutBlobResponse>, HttpError> {
     let tenant = caller.tenant()?;
-    let content = read_body(body, limits::PART_BYTES, "the size of the blob").await?;
+    let mut upload = Upload::new(body, &caller.work);
+    let content = upload.bytes(limits::PART_BYTES, "the size of the blob").await?;
     Ok(Json(ingest.store_blob(tenant, &content).await?))
 }
 
-fn chunks(body: Body) -> impl Stream<Item = Result<Bytes, Status>> {
-    body.into_data_stream()
-        .map_err(|error| Reason::InvalidRequest.because(format!("the body broke off: {error}")).into())
+fn chunks(upload: Upload) -> impl Stream<Item = Result<Bytes, Status>> {
+    stream::try_unfold(
+        upload,
+        |mut upload| async move { Ok(upload.chunk().await?.map(|chunk| (chunk, upload))) },
+    )
 }

@@ -1,7 +1,8 @@
 //! A tenant's API keys.
 
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, check_id, limits};
-use turnlog_host::{Caller, PageTokens};
+use turnlog_host::PageTokens;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{
     CreateKeyRequest, CreateKeyResponse, KeyScope, ListKeysRequest, ListKeysResponse, RevokeKeyResponse,

@@ -30,18 +30,27 @@ use turnlog_proto::v1::admin_service_server::AdminServiceServer;
 use turnlog_proto::v1::control_service_server::ControlServiceServer;
 use turnlog_proto::v1::ingest_service_server::IngestServiceServer;
 use turnlog_proto::v1::worker_service_server::WorkerServiceServer;
+use turnlog_quotas::MemoryBudget;
 use uuid::Uuid;
+
+const RETRY_MEMORY_BYTES: usize = 16 << 20;
 
 /// What every handler has.
 #[derive(Clone)]
 struct Ingest {
     host: Host,
     journal: Journal,
+    /// The memory for comparing retries with the log.
+    retries: MemoryBudget,
 }
 
 /// Gives the services and routes of ingest.
 pub fn start(host: &Host, journal: &Journal) -> Api {
-    let ingest = Ingest { host: host.clone(), journal: journal.clone() };
+    let ingest = Ingest {
+        host: host.clone(),
+        journal: journal.clone(),
+        retries: MemoryBudget::new(RETRY_MEMORY_BYTES),
+    };
 
     Api::default()
         .grpc(IngestServiceServer::new(ingest.clone()))

@@ -1,7 +1,8 @@
 //! Listing and deleting the notes that a tenant's agents have saved.
 
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, check_id, check_optional_id};
-use turnlog_host::{Caller, PageTokens};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{
     DeleteNotesRequest, DeleteNotesResponse, ListNotesRequest, ListNotesResponse, NoteFilter,
 };

@@ -1,7 +1,7 @@
 //! Setting a tenant's quotas. The journal enforces them.
 
+use turnlog_access::Caller;
 use turnlog_core::Fault;
-use turnlog_host::Caller;
 use turnlog_proto::v1::{QuotaReport, SetQuotasRequest};
 
 use crate::Ingest;
@@ -17,7 +17,7 @@ impl Ingest {
 
         // The report measures what is stored, which a new limit on that must start from.
         let report = self.host.store.quota_report(tenant).await?;
-        self.journal.gate().reload(tenant).await?;
+        self.journal.quotas().reload(tenant).await?;
         Ok(report)
     }
 }

@@ -1,18 +1,15 @@
 //! `IngestService`: the API for producers.
 
-use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
 use tonic::{Request, Response, Status, Streaming};
-use turnlog_core::{Fault, Reason, SessionKey, TenantId, limits};
-use turnlog_host::Caller;
-use turnlog_journal::unexpected_reply;
-use turnlog_proto::internal::{command, reply};
+use turnlog_access::Caller;
+use turnlog_core::{Fault, Reason, TenantId, limits};
 use turnlog_proto::v1::ingest_service_server::IngestService;
 use turnlog_proto::v1::{
     AcquireLeaseRequest, AcquireLeaseResponse, AppendRequest, AppendResponse, AppendStreamRequest,
-    AppendStreamResponse, ImportRequest, ImportResponse, KeepAliveRequest, KeepAliveResponse, Lease,
-    PutBlobRequest, PutBlobResponse, ReleaseLeaseRequest, ReleaseLeaseResponse, RenewLeaseRequest,
-    RenewLeaseResponse,
+    AppendStreamResponse, ImportRequest, ImportResponse, KeepAliveRequest, KeepAliveResponse, PutBlobRequest,
+    PutBlobResponse, ReleaseLeaseRequest, ReleaseLeaseResponse, RenewLeaseRequest, RenewLeaseResponse,
 };
 
 use crate::import::Options;
@@ -32,15 +29,15 @@ impl IngestService for Ingest {
         &self,
         request: Request<Streaming<AppendStreamRequest>>,
     ) -> Result<Response<Self::AppendStreamStream>, Status> {
-        let tenant = Caller::of(&request)?.tenant()?;
-        Ok(Response::new(self.open_stream(tenant, request.into_inner()).await?.boxed()))
+        let work = Caller::of(&request)?.work;
+        Ok(Response::new(self.open_stream(work, request.into_inner()).await?.boxed()))
     }
 
     async fn import(
         &self,
         request: Request<Streaming<ImportRequest>>,
     ) -> Result<Response<Self::ImportStream>, Status> {
-        let tenant = Caller::of(&request)?.tenant()?;
+        let work = Caller::of(&request)?.work;
         let mut requests = request.into_inner();
 
         let first =
@@ -48,7 +45,7 @@ impl IngestService for Ingest {
         let options = Options { source: first.source, session: first.session_id, pace: first.pace };
         let input = stream::iter([Ok(first.data)]).chain(requests.map_ok(|request| request.data));
 
-        let news = self.start_import(tenant, options, input).await?;
+        let news = self.start_import(work, options, input).await?;
         Ok(Response::new(news.map_ok(|news| ImportResponse { news: Some(news) }).boxed()))
     }
 
@@ -57,11 +54,7 @@ impl IngestService for Ingest {
         request: Request<KeepAliveRequest>,
     ) -> Result<Response<KeepAliveResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-
-        match self.journal.send(&key, command::Kind::KeepAlive(request.into_inner())).await? {
-            Some(reply::Kind::Alive(response)) => Ok(Response::new(response)),
-            _ => Err(unexpected_reply().into()),
-        }
+        Ok(Response::new(self.journal.send(&key, request.into_inner()).await?))
     }
 
     async fn acquire_lease(
@@ -72,7 +65,7 @@ impl IngestService for Ingest {
         let mut request = request.into_inner();
         ensure_key(&mut request.idempotency_key);
 
-        let lease = self.lease(&key, command::Kind::AcquireLease(request)).await?;
+        let lease = self.journal.send(&key, request).await?;
         Ok(Response::new(AcquireLeaseResponse { lease: Some(lease) }))
     }
 
@@ -81,7 +74,7 @@ impl IngestService for Ingest {
         request: Request<RenewLeaseRequest>,
     ) -> Result<Response<RenewLeaseResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let lease = self.lease(&key, command::Kind::RenewLease(request.into_inner())).await?;
+        let lease = self.journal.send(&key, request.into_inner()).await?;
         Ok(Response::new(RenewLeaseResponse { lease: Some(lease) }))
     }
 
@@ -90,7 +83,7 @@ impl IngestService for Ingest {
         request: Request<ReleaseLeaseRequest>,
     ) -> Result<Response<ReleaseLeaseResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        self.journal.send(&key, command::Kind::ReleaseLease(request.into_inner())).await?;
+        self.journal.send(&key, request.into_inner()).await?;
         Ok(Response::new(ReleaseLeaseResponse {}))
     }
 
@@ -107,15 +100,8 @@ impl Ingest {
         content: &[u8],
     ) -> Result<PutBlobResponse, Fault> {
         limits::PART_BYTES.check("the size of the blob", content.len())?;
-        self.journal.gate().admit_bytes(tenant, content.len()).await?;
+        self.journal.quotas().admit_bytes(tenant, content.len()).await?;
         let blob_id = self.host.store.put_blob(tenant, content).await?;
         Ok(PutBlobResponse { blob_id, size_bytes: content.len() as u64 })
-    }
-
-    async fn lease(&self, key: &SessionKey, command: command::Kind) -> Result<Lease, Fault> {
-        match self.journal.send(key, command).await? {
-            Some(reply::Kind::Lease(lease)) => Ok(lease),
-            _ => Err(unexpected_reply()),
-        }
     }
 }

@@ -1,9 +1,9 @@
 //! What the operator does to tenants.
 
 use futures::{StreamExt, stream};
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, check_id};
-use turnlog_host::{Caller, PageTokens};
-use turnlog_proto::internal::command;
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{
     CancelRequest, CreateTenantResponse, ListTenantsRequest, ListTenantsResponse, ResumeTenantResponse,
     SuspendTenantResponse,
@@ -79,6 +79,6 @@ impl Ingest {
     async fn cancel_for_suspension(&self, key: SessionKey, run_id: String) -> Result<(), Fault> {
         let (session_id, reason) = (key.id().to_owned(), "the tenant was suspended".to_owned());
         let cancel = CancelRequest { session_id, run_id, reason, discard: false };
-        self.journal.send(&key, command::Kind::Cancel(cancel)).await.map(drop)
+        self.journal.send(&key, cancel).await.map(drop)
     }
 }

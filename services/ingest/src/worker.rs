@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use tonic::{Request, Response, Status};
+use turnlog_access::Caller;
 use turnlog_core::{Reason, WorkerPool, check_id, check_optional_id};
-use turnlog_host::Caller;
-use turnlog_proto::internal::command;
 use turnlog_proto::v1::worker_service_server::WorkerService;
 use turnlog_proto::v1::{ClaimRunRequest, ClaimRunResponse, TakeSteeringRequest, TakeSteeringResponse};
 
@@ -32,7 +31,7 @@ impl WorkerService for Ingest {
             return Err(Reason::InvalidRequest.because(message).into());
         }
 
-        let _slot = if wait_ms > 0 { Some(self.journal.gate().open_stream(tenant).await?) } else { None };
+        let _slot = if wait_ms > 0 { Some(self.journal.quotas().open_stream(tenant).await?) } else { None };
         let mut claimer =
             self.journal.claimer(WorkerPool::Outside { tenant, agent }, &holder, lease_period_ms).await?;
         let wait = Duration::from_millis(wait_ms.into()).min(MAX_WAIT);
@@ -45,8 +44,7 @@ impl WorkerService for Ingest {
         request: Request<TakeSteeringRequest>,
     ) -> Result<Response<TakeSteeringResponse>, Status> {
         let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let head_seq =
-            self.journal.send_for_seq(&key, command::Kind::TakeSteering(request.into_inner())).await?;
+        let head_seq = self.journal.send(&key, request.into_inner()).await?;
         Ok(Response::new(TakeSteeringResponse { head_seq }))
     }
 }

@@ -1,21 +1,16 @@
 //! Holding the reads that span sessions to what a browser token opens. For any other caller these change nothing.
 
-use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_host::Caller;
+use turnlog_access::Caller;
+use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{ListSessionsRequest, Part};
-use turnlog_views::screen;
 
 use crate::Projector;
+use crate::fetch::fetch;
 use crate::query::no_such_blob;
 
 impl Projector {
-    /// The caller's session with this id, if the caller may read it.
-    pub(crate) async fn reach(&self, caller: &Caller, session_id: &str) -> Result<SessionKey, Fault> {
-        caller.reach(&self.host.store, session_id).await
-    }
-
     /// Blobs belong to the whole tenant, so a token is given only a file that its session shows.
     pub(crate) async fn admit_blob(
         &self,
@@ -30,10 +25,17 @@ impl Projector {
             return Err(Reason::InvalidRequest.because(message));
         }
 
-        let session = self.freshen(&self.reach(caller, session_id).await?).await?;
+        let (store, mut memory) = (&self.host.store, caller.work.charge(0));
+        let session = self.freshen(&caller.work, &caller.reach(store, session_id).await?).await?;
+
         let mut after_seq = 0;
-        while let Some(mut message) = self.host.store.message_quoting(session, blob_id, after_seq).await? {
-            if screen::message(&mut message) && message.parts.iter().any(|part| is_file_of(part, blob_id)) {
+        while let Some(mut message) =
+            fetch(&mut memory, |max_bytes| store.message_quoting(session, blob_id, after_seq, max_bytes))
+                .await?
+        {
+            if caller.filter_message(&mut message)
+                && message.parts.iter().any(|part| is_file_of(part, blob_id))
+            {
                 return Ok(());
             }
             after_seq = message.seq;

@@ -11,12 +11,9 @@ static LATENCY: LazyLock<Histogram<f64>> = LazyLock::new(|| {
     latency("turnlog_delivery_latency", "From an event's commit time to its handing to a live viewer.")
 });
 
-/// Measures a batch by its oldest event after `live_seq`. Those before were history when the viewer came.
-pub(crate) fn measure(events: &[Event], live_seq: u64) {
-    let Some(time) = events.iter().find(|event| event.seq > live_seq).and_then(|event| event.commit_time)
-    else {
-        return;
-    };
+/// Measures an event after `live_seq`. Those before were history when the viewer came.
+pub(crate) fn measure(event: &Event, live_seq: u64) {
+    let Some(time) = event.commit_time.filter(|_| event.seq > live_seq) else { return };
 
     // The commit time is by the database's clock, which may be a little ahead of this one.
     let committed = UNIX_EPOCH + Duration::from_micros(to_micros(time).try_into().unwrap_or_default());

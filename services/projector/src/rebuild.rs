@@ -1,20 +1,25 @@
-//! Remaking the read models of the sessions that the operator has asked for, one after another.
+//! Remaking the read models of the sessions that the operator has asked for or whose version is old,
+//! one after another.
 
 use std::time::Duration;
 
 use turnlog_core::{Fault, Reason};
-use turnlog_history::History;
 use turnlog_store::Rebuild;
 
 use crate::Projector;
+use crate::projected::{Projected, beginning};
+use crate::projection::Progress;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// One for the rebuild's transaction, and one to read the log with.
 const CONNECTIONS: u32 = 2;
 
 pub(crate) async fn run(mut projector: Projector) {
-    // Queries may wait for the session that is being remade, and must not hold the connections that it needs.
+    // Queries may wait for the session that is being remade, and must not hold the connections or the memory
+    // that it needs.
     projector.host.store = projector.host.store.apart(CONNECTIONS);
+    projector.journal = projector.journal.reading_from(projector.host.store.clone());
+    projector.host.memory = projector.host.settings.sizes.memory_budget();
 
     loop {
         // The host reports an outage, and the session stays to be claimed again.
@@ -51,8 +56,15 @@ impl Projector {
         let stored = self.host.store.session(&key).await?.filter(|now| now.session == stored.session);
         let Some(stored) = stored else { return Ok(()) };
 
-        let projected = self.try_to_project(&stored, History::new(key.id()), Some(rebuild)).await?;
-        projected.ok_or_else(|| Reason::Internal.because("the cursor moved during the rebuild"))?;
+        let work = self.host.memory.work(key.tenant());
+        let projected = Projected::new(&stored, beginning(key.id()), work.charge(0));
+        match self.advance(&work, &stored, projected, Some(rebuild), None).await? {
+            Progress::Done(_) => {}
+            Progress::Newer => {
+                return Err(Reason::UnreadableSession.because("the log has an event of a newer release"));
+            }
+            _ => return Err(Reason::Internal.because("the cursor moved during the rebuild")),
+        }
 
         if stored.set_aside_cause.is_some() {
             rebuild.bring_back(stored.session).await?;

@@ -3,8 +3,8 @@
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use tonic::{Request, Response, Status};
-use turnlog_core::{Fault, SessionKey};
-use turnlog_host::Caller;
+use turnlog_access::{Caller, Reader};
+use turnlog_core::Fault;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::session_service_server::SessionService;
 use turnlog_proto::v1::{
@@ -17,8 +17,9 @@ use turnlog_proto::v1::{
     SearchMessagesRequest, SearchMessagesResponse, SubscribeRequest, SubscribeResponse, VerifyRequest,
     VerifyResponse,
 };
-use turnlog_views::screen;
+use turnlog_quotas::Reservation;
 
+use crate::query::PAGE_MEMORY_BYTES;
 use crate::{Projector, browser};
 
 type Answer<T> = Result<Response<T>, Status>;
@@ -28,13 +29,13 @@ impl SessionService for Projector {
     type SubscribeStream = BoxStream<'static, Result<SubscribeResponse, Status>>;
 
     async fn get_session(&self, request: Request<GetSessionRequest>) -> Answer<GetSessionResponse> {
-        let (key, _) = self.reader(&request, &request.get_ref().session_id).await?;
-        let session = self.session(&key, request.get_ref().at_seq).await?;
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        let session = self.session(&reader, request.get_ref().at_seq).await?;
         Ok(Response::new(GetSessionResponse { session: Some(session) }))
     }
 
     async fn list_sessions(&self, request: Request<ListSessionsRequest>) -> Answer<ListSessionsResponse> {
-        let (caller, mut request) = (Caller::of(&request)?, request.into_inner());
+        let ((caller, _page), mut request) = (begin_query(&request).await?, request.into_inner());
         browser::narrow_list(&caller, &mut request)?;
         Ok(Response::new(self.sessions(caller.tenant()?, &request).await?))
     }
@@ -43,12 +44,13 @@ impl SessionService for Projector {
         &self,
         request: Request<SearchMessagesRequest>,
     ) -> Answer<SearchMessagesResponse> {
-        Ok(Response::new(self.search(&Caller::of(&request)?, request.get_ref()).await?))
+        let (caller, _page) = begin_query(&request).await?;
+        Ok(Response::new(self.search(&caller, request.get_ref()).await?))
     }
 
     async fn list_usage(&self, request: Request<ListUsageRequest>) -> Answer<ListUsageResponse> {
-        let tenant = Caller::of(&request)?.tenant()?;
-        Ok(Response::new(self.usage(tenant, request.get_ref()).await?))
+        let (caller, _page) = begin_query(&request).await?;
+        Ok(Response::new(self.usage(&caller.work, request.get_ref()).await?))
     }
 
     async fn list_tenant_usage(
@@ -59,70 +61,66 @@ impl SessionService for Projector {
     }
 
     async fn get_run(&self, request: Request<GetRunRequest>) -> Answer<GetRunResponse> {
-        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
-        let mut run = self.run(&key, &request.get_ref().run_id).await?;
-        if is_browser {
-            screen::run(&mut run);
-        }
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        let mut run = self.run(&reader.key, &request.get_ref().run_id).await?;
+        reader.caller.filter_run(&mut run);
         Ok(Response::new(GetRunResponse { run: Some(run) }))
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Answer<ListRunsResponse> {
-        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
-        let mut page = self.runs(&key, request.get_ref()).await?;
-        if is_browser {
-            page.runs.iter_mut().for_each(screen::run);
-        }
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        let mut page = self.runs(&reader.key, request.get_ref()).await?;
+        page.runs.iter_mut().for_each(|run| reader.caller.filter_run(run));
         Ok(Response::new(page))
     }
 
     async fn get_event(&self, request: Request<GetEventRequest>) -> Answer<GetEventResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let event = self.event(&key, request.get_ref().seq).await?;
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        let event = self.event(&reader.key, request.get_ref().seq).await?;
         Ok(Response::new(GetEventResponse { event: Some(event) }))
     }
 
     async fn list_events(&self, request: Request<ListEventsRequest>) -> Answer<ListEventsResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        Ok(Response::new(self.events(&key, request.get_ref()).await?))
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        Ok(Response::new(self.events(&reader, request.get_ref()).await?))
     }
 
     async fn get_message(&self, request: Request<GetMessageRequest>) -> Answer<GetMessageResponse> {
-        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
-        let message = self.message(&key, request.get_ref().seq, request.get_ref().at_seq, is_browser).await?;
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        let message = self.message(&reader, request.get_ref().seq, request.get_ref().at_seq).await?;
         Ok(Response::new(GetMessageResponse { message: Some(message) }))
     }
 
     async fn list_messages(&self, request: Request<ListMessagesRequest>) -> Answer<ListMessagesResponse> {
-        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
-        Ok(Response::new(self.messages(&key, request.get_ref(), is_browser).await?))
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        Ok(Response::new(self.messages(&reader, request.get_ref()).await?))
     }
 
     async fn read_part(&self, request: Request<ReadPartRequest>) -> Answer<ReadPartResponse> {
-        let (key, is_browser) = self.reader(&request, &request.get_ref().session_id).await?;
-        Ok(Response::new(self.part(&key, request.get_ref(), is_browser).await?))
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        Ok(Response::new(self.part(&reader, request.get_ref()).await?))
     }
 
     async fn get_model_request(
         &self,
         request: Request<GetModelRequestRequest>,
     ) -> Answer<GetModelRequestResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        Ok(Response::new(self.model_request(&key, request.get_ref()).await?))
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        Ok(Response::new(self.model_request(&reader, request.get_ref()).await?))
     }
 
     async fn list_checkpoints(
         &self,
         request: Request<ListCheckpointsRequest>,
     ) -> Answer<ListCheckpointsResponse> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        Ok(Response::new(self.checkpoints(&key, request.get_ref()).await?))
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        Ok(Response::new(self.checkpoints(&reader, request.get_ref()).await?))
     }
 
     async fn get_blob(&self, request: Request<GetBlobRequest>) -> Answer<GetBlobResponse> {
-        let tenant = Caller::of(&request)?.tenant()?;
+        let work = Caller::of(&request)?.work;
         let GetBlobRequest { blob_id, offset_bytes } = request.get_ref();
-        Ok(Response::new(self.blob(tenant, blob_id, *offset_bytes).await?))
+        Ok(Response::new(self.blob(&work, blob_id, *offset_bytes).await?))
     }
 
     async fn verify(&self, request: Request<VerifyRequest>) -> Answer<VerifyResponse> {
@@ -130,15 +128,16 @@ impl SessionService for Projector {
     }
 
     async fn subscribe(&self, request: Request<SubscribeRequest>) -> Answer<Self::SubscribeStream> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
-        let slot = self.journal.gate().open_stream(key.tenant()).await?;
+        let caller = Caller::of(&request)?;
+        let key = caller.session(&request.get_ref().session_id)?;
+        let slot = self.journal.quotas().open_stream(key.tenant()).await?;
         let &SubscribeRequest { after_seq, after_commit_time, .. } = request.get_ref();
-        let follower = self.journal.follow(&key, after_seq).await?;
+        let follower = self.journal.follow(&caller.work, &key, after_seq).await?;
         if let Some(time) = after_commit_time {
             follower.check_seen(after_seq, to_micros(time)).await?;
         }
         Ok(Response::new(
-            slot.held_by(self.relay(follower))
+            slot.held_by(self.clone().batches(follower))
                 .map_ok(|events| SubscribeResponse { events })
                 .err_into()
                 .boxed(),
@@ -147,13 +146,20 @@ impl SessionService for Projector {
 }
 
 impl Projector {
-    /// The session of a read that browser tokens may make too, and whether this is one.
+    /// Like [`begin_query`], for a query of one session. The policy says whether a browser token gets this far.
     async fn reader<T: Sync>(
         &self,
         request: &Request<T>,
         session_id: &str,
-    ) -> Result<(SessionKey, bool), Fault> {
-        let caller = Caller::of(request)?;
-        Ok((self.reach(&caller, session_id).await?, caller.grant().is_some()))
+    ) -> Result<(Reader, Reservation), Fault> {
+        let (caller, page) = begin_query(request).await?;
+        Ok((caller.reader(&self.host.store, session_id).await?, page))
     }
+}
+
+/// Waits for the memory for a page, and gives the caller.
+async fn begin_query<T: Sync>(request: &Request<T>) -> Result<(Caller, Reservation), Fault> {
+    let caller = Caller::of(request)?;
+    let page = caller.work.reserve(PAGE_MEMORY_BYTES).await?;
+    Ok((caller, page))
 }

@@ -6,16 +6,16 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use prost::Message;
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Findings, Reason, SessionKey, TenantId, Verifier, check_optional_id};
-use turnlog_history::History;
-use turnlog_host::{Caller, PageTokens};
-use turnlog_journal::Artifacts;
+use turnlog_host::PageTokens;
+use turnlog_journal::{Artifacts, Journal};
 use turnlog_proto::v1::{Difference, DifferenceKind, Event, VerifyRequest, VerifyResponse};
+use turnlog_quotas::Work;
 use turnlog_store::{Digest, Error, Inspection, StoredSession};
 
 use crate::Projector;
-use crate::projection::{Projected, STEP_BYTES};
+use crate::projected::{Projected, VERSION, beginning};
 
 const SESSIONS_PER_PAGE: usize = 100;
 /// A page takes no further session after this long, so that no proxy gives up on it.
@@ -74,6 +74,9 @@ impl Projector {
     async fn verify_session(&self, key: &SessionKey) -> Result<Option<(u64, Findings)>, Fault> {
         let (store, mut findings) = (&self.host.store, Findings::default());
 
+        // Read models of another version are not compared. Theirs is read first, since they may be remade meanwhile.
+        let is_comparable = self.read_model_version(key).await.is_none_or(|version| version == VERSION);
+
         let inspection = match store.inspect(key, &mut findings).await {
             Ok(Some(inspection)) => inspection,
             Ok(None) | Err(Error::TenantDeleted) => return Ok(None),
@@ -86,7 +89,7 @@ impl Projector {
             }
         };
         let StoredSession { session, head_seq, .. } = inspection.stored;
-        self.compare(key, inspection, &mut findings).await?;
+        self.compare(key, inspection, is_comparable, &mut findings).await?;
 
         // What an erasure has half removed is no damage.
         let is_there = findings.0.is_empty()
@@ -94,36 +97,52 @@ impl Projector {
         Ok(is_there.then_some((head_seq, findings)))
     }
 
+    /// Damage is no version, and is found by the comparison.
+    async fn read_model_version(&self, key: &SessionKey) -> Option<u32> {
+        let session = self.host.store.session(key).await.ok()??.session;
+        let checkpoint = self.host.store.checkpoint(session, usize::MAX).await.ok()??;
+        checkpoint.session.is_some().then_some(checkpoint.version)
+    }
+
     async fn compare(
         &self,
         key: &SessionKey,
         inspection: Inspection,
+        is_comparable: bool,
         findings: &mut Findings,
     ) -> Result<(), Fault> {
         let Inspection { stored, runs, session_events, blob_ids, read_models, unprojected_seq } = inspection;
-        let mut replay = Verifier::new(runs, session_events);
-        let mut expected = Expected::new(key, &stored, read_models.cursor_seq);
-        let (mut seq, mut referred_ids) = (0, BTreeSet::new());
+        let work = self.host.memory.work(key.tenant());
+        let mut verifier = Verifier::new(runs, session_events);
+        let projected = is_comparable.then(|| Projected::new(&stored, beginning(key.id()), work.charge(0)));
+        let mut expected = Expected {
+            projected,
+            digest: Digest::default(),
+            cursor_seq: read_models.cursor_seq,
+            notable_seq: 0,
+        };
 
-        while seq < stored.head_seq {
-            let events = match self.host.store.read_log(stored.session, seq, stored.head_seq).await {
-                Ok(events) => events,
-                Err(error) => {
-                    findings.add(DifferenceKind::Log, format!("after seq {seq}, {}", damage(error)?));
+        let mut replay = self.journal.replay(&work, stored.session, 0, stored.head_seq);
+        let (mut seq, mut referred_ids) = (0, BTreeSet::new());
+        loop {
+            let event = match replay.next().await {
+                Ok(Some(event)) => event,
+                Ok(None) => break,
+                Err(fault) if fault.is_outage() || fault.reason == Reason::Internal => return Err(fault),
+                Err(fault) => {
+                    findings.add(DifferenceKind::Log, format!("after seq {seq}, {}", fault.message));
                     return Ok(());
                 }
             };
 
-            for event in events {
-                seq = event.seq;
-                replay.apply(&event, findings);
-                referred_ids.extend(event.blob_ids().map(str::to_owned));
-                expected.apply(self, event).await?;
-            }
+            seq = event.seq;
+            verifier.apply(&event, findings);
+            referred_ids.extend(event.blob_ids().map(str::to_owned));
+            expected.apply(&self.journal, &work, event).await?;
         }
 
         self.compare_blobs(key.tenant(), &referred_ids, &blob_ids, findings).await?;
-        replay.finish(&stored.header, findings);
+        verifier.finish(&stored.header, findings);
         expected.compare(&read_models, unprojected_seq, findings);
         Ok(())
     }
@@ -155,22 +174,16 @@ impl Projector {
 
 /// The read models that a projector would have made, up to the cursor of those that are stored.
 struct Expected {
-    /// `None` once a payload could not be read, which leaves nothing to compare with.
+    /// `None` for another version, or once a payload could not be read, which leaves nothing to compare with.
     projected: Option<Projected>,
     digest: Digest,
     cursor_seq: u64,
     /// The newest event that is more than a delta, which the read models must come to reach.
     notable_seq: u64,
-    pending_bytes: usize,
 }
 
 impl Expected {
-    fn new(key: &SessionKey, stored: &StoredSession, cursor_seq: u64) -> Expected {
-        let projected = Some(Projected::new(stored, History::new(key.id())));
-        Expected { projected, digest: Digest::default(), cursor_seq, notable_seq: 0, pending_bytes: 0 }
-    }
-
-    async fn apply(&mut self, projector: &Projector, mut event: Event) -> Result<(), Fault> {
+    async fn apply(&mut self, journal: &Journal, work: &Work, mut event: Event) -> Result<(), Fault> {
         if !event.is_delta() {
             self.notable_seq = event.seq;
         }
@@ -178,18 +191,16 @@ impl Expected {
             return Ok(());
         };
 
-        match projector.journal.resolve(projected.session.tenant, &mut event, Artifacts::Referenced).await {
+        let _payloads = match journal.resolve(work, &mut event, Artifacts::Referenced).await {
             Err(fault) if fault.reason == Reason::UnreadableSession => {
                 self.projected = None;
                 return Ok(());
             }
             resolved => resolved?,
-        }
-        projected.apply(&event);
+        };
+        projected.apply(&event).await?;
 
-        self.pending_bytes += event.encoded_len();
-        if event.seq == self.cursor_seq || self.pending_bytes >= STEP_BYTES {
-            self.pending_bytes = 0;
+        if event.seq == self.cursor_seq || projected.steps.is_due() {
             self.digest.apply(&projected.take_projection().await?);
         }
         Ok(())

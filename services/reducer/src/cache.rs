@@ -4,6 +4,9 @@ use hashlink::LinkedHashMap;
 use turnlog_core::{SessionKey, SessionState};
 use uuid::Uuid;
 
+/// What a session costs beyond its state: its key, its place in the map, and what the allocator rounds up.
+pub(crate) const ENTRY_BYTES: usize = 512;
+
 /// A session's state, at the version that this reducer last saw.
 pub(crate) struct Session {
     pub uuid: Uuid,

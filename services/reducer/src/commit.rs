@@ -13,8 +13,8 @@ use turnlog_proto::internal::{LogRow, Reply};
 use turnlog_proto::v1::Event;
 use turnlog_store::{RunRow, SessionCommit, Store};
 
-use crate::cache::Session;
-use crate::job::{Job, Outbox, Ticket, Work, check_not_for_deleted, reply_to_fault};
+use crate::cache::{ENTRY_BYTES, Session};
+use crate::job::{Batch, Job, Outbox, Ticket, check_not_for_deleted, reply_to_fault};
 use crate::metrics::Metrics;
 use crate::report::{Before, Report};
 
@@ -46,21 +46,21 @@ impl Round {
         self.commits.len()
     }
 
-    pub fn decide(&mut self, mut work: Work, session: Box<Session>) {
-        work.drop_expired(self.time_us);
-        self.size_bytes += work.size_bytes();
-        let (replies, key_bytes) = (Vec::with_capacity(work.jobs.len()), work.key.id().len());
+    pub fn decide(&mut self, mut batch: Batch, session: Box<Session>) {
+        batch.drop_expired(self.time_us);
+        self.size_bytes += batch.size_bytes();
+        let (replies, key_bytes) = (Vec::with_capacity(batch.jobs.len()), batch.key.id().len());
         let mut decided = Decided { session, replies, report: Report::default() };
         let (mut events, mut changed_runs) = (Vec::new(), BTreeSet::new());
 
-        for Job { command, ticket, .. } in work.jobs {
-            if let Err(fault) = check_not_for_deleted(&work.key, &decided.session, &command) {
+        for Job { command, ticket, .. } in batch.jobs {
+            if let Err(fault) = check_not_for_deleted(&batch.key, &decided.session, &command) {
                 decided.replies.push((ticket, reply_to_fault(&fault).unwrap_or_default()));
                 continue;
             }
 
             let state = &mut decided.session.state;
-            let before = Before::new(&work.key, state, &command);
+            let before = Before::new(&batch.key, state, &command);
             let mut decision = decide(state, command, self.moment);
             decided.report.add(before, state, &mut decision);
 
@@ -76,7 +76,7 @@ impl Round {
         let state = &mut decided.session.state;
         let of_session = events.iter().filter(|event| event.run_id.is_empty());
         self.commits.push(SessionCommit {
-            key: work.key,
+            key: batch.key,
             uuid: decided.session.uuid,
             version: decided.session.version,
             head_seq: state.head_seq(),
@@ -89,8 +89,8 @@ impl Round {
         });
 
         // The runs just named stay, as the next batch of a long retry will name them again.
-        state.shrink(&work.needs.run_ids);
-        decided.session.size_bytes = state.size_bytes() + key_bytes;
+        state.shrink(&batch.needs.run_ids);
+        decided.session.size_bytes = state.size_bytes() + key_bytes + ENTRY_BYTES;
         self.decided.push(decided);
     }
 

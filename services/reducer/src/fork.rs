@@ -4,31 +4,42 @@ use std::collections::BTreeSet;
 
 use turnlog_bus::Bus;
 use turnlog_core::{Fault, Moment, Reason, SessionKey, SessionState, decide_fork, fold};
+use turnlog_journal::Journal;
 use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{LogRow, Reply};
 use turnlog_proto::v1::{Event, ForkRequest};
-use turnlog_store::{RunRow, SessionCommit, SessionRef, Store};
+use turnlog_quotas::Reservation;
+use turnlog_store::{RunRow, SessionCommit, SessionRef};
 use uuid::Uuid;
 
 use crate::cache::Session;
 use crate::commit::{publish, run_row};
-use crate::job::{Job, Outbox, Work, reply_to_fault};
+use crate::job::{Batch, Job, Outbox, reply_to_fault};
+
+/// What the row of a run or of an event takes, with its copies in the commit.
+const ROW_BYTES: usize = 2 * 1_024;
 
 /// Whether a fork is to make this session. Once it exists, a round answers a fork like any other command.
-pub(crate) fn is_due(work: &Work, session: &Session) -> bool {
+pub(crate) fn is_due(batch: &Batch, session: &Session) -> bool {
     session.state.head_seq() == 0
-        && work.jobs.iter().any(|job| matches!(job.command.kind, Some(Kind::Fork(_))))
+        && batch.jobs.iter().any(|job| matches!(job.command.kind, Some(Kind::Fork(_))))
 }
 
 /// Makes the first fork among the commands. The senders of the others are told to try again.
-pub(crate) async fn make(store: &Store, bus: &Bus, work: Work, empty: SessionState) -> SessionKey {
+pub(crate) async fn make(
+    journal: &Journal,
+    mut memory: Reservation,
+    bus: &Bus,
+    batch: Batch,
+    empty: SessionState,
+) -> SessionKey {
     let mut outbox = Outbox::default();
     let mut empty = Some(empty);
 
-    for Job { command, ticket, .. } in work.jobs {
+    for Job { command, ticket, .. } in batch.jobs {
         let reply = match command.kind {
             Some(Kind::Fork(request)) if let Some(state) = empty.take() => {
-                fork(store, bus, &work.key, request, state)
+                fork(journal, &mut memory, bus, &batch.key, request, state)
                     .await
                     .map_or_else(|fault| reply_to_fault(&fault), Some)
             }
@@ -38,22 +49,24 @@ pub(crate) async fn make(store: &Store, bus: &Bus, work: Work, empty: SessionSta
     }
 
     outbox.send(bus).await;
-    work.key
+    batch.key
 }
 
 async fn fork(
-    store: &Store,
+    journal: &Journal,
+    memory: &mut Reservation,
     bus: &Bus,
     key: &SessionKey,
     request: ForkRequest,
     empty: SessionState,
 ) -> Result<Reply, Fault> {
+    let store = journal.store();
     let parent_key = SessionKey::new(key.tenant(), &request.session_id)?;
     let parent = store.session(&parent_key).await?.ok_or_else(|| parent_key.not_found())?;
 
     // An ending is the last event of its log, and a fork that copied it could never be used.
     let seq = parent.seq_at(request.at_seq)?.min(parent.head_seq - u64::from(parent.header.ended));
-    let mut draft = Draft::replay(store, parent.session, seq, empty).await?;
+    let mut draft = Draft::replay(journal, memory, parent.session, seq, empty).await?;
 
     let moment = Moment { now_us: store.now_us().await?, ..Moment::default() };
     let decision = decide_fork(&mut draft.state, &parent.header.dialect, request, moment)?;
@@ -90,18 +103,21 @@ struct Draft {
 
 impl Draft {
     async fn replay(
-        store: &Store,
+        journal: &Journal,
+        memory: &mut Reservation,
         parent: SessionRef,
         through_seq: u64,
         state: SessionState,
     ) -> Result<Draft, Fault> {
         let mut draft = Draft { state, ..Draft::default() };
+        let mut replay = journal.replay(memory.work(), parent, 0, through_seq);
 
-        while draft.state.head_seq() < through_seq {
-            for event in store.read_log(parent, draft.state.head_seq(), through_seq).await? {
-                fold(&mut draft.state, &event);
-                draft.index(&event);
-            }
+        while let Some(event) = replay.next().await? {
+            fold(&mut draft.state, &event);
+            draft.index(&event);
+
+            let row_count = draft.runs.len() + draft.session_events.len() + draft.blob_ids.len();
+            memory.resize_within_limit("the fork", draft.state.size_bytes() + row_count * ROW_BYTES).await?;
         }
         Ok(draft)
     }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use prost::Message;
 use turnlog_bus::{Bus, ReplyAddress};
 use turnlog_core::{Fault, Needs, Reason, SessionKey, TenantId};
-use turnlog_host::Share;
 use turnlog_proto::internal::command::Kind;
 use turnlog_proto::internal::{Append, Command, Envelope, Outcome, Reply, reply};
+use turnlog_quotas::Share;
 use uuid::Uuid;
 
 use crate::cache::Session;
@@ -29,17 +29,17 @@ pub(crate) struct Ticket {
 }
 
 /// The commands of one session that are decided and committed together.
-pub(crate) struct Work {
+pub(crate) struct Batch {
     pub key: SessionKey,
     pub jobs: Vec<Job>,
     pub needs: Needs,
 }
 
-impl Work {
-    pub fn new(key: SessionKey, jobs: Vec<Job>) -> Work {
+impl Batch {
+    pub fn new(key: SessionKey, jobs: Vec<Job>) -> Batch {
         let mut needs = Needs::default();
         jobs.iter().for_each(|job| needs.add(&job.command));
-        Work { key, jobs, needs }
+        Batch { key, jobs, needs }
     }
 
     /// Drops the commands whose senders have stopped waiting. They have sent them again, or have told their callers

@@ -18,7 +18,6 @@ mod report;
 mod scheduler;
 mod seal;
 mod survey;
-mod turns;
 
 use std::time::Duration;
 
@@ -38,7 +37,7 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
     let commands = host.bus.commands(id).await?;
     let roll_calls = host.bus.roll_calls().await?;
 
-    host.spawn_vital(Scheduler::new(host, clock).run(commands, host.stopped.clone()));
+    host.spawn_vital(Scheduler::new(host, journal, clock).run(commands, host.stopped.clone()));
     host.spawn(presence::probe_commits(host.clone()));
     host.spawn_vital(presence::announce(host.clone(), id, roll_calls));
     host.spawn(deadlines::sweep(host.store.clone(), journal.clone()));

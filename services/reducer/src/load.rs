@@ -6,10 +6,12 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use turnlog_core::{Needs, RunState, SessionKey, SessionState};
+use turnlog_core::{Fault, Needs, RunState, SessionKey, SessionState};
+use turnlog_journal::Journal;
 use turnlog_proto::internal::{RunRecord, SessionHeader};
 use turnlog_proto::v1::RunStatus;
-use turnlog_store::{Name, Result, SessionRef, Store};
+use turnlog_quotas::Reservation;
+use turnlog_store::{Name, SessionRef};
 use uuid::Uuid;
 
 use crate::cache::Session;
@@ -21,11 +23,13 @@ pub(crate) fn is_complete(session: &Session, needs: &Needs) -> bool {
 
 /// Gives the session with its running runs and waiting messages, and whatever else in `needs` exists.
 pub(crate) async fn load(
-    store: &Store,
+    journal: &Journal,
+    memory: &mut Reservation,
     key: &SessionKey,
     cached: Option<Box<Session>>,
     needs: &Needs,
-) -> Result<Box<Session>> {
+) -> Result<Box<Session>, Fault> {
+    let store = journal.store();
     let (mut session, mut records) = match cached {
         Some(session) => (session, Vec::new()),
         None => match store.look_up(key).await? {
@@ -52,7 +56,7 @@ pub(crate) async fn load(
     if !run_ids.is_empty() {
         records.extend(store.find_runs(place, &run_ids).await?);
     }
-    replay(store, place, &mut session.state, records).await?;
+    replay(journal, memory, place, &mut session.state, records).await?;
 
     for seq in session.state.missing_input_seqs() {
         session.state.restore_event(&store.read_event(place, seq).await?);
@@ -67,11 +71,12 @@ pub(crate) async fn load(
 }
 
 async fn replay(
-    store: &Store,
+    journal: &Journal,
+    memory: &mut Reservation,
     place: SessionRef,
     state: &mut SessionState,
     records: Vec<RunRecord>,
-) -> Result<()> {
+) -> Result<(), Fault> {
     let mut runs = BTreeMap::new();
     let mut stretches = Vec::new();
 
@@ -84,15 +89,17 @@ async fn replay(
         runs.insert(run.run_id, RunState::stored(control.unwrap_or_default()));
     }
 
+    let mut size_bytes = 0;
     for stretch in merge(stretches) {
-        let mut cursor_seq = stretch.start() - 1;
-        while cursor_seq < *stretch.end() {
-            for event in store.read_log(place, cursor_seq, *stretch.end()).await? {
-                cursor_seq = event.seq;
-                if let Some(run) = runs.get_mut(&event.run_id) {
-                    run.fold(&event);
-                }
-            }
+        let mut replay = journal.replay(memory.work(), place, stretch.start() - 1, *stretch.end());
+
+        while let Some(event) = replay.next().await? {
+            let Some(run) = runs.get_mut(&event.run_id) else { continue };
+            let before_bytes = run.size_bytes();
+            run.fold(&event);
+
+            size_bytes = (size_bytes + run.size_bytes()).saturating_sub(before_bytes);
+            memory.resize(size_bytes).await?;
         }
     }
 

@@ -12,18 +12,20 @@ use std::sync::Arc;
 use futures::{FutureExt, Stream, StreamExt};
 use tokio::task::{JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 use turnlog_bus::{Bus, ReplyAddress};
-use turnlog_core::{Fault, SessionKey};
-use turnlog_host::{Host, Room};
+use turnlog_core::SessionKey;
+use turnlog_host::{Host, telemetry};
+use turnlog_journal::Journal;
 use turnlog_proto::internal::Envelope;
+use turnlog_quotas::{FairQueue, FairSemaphore, MemoryBudget, Reservation};
 use turnlog_store::Store;
 
 use crate::cache::{Cache, Session};
 use crate::clock::Clock;
 use crate::commit::{Released, Round};
-use crate::job::{self, Job, Outbox, Ticket, Work, reply_to_fault};
+use crate::job::{self, Batch, Job, Outbox, Ticket, reply_to_fault};
 use crate::metrics::Metrics;
-use crate::turns::Turns;
 use crate::{fork, load};
 
 const MIB: usize = 1_024 * 1_024;
@@ -38,40 +40,45 @@ const READS_AT_ONCE: usize = 32;
 const ROUND_SESSIONS: usize = 512;
 const ROUND_BYTES: usize = 4 * MIB;
 
-type Commands = (ReplyAddress, Vec<Envelope>);
+type Arrival = (ReplyAddress, Vec<Envelope>);
 /// A session with what its commands need, or else its name, once they have been answered.
-type Loaded = Result<(Work, Box<Session>), SessionKey>;
+type Loaded = Result<(Batch, Box<Session>), SessionKey>;
 
 pub(crate) struct Scheduler {
     store: Store,
+    journal: Journal,
+    /// For the sessions that are being read.
+    memory: MemoryBudget,
     bus: Bus,
     metrics: Arc<Metrics>,
     clock: Clock,
     cache: Cache,
-    room: Room,
+    queue_space: FairSemaphore,
     /// Every session that has commands in any stage, with those that have yet to begin.
     waiting: HashMap<SessionKey, Vec<Job>>,
     /// The sessions with commands waiting and none under way.
-    free: Turns<SessionKey>,
+    free: FairQueue<SessionKey>,
     /// Those that must be read first, with what the cache had of each.
-    unread: Turns<(Work, Option<Box<Session>>)>,
-    loaded: VecDeque<(Work, Box<Session>)>,
+    unread: FairQueue<(Batch, Option<Box<Session>>)>,
+    loaded: VecDeque<(Batch, Box<Session>)>,
     loads: JoinSet<Loaded>,
     commits: JoinSet<Vec<Released>>,
 }
 
 impl Scheduler {
-    pub fn new(host: &Host, clock: Clock) -> Scheduler {
+    pub fn new(host: &Host, journal: &Journal, clock: Clock) -> Scheduler {
         Scheduler {
             store: host.store.clone(),
+            journal: journal.clone(),
+            memory: host.settings.sizes.memory_budget(),
             bus: host.bus.clone(),
             metrics: Metrics::new(),
             clock,
             cache: Cache::new(host.settings.sizes.cache_mib as usize * MIB),
-            room: Room::new(QUEUE_BYTES),
+            queue_space: FairSemaphore::new(QUEUE_BYTES),
             waiting: HashMap::new(),
-            free: Turns::new(),
-            unread: Turns::new(),
+            free: FairQueue::default(),
+            unread: FairQueue::default(),
             loaded: VecDeque::new(),
             loads: JoinSet::new(),
             commits: JoinSet::new(),
@@ -79,7 +86,7 @@ impl Scheduler {
     }
 
     /// Takes commands until `stopped`, and then finishes those that it has.
-    pub async fn run(mut self, commands: impl Stream<Item = Commands>, stopped: CancellationToken) {
+    pub async fn run(mut self, commands: impl Stream<Item = Arrival>, stopped: CancellationToken) {
         let mut commands = pin!(commands.take_until(stopped.cancelled()).fuse());
 
         loop {
@@ -103,14 +110,14 @@ impl Scheduler {
         }
     }
 
-    async fn accept(&mut self, (address, envelopes): Commands) {
+    async fn accept(&mut self, (address, envelopes): Arrival) {
         let mut turned_away = Outbox::default();
 
         for envelope in envelopes {
             let size_bytes = envelope.command.len() + JOB_OVERHEAD_BYTES;
 
             match job::open(&envelope) {
-                Ok((key, command)) => match self.room.take(key.tenant(), size_bytes) {
+                Ok((key, command)) => match self.queue_space.take(key.tenant(), size_bytes) {
                     Some(share) => {
                         let ticket = Ticket { address: address.clone(), id: envelope.id, share };
                         self.enqueue(key, Job { command, ticket, expire_time_us: envelope.expire_time_us });
@@ -139,29 +146,29 @@ impl Scheduler {
 
         while round.session_count() < ROUND_SESSIONS
             && round.size_bytes < ROUND_BYTES
-            && let Some((work, session)) = self.loaded.pop_front().or_else(|| self.next_cached())
+            && let Some((batch, session)) = self.loaded.pop_front().or_else(|| self.next_cached())
         {
-            round.decide(work, session);
+            round.decide(batch, session);
         }
 
-        let has_work = round.session_count() > 0;
-        if has_work {
+        let has_commands = round.session_count() > 0;
+        if has_commands {
             self.commits.spawn(round.commit(self.store.clone(), self.bus.clone(), self.metrics.clone()));
         }
-        has_work
+        has_commands
     }
 
     /// The next free session that can be decided from memory. Those before it wait to be read.
-    fn next_cached(&mut self) -> Option<(Work, Box<Session>)> {
+    fn next_cached(&mut self) -> Option<(Batch, Box<Session>)> {
         loop {
             let key = self.free.pop()?;
             let jobs = self.waiting.get_mut(&key).map(std::mem::take).unwrap_or_default();
             let cached = self.cache.take(&key);
-            let work = Work::new(key, jobs);
+            let batch = Batch::new(key, jobs);
 
             match cached {
-                Some(session) if load::is_complete(&session, &work.needs) => return Some((work, session)),
-                cached => self.unread.push(work.key.tenant(), (work, cached)),
+                Some(session) if load::is_complete(&session, &batch.needs) => return Some((batch, session)),
+                cached => self.unread.push(batch.key.tenant(), (batch, cached)),
             }
         }
     }
@@ -170,9 +177,10 @@ impl Scheduler {
     fn begin_reads(&mut self) {
         while self.loads.len() < READS_AT_ONCE
             && self.loaded.len() < ROUND_SESSIONS
-            && let Some((work, cached)) = self.unread.pop()
+            && let Some((batch, cached)) = self.unread.pop()
         {
-            self.loads.spawn(read(self.store.clone(), self.bus.clone(), work, cached));
+            let memory = self.memory.work(batch.key.tenant()).charge(0);
+            self.loads.spawn(read(self.journal.clone(), memory, self.bus.clone(), batch, cached));
         }
     }
 
@@ -189,27 +197,35 @@ impl Scheduler {
     }
 }
 
-async fn read(store: Store, bus: Bus, mut work: Work, cached: Option<Box<Session>>) -> Loaded {
-    work.drop_expired(store.estimate_now_us());
+async fn read(
+    journal: Journal,
+    mut memory: Reservation,
+    bus: Bus,
+    mut batch: Batch,
+    cached: Option<Box<Session>>,
+) -> Loaded {
+    let store = journal.store();
+    batch.drop_expired(store.estimate_now_us());
 
-    let fault: Fault = match load::load(&store, &work.key, cached, &work.needs).await {
-        Ok(session) if fork::is_due(&work, &session) => {
-            return Err(fork::make(&store, &bus, work, session.state).await);
-        }
-        Ok(session) => return Ok((work, session)),
-        Err(error) => {
-            let span = tracing::info_span!("load", tenant = %work.key.tenant(), session = work.key.id());
-            span.in_scope(|| error.into())
-        }
-    };
-    store.set_aside_if_unreadable(&work.key, &fault).await;
+    let span = tracing::info_span!("load", tenant = %batch.key.tenant(), session = batch.key.id());
+    telemetry::discard(&span);
+
+    let fault =
+        match load::load(&journal, &mut memory, &batch.key, cached, &batch.needs).instrument(span).await {
+            Ok(session) if fork::is_due(&batch, &session) => {
+                return Err(fork::make(&journal, memory, &bus, batch, session.state).await);
+            }
+            Ok(session) => return Ok((batch, session)),
+            Err(fault) => fault,
+        };
+    store.set_aside_if_unreadable(&batch.key, &fault).await;
 
     let mut outbox = Outbox::default();
-    for Job { ticket, .. } in work.jobs {
+    for Job { ticket, .. } in batch.jobs {
         outbox.add(ticket.address, ticket.id, reply_to_fault(&fault));
     }
     outbox.send(&bus).await;
-    Err(work.key)
+    Err(batch.key)
 }
 
 /// A task that panicked took its sessions with it, so the panic goes on, rather than leave them stuck.

@@ -5,8 +5,10 @@
 
 mod baseline;
 mod cases;
+mod chat;
 mod database;
 mod figure;
+mod process;
 mod producers;
 mod window;
 mod workload;
@@ -66,6 +68,11 @@ impl Bench {
     fn wants(&self, case: &Case) -> bool {
         self.cases.is_empty() || self.cases.iter().any(|word| case.is_named_by(word))
     }
+}
+
+/// A client for plain HTTP, which asks no proxy.
+fn http() -> Result<reqwest::Client> {
+    Ok(reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?)
 }
 
 #[tokio::main]

@@ -25,6 +25,10 @@ const NOT_CARRIED: &[&str] = &[
     "run_reservations",
     "stored_sizes",
     "stream_counts",
+    "sweep_claims",
+    "workspace_sizes",
+    "context_checkpoints",
+    "history_checkpoints",
 ];
 /// Made anew: the ids, the seal of a secret, hashes that cover the tenant, and the reducer's reminders.
 const REMADE: &str = "tenant_id,name,sealed,terms,due_time_us,unsealed_since_us";

@@ -30,9 +30,19 @@ async fn ending(viewer: Stream<Event>) -> String {
     reason(soon("the viewer's end", viewer.try_collect::<Vec<_>>()).await)
 }
 
-/// Leaves a row in `unprojected` for the session `s`, and in `unrebuilt` for each, by ending the projector.
+/// Leaves a row in `unprojected` for the session `s`, and in `unrebuilt` for each, by ending the projector. Each also
+/// gets the rows that only a long session, a backlog or a workspace would have.
 async fn fall_behind(cluster: &Cluster, client: &Client) {
     cluster.replica(Service::Projector, 0).kill().await;
+    for (table, values) in [
+        ("history_checkpoints", "1, ''"),
+        ("context_checkpoints", "1, 0, ''"),
+        ("sweep_claims", "now_us() + 3600000000, 'run'"),
+        ("workspace_sizes", "1"),
+    ] {
+        let rows = format!("SELECT tenant_id, session_uuid, {values} FROM sessions");
+        execute(cluster, &format!("INSERT INTO {table} {rows} ON CONFLICT DO NOTHING")).await;
+    }
     client.append("s", Producer::new("late").turn("And?", "No more.")).await.unwrap();
 
     let operator = cluster.client(cluster.admin_key()).unwrap();

@@ -4,10 +4,10 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use turnlog_client::v1::{DeleteNotesRequest, KeyScope, Note, NoteScope, SendMessageRequest, TokenRight};
 use turnlog_core::{Reason, SessionKey, TenantId, limits};
-use turnlog_host::store::{NoteContext, Store};
 use turnlog_proto::internal::archive_cell::Value as Cell;
 use turnlog_proto::internal::{ArchiveCell, ArchiveHeader, ArchiveRow, ArchiveRows};
 use turnlog_scripted_model::{Request, ScriptedModel};
+use turnlog_store::{NoteContext, Store};
 
 use super::*;
 use crate::access::mint;

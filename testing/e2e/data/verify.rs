@@ -88,7 +88,7 @@ async fn each_kind_of_damage_is_found_in_its_own_session() {
     assert_eq!((code, json!(found)), (Some(0), json!({"sessionCount": "1", "eventCount": "11"})));
     let one = operate(&cluster, &["admin", "verify", "--session", "s0"]).await;
     one.fails_with(&["found 1 difference in 2 sessions"]);
-    assert_eq!(one.stdout, "s0 of acme: log: after seq 0, its log lacks seq 1\n");
+    assert_eq!(one.stdout, "s0 of acme: log: after seq 0, the session cannot be read: its log lacks seq 1\n");
     operate(&cluster, &["admin", "verify", "--session", "none"]).await.fails_with(&["session_not_found"]);
     operate(&cluster, &["admin", "verify", "--tenant", "none"]).await.fails_with(&["not_found"]);
     assert_eq!(reason(client.verify(VerifyRequest::default()).try_next().await), "wrong_key");

@@ -41,6 +41,7 @@ const CASES: &[Case] = cases! {
     REQUEST_BYTES: transport::request,
     REQUEST_BYTES: transport::line_of_an_import,
     BATCH_EVENTS: transport::batch,
+    RUN_EVENTS: session::run_events,
     RUNNING_RUNS: session::running_runs,
     QUEUED_INPUTS: session::queue,
     TAKEOVERS: session::takeovers,

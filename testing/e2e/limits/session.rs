@@ -61,6 +61,22 @@ pub async fn captions(edge: &Edge<'_>) {
     edge.try_both(async |size| edge.client.control().cancel(cancel(size)).await).await;
 }
 
+pub async fn run_events(edge: &Edge<'_>) {
+    begin(edge).await;
+    let progress =
+        |number: usize| Event::new(number.to_string(), "r", Body::RunProgress(RunProgress::default()));
+    let events: Vec<Event> = (1..edge.limit.max).map(progress).collect();
+    for batch in events.chunks(10_000) {
+        edge.client.append("s", batch.to_vec()).await.unwrap();
+    }
+
+    edge.refuses(edge.client.append("s", [progress(0)])).await;
+    edge.client
+        .append("s", [Event::new("end", "r", Body::RunCompleted(RunCompleted::default()))])
+        .await
+        .unwrap();
+}
+
 pub async fn labels(edge: &Edge<'_>) {
     let values = |count| (0..count).map(|number: usize| (number.to_string(), "a".to_owned())).collect();
     edge.try_both(async |count| describe(edge, "labels", labelled(values(count))).await).await;

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use regex::Regex;
+use turnlog_access::policy;
 use turnlog_core::{Reason, limits};
-use turnlog_host::policy;
 
 use super::{ROOT, Release, sha256};
 use crate::cli::user::{bare_command, finish};
 
 pub async fn lines() -> BTreeSet<String> {
     let mut lines = command_line().await;
-    lines.extend(policy::LINES.iter().map(|line| format!("route {}", line.name)));
+    lines.extend(policy::RULES.iter().map(|line| format!("route {}", line.name)));
     lines.extend(Reason::ALL.iter().map(|reason| format!("reason {reason} {:?}", reason.code())));
     lines.extend(limits::ALL.iter().map(|limit| format!("limit {}", limit.name)));
     lines.extend(turnlog_views::FORMATS.iter().map(|format| format!("format {}", format.name)));

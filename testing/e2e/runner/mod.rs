@@ -13,3 +13,4 @@ pub mod stage;
 mod takeover;
 mod turns;
 mod unanswered;
+mod workspaces;

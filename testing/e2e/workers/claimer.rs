@@ -3,6 +3,7 @@
 use clap::Parser;
 use futures::future::join_all;
 use tokio_util::sync::CancellationToken;
+use turnlog_access::Secrets;
 use turnlog_client::v1::BusyPolicy::Queue;
 use turnlog_client::v1::*;
 use turnlog_core::{Reason, WorkerPool};
@@ -118,13 +119,13 @@ async fn a_secret_is_stored_sealed_and_opens_only_under_its_key() {
 
     let runner = host(&cluster, Some(SECRET_KEY)).await;
     let id = runner.store.require_tenant("acme").await.unwrap();
-    assert_eq!(runner.secret(id, "openai").await.unwrap(), "sk-hidden");
-    assert_eq!(runner.secret(id, "other").await.unwrap_err().reason, Reason::NotFound);
-    let sealed = runner.store.sealed_secret(id, "openai").await.unwrap().unwrap();
+    assert_eq!(Secrets(&runner).get(id, "openai").await.unwrap(), "sk-hidden");
+    assert_eq!(Secrets(&runner).get(id, "other").await.unwrap_err().reason, Reason::NotFound);
+    let sealed = runner.store.encrypted_secret(id, "openai").await.unwrap().unwrap();
     assert!(!String::from_utf8_lossy(&sealed).contains("hidden"));
 
     for wrong_key in [None, Some("another key, of the same length!")] {
-        let fault = host(&cluster, wrong_key).await.secret(id, "openai").await.unwrap_err();
+        let fault = Secrets(&host(&cluster, wrong_key).await).get(id, "openai").await.unwrap_err();
         assert!(fault.reason == Reason::SecretsUnavailable && fault.message.contains("TURNLOG_SECRET_KEY"));
     }
 }

@@ -1,4 +1,4 @@
-//! Silence: signs of life, and what becomes of a run that waits too long or whose input ends.
+//! Silence: keep-alives, and what becomes of a run that waits too long or whose input ends.
 
 use turnlog_proto::time::from_micros;
 use turnlog_proto::v1::event::Body;

@@ -198,6 +198,6 @@ impl Draft<'_> {
         }
 
         self.mark_changed(run_id);
-        self.state.runs.get_mut(run_id).ok_or_else(|| rules::not_started(run_id))
+        self.state.runs.get_mut(run_id).map(Box::as_mut).ok_or_else(|| rules::not_started(run_id))
     }
 }

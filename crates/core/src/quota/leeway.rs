@@ -49,8 +49,9 @@ impl Leeway {
     }
 }
 
-fn only_closes(event: &Event) -> bool {
-    let closes = event.ends_run()
+/// Whether an event ends something that is open.
+pub(crate) fn closes(event: &Event) -> bool {
+    event.ends_run()
         || matches!(
             event.body,
             Some(
@@ -62,13 +63,15 @@ fn only_closes(event: &Event) -> bool {
                     | Body::InputWithdrawn(_)
                     | Body::SessionEnded(_)
             )
-        );
+        )
+}
 
+fn only_closes(event: &Event) -> bool {
     // Such an artifact becomes a blob even if its event is then refused.
     let brings_blob = |part: &Part| {
         matches!(part.content, Some(Content::Artifact(Artifact { location: Some(Location::Content(_)), .. })))
     };
-    closes && event.encoded_len() <= CLOSING_BYTES && !event.parts().iter().any(brings_blob)
+    closes(event) && event.encoded_len() <= CLOSING_BYTES && !event.parts().iter().any(brings_blob)
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use std::time::Duration;
 use turnlog_proto::v1::Quotas;
 
 pub use self::leeway::Leeway;
+pub(crate) use self::leeway::closes;
 pub use self::run_changes::RunChanges;
 use crate::{Fault, Reason};
 

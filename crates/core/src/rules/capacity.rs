@@ -7,6 +7,7 @@ use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::{Event, ItemUpdated};
 
 use crate::parts::{updated_by, whole_bytes};
+use crate::quota::closes;
 use crate::state::Item;
 use crate::{Fault, RunState, SessionState, limits};
 
@@ -18,6 +19,10 @@ pub(super) fn check(state: &SessionState, event: &Event, body: &Body) -> Result<
         let open_bytes = (state.header.open_bytes as usize + added_bytes).saturating_sub(replaced_bytes);
         limits::OPEN_BYTES.check("the size of the session's open items", open_bytes)
     };
+
+    if let Some(run) = run.filter(|_| !closes(event)) {
+        limits::RUN_EVENTS.check("the number of the run's events", run.seen.count() + 1)?;
+    }
 
     match body {
         Body::RunStarted(_) | Body::RunProgress(_) if !run.is_some_and(RunState::is_running) => {

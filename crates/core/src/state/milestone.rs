@@ -55,7 +55,7 @@ struct Standing {
 impl SessionState {
     /// What [`RunState::milestones`] later compares with. It is cheap enough to take before every decision.
     pub fn standings(&self) -> Standings {
-        Standings(self.runs.values().map(RunState::standing).collect())
+        Standings(self.runs.values().map(|run| run.standing()).collect())
     }
 }
 

@@ -29,7 +29,7 @@ pub(crate) use wait::Pending;
 pub struct SessionState {
     pub(crate) head_seq: u64,
     pub(crate) header: SessionHeader,
-    pub(crate) runs: BTreeMap<String, RunState>,
+    pub(crate) runs: BTreeMap<String, Box<RunState>>,
     pub(crate) seen: Seen,
     /// Messages to agents, by seq. The header has no room for them, since each commit writes it.
     pub(crate) inputs: BTreeMap<u64, InputQueued>,
@@ -53,12 +53,12 @@ impl SessionState {
 
     /// The run, if it is at hand.
     pub fn run(&self, run_id: &str) -> Option<&RunState> {
-        self.runs.get(run_id)
+        self.runs.get(run_id).map(Box::as_ref)
     }
 
     /// Brings back a run that was replayed from the log.
     pub fn restore_run(&mut self, run: RunState) {
-        self.runs.insert(run.summary.run_id.clone(), run);
+        self.runs.insert(run.summary.run_id.clone(), Box::new(run));
     }
 
     /// Brings back one of the session's own events, so that a retry of it is known.
@@ -82,6 +82,11 @@ impl SessionState {
         self.runs.retain(|run_id, run| run.is_running() || keep.contains(run_id));
         self.seen = Seen::default();
         self.inputs.retain(|seq, _| startable_seqs(&self.header).any(|waiting| waiting == *seq));
+
+        // A map that has been emptied keeps its first node.
+        if self.inputs.is_empty() {
+            self.inputs = BTreeMap::new();
+        }
     }
 
     /// Forgets one run that has ended.
@@ -92,7 +97,16 @@ impl SessionState {
     /// Roughly how much memory it holds.
     pub fn size_bytes(&self) -> usize {
         let input_bytes: usize = self.inputs.values().map(Message::encoded_len).sum();
-        size_of::<SessionState>() + input_bytes + self.runs.values().map(RunState::size_bytes).sum::<usize>()
+        let run_bytes: usize = self.runs.iter().map(|(run_id, run)| run_id.len() + run.size_bytes()).sum();
+        let header_bytes =
+            self.header.encoded_len() + self.header.queue.capacity() * size_of::<QueuedInput>();
+
+        size_of::<SessionState>()
+            + header_bytes
+            + node_bytes(&self.runs)
+            + run_bytes
+            + node_bytes(&self.inputs)
+            + input_bytes
     }
 
     /// The messages that wait to start a run, oldest first.
@@ -101,12 +115,17 @@ impl SessionState {
     }
 
     pub(crate) fn is_busy(&self) -> bool {
-        self.runs.values().any(RunState::is_running)
+        self.runs.values().any(|run| run.is_running())
     }
 
     pub(crate) fn running_run_ids(&self) -> Vec<String> {
         self.runs.iter().filter(|(_, run)| run.is_running()).map(|(run_id, _)| run_id.clone()).collect()
     }
+}
+
+/// What the first node of a map takes. It has room for 11 entries, so in a small session it outweighs them.
+fn node_bytes<K, V>(map: &BTreeMap<K, V>) -> usize {
+    if map.is_empty() { 0 } else { 12 * size_of::<(K, V)>() }
 }
 
 fn startable_seqs(header: &SessionHeader) -> impl Iterator<Item = u64> {

@@ -1,7 +1,8 @@
-//! One run: the fold of its events, beside the lease and signs of life that the log does not hold.
+//! One run: the fold of its events, beside the lease and keep-alives that the log does not hold.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use prost::Message;
 use turnlog_proto::internal::{LeaseRecord, RunControl, RunRecord};
 use turnlog_proto::time::{from_micros, to_micros};
 use turnlog_proto::v1::event::Body;
@@ -10,11 +11,13 @@ use turnlog_proto::v1::{
 };
 
 use super::wait::{Timer, Waits};
-use super::{Item, ItemContent, Seen};
+use super::{Item, ItemContent, Seen, node_bytes};
 use crate::scopes;
 
 /// Roughly what an entry in one of a scope's maps costs, its content aside.
 const ENTRY_BYTES: usize = 160;
+/// And what the ids and names in a run's description cost.
+const STRING_BYTES: usize = 256;
 
 /// A run, as far as the rules need it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -159,8 +162,18 @@ impl RunState {
         scopes::find(&self.scopes, scope_id)?.items.get(item_id)
     }
 
-    pub(crate) fn size_bytes(&self) -> usize {
-        size_of::<RunState>() + self.seen.size_bytes() + self.scope_bytes + self.open_bytes
+    /// Roughly how much memory it holds.
+    pub fn size_bytes(&self) -> usize {
+        // Nearly all runs have one scope, and looking at each of many would make every event cost more.
+        let scope = self.scopes.values().next();
+        let node_bytes = node_bytes(&self.scopes)
+            + self.scopes.len()
+                * scope.map_or(0, |scope| node_bytes(&scope.items) + node_bytes(&scope.interactions));
+        let own_bytes = size_of::<RunState>()
+            + STRING_BYTES
+            + self.summary.error.as_ref().map_or(0, Message::encoded_len);
+
+        own_bytes + node_bytes + self.seen.size_bytes() + self.scope_bytes + self.open_bytes
     }
 
     /// What its items count towards [`crate::limits::OPEN_BYTES`]. The end of a run settles them all.

@@ -55,8 +55,12 @@ impl Seen {
         self.insert(offending, failure_seq, true);
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn size_bytes(&self) -> usize {
-        self.0.len() * ENTRY_BYTES
+        super::node_bytes(&self.0) + self.0.len() * ENTRY_BYTES
     }
 
     fn insert(&mut self, event: &Event, seq: u64, violated: bool) {

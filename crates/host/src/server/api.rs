@@ -99,7 +99,7 @@ impl Api {
     }
 
     /// The verb and the path of every method and route that takes a key.
-    pub(crate) fn endpoints(&self) -> anyhow::Result<Vec<(Method, String)>> {
+    pub fn endpoints(&self) -> anyhow::Result<Vec<(Method, String)>> {
         let methods = self.methods(&descriptors()?)?.into_iter().map(|(path, ..)| (Method::POST, path));
         Ok(methods.chain(self.http.endpoints.clone()).collect())
     }

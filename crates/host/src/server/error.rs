@@ -20,12 +20,13 @@ pub fn refuse(request_headers: &HeaderMap, status: Status) -> Response {
     refuse_by(is_grpc(request_headers), status)
 }
 
-pub(crate) fn refuse_by(by_grpc: bool, status: Status) -> Response {
+/// Refuses a request that is no longer at hand.
+pub fn refuse_by(by_grpc: bool, status: Status) -> Response {
     if by_grpc { status.into_http::<Body>() } else { HttpError::from(status).into_response() }
 }
 
 /// Why a call failed, if its response begins with that. A failure that has no reason is named by its code.
-pub(crate) fn refusal_reason(response: &Response) -> Option<String> {
+pub fn refusal_reason(response: &Response) -> Option<String> {
     let status = response.extensions().get().cloned().or_else(|| Status::from_header_map(response.headers()));
     let status = status.filter(|status| status.code() != Code::Ok)?;
 

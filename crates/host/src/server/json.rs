@@ -13,31 +13,33 @@ use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor, MethodDescriptor};
 use tonic::{Code, Status};
 use tower::ServiceExt;
-use turnlog_core::json::mend_surrogates;
-use turnlog_core::limits::REQUEST_BYTES;
+use turnlog_core::limits::Limit;
 use turnlog_core::{Fault, Reason};
 
+use super::HttpError;
 use super::api::Grpc;
 use super::method::{PREFIX_BYTES, media_type};
-use super::{HttpError, read_body};
+use super::upload::{Upload, convert};
 
 /// JSON itself, and what `curl -d`, `fetch` and bare HTTP libraries send when they are told no type.
 const JSON_TYPES: [&str; 4] = ["application/json", "application/x-www-form-urlencoded", "text/plain", ""];
-/// Converting more than this would hold up the other calls on a runtime's thread.
-const INLINE_BYTES: usize = 256 * 1_024;
+/// How many times its encoded size a reply takes while it becomes JSON.
+const REPLY_COPIES: usize = 8;
 
 pub(super) async fn call(
     method: &MethodDescriptor,
     grpc: Grpc,
     request: Request,
+    mut upload: Upload,
+    limit: Limit,
 ) -> Result<Response, HttpError> {
     if request.method() != Method::POST {
         return Ok(([(ALLOW, "POST")], super::wrong_method(request).await).into_response());
     }
     check_form(method, &request)?;
 
-    let (mut head, body) = request.into_parts();
-    let (body, input) = (read_body(body, REQUEST_BYTES, "the request's size").await?, method.input());
+    let (mut head, _) = request.into_parts();
+    let (body, input) = (upload.json(limit).await?, method.input());
     let message = convert(body.len(), move || to_grpc(input, &body)).await?;
 
     head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
@@ -46,6 +48,7 @@ pub(super) async fn call(
     let Ok(response) = grpc.oneshot(Request::from_parts(head, Body::from(message))).await;
 
     let (reply, output) = (read_reply(response).await?, method.output());
+    upload.memory.set(REPLY_COPIES * reply.len());
     let json = convert(reply.len(), move || to_json(output, reply)).await?;
     Ok(([(CONTENT_TYPE, "application/json")], json).into_response())
 }
@@ -78,22 +81,8 @@ fn check_form(method: &MethodDescriptor, request: &Request) -> Result<(), HttpEr
     }
 }
 
-async fn convert(
-    bytes: usize,
-    conversion: impl FnOnce() -> Result<Vec<u8>, Fault> + Send + 'static,
-) -> Result<Vec<u8>, Fault> {
-    if bytes <= INLINE_BYTES {
-        return conversion();
-    }
-    tokio::task::spawn_blocking(conversion).await.map_err(internal)?
-}
-
-fn to_grpc(input: MessageDescriptor, body: &[u8]) -> Result<Vec<u8>, Fault> {
-    // This honours a byte-order mark, UTF-16's too, and turns bytes that are not UTF-8 into U+FFFD.
-    let (text, _, _) = encoding_rs::UTF_8.decode(body);
-    let json = mend_surrogates(if text.trim().is_empty() { "{}" } else { &text });
-
-    let mut reader = serde_json::Deserializer::from_str(&json);
+fn to_grpc(input: MessageDescriptor, json: &str) -> Result<Vec<u8>, Fault> {
+    let mut reader = serde_json::Deserializer::from_str(if json.trim().is_empty() { "{}" } else { json });
     let message = DynamicMessage::deserialize(input.clone(), &mut reader)
         .and_then(|message| reader.end().map(|()| message))
         .map_err(|error| invalid_json(&input, &error))?;

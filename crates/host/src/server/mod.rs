@@ -5,16 +5,20 @@
 
 mod api;
 mod cors;
+mod download;
 mod error;
 mod events;
+mod farewell;
+mod grpc_messages;
 mod json;
 mod linger;
 mod method;
+mod pace;
 mod probes;
 mod routes;
-mod size;
 mod span;
 mod tls;
+mod upload;
 
 use std::mem;
 use std::time::Duration;
@@ -35,21 +39,23 @@ use turnlog_core::Reason;
 
 pub use api::{Api, GrpcService};
 pub use cors::Cors;
-pub use error::{HttpError, refuse};
-pub(crate) use error::{refusal_reason, refuse_by};
+pub use download::download;
+pub use error::{HttpError, refusal_reason, refuse, refuse_by};
 pub use events::event_stream;
-pub(crate) use method::{is_grpc, media_type};
+pub use farewell::Farewell;
+pub use method::is_grpc;
 pub use routes::Routes;
-pub use size::read_body;
 pub use tls::TlsFiles;
+pub use upload::Upload;
 
 /// How long calls may take to finish after a shutdown has begun.
 const DRAIN_LIMIT: Duration = Duration::from_secs(10);
 /// Under the idle limit of common proxies, which is a minute.
 const PING_INTERVAL: Duration = Duration::from_secs(30);
-const STREAM_WINDOW_BYTES: u32 = 2 << 20;
-/// Several streams' worth, so that one whose reader has stalled does not stop its neighbours.
-const CONNECTION_WINDOW_BYTES: u32 = 16 * STREAM_WINDOW_BYTES;
+/// What a request may send before it is read, and so what it holds while it waits for memory.
+const STREAM_WINDOW_BYTES: u32 = 512 << 10;
+/// Worth more streams than may wait for memory, so that those do not stop the one that they wait for.
+const CONNECTION_WINDOW_BYTES: u32 = 256 * STREAM_WINDOW_BYTES;
 
 /// Where to serve.
 pub struct Port {
@@ -135,7 +141,8 @@ async fn unknown_route(request: Request) -> Response {
     refuse(request.headers(), Reason::UnknownRoute.because(message).into())
 }
 
-pub(crate) async fn wrong_method(request: Request) -> HttpError {
+/// The refusal of a request with the right path and the wrong verb.
+pub async fn wrong_method(request: Request) -> HttpError {
     let message = format!("{} does not take {}", request.uri().path(), request.method());
     HttpError::from(Reason::UnknownRoute.because(message)).with_status(StatusCode::METHOD_NOT_ALLOWED)
 }

@@ -1,4 +1,4 @@
-//! Plain HTTP routes that can be listed, as axum's own cannot, so that none is served without a line in the policy.
+//! Plain HTTP routes that can be listed, as axum's own cannot, so that none is served without a rule in the policy.
 
 use axum::handler::Handler;
 use axum::routing::MethodRouter;

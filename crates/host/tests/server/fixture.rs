@@ -16,12 +16,13 @@ use tokio_util::sync::CancellationToken;
 use tonic::transport::Channel;
 use tonic::{Request, Response, Status, Streaming};
 use tonic_types::StatusExt;
-use turnlog_core::Reason;
+use turnlog_core::{Reason, TenantId};
 use turnlog_host::server::{self, Api, HttpError, Routes};
 use turnlog_host::telemetry::{self, Telemetry};
 use turnlog_proto::v1::ingest_service_client::IngestServiceClient;
 use turnlog_proto::v1::ingest_service_server::{IngestService, IngestServiceServer};
 use turnlog_proto::v1::*;
+use turnlog_quotas::MemoryBudget;
 
 /// The guard refuses a call that has this header.
 pub const STRANGER: &str = "x-stranger";
@@ -106,7 +107,9 @@ async fn guard(mut request: HttpRequest, next: Next) -> response::Response {
     }
     tracing::Span::current().record("tenant", "acme");
     request.extensions_mut().insert(Tenant("acme"));
-    next.run(request).await
+    let work = MemoryBudget::new(256 << 20).work(TenantId(Default::default()));
+    request.extensions_mut().insert(work.clone());
+    server::download(next.run(request).await, work)
 }
 
 struct Mirror(Arc<Barrier>);

@@ -12,12 +12,13 @@ use prost::Message;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_host::Host;
 use turnlog_host::telemetry::instruments::{Histogram, latency};
-use turnlog_host::{Host, Room};
-use turnlog_proto::internal::{Reply, command, reply};
+use turnlog_proto::internal::{Reply, reply};
 use turnlog_proto::v1::Receipt;
+use turnlog_quotas::FairSemaphore;
 
-use crate::Journal;
+use crate::{Command, Journal, unexpected_reply};
 
 /// Long enough for a reducer, NATS or Postgres to restart with no error that a caller sees.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -56,14 +57,14 @@ struct Unanswered(Instant);
 #[derive(Clone)]
 pub(crate) struct Sender {
     attempts: mpsc::Sender<Attempt>,
-    room: Room,
+    in_flight: FairSemaphore,
 }
 
 impl Sender {
     pub async fn start(host: &Host) -> Result<Sender, turnlog_bus::Error> {
         let (attempts, queue) = mpsc::channel(QUEUED_ATTEMPTS);
         host.spawn(dispatch::start(host.bus.clone(), queue).await?);
-        Ok(Sender { attempts, room: Room::new(IN_FLIGHT_BYTES) })
+        Ok(Sender { attempts, in_flight: FairSemaphore::new(IN_FLIGHT_BYTES) })
     }
 
     async fn attempt(
@@ -72,7 +73,7 @@ impl Sender {
         command: &Bytes,
         now_us: i64,
     ) -> Result<Option<Reply>, Unanswered> {
-        let Some(_share) = self.room.take(key.tenant(), command.len() + ATTEMPT_OVERHEAD_BYTES) else {
+        let Some(_share) = self.in_flight.take(key.tenant(), command.len() + ATTEMPT_OVERHEAD_BYTES) else {
             return Ok(None);
         };
         let (expiry, expire_time_us) = (Instant::now() + LOST_AFTER, now_us + LOST_AFTER.as_micros() as i64);
@@ -90,13 +91,14 @@ impl Journal {
     /// Has a command decided and committed, in the trace of the current span. A refusal is an error.
     ///
     /// After [`Reason::Unavailable`], the command may or may not have been committed.
-    pub async fn send(&self, key: &SessionKey, kind: command::Kind) -> Result<Option<reply::Kind>, Fault> {
-        self.gate.admit_command(key, &kind).await?;
+    pub async fn send<C: Command>(&self, key: &SessionKey, command: C) -> Result<C::Reply, Fault> {
+        let kind = command.into_kind();
+        self.quotas.admit_command(key, &kind).await?;
 
         let began = Instant::now();
         let reply = self.send_until(key, trace::traced(kind).encode_to_vec().into(), began + PATIENCE).await;
         DURATION.record(began.elapsed().as_secs_f64(), &[]);
-        reply
+        C::reply(reply?).ok_or_else(unexpected_reply)
     }
 
     async fn send_until(
@@ -134,14 +136,6 @@ impl Journal {
             "no reducer committed the command within {PATIENCE:?}: NATS, Postgres or every reducer is out of reach"
         )))
     }
-
-    /// Like [`Journal::send`], for a command whose result is a place in the log.
-    pub async fn send_for_seq(&self, key: &SessionKey, kind: command::Kind) -> Result<u64, Fault> {
-        match self.send(key, kind).await? {
-            Some(reply::Kind::Seq(seq)) => Ok(seq),
-            _ => Err(unexpected_reply()),
-        }
-    }
 }
 
 fn refuses(reply: &reply::Kind) -> bool {
@@ -149,9 +143,4 @@ fn refuses(reply: &reply::Kind) -> bool {
         reply::Kind::Appended(response) => response.receipts.iter().any(Receipt::is_failure),
         other => matches!(other, reply::Kind::Refusal(_)),
     }
-}
-
-/// The fault for a reply that is not of its command's kind.
-pub fn unexpected_reply() -> Fault {
-    Reason::Internal.because("the reducer's reply does not fit the command")
 }

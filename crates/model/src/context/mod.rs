@@ -4,6 +4,7 @@ mod estimate;
 mod requests;
 
 use serde::{Deserialize, Serialize};
+use turnlog_core::{Fault, Reason};
 use turnlog_history::held_bytes;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
@@ -12,6 +13,9 @@ pub use self::estimate::{Calibration, rough_tokens};
 pub use self::requests::{Refusal, Requests, Retry, Sent};
 use crate::fold::Origin;
 use crate::{Conversation, ModelHistory};
+
+/// Folding less than this again costs no more than reading a checkpoint.
+const MIN_FRESH_BYTES: usize = 64 * 1_024;
 
 /// Lets a context begin in the midst of a log. It is a cache: a replay of the whole log gives the same context.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,7 +46,11 @@ pub struct Context {
     checkpoint_seq: u64,
     head_seq: u64,
     size_bytes: usize,
+    fresh_bytes: usize,
     has_new_cut: bool,
+    max_bytes: Option<usize>,
+    /// It has let go of its history for its size.
+    has_overflowed: bool,
 }
 
 impl Context {
@@ -58,15 +66,27 @@ impl Context {
         }
     }
 
+    /// The same context, which lets go of a history that grows past `max_bytes`. It then has no conversation until it is
+    /// cleared.
+    pub fn limited_to(self, max_bytes: usize) -> Context {
+        Context { max_bytes: Some(max_bytes), ..self }
+    }
+
     /// Folds in the session's next event.
     pub fn apply(&mut self, event: &Event) {
         self.history.apply(event);
         self.head_seq = event.seq;
-        self.size_bytes += held_bytes(event);
+        let added_bytes = held_bytes(event);
+        self.size_bytes += added_bytes;
 
         if event.seq > self.checkpoint_seq {
+            self.fresh_bytes += added_bytes;
             self.requests.apply(event);
             self.has_new_cut |= is_cut(event);
+        }
+        if self.max_bytes.is_some_and(|max_bytes| self.size_bytes > max_bytes) {
+            self.history = ModelHistory::after(Origin { after_seq: u64::MAX, instructions: Vec::new() });
+            (self.size_bytes, self.has_overflowed) = (0, true);
         }
     }
 
@@ -80,33 +100,41 @@ impl Context {
         self.size_bytes
     }
 
-    /// Whether a summary or a clear has come since the last checkpoint.
-    pub fn has_new_cut(&self) -> bool {
-        self.has_new_cut
+    /// How much of that has come since a checkpoint was last taken, or tried.
+    pub fn fresh_bytes(&self) -> usize {
+        self.fresh_bytes
     }
 
-    /// What a model should know now, or `None` if that depends on events from before the checkpoint.
-    pub fn conversation(&self) -> Option<Conversation> {
-        let assembled = self.history.assemble();
-        assembled.is_complete().then(|| assembled.into_conversation())
+    /// It has only the events after this seq.
+    pub fn origin_seq(&self) -> u64 {
+        self.history.origin_seq()
     }
 
-    /// Whether it has all the events that the conversation depends on.
-    pub fn is_complete(&self) -> bool {
-        self.history.is_from_start() || self.history.assemble().is_complete()
+    /// What a model should know now. It fails as `unavailable` if the context [`Context::is_stale`].
+    pub fn conversation(&self) -> Result<Conversation, Fault> {
+        match self.history.assemble() {
+            assembled if assembled.is_complete() => Ok(assembled.into_conversation()),
+            _ if self.has_overflowed => Err(Reason::LimitExceeded.because(
+                "the model's context is too large for TURNLOG_MEMORY_MIB; clear the context to go on",
+            )),
+            _ => Err(Reason::Unavailable.because("the context must be read again from the start of the log")),
+        }
     }
 
-    /// A checkpoint of the present, if a summary or a clear allows one.
+    /// Whether events have reached back past its checkpoint, so that only the whole log tells the conversation.
+    pub fn is_stale(&self) -> bool {
+        !self.has_overflowed && self.origin_seq() > 0 && !self.history.assemble().is_complete()
+    }
+
+    /// A checkpoint of the present, if a summary or a clear allows one, and enough has come since the last.
     pub fn take_checkpoint(&mut self) -> Option<Checkpoint> {
-        self.has_new_cut = false;
+        if !self.has_new_cut || self.fresh_bytes < MIN_FRESH_BYTES {
+            return None;
+        }
+        (self.has_new_cut, self.fresh_bytes) = (false, 0);
+
         let origin = self.history.assemble().latest_origin()?;
         Some(Checkpoint { seq: self.head_seq, origin, requests: self.requests.clone() })
-    }
-
-    /// Lets go of a history that has grown too large. The context is then incomplete until it is cleared.
-    pub fn drop_history(&mut self) {
-        self.history = ModelHistory::after(Origin { after_seq: u64::MAX, instructions: Vec::new() });
-        self.size_bytes = 0;
     }
 }
 

@@ -117,10 +117,18 @@ fn inline(file: &Artifact, bytes: &[u8]) -> Option<Input<'static>> {
         return (bytes.len() <= MAX_IMAGE_BYTES).then(image);
     }
 
-    let is_text = file.media_type.starts_with("text/") || file.media_type == "application/json";
-    is_text.then(|| {
+    is_text(file).then(|| {
         Input::Text(format!("[File: {}]\n{}", describe(file), String::from_utf8_lossy(bytes)).into())
     })
+}
+
+fn is_text(file: &Artifact) -> bool {
+    file.media_type.starts_with("text/") || file.media_type == "application/json"
+}
+
+/// Whether a model may be shown more than a file's name, going by its stated type, its first 12 bytes and its size.
+pub fn is_shown(file: &Artifact, head: &[u8], size_bytes: usize) -> bool {
+    is_text(file) || (image_type(head).is_some() && size_bytes <= MAX_IMAGE_BYTES)
 }
 
 /// The type of a file that is sent as an image, if its stated type, its first 12 bytes and its size say that it is.

@@ -10,7 +10,7 @@ use prost::Message;
 use turnlog_proto::v1::{Artifact, ProviderData};
 
 use self::files::Input;
-pub use self::files::sent_image_type;
+pub use self::files::{is_shown, sent_image_type};
 pub use self::reshape::fence;
 
 /// What a piece or an output takes beyond its text.

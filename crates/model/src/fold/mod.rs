@@ -94,8 +94,8 @@ impl ModelHistory {
         }
     }
 
-    pub(crate) fn is_from_start(&self) -> bool {
-        self.origin.after_seq == 0
+    pub(crate) fn origin_seq(&self) -> u64 {
+        self.origin.after_seq
     }
 
     /// The messages that have been folded.

@@ -5,13 +5,15 @@ use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, future, stream};
 use serde_json::Value;
 use sse_stream::SseByteStream;
-use turnlog_core::json::mend_surrogates;
+use turnlog_core::json::{OBJECT_BYTES, mend_surrogates, tree_bytes};
 
 use super::assembly::Assembly;
 use super::decoder::Decoder;
 use super::{Error, Event, Finish};
 
 const MAX_BLOCKS: usize = 1_024;
+/// What the values of one frame may take once it is parsed, beyond their content.
+const MAX_FRAME_TREE_BYTES: usize = 64 << 20;
 
 /// The JSON frames of a response's body. Some servers ignore `stream`, and a wrong base URL may give a web page.
 pub fn frames<Chunks: Stream<Item = Result<Bytes, Error>>>(
@@ -28,6 +30,7 @@ pub fn frames<Chunks: Stream<Item = Result<Bytes, Error>>>(
 async fn whole(chunks: impl Stream<Item = Result<Bytes, Error>>) -> Result<Value, Error> {
     let body = chunks.map_ok(Vec::from).try_concat().await?;
     let body = String::from_utf8_lossy(&body);
+    check_tree(&body)?;
 
     serde_json::from_str(&mend_surrogates(&body))
         .map_err(|_| Error::other(&format!("the response is not a model's; check the base URL: {body}")))
@@ -59,9 +62,17 @@ fn parse(data: &str) -> Result<Value, Error> {
     if data.trim() == "[DONE]" {
         return Ok(Value::Null);
     }
+    check_tree(data)?;
     // Skipping the event would lose a piece of the answer in silence.
     serde_json::from_str(&mend_surrogates(data))
         .map_err(|_| Error::retryable(&format!("the stream has an event that is not JSON: {data}")))
+}
+
+fn check_tree(json: &str) -> Result<(), Error> {
+    if json.len() > MAX_FRAME_TREE_BYTES / OBJECT_BYTES && tree_bytes(json) > MAX_FRAME_TREE_BYTES {
+        return Err(Error::other("a frame of the response has too many JSON values"));
+    }
+    Ok(())
 }
 
 /// The error that a frame reports, in any protocol.

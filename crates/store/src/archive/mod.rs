@@ -136,7 +136,7 @@ impl TenantImport {
     }
 }
 
-/// The name and the sealed value of each secret in a block. Most blocks have none.
+/// The name and the encrypted value of each secret in a block. Most blocks have none.
 pub fn archived_secrets(block: &mut ArchiveRows) -> impl Iterator<Item = (&str, &mut Bytes)> {
     let rows = if block.table == SECRETS_TABLE { &mut block.rows[..] } else { &mut [] };
 

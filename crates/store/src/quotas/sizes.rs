@@ -1,7 +1,7 @@
 //! How much a tenant has stored.
 //!
 //! It is measured from the logs, blobs, agents and notes themselves, so whatever deletes or shrinks them need not
-//! report it.
+//! report it. Only the sizes of workspaces are reported, since the database cannot see those.
 
 use turnlog_core::{SessionKey, TenantId};
 
@@ -53,7 +53,8 @@ impl Store {
                   + (SELECT coalesce(sum(octet_length(content)), 0) FROM blobs WHERE tenant_id = $1)
                   + (SELECT coalesce(sum(octet_length(name) + octet_length(spec)), 0)
                      FROM agents WHERE tenant_id = $1)
-                  + (SELECT coalesce(sum(octet_length(note)), 0) FROM notes WHERE tenant_id = $1)",
+                  + (SELECT coalesce(sum(octet_length(note)), 0) FROM notes WHERE tenant_id = $1)
+                  + (SELECT coalesce(sum(size_bytes), 0)::bigint FROM workspace_sizes WHERE tenant_id = $1)",
         )
         .bind(tenant.0)
         .fetch_one(&self.pool)

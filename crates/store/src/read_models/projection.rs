@@ -1,19 +1,18 @@
-//! Moving a session's read models forward, and finding the sessions that are behind.
+//! Moving a session's read models forward.
 
 use std::time::Duration;
 
 use prost::Message as _;
-use turnlog_core::SessionKey;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Message, Session};
-use uuid::Uuid;
 
 use super::facets::write_facets;
 use super::usage::{UsageRow, write_usage};
+use crate::checkpoints::write_history_checkpoints;
 use crate::commit::column;
 use crate::deletion::hold_session;
-use crate::sessions::stored_key;
+use crate::page::decode_sized;
 use crate::{Connection, Result, SessionRef, Store, to_sql};
 
 /// A crash may undo a projection, but then it also undoes the deletion from `unprojected`. The wait for a lock is
@@ -30,6 +29,8 @@ pub struct Projection {
     pub summary: Session,
     /// What the next stretch goes on from.
     pub checkpoint: HistoryCheckpoint,
+    /// The checkpoints within the stretch that are kept, for reading the past.
+    pub kept: Vec<HistoryCheckpoint>,
     /// The messages that are new or changed.
     pub upserted: Vec<MessageRow>,
     /// The seqs of the messages that are gone.
@@ -54,17 +55,19 @@ pub struct MessageRow {
 }
 
 impl Store {
-    /// Where the session's read models stand, if it has any.
-    pub async fn checkpoint(&self, session: SessionRef) -> Result<Option<HistoryCheckpoint>> {
-        let bytes: Option<Vec<u8>> = sqlx::query_scalar(
-            "SELECT checkpoint FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2",
-        )
-        .bind(session.tenant.0)
-        .bind(session.uuid)
-        .fetch_optional(&self.pool)
-        .await?;
-
-        Ok(bytes.map(|bytes| HistoryCheckpoint::decode(&*bytes)).transpose()?)
+    /// Where the session's read models stand, if it has any. Past `max_bytes`, it fails as [`crate::Error::Oversize`].
+    pub async fn checkpoint(
+        &self,
+        session: SessionRef,
+        max_bytes: usize,
+    ) -> Result<Option<HistoryCheckpoint>> {
+        let query = sqlx::query_as(
+            "SELECT octet_length(checkpoint), CASE WHEN octet_length(checkpoint) <= $3 THEN checkpoint END
+             FROM session_summaries
+             WHERE tenant_id = $1 AND session_uuid = $2",
+        );
+        let query = query.bind(session.tenant.0).bind(session.uuid).bind(to_sql(max_bytes as u64));
+        decode_sized(query.fetch_optional(&self.pool).await?)
     }
 
     /// Stores a projection, unless another projector has moved the cursor first or is doing so. Tells whether it did.
@@ -89,31 +92,6 @@ impl Store {
     pub async fn mark_projected(&self, session: SessionRef, seq: u64) -> Result<()> {
         mark_projected(&mut *self.pool.acquire().await?, session, seq).await
     }
-
-    /// Sessions of any tenant whose read models are behind, from after `beyond` on, in a fixed order.
-    pub async fn unprojected_sessions(
-        &self,
-        beyond: Option<SessionRef>,
-        max_rows: i64,
-    ) -> Result<Vec<(SessionKey, Uuid)>> {
-        let rows: Vec<(Uuid, Uuid, String)> = sqlx::query_as(
-            "SELECT DISTINCT ON (tenant_id, session_uuid) tenant_id, session_uuid, session_id
-             FROM unprojected
-             WHERE (tenant_id, session_uuid) > ($1, $2) AND NOT is_set_aside(tenant_id, session_id)
-             ORDER BY tenant_id, session_uuid
-             LIMIT $3",
-        )
-        .bind(beyond.map_or(Uuid::nil(), |session| session.tenant.0))
-        .bind(beyond.map_or(Uuid::nil(), |session| session.uuid))
-        .bind(max_rows)
-        .fetch_all(&self.pool)
-        .await?;
-
-        Ok(rows
-            .iter()
-            .filter_map(|(tenant_id, uuid, session_id)| Some((stored_key(*tenant_id, session_id)?, *uuid)))
-            .collect())
-    }
 }
 
 /// Writes nothing unless the cursor is still where the projection began. Tells whether it was.
@@ -129,6 +107,7 @@ pub(super) async fn save(
     write_facets(connection, session, projection).await?;
     write_messages(connection, session, projection).await?;
     write_usage(connection, session, projection).await?;
+    write_history_checkpoints(connection, session, &projection.kept).await?;
     mark_projected(connection, session, projection.summary.head_seq).await?;
     Ok(true)
 }

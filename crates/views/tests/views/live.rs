@@ -24,7 +24,7 @@ pub fn ended(log: &Log) -> Vec<Event> {
 }
 
 /// The generator repeats an id that looks random, which a resumed stream takes to be unique to its run.
-fn with_unique_random_ids(events: &[Event]) -> Vec<Event> {
+pub fn with_unique_random_ids(events: &[Event]) -> Vec<Event> {
     let marked = |event: &Event| {
         let json =
             serde_json::to_string(event).unwrap().replace("call_0123", &format!("{}_0123", event.run_id));

@@ -3,6 +3,7 @@
 #![allow(clippy::panic, clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
 mod agreement;
+mod checkpoints;
 mod clients;
 mod contract;
 mod front_ends;

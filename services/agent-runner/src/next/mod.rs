@@ -14,13 +14,15 @@ mod tests;
 
 use std::time::Duration;
 
-use turnlog_model::FailureKind;
 use turnlog_model::context::Refusal;
+use turnlog_model::request::Edits;
 use turnlog_model::response::ErrorKind;
+use turnlog_model::{Conversation, FailureKind};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{QueuedMessage, ToolCalling};
 
 pub use self::call::Execution;
+use self::request::Drafting;
 pub use self::request::Question;
 use crate::agent::Agent;
 use crate::failure::Failure;
@@ -39,6 +41,8 @@ pub enum Step {
     TakeSteering(QueuedMessage),
     /// Let time pass before a retry.
     Pause(Duration),
+    /// Load what a request needs, and take the step that [`draft`] gives.
+    Draft,
     /// Send a request to the model.
     Ask(Box<Question>),
     /// Carry out a call.
@@ -66,7 +70,6 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
         return Ok(Step::Write(ending::blocked(turn, reason)));
     }
 
-    let time_left = budget::time_left(turn, agent, now_us);
     let delay =
         match turn.context.requests.last_refusal().map(|refusal| retry_delay(refusal, turn, agent, now_us)) {
             Some(Err(_)) if may_withhold_questions(turn) => {
@@ -81,10 +84,24 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
         return Ok(Step::Pause(delay));
     }
 
-    let question = match turn.steering() {
-        _ if agent.compacts_only => request::for_compaction(turn, agent, time_left)?,
-        Some(queued) => return Ok(Step::TakeSteering(queued.clone())),
-        None => Some(request::for_step(turn, agent, time_left)?),
+    Ok(turn.steering().filter(|_| !agent.compacts_only).cloned().map_or(Step::Draft, Step::TakeSteering))
+}
+
+/// The request that [`Step::Draft`] calls for. `edits` are those of the last step, and name the files that
+/// `conversation` has not loaded.
+pub fn draft(
+    turn: &Turn,
+    agent: &Agent,
+    conversation: Conversation,
+    edits: Edits,
+    now_us: i64,
+) -> Result<Step, Failure> {
+    let drafting = Drafting::new(turn, agent, conversation, edits);
+    let time_left = budget::time_left(turn, agent, now_us);
+
+    let question = match agent.compacts_only {
+        true => request::for_compaction(&drafting, time_left)?,
+        false => Some(request::for_step(&drafting, time_left)?),
     };
     Ok(question.map_or_else(|| Step::Write(ending::compacted(turn)), |question| Step::Ask(question.into())))
 }

@@ -47,17 +47,18 @@ pub(super) struct Drafting<'a> {
     pub turn: &'a Turn,
     pub agent: &'a Agent,
     pub conversation: Conversation,
+    /// The edits to start from.
+    edits: Edits,
     masks: Vec<Masks>,
     files: Files,
 }
 
-pub(super) fn for_step(turn: &Turn, agent: &Agent, time_left: Duration) -> Result<Question, Failure> {
-    let drafting = Drafting::new(turn, agent);
+pub(super) fn for_step(drafting: &Drafting, time_left: Duration) -> Result<Question, Failure> {
     let (edits, room_tokens) = drafting.edits_and_room();
 
     let mut draft = drafting.draft_step(edits)?;
     if draft.tokens > room_tokens {
-        draft = match summary::draft(&drafting, summary::entries_to_keep(&drafting, room_tokens))? {
+        draft = match summary::draft(drafting, summary::entries_to_keep(drafting, room_tokens))? {
             Some(summary) => summary,
             None => drafting.elide(edits, room_tokens)?,
         };
@@ -66,21 +67,20 @@ pub(super) fn for_step(turn: &Turn, agent: &Agent, time_left: Duration) -> Resul
 }
 
 /// The request for a summary of all that none covers yet, if there is any such thing.
-pub(super) fn for_compaction(
-    turn: &Turn,
-    agent: &Agent,
-    time_left: Duration,
-) -> Result<Option<Question>, Failure> {
-    let drafting = Drafting::new(turn, agent);
-    summary::draft(&drafting, 0)?.map(|draft| drafting.question(draft, time_left)).transpose()
+pub(super) fn for_compaction(drafting: &Drafting, time_left: Duration) -> Result<Option<Question>, Failure> {
+    summary::draft(drafting, 0)?.map(|draft| drafting.question(draft, time_left)).transpose()
 }
 
 impl<'a> Drafting<'a> {
-    fn new(turn: &'a Turn, agent: &'a Agent) -> Drafting<'a> {
-        let mut conversation = turn.context.history.conversation();
+    pub fn new(
+        turn: &'a Turn,
+        agent: &'a Agent,
+        mut conversation: Conversation,
+        edits: Edits,
+    ) -> Drafting<'a> {
         let masks = mask::find(&mut conversation, |text| agent.redactor.occurrences(text));
         let files = Files::of(&mut conversation);
-        Drafting { turn, agent, conversation, masks, files }
+        Drafting { turn, agent, conversation, edits, masks, files }
     }
 
     pub fn tokens(&self, rough_tokens: u64) -> u64 {
@@ -107,7 +107,7 @@ impl<'a> Drafting<'a> {
     fn edits_and_room(&self) -> (Edits, u64) {
         let (turn, agent) = (self.turn, self.agent);
         let last = turn.context.requests.last_step.as_ref();
-        let mut edits = last.map(|last| last.recipe.edits).unwrap_or_default();
+        let mut edits = self.edits;
 
         if last.is_none_or(|last| last.seq < turn.first_seq) {
             let earlier = (turn.context.requests.elision_seq > 0)

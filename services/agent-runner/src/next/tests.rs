@@ -7,7 +7,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Assignment, Event, UsageReported};
 use turnlog_tools::Output;
 
-use super::{Question, Step, step};
+use super::{Question, Step, draft, step};
 use crate::agent::{Agent, Provisions};
 use crate::recorder::Recorder;
 use crate::turn::Turn;
@@ -39,7 +39,15 @@ impl World {
                 turn.apply(&Event { seq, ..Event::new("", "r", body.clone()) });
             }
 
-            let commits = match step(&turn, agent, 0).unwrap() {
+            let step = match step(&turn, agent, 0).unwrap() {
+                Step::Draft => {
+                    let edits = turn.context.requests.last_step.as_ref().map(|last| last.recipe.edits);
+                    draft(&turn, agent, turn.context.conversation().unwrap(), edits.unwrap_or_default(), 0)
+                        .unwrap()
+                }
+                step => step,
+            };
+            let commits = match step {
                 Step::Write(bodies) => vec![bodies],
                 Step::Ask(question) => self.ask(agent, *question),
                 Step::Execute(execution) => {

@@ -15,10 +15,12 @@ use std::time::Duration;
 use futures::TryStreamExt;
 use serde_json::Value;
 use turnlog_agent_runner::client::{Endpoint, EventStream, ModelClient, http_client};
+use turnlog_core::TenantId;
 use turnlog_egress::Rule;
 use turnlog_model::providers::Provider;
 use turnlog_model::request::{Options, Request};
 use turnlog_model::response::{Answer, Block, CallIds, Error, Event, Kind};
+use turnlog_quotas::{MemoryBudget, Reservation};
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
 const KEY: &str = "sk-test-0123456789";
@@ -37,6 +39,10 @@ fn http() -> reqwest::Client {
         .clone()
 }
 
+fn memory() -> Reservation {
+    MemoryBudget::new(256 << 20).work(TenantId(Default::default())).charge(0)
+}
+
 fn client(provider: &'static Provider, base_url: &str, stall_timeout: Duration) -> ModelClient {
     ModelClient::new(http(), provider, Endpoint { base_url, api_key: KEY, stall_timeout }).unwrap()
 }
@@ -44,7 +50,7 @@ fn client(provider: &'static Provider, base_url: &str, stall_timeout: Duration) 
 fn send(provider: &'static Provider, base_url: &str, options: &Options, patience: Duration) -> EventStream {
     let history = if provider.name == "anthropic" { r#"{"messages":[]}"# } else { "[]" };
     let body = provider.body(&Request { model: "m", system: "", tools: &[], options, history }).unwrap();
-    client(provider, base_url, patience).send(body, CallIds::new("request-1", ["used".to_owned()]))
+    client(provider, base_url, patience).send(body, CallIds::new("request-1", ["used".to_owned()]), memory())
 }
 
 async fn ask(provider: &'static Provider, reply: Reply) -> Result<Answer, Error> {

@@ -7,7 +7,7 @@ use turnlog_model::request::{Options, Request};
 use turnlog_model::response::CallIds;
 use turnlog_scripted_model::{self as scripted, Reply, ScriptedModel};
 
-use crate::{KEY, PATIENCE, answer, client, http, provider};
+use crate::{KEY, PATIENCE, answer, client, http, memory, provider};
 
 /// Sends a request that uses every option, and returns it as the server got it.
 async fn sent(name: &str, history: &str) -> scripted::Request {
@@ -22,7 +22,7 @@ async fn sent(name: &str, history: &str) -> scripted::Request {
 
     let model = ScriptedModel::replying([Reply::new()]).await.unwrap();
     let client = client(provider(name), &model.base_url(), PATIENCE);
-    answer(client.send(body.unwrap(), CallIds::new("", []))).await.unwrap();
+    answer(client.send(body.unwrap(), CallIds::new("", []), memory())).await.unwrap();
 
     let request = model.wait_for_requests(1).await.remove(0);
     assert_eq!(request.tool_names(), ["f"]);

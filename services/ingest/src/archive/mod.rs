@@ -10,8 +10,8 @@ use tokio::time::timeout;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 use tracing::Instrument;
+use turnlog_access::{Caller, Cipher, Secrets};
 use turnlog_core::{Fault, Reason, TenantId, check_id};
-use turnlog_host::{Caller, Seal};
 use turnlog_proto::internal::archive_block::Kind;
 use turnlog_proto::internal::{ArchiveHeader, ArchiveRows};
 use turnlog_proto::v1::export_tenant_response::News;
@@ -39,7 +39,7 @@ impl Ingest {
         request: ExportTenantRequest,
     ) -> Result<Export, Fault> {
         let tenant = self.named_tenant(caller, &request.name).await?;
-        Seal::check_transfer_key(&request.transfer_key)?;
+        Cipher::check_transfer_key(&request.transfer_key)?;
 
         let (ingest, (responses, export)) = (self.clone(), mpsc::channel(1));
         let exporting = async move {
@@ -63,7 +63,9 @@ impl Ingest {
             match &mut block {
                 Kind::Header(header) => header.has_transfer_key = !transfer_key.is_empty(),
                 Kind::Rows(_) if transfer_key.is_empty() => {}
-                Kind::Rows(rows) => self.reseal(rows, Seal::stored(tenant), Seal { tenant, transfer_key })?,
+                Kind::Rows(rows) => {
+                    self.reencrypt(rows, Cipher::stored(tenant), Cipher { tenant, transfer_key })?
+                }
                 Kind::End(end) => summary = Some(*end),
             }
 
@@ -108,7 +110,11 @@ impl Ingest {
                 Kind::Rows(_) if options.without_secrets => {}
                 Kind::Rows(mut rows) => {
                     let transfer_key = transfer_key(&header, &options)?;
-                    self.reseal(&mut rows, Seal { tenant: exported, transfer_key }, Seal::stored(tenant))?;
+                    self.reencrypt(
+                        &mut rows,
+                        Cipher { tenant: exported, transfer_key },
+                        Cipher::stored(tenant),
+                    )?;
                     import.add(&rows).await?;
                 }
                 Kind::End(summary) if summary == import.summary().await? => break summary,
@@ -130,9 +136,9 @@ impl Ingest {
         })
     }
 
-    fn reseal(&self, rows: &mut ArchiveRows, from: Seal, to: Seal) -> Result<(), Fault> {
-        for (name, sealed) in archived_secrets(rows) {
-            *sealed = self.host.reseal(name, sealed, from, to)?.into();
+    fn reencrypt(&self, rows: &mut ArchiveRows, from: Cipher, to: Cipher) -> Result<(), Fault> {
+        for (name, encrypted) in archived_secrets(rows) {
+            *encrypted = Secrets(&self.host).reencrypt(name, encrypted, from, to)?.into();
         }
         Ok(())
     }
@@ -143,7 +149,7 @@ fn transfer_key<'a>(header: &ArchiveHeader, options: &'a ImportTenantRequest) ->
     match (header.has_transfer_key, options.transfer_key.as_str()) {
         (false, _) => Ok(""),
         (true, "") => Err(Reason::SecretsUnavailable.because(
-            "the archive's secrets are sealed with a transfer key; give it, or leave the secrets out",
+            "the archive's secrets are encrypted with a transfer key; give it, or leave the secrets out",
         )),
         (true, key) => Ok(key),
     }

@@ -17,9 +17,9 @@ use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
-use turnlog_core::{Fault, Reason, json, limits};
-use turnlog_host::Caller;
-use turnlog_host::server::{HttpError, Routes, read_body};
+use turnlog_access::Caller;
+use turnlog_core::{Fault, Reason, limits};
+use turnlog_host::server::{HttpError, Routes, Upload};
 use turnlog_proto::v1::TokenRight;
 
 use self::response::Start;
@@ -53,14 +53,13 @@ async fn chat<R: Request>(
     caller.require_right(TokenRight::Read)?;
     ingest.find_agent(caller.tenant()?, &agent, 0).await?;
 
-    let body = read_body(body, limits::REQUEST_BYTES, "the request's size").await?;
-    let request: R =
-        serde_json::from_str(&json::mend_surrogates(&String::from_utf8_lossy(&body))).map_err(|error| {
-            Reason::InvalidJson.because(format!("the body is no {} request: {error}", R::FORMAT))
-        })?;
+    let mut upload = Upload::new(body, &caller.work);
+    let request: R = serde_json::from_str(&upload.json(limits::REQUEST_BYTES).await?).map_err(|error| {
+        Reason::InvalidJson.because(format!("the body is no {} request: {error}", R::FORMAT))
+    })?;
     let turn = request.into_turn()?;
 
-    let slot = ingest.journal.gate().open_stream(caller.tenant()?).await?;
+    let slot = ingest.journal.quotas().open_stream(caller.tenant()?).await?;
     let parts = turn.said.iter().flat_map(|said| &said.parts).collect();
     let sending =
         Sending { session_id: &turn.session_id, agent: &agent, parts, options: turn.options.as_ref() };
@@ -88,7 +87,7 @@ async fn resume(
 
     Ok(match ingest.running_runs(&key).await?.iter().max_by_key(|run| run.first_seq) {
         Some(run) => {
-            let slot = ingest.journal.gate().open_stream(key.tenant()).await?;
+            let slot = ingest.journal.quotas().open_stream(key.tenant()).await?;
             ingest.respond(&caller, key, ai_sdk::ChatRequest::FORMAT, Start::of(run), slot).await?
         }
         None => StatusCode::NO_CONTENT.into_response(),

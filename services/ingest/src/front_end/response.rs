@@ -2,14 +2,13 @@
 
 use axum::response::{AppendHeaders, IntoResponse, Response, sse};
 use futures::{Stream, TryStreamExt};
+use turnlog_access::{Caller, Reader, Viewer};
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
 use turnlog_host::server::event_stream;
-use turnlog_host::{Caller, StreamAccess};
-use turnlog_journal::{Artifacts, Follower, StreamSlot};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Run};
+use turnlog_quotas::StreamSlot;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
-use turnlog_views::screen::Screen;
 
 use super::ag_ui;
 use crate::Ingest;
@@ -56,63 +55,51 @@ impl Ingest {
         let cursor = Cursor::after(start.known_seq);
         let watch = Watch { run_id: Some(start.run_id.clone()), cursor, ..Watch::default() };
         let format = turnlog_views::format(format)?;
-        let screen = Screen::new(format, caller.grant().is_some())?;
         let feed = Feed::new(format, key.id(), watch);
-        let follower = self.journal.follow(&key, start.after_seq).await?;
-
         let headers = AppendHeaders(feed.headers().iter().copied());
-        let access = caller.stream_access(&self.host.store, &key);
-        let frames = slot.held_by(self.clone().frames(key, access, screen, feed, follower, start));
+
+        let reader = Reader { key, caller: caller.clone() };
+        let viewer = Viewer::open(&self.journal, &reader, format, feed, start.after_seq).await?;
+        let frames = slot.held_by(self.clone().frames(viewer, start));
         Ok((headers, event_stream(frames.map_ok(|frame| sse::Event::default().data(frame.data))))
             .into_response())
     }
 
-    fn frames(
-        self,
-        key: SessionKey,
-        mut access: StreamAccess,
-        mut screen: Screen,
-        mut feed: Feed,
-        mut follower: Follower,
-        start: Start,
-    ) -> impl Stream<Item = Result<Frame, Fault>> {
+    fn frames(self, mut viewer: Viewer, start: Start) -> impl Stream<Item = Result<Frame, Fault>> {
         let mut echo = Echo::default();
         let mut is_paused = false;
 
         async_stream::try_stream! {
-            'run: loop {
-                for mut event in self.next_events(&mut follower).await? {
-                    access.check(&event).await?;
-                    check_not_withdrawn(&event, start.input_id.as_deref())?;
-                    screen.apply(&mut event);
+            loop {
+                let event = self.next_event(&mut viewer).await?;
+                check_not_withdrawn(&event, start.input_id.as_deref())?;
+                let (seq, is_delta) = (event.seq, event.is_delta());
 
-                    if feed.wants(&event) && !echo.includes(&event) {
-                        self.journal.resolve(key.tenant(), &mut event, Artifacts::Referenced).await?;
-                        for frame in feed.push(&event) {
-                            is_paused = !event.is_delta() && feed.ends_turn(&frame);
-                            if !ag_ui::repeats_result(&frame, &start.own_results) {
-                                yield frame;
-                            }
+                if viewer.feed.wants(&event) && !echo.includes(&event) {
+                    for frame in viewer.frames(event).await? {
+                        is_paused = !is_delta && viewer.feed.ends_turn(&frame);
+                        if !ag_ui::repeats_result(&frame, &start.own_results) {
+                            yield frame;
                         }
                     }
+                }
 
-                    // A pause that the log has already gone past is no reason to stop.
-                    if feed.is_over() || (is_paused && event.seq >= follower.head_seq()) {
-                        break 'run;
-                    }
+                // A pause that the log has already gone past is no reason to stop.
+                if viewer.feed.is_over() || (is_paused && seq >= viewer.follower.head_seq()) {
+                    break;
                 }
             }
-            if let Some(trailer) = feed.trailer() {
+            if let Some(trailer) = viewer.feed.trailer() {
                 yield trailer;
             }
         }
     }
 
-    async fn next_events(&self, follower: &mut Follower) -> Result<Vec<Event>, Fault> {
-        let next = self.host.draining.run_until_cancelled(follower.next()).await;
-        let events =
+    async fn next_event(&self, viewer: &mut Viewer) -> Result<Event, Fault> {
+        let next = self.host.draining.run_until_cancelled(viewer.next_event()).await;
+        let event =
             next.ok_or_else(|| Reason::Unavailable.because("the server is restarting; the run goes on"))??;
-        events.ok_or_else(|| Reason::SessionEnded.because("the session has ended"))
+        event.ok_or_else(|| Reason::SessionEnded.because("the session has ended"))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use prost::Message;
 use serde_json::Value;
-use turnlog_core::keyed::Purpose;
-use turnlog_core::{Fault, Reason, SessionKey, keyed};
-use turnlog_host::Caller;
+use turnlog_access::Caller;
+use turnlog_core::keyed::{self, Purpose};
+use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_proto::v1::{
     AnswerRequest, BusyPolicy, Decision, InteractionKind, Part, PendingInteraction, Run, RunOptions,
     SendMessageRequest, Snapshot, TokenRight,

@@ -18,10 +18,12 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 use tracing::Instrument;
-use turnlog_core::{Fault, Reason, SessionKey, TenantId, check_optional_id, limits};
+use turnlog_core::{Fault, Reason, SessionKey, check_optional_id, limits};
+use turnlog_host::server::Upload;
 use turnlog_journal::Journal;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::import_response::News;
+use turnlog_quotas::{Reservation, Work};
 use turnlog_sources::{Output, Reader};
 
 use self::pace::Pace;
@@ -34,6 +36,7 @@ const SLICE_BYTES: usize = 64 * 1_024;
 /// A batch is copied several times on its way to Postgres, here and in the reducer, and the allocator holds on to
 /// large buffers after they are freed. So each process peaks at some tens of batches.
 const BATCH_BYTES: usize = 128 * 1_024;
+const BATCH_COPIES: usize = 16;
 const SESSIONS_AT_ONCE: usize = 32;
 const QUEUED_NEWS: usize = 64;
 
@@ -48,7 +51,8 @@ pub(crate) struct Options {
 
 struct Import {
     journal: Journal,
-    tenant: TenantId,
+    /// For the record that is being read, and for the events that wait to be stored.
+    memory: Reservation,
     /// The id that the caller gave for the session, if any.
     session: String,
     reader: Reader,
@@ -64,17 +68,17 @@ impl Ingest {
     /// Starts an import. It runs apart from its call, so that it can tidy up after a caller who has gone.
     pub(crate) async fn start_import<Input: Stream<Item = Result<Bytes, Status>> + Send + 'static>(
         &self,
-        tenant: TenantId,
+        work: Work,
         options: Options,
         input: Input,
     ) -> Result<impl Stream<Item = Result<News, Status>> + use<Input>, Fault> {
         check_optional_id("session", &options.session)?;
-        let slot = self.journal.gate().open_stream(tenant).await?;
+        let slot = self.journal.quotas().open_stream(work.tenant()).await?;
         let (news, stream) = mpsc::channel(QUEUED_NEWS);
 
         let import = Import {
             journal: self.journal.clone(),
-            tenant,
+            memory: work.charge(0),
             session: options.session,
             reader: Reader::new(Some(options.source.as_str()).filter(|source| !source.is_empty()))?,
             pace: options.pace.then(Pace::default),
@@ -131,7 +135,7 @@ impl Import {
     }
 
     async fn take_input(&mut self, input: impl Stream<Item = Result<Bytes, Status>>) -> Result<(), Status> {
-        let (mut input, mut unstored_bytes) = (pin!(input), 0);
+        let (mut input, mut unstored_bytes, mut record_bytes) = (pin!(input), 0, 0);
 
         loop {
             // What has already arrived is stored together, and nothing waits for what has not.
@@ -139,20 +143,23 @@ impl Import {
                 Some(chunk) => chunk,
                 None => {
                     self.store().await?;
-                    unstored_bytes = 0;
+                    (unstored_bytes, record_bytes) = (0, self.reader.pending_bytes());
+                    self.memory.set(Upload::COPIES * record_bytes);
                     input.next().await
                 }
             };
             let Some(chunk) = chunk else { return Ok(()) };
 
             for slice in chunk?.chunks(SLICE_BYTES) {
+                record_bytes = record_bytes.max(self.reader.pending_bytes());
+                self.memory.resize(Upload::COPIES * record_bytes + BATCH_COPIES * BATCH_BYTES).await?;
                 let outputs = self.reader.push(slice)?;
                 self.take(outputs).await?;
 
                 unstored_bytes += slice.len();
                 if unstored_bytes >= BATCH_BYTES {
                     self.store().await?;
-                    unstored_bytes = 0;
+                    (unstored_bytes, record_bytes) = (0, 0);
                 }
             }
         }
@@ -201,7 +208,7 @@ impl Import {
                 given if self.targets.is_empty() => given.to_owned(),
                 given => format!("{given}-{native_id}"),
             };
-            match SessionKey::new(self.tenant, &session_id) {
+            match SessionKey::new(self.memory.work().tenant(), &session_id) {
                 Ok(key) => drop(
                     self.targets
                         .insert(Arc::clone(&native_id), Target::new(key, self.reader.lacks_run_names())),

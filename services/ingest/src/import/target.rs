@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_journal::Journal;
-use turnlog_proto::internal::{EndInput, command};
+use turnlog_proto::internal::EndInput;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{AppendRequest, Event, Receipt, ReceiptStatus, Run, RunStatus};
 use turnlog_sources::RunNames;
@@ -88,7 +88,7 @@ impl Target {
         let mut expected_seq = None;
 
         // More than a second's worth would put the tenant in debt, and shut its live sessions out meanwhile.
-        let per_second = journal.gate().limits(self.key.tenant()).await?.events_per_second;
+        let per_second = journal.quotas().limits(self.key.tenant()).await?.events_per_second;
         let batch_events = per_second.map_or(BATCH_EVENTS, |limit| BATCH_EVENTS.min(limit as usize));
 
         loop {
@@ -145,7 +145,7 @@ impl Target {
     pub async fn end_input(&mut self, journal: &Journal) -> Result<(), Fault> {
         if !self.open_runs.is_empty() {
             let run_ids = std::mem::take(&mut self.open_runs).into_iter().collect();
-            journal.send(&self.key, command::Kind::EndInput(EndInput { run_ids })).await?;
+            journal.send(&self.key, EndInput { run_ids }).await?;
         }
         Ok(())
     }

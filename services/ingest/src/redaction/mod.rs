@@ -3,8 +3,9 @@
 mod retry;
 mod texts;
 
-use turnlog_core::keyed::Purpose;
-use turnlog_core::{Fault, Reason, SessionKey, keyed};
+use turnlog_access::Secrets;
+use turnlog_core::keyed::{self, Purpose};
+use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::Host;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
@@ -24,7 +25,7 @@ impl Ingest {
         input: InputQueued,
         policy: BusyPolicy,
     ) -> Result<SendMessageResponse, Fault> {
-        let redactor = self.host.redactor(key.tenant(), spec).await?;
+        let redactor = Secrets(&self.host).redactor(key.tenant(), spec).await?;
         let event =
             Event::new(keyed::event_id(Purpose::Input, &input.input_id), "", Body::InputQueued(input));
 
@@ -123,7 +124,7 @@ pub(crate) async fn of_append(host: &Host, key: &SessionKey, events: &mut Vec<Ev
     }
     let Some(spec) = agent_of_session(host, key).await? else { return Ok(()) };
 
-    apply(host.redactor(key.tenant(), &spec).await?, events, |redactor, events| {
+    apply(Secrets(host).redactor(key.tenant(), &spec).await?, events, |redactor, events| {
         let from_outside = events.iter_mut().filter(|event| is_from_outside(event));
         from_outside.for_each(|event| texts::redact(redactor, event));
     })
@@ -131,7 +132,7 @@ pub(crate) async fn of_append(host: &Host, key: &SessionKey, events: &mut Vec<Ev
 }
 
 async fn redactor_of_session(host: &Host, key: &SessionKey) -> Result<Redactor, Fault> {
-    host.redactor(key.tenant(), &agent_of_session(host, key).await?.unwrap_or_default()).await
+    Secrets(host).redactor(key.tenant(), &agent_of_session(host, key).await?.unwrap_or_default()).await
 }
 
 /// The newest version of the session's agent, if that is a stored one.

@@ -29,18 +29,18 @@ impl Ingest {
         }
 
         let session = self.journal.session(key).await?;
+        // The request holds the memory for these events already, and may hold its tenant's whole share.
+        let work = self.retries.work(key.tenant());
         let mut found = Vec::new();
-        for (mut seq, last_seq) in self.stretches(&session, &wanted).await? {
-            while seq < last_seq && !wanted.is_empty() {
-                for mut stored in self.host.store.read_log(session.session, seq, last_seq).await? {
-                    seq = stored.seq;
-                    let Some(index) = wanted.remove(&ids(&stored)) else { continue };
+        for (after_seq, last_seq) in self.stretches(&session, &wanted).await? {
+            let mut replay = self.journal.replay(&work, session.session, after_seq, last_seq);
 
-                    self.journal.resolve(key.tenant(), &mut stored, Artifacts::Inline).await?;
-                    found.extend(
-                        texts::masked_like(events[index].clone(), stored).map(|event| (index, event)),
-                    );
-                }
+            while !wanted.is_empty()
+                && let Some(mut stored) = replay.next().await?
+            {
+                let Some(index) = wanted.remove(&ids(&stored)) else { continue };
+                let _payloads = self.journal.resolve(&work, &mut stored, Artifacts::Inline).await?;
+                found.extend(texts::masked_like(events[index].clone(), stored).map(|event| (index, event)));
             }
         }
         Ok(found)

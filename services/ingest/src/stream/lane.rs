@@ -11,6 +11,7 @@ use turnlog_proto::v1::append_stream_response::News;
 use turnlog_proto::v1::{
     Acknowledgement, AppendRequest, AppendResponse, AppendStreamRequest, AppendStreamResponse, Event, Receipt,
 };
+use turnlog_quotas::{Reservation, Work};
 
 use super::Responses;
 use super::notices::Notices;
@@ -30,11 +31,15 @@ pub(super) struct Queued {
     append: AppendRequest,
     event_ids: QuotableIds,
     keep_open: KeepOpen,
-    _room: OwnedSemaphorePermit,
+    _room: (OwnedSemaphorePermit, Reservation),
 }
 
 impl Queued {
-    pub fn new(request: AppendStreamRequest, keep_open: KeepOpen, room: OwnedSemaphorePermit) -> Queued {
+    pub fn new(
+        request: AppendStreamRequest,
+        keep_open: KeepOpen,
+        room: (OwnedSemaphorePermit, Reservation),
+    ) -> Queued {
         let append = request.append.unwrap_or_default();
         let event_ids = QuotableIds::of(&append.events);
         Queued {
@@ -67,6 +72,7 @@ pub(super) enum Order {
 
 pub(super) struct Lane {
     ingest: Ingest,
+    work: Work,
     key: SessionKey,
     responses: Responses,
     stream_span: Span,
@@ -76,8 +82,8 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn new(ingest: Ingest, key: SessionKey, responses: Responses, stream_span: Span) -> Lane {
-        Lane { ingest, key, responses, stream_span, head_seq: 0, stopped_at: None }
+    pub fn new(ingest: Ingest, work: Work, key: SessionKey, responses: Responses, stream_span: Span) -> Lane {
+        Lane { ingest, work, key, responses, stream_span, head_seq: 0, stopped_at: None }
     }
 
     pub async fn run(mut self, queue: mpsc::UnboundedReceiver<Order>, notices_after_seq: Option<u64>) {
@@ -112,12 +118,23 @@ impl Lane {
                 }
             }
 
-            while notices.is_behind(self.head_seq) {
-                for event in Box::pin(notices.read(&self.ingest.journal, &self.key, self.head_seq)).await? {
-                    self.tell(News::Notice(event)).await?;
-                }
+            if notices.is_behind(self.head_seq) {
+                Box::pin(self.tell_notices(&mut notices)).await?;
             }
         }
+    }
+
+    async fn tell_notices(&self, notices: &mut Notices) -> Result<(), Fault> {
+        let journal = &self.ingest.journal;
+        let session = journal.session(&self.key).await?.session;
+        let mut replay = journal.replay(&self.work, session, notices.settled_seq(), self.head_seq);
+
+        while let Some(event) = replay.next().await? {
+            if notices.settle(&event) {
+                self.tell(News::Notice(event)).await?;
+            }
+        }
+        Ok(())
     }
 
     fn take(&mut self, order: Order, waiting: &mut VecDeque<Queued>) {

@@ -15,8 +15,10 @@ use tokio::time::{Instant, interval_at};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, Streaming};
 use tracing::{Instrument, Span};
-use turnlog_core::{Fault, Reason, SessionKey, TenantId, limits};
-use turnlog_proto::v1::{AppendStreamRequest, AppendStreamResponse};
+use turnlog_core::{Fault, Reason, SessionKey, limits};
+use turnlog_host::server::Upload;
+use turnlog_proto::v1::{AppendStreamRequest, AppendStreamResponse, Event};
+use turnlog_quotas::{Reservation, Work};
 
 use self::lane::{KeepOpen, Lane, Order, Queued};
 use crate::Ingest;
@@ -25,6 +27,8 @@ use crate::Ingest;
 const WINDOW_BYTES: usize = 4 * 1_024 * 1_024;
 /// What a request is charged for beyond its own bytes.
 const REQUEST_OVERHEAD_BYTES: usize = 256;
+/// The least memory that is reserved at a time.
+const RESERVED_BYTES: usize = 64 * 1_024;
 const QUEUED_RESPONSES: usize = 256;
 /// A session with no running run is closed once the stream has not written to it for this long.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -33,7 +37,9 @@ type Responses = mpsc::Sender<Result<AppendStreamResponse, Status>>;
 
 struct Lanes {
     ingest: Ingest,
-    tenant: TenantId,
+    work: Work,
+    /// What requests took that were each too small to reserve.
+    unreserved_bytes: usize,
     responses: Responses,
     window: Arc<Semaphore>,
     open: HashMap<String, OpenLane>,
@@ -53,16 +59,17 @@ struct OpenLane {
 impl Ingest {
     pub(crate) async fn open_stream(
         &self,
-        tenant: TenantId,
+        work: Work,
         requests: Streaming<AppendStreamRequest>,
     ) -> Result<impl Stream<Item = Result<AppendStreamResponse, Status>> + use<>, Fault> {
-        let slot = self.journal.gate().open_stream(tenant).await?;
+        let slot = self.journal.quotas().open_stream(work.tenant()).await?;
         let (responses, stream) = mpsc::channel(QUEUED_RESPONSES);
         let draining = self.host.draining.clone();
 
         let mut lanes = Lanes {
             ingest: self.clone(),
-            tenant,
+            work,
+            unreserved_bytes: 0,
             responses,
             window: Arc::new(Semaphore::new(WINDOW_BYTES)),
             open: HashMap::new(),
@@ -110,18 +117,32 @@ impl Lanes {
             self.open_lane(session_id, request.notices_after_seq).await?;
         }
 
-        let size_bytes = (request.encoded_len() + REQUEST_OVERHEAD_BYTES).min(WINDOW_BYTES) as u32;
-        let room = Arc::clone(&self.window).acquire_many_owned(size_bytes).await;
+        let size_bytes = request.encoded_len() + REQUEST_OVERHEAD_BYTES;
+        let room = Arc::clone(&self.window).acquire_many_owned(size_bytes.min(WINDOW_BYTES) as u32).await;
+        let event_count = request.append.as_ref().map_or(0, |append| append.events.len());
+        let memory = self.reserve(Upload::COPIES * size_bytes + event_count * size_of::<Event>()).await?;
         let (Ok(room), Some(lane)) = (room, self.open.get_mut(session_id)) else { return Ok(false) };
 
         let writes = request.append.as_ref().is_some_and(|append| !append.events.is_empty());
         lane.write_time = writes.then(Instant::now);
-        let queued = Queued::new(request, Arc::clone(&lane.keep_open), room);
+        let queued = Queued::new(request, Arc::clone(&lane.keep_open), (room, memory));
         Ok(lane.queue.send(Order::Append(Box::new(queued))).is_ok())
     }
 
+    /// A request is in memory by now, so this waits only for its turn. Small ones take turns to pay for each other.
+    async fn reserve(&mut self, size_bytes: usize) -> Result<Reservation, Fault> {
+        self.unreserved_bytes += size_bytes;
+        if self.unreserved_bytes < RESERVED_BYTES {
+            return Ok(self.work.charge(0));
+        }
+
+        let mut memory = self.work.reserve(RESERVED_BYTES).await?;
+        memory.set(std::mem::take(&mut self.unreserved_bytes));
+        Ok(memory)
+    }
+
     async fn open_lane(&mut self, session_id: &str, notices_after_seq: Option<u64>) -> Result<(), Fault> {
-        let key = SessionKey::new(self.tenant, session_id)?;
+        let key = SessionKey::new(self.work.tenant(), session_id)?;
         if self.open.len() >= limits::STREAM_SESSIONS.max {
             // The whole window is free once every request has been acknowledged.
             drop(self.window.acquire_many(WINDOW_BYTES as u32).await);
@@ -130,7 +151,13 @@ impl Lanes {
         limits::STREAM_SESSIONS.check("the number of sessions with a running run", self.open.len() + 1)?;
 
         let (queue, orders) = mpsc::unbounded_channel();
-        let lane = Lane::new(self.ingest.clone(), key.clone(), self.responses.clone(), Span::current());
+        let lane = Lane::new(
+            self.ingest.clone(),
+            self.work.clone(),
+            key.clone(),
+            self.responses.clone(),
+            Span::current(),
+        );
         self.tasks.spawn(lane.run(orders, notices_after_seq));
         self.open.insert(
             session_id.to_owned(),
@@ -151,8 +178,9 @@ impl Lanes {
         }
 
         let store = &self.ingest.host.store;
-        let busy =
-            store.busy_sessions(self.tenant, &keys.iter().map(SessionKey::id).collect::<Vec<_>>()).await?;
+        let busy = store
+            .busy_sessions(self.work.tenant(), &keys.iter().map(SessionKey::id).collect::<Vec<_>>())
+            .await?;
         keys.retain(|key| !busy.contains(key.id()));
 
         for (place, _, head_seq) in store.heads(&keys).await? {

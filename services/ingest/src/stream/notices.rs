@@ -5,8 +5,6 @@
 
 use std::collections::BTreeSet;
 
-use turnlog_core::{Fault, SessionKey};
-use turnlog_journal::Journal;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{AppendResponse, Event, ReceiptStatus};
 
@@ -41,23 +39,14 @@ impl Notices {
         self.settled_seq.is_some_and(|settled_seq| settled_seq < head_seq)
     }
 
-    /// Looks at the next events up to `head_seq`, and gives those that the producer should hear of.
-    pub async fn read(
-        &mut self,
-        journal: &Journal,
-        key: &SessionKey,
-        head_seq: u64,
-    ) -> Result<Vec<Event>, Fault> {
-        let session = journal.session(key).await?.session;
-        let mut events =
-            journal.store().read_log(session, self.settled_seq.unwrap_or(head_seq), head_seq).await?;
-        self.settled_seq = Some(events.last().map_or(head_seq, |event| event.seq));
+    pub fn settled_seq(&self) -> u64 {
+        self.settled_seq.unwrap_or(u64::MAX)
+    }
 
-        events.retain(|event| {
-            let is_own = self.own_seqs.remove(&event.seq);
-            !is_own && is_notice(event)
-        });
-        Ok(events)
+    /// Looks at the event after that seq, and tells whether the producer should hear of it.
+    pub fn settle(&mut self, event: &Event) -> bool {
+        self.settled_seq = Some(event.seq);
+        !self.own_seqs.remove(&event.seq) && is_notice(event)
     }
 }
 

@@ -6,9 +6,10 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::Stream;
 use serde::Deserialize;
-use turnlog_core::{Fault, TenantId};
+use turnlog_core::Fault;
 use turnlog_host::server::HttpError;
 use turnlog_proto::v1::GetBlobResponse;
+use turnlog_quotas::Work;
 
 use super::Call;
 use crate::Projector;
@@ -33,18 +34,18 @@ pub(super) async fn blob(
     State(projector): State<Projector>,
     call: Call<Options>,
 ) -> Result<Response, HttpError> {
-    let tenant = call.caller.tenant()?;
     call.caller.audit_target(&call.id);
     projector.admit_blob(&call.caller, &call.id, call.options.session.as_deref()).await?;
-    let first = projector.blob(tenant, &call.id, 0).await?;
+    let first = projector.blob(&call.caller.work, &call.id, 0).await?;
 
     let length = [(header::CONTENT_LENGTH, first.size_bytes)];
-    Ok((INERT, length, Body::from_stream(stretches(projector, tenant, call.id, first))).into_response())
+    Ok((INERT, length, Body::from_stream(stretches(projector, call.caller.work, call.id, first)))
+        .into_response())
 }
 
 fn stretches(
     projector: Projector,
-    tenant: TenantId,
+    work: Work,
     blob_id: String,
     first: GetBlobResponse,
 ) -> impl Stream<Item = Result<Bytes, Fault>> {
@@ -53,7 +54,7 @@ fn stretches(
         yield first.content;
 
         while sent_bytes < first.size_bytes {
-            let next = projector.blob(tenant, &blob_id, sent_bytes).await?;
+            let next = projector.blob(&work, &blob_id, sent_bytes).await?;
             sent_bytes += next.content.len() as u64;
             yield next.content;
         }

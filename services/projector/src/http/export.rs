@@ -6,19 +6,23 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use futures::Stream;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
-use turnlog_core::{Fault, SessionKey};
+use turnlog_access::{BrowserFilter, Reader};
+use turnlog_core::Fault;
+use turnlog_history::held_bytes;
 use turnlog_host::server::HttpError;
+use turnlog_journal::Artifacts;
 use turnlog_store::StoredSession;
 use turnlog_views::Format;
-use turnlog_views::screen::Screen;
 
-use super::{Call, DEFAULT_FORMAT, artifacts};
+use super::{Call, DEFAULT_FORMAT, model_export};
 use crate::Projector;
 
 /// Frames are sent once this much has gathered.
 const CHUNK_BYTES: usize = 64 * 1_024;
+/// What a view holds, it also writes out at once.
+const VIEW_COPIES: usize = 2;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,50 +36,74 @@ pub(super) async fn export(
     State(projector): State<Projector>,
     call: Call<Options>,
 ) -> Result<Response, HttpError> {
-    let key = projector.reach(&call.caller, &call.id).await?;
+    let reader = call.caller.reader(&projector.host.store, &call.id).await?;
     let format = turnlog_views::format(call.options.format.as_deref().unwrap_or(DEFAULT_FORMAT))?;
-    let screen = Screen::new(format, call.caller.grant().is_some())?;
-    let stored = projector.journal.session(&key).await?;
+    let filter = reader.filter(format)?;
+    let stored = projector.journal.session(&reader.key).await?;
     let stored = StoredSession { head_seq: stored.seq_at(call.options.at_seq)?, ..stored };
 
+    let mut chunks = match format.provider() {
+        Some(provider) => {
+            model_export::chunks(projector.journal, reader.caller.work, stored, provider).boxed()
+        }
+        None => chunks(projector, reader, stored, format, filter).boxed(),
+    };
+    // A failure before the first byte gets its status.
+    let first = chunks.try_next().await?;
+
     let headers = [(header::CONTENT_TYPE, format.media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-    Ok((headers, Body::from_stream(chunks(projector, key, stored, format, screen))).into_response())
+    Ok((headers, Body::from_stream(stream::iter(first.map(Ok)).chain(chunks))).into_response())
 }
 
 fn chunks(
     projector: Projector,
-    key: SessionKey,
+    reader: Reader,
     stored: StoredSession,
     format: &'static Format,
-    mut screen: Screen,
+    mut filter: BrowserFilter,
 ) -> impl Stream<Item = Result<String, Fault>> {
+    let artifacts = if format.inline_artifacts { Artifacts::Inline } else { Artifacts::Referenced };
+
     async_stream::try_stream! {
-        let mut view = format.start(key.id());
+        let (journal, work) = (&projector.journal, &reader.caller.work);
+        let mut view = format.start(reader.key.id());
+        if view.is_holding() {
+            view.foresee(&projector.past_session(&reader, stored.head_seq).await?);
+        }
+
+        let mut replay = journal.replay(work, stored.session, 0, stored.head_seq);
         let (mut frames, mut chunk) = (Vec::new(), String::new());
-        let mut seq = 0;
+        let (mut memory, mut view_bytes) = (work.charge(0), 0);
 
-        while seq < stored.head_seq {
-            for mut event in projector.host.store.read_log(stored.session, seq, stored.head_seq).await? {
-                seq = event.seq;
-                screen.apply(&mut event);
-                projector.journal.resolve(key.tenant(), &mut event, artifacts(format)).await?;
-                view.push(&event, &mut frames);
+        while let Some(mut event) = replay.next().await? {
+            filter.apply(&mut event);
+            let payloads = journal.resolve(work, &mut event, artifacts).await?;
+            view.push(&event, &mut frames);
+            add_lines(&mut chunk, &mut frames);
 
-                add_lines(&mut chunk, &mut frames);
-                if chunk.len() >= CHUNK_BYTES {
-                    yield std::mem::take(&mut chunk);
-                }
+            view_bytes = if view.is_holding() { view_bytes + VIEW_COPIES * held_bytes(&event) } else { 0 };
+            drop((event, payloads));
+            memory.resize_within_limit("an export in this format", view_bytes).await?;
+            if chunk.len() >= CHUNK_BYTES {
+                yield std::mem::take(&mut chunk);
             }
         }
 
         view.finish(&mut frames);
+        drop(view);
         add_lines(&mut chunk, &mut frames);
+        drop(memory);
         yield chunk;
     }
 }
 
 fn add_lines(chunk: &mut String, frames: &mut Vec<String>) {
     for frame in frames.drain(..) {
-        chunk.extend([frame.as_str(), "\n"]);
+        if chunk.is_empty() {
+            *chunk = frame;
+        } else {
+            chunk.push_str(&frame);
+        }
+        chunk.push('\n');
     }
 }

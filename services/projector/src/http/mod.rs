@@ -3,16 +3,15 @@
 mod blob;
 pub(crate) mod console;
 mod export;
+mod model_export;
 mod stream;
 
 use axum::extract::{FromRequestParts, Path, Query};
 use axum::http::request::Parts;
 use serde::de::DeserializeOwned;
+use turnlog_access::Caller;
 use turnlog_core::Reason;
-use turnlog_host::Caller;
 use turnlog_host::server::{HttpError, Routes};
-use turnlog_journal::Artifacts;
-use turnlog_views::Format;
 
 use crate::Projector;
 
@@ -44,8 +43,4 @@ impl<Options: DeserializeOwned + Send, State: Sync + Send> FromRequestParts<Stat
         let Query(options) = Query::try_from_uri(&parts.uri).map_err(|error| invalid(error.body_text()))?;
         Ok(Call { caller: Caller::among(&parts.extensions)?, id, options })
     }
-}
-
-fn artifacts(format: &Format) -> Artifacts {
-    if format.inline_artifacts { Artifacts::Inline } else { Artifacts::Referenced }
 }

@@ -2,22 +2,18 @@
 //!
 //! A [`Feed`] decides what the viewer is sent. This finds the events that it wants, and does the HTTP.
 
-use std::pin::pin;
-
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Response, sse};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
+use turnlog_access::Viewer;
 use turnlog_core::{Fault, Reason, SessionKey, check_id};
-use turnlog_host::StreamAccess;
 use turnlog_host::server::{HttpError, event_stream};
-use turnlog_journal::Follower;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
-use turnlog_views::screen::Screen;
 use turnlog_views::{FORMATS, Format};
 
-use super::{Call, DEFAULT_FORMAT, artifacts};
+use super::{Call, DEFAULT_FORMAT};
 use crate::Projector;
 
 #[derive(Deserialize)]
@@ -63,23 +59,22 @@ pub(super) async fn stream(
     headers: HeaderMap,
     call: Call<Options>,
 ) -> Result<Response, HttpError> {
-    let key = call.caller.reach_ahead(&projector.host.store, &call.id).await?;
+    let reader = call.caller.reader_ahead(&projector.host.store, &call.id).await?;
     let format = live_format(&call.options.format)?;
-    let screen = Screen::new(format, call.caller.grant().is_some())?;
-    let watch = watch(format, &call.options, &headers)?;
+    reader.filter(format)?;
+    let mut watch = watch(format, &call.options, &headers)?;
 
-    let slot = projector.journal.gate().open_stream(key.tenant()).await?;
-    let feed = Feed::new(format, key.id(), watch.clone());
-    let stretch = stretch(&projector, &key, &watch, feed.replay_after(), call.options.follow).await?;
-    let follower = projector.journal.follow(&key, stretch.after_seq).await?;
-    if let Some(time_us) = watch.cursor.commit_time_us {
-        follower.check_seen(watch.cursor.seq, time_us).await?;
-    }
-
-    let is_complete = stretch.is_complete;
+    let slot = projector.journal.quotas().open_stream(reader.key.tenant()).await?;
+    let stretch = stretch(&projector, &reader.key, format, &mut watch, call.options.follow).await?;
+    let feed = Feed::new(format, reader.key.id(), watch.clone());
     let (format_headers, trailer) = (AppendHeaders(feed.headers().iter().copied()), feed.trailer());
-    let filters = (call.caller.stream_access(&projector.host.store, &key), screen);
-    let mut frames = Box::pin(frames(projector, key, format, filters, feed, follower, stretch).peekable());
+
+    let viewer = Viewer::open(&projector.journal, &reader, format, feed, stretch.after_seq).await?;
+    if let Some(time_us) = watch.cursor.commit_time_us {
+        viewer.follower.check_seen(watch.cursor.seq, time_us).await?;
+    }
+    let is_complete = stretch.is_complete;
+    let mut frames = Box::pin(frames(projector, viewer, stretch).peekable());
 
     // This is how a browser is told not to reconnect, and the AI SDK that there is nothing to resume.
     if is_complete && frames.as_mut().peek().await.is_none() {
@@ -119,11 +114,12 @@ fn watch(format: &Format, options: &Options, headers: &HeaderMap) -> Result<Watc
     })
 }
 
+/// It may move the cursor's `replay_after` on, to a checkpoint.
 async fn stretch(
     projector: &Projector,
     key: &SessionKey,
-    watch: &Watch,
-    replay_after: u64,
+    format: &'static Format,
+    watch: &mut Watch,
     follows: bool,
 ) -> Result<Stretch, Fault> {
     let stored = match projector.host.store.session(key).await? {
@@ -134,6 +130,14 @@ async fn stretch(
         None => return Err(key.not_found()),
     };
     stored.check_cursor(watch.cursor.seq)?;
+
+    let cursor = &mut watch.cursor;
+    if cursor.replay_after == 0 && cursor.seq > 1 && watch.run_id.is_none() && format.may_skip_ended_runs() {
+        let kept = projector.kept_checkpoint(stored.session, cursor.seq - 1).await?;
+        let kept = kept.filter(|kept| !kept.remembering_formats.iter().any(|name| name == format.name));
+        cursor.replay_after = kept.map_or(0, |kept| kept.kept_seq);
+    }
+    let replay_after = Feed::new(format, key.id(), watch.clone()).replay_after();
 
     let last_seq = (!follows).then_some(stored.head_seq);
     let whole = Stretch { after_seq: replay_after, last_seq, is_complete: stored.header.ended };
@@ -155,32 +159,17 @@ async fn stretch(
 
 fn frames(
     projector: Projector,
-    key: SessionKey,
-    format: &'static Format,
-    (mut access, mut screen): (StreamAccess, Screen),
-    mut feed: Feed,
-    follower: Follower,
+    mut viewer: Viewer,
     stretch: Stretch,
 ) -> impl Stream<Item = Result<Frame, Fault>> {
-    async_stream::try_stream! {
-        if stretch.ends_by(stretch.after_seq) {
-            return;
-        }
-        let mut batches = pin!(projector.relay(follower));
+    let (mut seq, live_seq) = (stretch.after_seq, viewer.follower.head_seq());
 
-        while let Some(events) = batches.try_next().await? {
-            for mut event in events {
-                access.check(&event).await?;
-                screen.apply(&mut event);
-                if feed.wants(&event) {
-                    projector.journal.resolve(key.tenant(), &mut event, artifacts(format)).await?;
-                }
-                for frame in feed.push(&event) {
-                    yield frame;
-                }
-                if feed.is_over() || stretch.ends_by(event.seq) {
-                    return;
-                }
+    async_stream::try_stream! {
+        while !viewer.feed.is_over() && !stretch.ends_by(seq) {
+            let Some(event) = projector.deliver(viewer.next_event(), live_seq).await? else { return };
+            seq = event.seq;
+            for frame in viewer.frames(event).await? {
+                yield frame;
             }
         }
     }

@@ -1,19 +1,22 @@
 //! A session's checkpoints. Each stands on its own event, so a page is whatever a stretch of the log holds.
 
-use turnlog_core::{Fault, SessionKey};
+use prost::Message;
+use turnlog_access::Reader;
+use turnlog_core::Fault;
 use turnlog_host::PageTokens;
 use turnlog_proto::v1::{Checkpoint, ListCheckpointsRequest, ListCheckpointsResponse};
 
-use super::{page_size, trim_to_fit};
+use super::{PAGE_BYTES, page_size};
 use crate::Projector;
 
-/// How many reads of the log one page may take. Each is bounded in bytes.
-const READS_PER_PAGE: usize = 32;
+/// How much of the log one page may look at.
+const EVENTS_PER_PAGE: u64 = 65_536;
+const LOG_BYTES_PER_PAGE: usize = 16 * 1_024 * 1_024;
 
 impl Projector {
     pub(crate) async fn checkpoints(
         &self,
-        key: &SessionKey,
+        Reader { key, caller }: &Reader,
         request: &ListCheckpointsRequest,
     ) -> Result<ListCheckpointsResponse, Fault> {
         let tokens = PageTokens::new("checkpoints", &request.session_id);
@@ -22,19 +25,21 @@ impl Projector {
         let mut seq = tokens.read(&request.page_token)?.unwrap_or(0);
         stored.check_cursor(seq)?;
 
-        let mut checkpoints = Vec::new();
-        for _ in 0..READS_PER_PAGE {
-            let events = self.host.store.read_log(stored.session, seq, stored.head_seq).await?;
-            let Some(last) = events.last() else { break };
-            seq = last.seq;
-            checkpoints.extend(turnlog_views::checkpoints(&events).into_iter().map(describe));
+        let through_seq = stored.head_seq.min(seq + EVENTS_PER_PAGE);
+        let mut replay = self.journal.replay(&caller.work, stored.session, seq, through_seq);
+        let (mut checkpoints, mut log_bytes, mut page_bytes) = (Vec::new(), 0, 0);
 
-            let is_overfull = checkpoints.len() > max_rows;
-            checkpoints.truncate(max_rows);
-            if trim_to_fit(&mut checkpoints) || is_overfull {
-                let next_page_token = tokens.after(checkpoints.last().map(|last| last.seq));
-                return Ok(ListCheckpointsResponse { checkpoints, next_page_token });
+        while log_bytes < LOG_BYTES_PER_PAGE
+            && let Some(event) = replay.next().await?
+        {
+            if let Some(checkpoint) = turnlog_views::checkpoints([&event]).pop().map(describe) {
+                page_bytes += checkpoint.encoded_len();
+                if checkpoints.len() == max_rows || page_bytes > PAGE_BYTES {
+                    break;
+                }
+                checkpoints.push(checkpoint);
             }
+            (seq, log_bytes) = (event.seq, log_bytes + event.encoded_len());
         }
 
         let next_page_token = tokens.after((seq < stored.head_seq).then_some(seq));

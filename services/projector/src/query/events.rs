@@ -1,11 +1,16 @@
 //! A session's log, as it is stored.
 
+use prost::Message;
+use turnlog_access::Reader;
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::PageTokens;
 use turnlog_proto::v1::{Event, ListEventsRequest, ListEventsResponse};
 
 use super::page_size;
 use crate::Projector;
+
+/// With the largest event after this much, a page is still well under what a gRPC client takes.
+const FULL_PAGE_BYTES: usize = 1_024 * 1_024;
 
 impl Projector {
     pub(crate) async fn event(&self, key: &SessionKey, seq: u64) -> Result<Event, Fault> {
@@ -19,7 +24,7 @@ impl Projector {
 
     pub(crate) async fn events(
         &self,
-        key: &SessionKey,
+        Reader { key, caller }: &Reader,
         request: &ListEventsRequest,
     ) -> Result<ListEventsResponse, Fault> {
         let tokens = PageTokens::new("events", &request.session_id);
@@ -29,7 +34,15 @@ impl Projector {
         stored.check_cursor(after_seq)?;
 
         let through_seq = stored.head_seq.min(after_seq + page_size(request.page_size) as u64);
-        let events = self.host.store.read_log(stored.session, after_seq, through_seq).await?;
+        let mut replay = self.journal.replay(&caller.work, stored.session, after_seq, through_seq);
+        let (mut events, mut size_bytes) = (Vec::new(), 0);
+        while size_bytes < FULL_PAGE_BYTES
+            && let Some(event) = replay.next().await?
+        {
+            size_bytes += event.encoded_len();
+            events.push(event);
+        }
+
         let next_page_token =
             tokens.after(events.last().map(|event| event.seq).filter(|seq| *seq < stored.head_seq));
         Ok(ListEventsResponse { events, next_page_token, head_seq: stored.head_seq })

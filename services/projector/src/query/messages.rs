@@ -1,17 +1,19 @@
 //! A session's history: the stored messages, with the newest deltas laid over them.
 
 use prost::Message as _;
-use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_access::Reader;
+use turnlog_core::{Fault, Reason};
 use turnlog_host::PageTokens;
 use turnlog_proto::v1::{
     ListMessagesRequest, ListMessagesResponse, Message, Overflow, Part, ReadPartRequest, ReadPartResponse,
 };
+use turnlog_quotas::Reservation;
 use turnlog_store::SeqPage;
-use turnlog_views::screen;
 
 use super::{seq_page, trim_to_fit};
 use crate::Projector;
-use crate::projection::Projected;
+use crate::fetch::fetch;
+use crate::projected::Projected;
 
 /// How much of its parts a message gives, and how much of a payload one read gives.
 const CONTENT_BYTES: usize = 1_024 * 1_024;
@@ -21,24 +23,25 @@ pub(super) struct MessagePage {
     /// The seq at which the next page begins, if there is one.
     pub more_beyond_seq: Option<u64>,
     pub head_seq: u64,
+    /// For a message that is larger than a page.
+    pub memory: Reservation,
 }
 
 impl Projector {
     pub(crate) async fn messages(
         &self,
-        key: &SessionKey,
+        reader: &Reader,
         request: &ListMessagesRequest,
-        is_browser: bool,
     ) -> Result<ListMessagesResponse, Fault> {
         let question = ListMessagesRequest { page_size: 0, page_token: String::new(), ..request.clone() };
         let tokens = PageTokens::new("messages", &question);
         let page = seq_page(&tokens, request.page_size, &request.page_token, request.newest_first)?;
-        let page = self.message_page(key, request.at_seq, page).await?;
+        let page = self.message_page(reader, request.at_seq, page).await?;
 
         let mut messages: Vec<Message> = page.messages.into_iter().map(abridge).collect();
         let was_trimmed = trim_to_fit(&mut messages);
         let last_seq = if was_trimmed { messages.last().map(|last| last.seq) } else { page.more_beyond_seq };
-        messages.retain_mut(|message| !is_browser || screen::message(message));
+        messages.retain_mut(|message| reader.caller.filter_message(message));
 
         Ok(ListMessagesResponse {
             messages,
@@ -47,23 +50,16 @@ impl Projector {
         })
     }
 
-    pub(crate) async fn message(
-        &self,
-        key: &SessionKey,
-        seq: u64,
-        at_seq: u64,
-        is_browser: bool,
-    ) -> Result<Message, Fault> {
-        self.whole_message(key, seq, at_seq, is_browser).await.map(abridge)
+    pub(crate) async fn message(&self, reader: &Reader, seq: u64, at_seq: u64) -> Result<Message, Fault> {
+        Ok(abridge(self.whole_message(reader, seq, at_seq).await?.0))
     }
 
     pub(crate) async fn part(
         &self,
-        key: &SessionKey,
+        reader: &Reader,
         request: &ReadPartRequest,
-        is_browser: bool,
     ) -> Result<ReadPartResponse, Fault> {
-        let message = self.whole_message(key, request.seq, request.at_seq, is_browser).await?;
+        let (message, _memory) = self.whole_message(reader, request.seq, request.at_seq).await?;
         let part = message.parts.iter().find(|part| part.part_id == request.part_id);
         let missing =
             || Reason::NotFound.because(format!("message {} has no part {:?}", request.seq, request.part_id));
@@ -80,28 +76,35 @@ impl Projector {
 
     async fn whole_message(
         &self,
-        key: &SessionKey,
+        reader: &Reader,
         seq: u64,
         at_seq: u64,
-        is_browser: bool,
-    ) -> Result<Message, Fault> {
+    ) -> Result<(Message, Reservation), Fault> {
         let page = SeqPage { beyond_seq: Some(seq.saturating_sub(1)), descending: false, max_rows: 1 };
-        let mut messages = self.message_page(key, at_seq, page).await?.messages;
-        messages.retain_mut(|message| message.seq == seq && (!is_browser || screen::message(message)));
-        messages.pop().ok_or_else(|| Reason::NotFound.because(format!("no message begins at seq {seq}")))
+        let MessagePage { mut messages, memory, .. } = self.message_page(reader, at_seq, page).await?;
+        messages.retain_mut(|message| message.seq == seq && reader.caller.filter_message(message));
+        let missing = || Reason::NotFound.because(format!("no message begins at seq {seq}"));
+        Ok((messages.pop().ok_or_else(missing)?, memory))
     }
 
-    async fn message_page(&self, key: &SessionKey, at_seq: u64, page: SeqPage) -> Result<MessagePage, Fault> {
+    async fn message_page(&self, reader: &Reader, at_seq: u64, page: SeqPage) -> Result<MessagePage, Fault> {
         if at_seq == 0
-            && let Some(projected) = self.project_if_room(key).await?
+            && let Some(projected) = self.current(&reader.caller.work, &reader.key).await?
         {
-            return self.current_messages(projected, page).await;
+            return self.current_messages(reader, projected, page).await;
         }
-        self.past_messages(key, at_seq, page).await
+        self.past_messages(reader, at_seq, page).await
     }
 
-    async fn current_messages(&self, mut projected: Projected, page: SeqPage) -> Result<MessagePage, Fault> {
-        let (page, saved_seq) = self.host.store.list_messages(projected.session, page).await?;
+    async fn current_messages(
+        &self,
+        reader: &Reader,
+        mut projected: Projected,
+        page: SeqPage,
+    ) -> Result<MessagePage, Fault> {
+        let (session, mut memory) = (projected.session, reader.caller.work.charge(0));
+        let (page, saved_seq) =
+            fetch(&mut memory, |max_bytes| self.host.store.list_messages(session, page, max_bytes)).await?;
 
         let more_beyond_seq = page.last_before_more().map(|last| last.seq);
         let mut messages = page.rows;
@@ -118,7 +121,7 @@ impl Projector {
                 }
             }
         }
-        Ok(MessagePage { messages, more_beyond_seq, head_seq: folded_seq.max(saved_seq) })
+        Ok(MessagePage { messages, more_beyond_seq, head_seq: folded_seq.max(saved_seq), memory })
     }
 }
 
@@ -141,7 +144,9 @@ fn cut(part: &mut Part, room_bytes: usize) {
     let other_bytes = part.encoded_len() - size_bytes;
 
     match (room_bytes.checked_sub(other_bytes), part.payload_mut()) {
-        (Some(payload_bytes), Some(payload)) => payload.truncate(payload.floor_char_boundary(payload_bytes)),
+        (Some(payload_bytes), Some(payload)) => {
+            *payload = payload[..payload.floor_char_boundary(payload_bytes)].to_owned()
+        }
         _ => part.content = None,
     }
     part.overflow = Some(Overflow { size_bytes: size_bytes as u64, ..Overflow::default() });

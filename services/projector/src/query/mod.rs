@@ -21,6 +21,8 @@ pub(crate) use self::blobs::no_such_blob;
 
 /// Well under the 4 MiB that a gRPC client takes by default.
 const PAGE_BYTES: usize = 3 * 1_024 * 1_024;
+/// What a query reserves for its page. One that meets a larger row reserves more.
+pub(crate) const PAGE_MEMORY_BYTES: usize = 4 * 1_024 * 1_024;
 
 /// Drops the rows that would take a page past its size, though never the first. Tells whether there were any.
 fn trim_to_fit(rows: &mut Vec<impl Message>) -> bool {

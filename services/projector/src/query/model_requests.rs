@@ -1,12 +1,12 @@
 //! What was sent to a model, built again from the request's recipe and the log before it.
 
+use turnlog_access::Reader;
 use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_journal::Artifacts;
 use turnlog_model::providers::Provider;
 use turnlog_model::request::Recipe;
-use turnlog_model::{Conversation, ModelHistory};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, GetModelRequestRequest, GetModelRequestResponse, ModelRequested};
+use turnlog_quotas::Work;
 use turnlog_store::SessionRef;
 
 use crate::Projector;
@@ -16,12 +16,12 @@ const STRETCH_BYTES: usize = 2 * 1_024 * 1_024;
 impl Projector {
     pub(crate) async fn model_request(
         &self,
-        key: &SessionKey,
+        Reader { key, caller }: &Reader,
         asked: &GetModelRequestRequest,
     ) -> Result<GetModelRequestResponse, Fault> {
         let stored = self.journal.session(key).await?;
         let seq = match asked.seq {
-            0 => self.newest_request_seq(stored.session, stored.head_seq).await?,
+            0 => self.newest_request_seq(&caller.work, stored.session, stored.head_seq).await?,
             seq => seq,
         };
 
@@ -30,7 +30,16 @@ impl Projector {
             Some(seq) => self.request_at(key, seq).await?.1.preamble,
             None => recipe.preamble.clone(),
         };
-        let conversation = self.conversation(stored.session, request.history_seq.min(seq)).await?;
+        let loaded = self.journal.context(&caller.work, stored.session, request.history_seq.min(seq)).await?;
+        let mut conversation = loaded.context.conversation()?;
+        drop(loaded);
+
+        // A request for a summary shows no files.
+        let max_file_bytes = if recipe.summary.is_some() { 0 } else { usize::MAX };
+        let _memory = self
+            .journal
+            .prepare_request(&caller.work, &mut conversation, recipe.edits, max_file_bytes)
+            .await?;
 
         let unbuildable =
             |cause: String| Reason::NotFound.because(format!("the request cannot be built again: {cause}"));
@@ -58,30 +67,15 @@ impl Projector {
         })
     }
 
-    async fn newest_request_seq(&self, session: SessionRef, head_seq: u64) -> Result<u64, Fault> {
-        let (mut read_seq, mut newest_seq) = (0, None);
-        while read_seq < head_seq {
-            for event in self.host.store.read_log(session, read_seq, head_seq).await? {
-                read_seq = event.seq;
-                if with_recipe(event).is_some_and(|(_, recipe)| recipe.summary.is_none()) {
-                    newest_seq = Some(read_seq);
-                }
-            }
-        }
-        newest_seq
-            .ok_or_else(|| Reason::NotFound.because("the agent-runner has asked no model in this session"))
-    }
-
-    async fn conversation(&self, session: SessionRef, through_seq: u64) -> Result<Conversation, Fault> {
-        let (mut read_seq, mut history) = (0, ModelHistory::default());
-        while read_seq < through_seq {
-            for mut event in self.host.store.read_log(session, read_seq, through_seq).await? {
-                read_seq = event.seq;
-                self.journal.resolve(session.tenant, &mut event, Artifacts::Inline).await?;
-                history.apply(&event);
-            }
-        }
-        Ok(history.conversation())
+    async fn newest_request_seq(
+        &self,
+        work: &Work,
+        session: SessionRef,
+        head_seq: u64,
+    ) -> Result<u64, Fault> {
+        let newest = self.journal.context(work, session, head_seq).await?.context.requests.last_step;
+        let none = || Reason::NotFound.because("the agent-runner has asked no model in this session");
+        Ok(newest.ok_or_else(none)?.seq)
     }
 }
 

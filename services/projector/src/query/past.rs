@@ -1,54 +1,99 @@
-//! A session as it stood at a seq. The read models know only the present, so this replays the log.
+//! A session as it stood at a seq. The read models know only the present, so this replays the log from a checkpoint.
+//!
+//! No run was open at a checkpoint, so the messages before it are still as the read models have them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use prost::Message as _;
-use turnlog_core::{Fault, SessionKey};
+use turnlog_access::Reader;
+use turnlog_core::Fault;
 use turnlog_history::{Changes, History, is_discardable};
 use turnlog_journal::Artifacts;
+use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::v1::{Message, Session};
-use turnlog_store::SeqPage;
+use turnlog_quotas::Reservation;
+use turnlog_store::{Page, SeqPage, SessionRef};
 
 use super::PAGE_BYTES;
 use super::messages::MessagePage;
 use crate::Projector;
+use crate::fetch::fetch;
+use crate::projected::{Steps, VERSION, beginning};
+
+/// A stretch of a log that begins at a checkpoint.
+struct Past {
+    session: SessionRef,
+    start: HistoryCheckpoint,
+    through_seq: u64,
+}
 
 impl Projector {
-    pub(super) async fn past_session(&self, key: &SessionKey, at_seq: u64) -> Result<Session, Fault> {
-        self.replay_history(key, at_seq, drop).await
+    /// The newest checkpoint of this version that was kept by `seq`.
+    pub(crate) async fn kept_checkpoint(
+        &self,
+        session: SessionRef,
+        seq: u64,
+    ) -> Result<Option<HistoryCheckpoint>, Fault> {
+        Ok(self.host.store.history_checkpoint(session, seq).await?.filter(|kept| kept.version == VERSION))
+    }
+
+    pub(crate) async fn past_session(&self, reader: &Reader, at_seq: u64) -> Result<Session, Fault> {
+        self.replay_history(reader, self.past(reader, at_seq).await?, drop).await
     }
 
     pub(super) async fn past_messages(
         &self,
-        key: &SessionKey,
+        reader: &Reader,
         at_seq: u64,
         page: SeqPage,
     ) -> Result<MessagePage, Fault> {
-        let mut window = Window::new(page);
-        let session = self.replay_history(key, at_seq, |changes| window.apply(changes)).await?;
-        Ok(window.into_page(session.head_seq))
+        let past = self.past(reader, at_seq).await?;
+        let (mut window, mut memory) = (Window::new(page), reader.caller.work.charge(0));
+
+        let (session, kept_seq) = (past.session, past.start.kept_seq);
+        if window.seqs.start <= kept_seq && kept_seq > 0 {
+            let beyond_seq =
+                if page.descending { Some(window.seqs.end.min(kept_seq + 1)) } else { page.beyond_seq };
+            let settled = SeqPage { beyond_seq, max_rows: page.max_rows + 1, ..page };
+            let (settled, _) =
+                fetch(&mut memory, |max_bytes| self.host.store.list_messages(session, settled, max_bytes))
+                    .await?;
+            window.begin_with(settled, kept_seq);
+        }
+
+        let head_seq = self.replay_history(reader, past, |changes| window.apply(changes)).await?.head_seq;
+        memory.set(window.size_bytes);
+        Ok(window.into_page(head_seq, memory))
+    }
+
+    async fn past(&self, Reader { key, .. }: &Reader, at_seq: u64) -> Result<Past, Fault> {
+        let stored = self.journal.session(key).await?;
+        let through_seq = stored.seq_at(at_seq)?;
+        let start =
+            self.kept_checkpoint(stored.session, through_seq).await?.unwrap_or_else(|| beginning(key.id()));
+        Ok(Past { session: stored.session, start, through_seq })
     }
 
     async fn replay_history(
         &self,
-        key: &SessionKey,
-        at_seq: u64,
+        reader: &Reader,
+        past: Past,
         mut take: impl FnMut(Changes),
     ) -> Result<Session, Fault> {
-        let stored = self.journal.session(key).await?;
-        let (mut seq, through_seq) = (0, stored.seq_at(at_seq)?);
-        let mut history = History::new(key.id());
+        let work = &reader.caller.work;
+        let mut replay = self.journal.replay(work, past.session, past.start.kept_seq, past.through_seq);
+        let mut history = History::resume(past.start);
+        let mut steps = Steps::new(work.charge(0), &history);
 
-        while seq < through_seq {
-            for mut event in self.host.store.read_log(stored.session, seq, through_seq).await? {
-                self.journal.resolve(key.tenant(), &mut event, Artifacts::Referenced).await?;
-                history.apply(&event);
-                seq = event.seq;
+        while let Some(mut event) = replay.next().await? {
+            let _payloads = self.journal.resolve(work, &mut event, Artifacts::Referenced).await?;
+            steps.add(&event).await?;
+            history.apply(&event);
 
-                if !event.is_delta() || seq == through_seq {
-                    take(history.take_changes());
-                }
+            if steps.is_due() || event.seq == past.through_seq {
+                take(history.take_changes());
+                steps.begin_next(&history);
             }
         }
         Ok(history.session())
@@ -72,6 +117,17 @@ impl Window {
             seq => seq.unwrap_or(0).saturating_add(1)..u64::MAX,
         };
         Window { page, seqs, messages: BTreeMap::new(), size_bytes: 0, has_more: false }
+    }
+
+    /// Takes a page of the stored messages, as far as `kept_seq`.
+    fn begin_with(&mut self, mut settled: Page<Message>, kept_seq: u64) {
+        if let Some(last) = settled.last_before_more().filter(|last| last.seq <= kept_seq) {
+            self.seqs =
+                if self.page.descending { last.seq..self.seqs.end } else { self.seqs.start..last.seq + 1 };
+            self.has_more = true;
+        }
+        settled.rows.retain(|message| message.seq <= kept_seq);
+        self.apply(Changes { upserted: settled.rows, ..Changes::default() });
     }
 
     fn apply(&mut self, changes: Changes) {
@@ -113,13 +169,13 @@ impl Window {
         self.messages.len() > self.page.max_rows || (self.messages.len() > 1 && self.size_bytes > PAGE_BYTES)
     }
 
-    fn into_page(self, head_seq: u64) -> MessagePage {
+    fn into_page(self, head_seq: u64, memory: Reservation) -> MessagePage {
         let mut messages: Vec<Message> = self.messages.into_values().collect();
         if self.page.descending {
             messages.reverse();
         }
 
         let far_seq = if self.page.descending { self.seqs.start } else { self.seqs.end - 1 };
-        MessagePage { messages, more_beyond_seq: self.has_more.then_some(far_seq), head_seq }
+        MessagePage { messages, more_beyond_seq: self.has_more.then_some(far_seq), head_seq, memory }
     }
 }

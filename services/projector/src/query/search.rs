@@ -1,16 +1,17 @@
 //! Searching a tenant's messages.
 
 use prost::Message as _;
+use turnlog_access::Caller;
 use turnlog_core::Fault;
-use turnlog_host::{Caller, PageTokens};
+use turnlog_host::PageTokens;
 use turnlog_proto::v1::{SearchHit, SearchMessagesRequest, SearchMessagesResponse};
 use turnlog_search::Query;
 use turnlog_store::{Candidate, MessagePosition, Page};
-use turnlog_views::screen;
 
 use super::page_size;
 use crate::Projector;
 use crate::compute::compute;
+use crate::fetch::fetch;
 
 /// Read beyond a page's size, since some candidates have the words of a phrase in another order.
 const SPARE_CANDIDATES: usize = 50;
@@ -30,7 +31,7 @@ impl Projector {
         let session_uuid = match (request.session_id.as_str(), grant.map_or("", |grant| &grant.session_id)) {
             ("", "") => None,
             ("", session_id) | (session_id, _) => {
-                self.narrow_to(tenant, self.reach(caller, session_id).await?.id()).await?
+                self.narrow_to(&caller.work, caller.reach(&self.host.store, session_id).await?.id()).await?
             }
         };
         let end_user = grant.map_or("", |grant| &grant.end_user);
@@ -41,14 +42,14 @@ impl Projector {
         }
 
         let page_size = page_size(request.page_size);
-        let mut page = self
-            .host
-            .store
-            .search(tenant, session_uuid, end_user, &terms, beyond, page_size + SPARE_CANDIDATES)
-            .await?;
+        let (max_rows, mut memory) = (page_size + SPARE_CANDIDATES, caller.work.charge(0));
+        let search = |max_bytes| {
+            self.host.store.search(tenant, session_uuid, end_user, &terms, beyond, max_rows, max_bytes)
+        };
+        let mut page = fetch(&mut memory, search).await?;
         // The cursor passes over what is hidden, so a page that holds nothing else still leads on.
         let last_read = page.last_before_more().map(|last| last.position);
-        page.rows.retain_mut(|candidate| grant.is_none() || screen::message(&mut candidate.message));
+        page.rows.retain_mut(|candidate| caller.filter_message(&mut candidate.message));
 
         let size_bytes = page.rows.iter().map(|candidate| candidate.message.encoded_len()).sum();
         let (hits, last) = compute(size_bytes, move || confirm(&query, page, page_size)).await?;

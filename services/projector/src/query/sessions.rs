@@ -1,32 +1,34 @@
 //! A tenant's sessions.
 
+use turnlog_access::Reader;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, limits};
 use turnlog_host::PageTokens;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{
     ListSessionsRequest, ListSessionsResponse, Session, SessionFilter, SessionStatus, TimeRange,
 };
+use turnlog_quotas::Work;
 use uuid::Uuid;
 
-use super::{page_size, trim_to_fit};
+use super::{PAGE_BYTES, page_size, trim_to_fit};
 use crate::Projector;
 
 impl Projector {
-    pub(crate) async fn session(&self, key: &SessionKey, at_seq: u64) -> Result<Session, Fault> {
+    pub(crate) async fn session(&self, reader: &Reader, at_seq: u64) -> Result<Session, Fault> {
         if at_seq == 0
-            && let Some(projected) = self.project_if_room(key).await?
+            && let Some(projected) = self.current(&reader.caller.work, &reader.key).await?
         {
             return Ok(projected.history.session());
         }
-        self.past_session(key, at_seq).await
+        self.past_session(reader, at_seq).await
     }
 
     /// The one session that a query names, if it names any, with its read models brought up to date.
-    pub(super) async fn narrow_to(&self, tenant: TenantId, session_id: &str) -> Result<Option<Uuid>, Fault> {
+    pub(super) async fn narrow_to(&self, work: &Work, session_id: &str) -> Result<Option<Uuid>, Fault> {
         if session_id.is_empty() {
             return Ok(None);
         }
-        Ok(Some(self.freshen(&SessionKey::new(tenant, session_id)?).await?.uuid))
+        Ok(Some(self.freshen(work, &SessionKey::new(work.tenant(), session_id)?).await?.uuid))
     }
 
     pub(crate) async fn sessions(
@@ -41,7 +43,7 @@ impl Projector {
         let beyond = tokens.read(&request.page_token)?;
         let page_size = page_size(request.page_size);
 
-        let rows = self.host.store.list_sessions(tenant, &filter, beyond, page_size + 1).await?;
+        let rows = self.host.store.list_sessions(tenant, &filter, beyond, page_size + 1, PAGE_BYTES).await?;
         let (positions, mut sessions): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         sessions.truncate(page_size);
         trim_to_fit(&mut sessions);

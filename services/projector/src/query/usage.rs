@@ -2,9 +2,10 @@
 
 use jiff::Span;
 use jiff::civil::date;
-use turnlog_core::{Fault, Reason, TenantId, check_optional_id};
+use turnlog_core::{Fault, Reason, check_optional_id};
 use turnlog_host::PageTokens;
 use turnlog_proto::v1::{ListUsageRequest, ListUsageResponse, UsageDimension, UsageSum};
+use turnlog_quotas::Work;
 use turnlog_store::UsageKey;
 
 use super::page_size;
@@ -14,7 +15,7 @@ use crate::Projector;
 impl Projector {
     pub(crate) async fn usage(
         &self,
-        tenant: TenantId,
+        work: &Work,
         request: &ListUsageRequest,
     ) -> Result<ListUsageResponse, Fault> {
         check(request)?;
@@ -22,10 +23,13 @@ impl Projector {
         let tokens = PageTokens::new("usage", &question);
         let beyond = tokens.read(&request.page_token)?;
 
-        let session_uuid = self.narrow_to(tenant, &request.session_id).await?;
+        let session_uuid = self.narrow_to(work, &request.session_id).await?;
         let max_rows = page_size(request.page_size);
-        let page =
-            self.host.store.sum_usage(tenant, session_uuid, request, beyond.as_ref(), max_rows).await?;
+        let page = self
+            .host
+            .store
+            .sum_usage(work.tenant(), session_uuid, request, beyond.as_ref(), max_rows)
+            .await?;
         let next_page_token = tokens.after(page.last_before_more().map(|(key, _)| key.clone()));
 
         let is_by_day = request.group_by().any(|dimension| dimension == UsageDimension::Day);

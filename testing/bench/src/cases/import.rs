@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 use turnlog_testbed::Service;
 
-use super::peak_memory_mb;
 use crate::Bench;
 use crate::figure::{Figure, Target};
+use crate::process::peak_memory_mb;
 use crate::workload::Agent;
 
 const SESSION_ID: &str = "0b8f6f0e-52a1-4c3e-9d57-6f1f6d3c2a10";

@@ -7,10 +7,10 @@ use turnlog_client::Client;
 use turnlog_client::v1::Event;
 use turnlog_testbed::Service;
 
-use super::peak_memory_mb;
 use crate::Bench;
 use crate::database::Database;
 use crate::figure::{Figure, Target};
+use crate::process::peak_memory_mb;
 use crate::producers::{Producers, session_id};
 use crate::workload::Agent;
 

@@ -2,16 +2,19 @@
 
 mod append;
 mod catch_up;
+mod crowding;
 mod disk;
 mod flood;
 mod import;
 mod last_page;
 mod latency;
+mod long_history;
 mod long_run;
 mod many_sessions;
+mod projectors;
 mod runner;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 
@@ -49,13 +52,19 @@ pub const ALL: &[Case] = &[
     Case { name: "import", measure: |bench| import::measure(bench).boxed_local() },
     Case { name: "flood", measure: |bench| flood::measure(bench).boxed_local() },
     Case { name: "runner", measure: |bench| runner::measure(bench).boxed_local() },
+    Case { name: "long-history", measure: |bench| long_history::measure(bench).boxed_local() },
+    Case { name: "projectors", measure: |bench| projectors::measure(bench).boxed_local() },
+    Case {
+        name: "crowding-screenshots",
+        measure: |bench| crowding::screenshots::measure(bench).boxed_local(),
+    },
+    Case { name: "crowding-uploads", measure: |bench| crowding::uploads::measure(bench).boxed_local() },
+    Case { name: "crowding-exports", measure: |bench| crowding::exports::measure(bench).boxed_local() },
+    Case { name: "crowding-viewers", measure: |bench| crowding::viewers::measure(bench).boxed_local() },
+    Case { name: "crowding-huge-lines", measure: |bench| crowding::huge_lines::measure(bench).boxed_local() },
+    Case {
+        name: "crowding-small-sessions",
+        measure: |bench| crowding::small_sessions::measure(bench).boxed_local(),
+    },
+    Case { name: "crowding-workspace", measure: |bench| crowding::workspace::measure(bench).boxed_local() },
 ];
-
-/// The most memory that a running process has held, in MB.
-fn peak_memory_mb(pid: u32) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))
-        .context("memory is read from Linux's /proc")?;
-    let line =
-        status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("the process has exited")?;
-    Ok(line.trim_end_matches("kB").trim().parse::<f64>()? * 1_024.0 / 1e6)
-}

@@ -12,9 +12,9 @@ use turnlog_client::v1::{
 use turnlog_scripted_model::{Gate, Reply, ScriptedModel};
 use turnlog_testbed::Service;
 
-use super::peak_memory_mb;
 use crate::Bench;
 use crate::figure::{Figure, Target};
+use crate::process::peak_memory_mb;
 use crate::workload::Agent;
 
 const RUNS: usize = 1_000;

@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
+use turnlog_access::policy;
 use turnlog_client::Client;
 use turnlog_client::v1::*;
-use turnlog_host::policy;
 use turnlog_testbed::Cluster;
 
 use self::call::{Caller, DESCRIPTORS, Reply};
@@ -73,7 +73,7 @@ fn every_method_and_route_has_a_case() {
     let cases: BTreeSet<String> = cases::all().iter().map(|case| case.name.to_owned()).collect();
 
     // A route with no line in the policy is not served, so the policy lists them all.
-    let routes = policy::LINES.iter().map(|line| line.name.to_owned()).filter(|name| name.contains(' '));
+    let routes = policy::RULES.iter().map(|line| line.name.to_owned()).filter(|name| name.contains(' '));
     let mut served: BTreeSet<String> = routes.collect();
     for service in DESCRIPTORS.services() {
         served.extend(service.methods().map(|method| format!("{}/{}", service.name(), method.name())));
@@ -84,7 +84,7 @@ fn every_method_and_route_has_a_case() {
         unmatched.is_empty(),
         "these need a case in cases.rs, or have one and are not served: {unmatched:?}"
     );
-    assert_eq!(policy::LINES.len(), served.len(), "the policy has a line twice, or one for nothing");
+    assert_eq!(policy::RULES.len(), served.len(), "the policy has a line twice, or one for nothing");
 }
 
 #[tokio::test]

@@ -4,8 +4,8 @@ use std::time::{Duration, SystemTime};
 
 use aws_lc_rs::signature::KeyPair;
 use prost::Message;
+use turnlog_access::token::{Unverified, sign};
 use turnlog_core::limits;
-use turnlog_host::token::{Unverified, sign};
 use turnlog_proto::internal::TokenClaims;
 use turnlog_proto::v1::{TokenGrant, TokenRight};
 use turnlog_store::token_signer;

@@ -1,0 +1,25 @@
+//! Who is calling, what they may do, and what they may see.
+//!
+//! [`serve`] puts the guard before every method and route. It finds the [`Caller`] by key or token, and checks the
+//! [`policy`]. A handler reads a session through a [`Reader`] or a [`Viewer`], which carry the caller's filter.
+
+mod audit;
+mod browser_filter;
+mod caller;
+mod credential;
+mod guard;
+mod keys;
+pub mod policy;
+mod reader;
+mod revocation;
+mod secrets;
+mod session_access;
+pub mod token;
+mod viewer;
+
+pub use browser_filter::BrowserFilter;
+pub use caller::Caller;
+pub use guard::serve;
+pub use reader::Reader;
+pub use secrets::{Cipher, Secrets};
+pub use viewer::Viewer;

@@ -1,0 +1,184 @@
+//! What a session's read models are, as a fold of its log.
+
+use std::collections::BTreeSet;
+use std::mem;
+
+use prost::Message as _;
+use turnlog_core::{Fault, TenantId};
+use turnlog_history::{History, held_bytes, is_discardable};
+use turnlog_model::context::is_cut;
+use turnlog_proto::internal::HistoryCheckpoint;
+use turnlog_proto::time::to_micros;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, Message, Session};
+use turnlog_quotas::Reservation;
+use turnlog_search::terms_of;
+use turnlog_store::{MessageRow, Projection, SessionRef, StoredSession, UsageRow};
+use turnlog_views::live::formats_remembering;
+
+use crate::compute::compute;
+
+/// Raise it whenever the same log would give other read models. Each session's are then remade when it is next used.
+pub(crate) const VERSION: u32 = 1;
+
+/// A checkpoint is kept at the first moment after this many events at which no run is open.
+const KEPT_EVERY_EVENTS: u64 = 2_048;
+/// A long stretch is taken in steps of at least this size, which bounds memory.
+const STEP_BYTES: usize = 512 * 1_024;
+/// A step clones and encodes what the history holds.
+const STEP_COPIES: usize = 3;
+
+/// What a history holds between two steps, and the memory for that.
+pub(crate) struct Steps {
+    memory: Reservation,
+    open_bytes: usize,
+    added_bytes: usize,
+}
+
+impl Steps {
+    pub fn new(memory: Reservation, history: &History) -> Steps {
+        Steps { memory, open_bytes: history.size_bytes(), added_bytes: 0 }
+    }
+
+    /// Waits for the memory to apply an event. Its payloads' own reservation covers their copies.
+    pub async fn add(&mut self, event: &Event) -> Result<(), Fault> {
+        self.added_bytes += held_bytes(event);
+        self.memory
+            .resize(
+                STEP_COPIES * self.open_bytes
+                    + self.added_bytes
+                    + self.added_bytes.min(STEP_BYTES) * STEP_COPIES,
+            )
+            .await
+    }
+
+    /// Each step copies all that is open, so large open messages make for longer steps.
+    pub fn is_due(&self) -> bool {
+        self.added_bytes >= STEP_BYTES.max(self.open_bytes / 4)
+    }
+
+    /// Notes that the history's changes have been taken.
+    pub fn begin_next(&mut self, history: &History) {
+        (self.open_bytes, self.added_bytes) = (history.size_bytes(), 0);
+    }
+}
+
+/// A session's history at some seq, and what its read models lack of that.
+pub(crate) struct Projected {
+    pub session: SessionRef,
+    /// Its pending changes are those that the read models lack.
+    pub history: History,
+    pub steps: Steps,
+    /// The session as the read models have it.
+    pub saved: Session,
+    /// They were moved there just now.
+    pub has_saved: bool,
+    /// It has passed a compaction or a clear.
+    pub has_cut: bool,
+    /// A fork's log is a copy up to here.
+    inherited_seq: u64,
+    usage: Vec<UsageRow>,
+    disowns_usage: bool,
+    kept_seq: u64,
+    kept: Vec<HistoryCheckpoint>,
+    remembering_formats: BTreeSet<String>,
+}
+
+/// Where the read models of a session with no events stand.
+pub(crate) fn beginning(session_id: &str) -> HistoryCheckpoint {
+    HistoryCheckpoint { version: VERSION, ..History::new(session_id).checkpoint() }
+}
+
+impl Projected {
+    pub fn new(stored: &StoredSession, mut checkpoint: HistoryCheckpoint, memory: Reservation) -> Projected {
+        let (kept_seq, formats) = (checkpoint.kept_seq, mem::take(&mut checkpoint.remembering_formats));
+        let history = History::resume(checkpoint);
+
+        Projected {
+            session: stored.session,
+            saved: history.session(),
+            steps: Steps::new(memory, &history),
+            history,
+            has_saved: false,
+            has_cut: false,
+            inherited_seq: stored.header.forked_from.as_ref().map_or(0, |origin| origin.seq),
+            usage: Vec::new(),
+            disowns_usage: false,
+            kept_seq,
+            kept: Vec::new(),
+            remembering_formats: formats.into_iter().collect(),
+        }
+    }
+
+    pub async fn apply(&mut self, event: &Event) -> Result<(), Fault> {
+        self.steps.add(event).await?;
+        self.history.apply(event);
+        self.note_usage(event);
+        self.has_cut |= is_cut(event);
+        self.remembering_formats.extend(formats_remembering(event).map(str::to_owned));
+
+        if event.seq >= self.kept_seq + KEPT_EVERY_EVENTS && self.history.is_settled() {
+            self.kept_seq = event.seq;
+            self.kept.push(self.checkpoint());
+        }
+        Ok(())
+    }
+
+    /// What the read models lack, which they are from now on taken to have.
+    pub async fn take_projection(&mut self) -> Result<Projection, Fault> {
+        let changes = self.history.take_changes();
+        let summary = self.history.session();
+        self.steps.begin_next(&self.history);
+        self.has_saved = true;
+
+        Ok(Projection {
+            before: mem::replace(&mut self.saved, summary.clone()),
+            summary,
+            checkpoint: self.checkpoint(),
+            kept: mem::take(&mut self.kept),
+            upserted: message_rows(self.session.tenant, changes.upserted).await?,
+            removed: changes.removed,
+            discarded_runs: changes.discarded_runs,
+            usage: mem::take(&mut self.usage),
+            disowns_usage: mem::take(&mut self.disowns_usage),
+        })
+    }
+
+    fn checkpoint(&self) -> HistoryCheckpoint {
+        HistoryCheckpoint {
+            version: VERSION,
+            kept_seq: self.kept_seq,
+            remembering_formats: self.remembering_formats.iter().cloned().collect(),
+            ..self.history.checkpoint()
+        }
+    }
+
+    fn note_usage(&mut self, event: &Event) {
+        match &event.body {
+            Some(Body::UsageReported(report)) if event.seq > self.inherited_seq => {
+                self.usage.push(UsageRow {
+                    seq: event.seq,
+                    time_us: event.happened_at().map_or(0, to_micros),
+                    model: report.model.clone(),
+                    usage: report.usage.unwrap_or_default(),
+                })
+            }
+            // A fork that was imported from its export is known to be one only here.
+            Some(Body::SessionUpdated(update)) if update.forked_from.is_some() => {
+                self.usage.clear();
+                self.disowns_usage = true;
+            }
+            _ => {}
+        }
+    }
+}
+
+async fn message_rows(tenant: TenantId, messages: Vec<Message>) -> Result<Vec<MessageRow>, Fault> {
+    let size_bytes = messages.iter().map(Message::encoded_len).sum();
+    let row = move |message| MessageRow {
+        discardable: is_discardable(&message),
+        terms: terms_of(tenant, &message),
+        message,
+    };
+    compute(size_bytes, move || messages.into_iter().map(row).collect()).await
+}
