@@ -7,10 +7,10 @@ use percent_encoding::percent_decode;
 use turnlog_core::{Fault, Reason, check_id};
 
 use crate::policy::RouteRule;
-use crate::token;
 
 /// The name of the tenant that the operator acts in, percent-encoded.
 const TENANT_HEADER: &str = "turnlog-tenant";
+pub(crate) const TOKEN_PREFIX: &str = "tlt_";
 const TOKEN_PARAMETER: &str = "access_token=";
 
 pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
@@ -35,7 +35,7 @@ pub(crate) fn take_query_token(uri: &mut Uri, rule: &RouteRule) -> Result<Option
         [pair] if rule.takes_token_in_query => pair[TOKEN_PARAMETER.len()..].to_owned(),
         _ => return Err(refusal("only a stream or a blob takes an access_token in its query, and only one")),
     };
-    if !token.starts_with(token::PREFIX) {
+    if !token.starts_with(TOKEN_PREFIX) {
         return Err(refusal("a query may hold a browser token, but never a key, since URLs get logged"));
     }
 

@@ -128,7 +128,7 @@ impl Authenticator {
         if self.operator_sha256 == Some(Sha256::digest(secret).into()) {
             return self.operator(named_tenant).await;
         }
-        let identity = match secret.starts_with(token::PREFIX) {
+        let identity = match secret.starts_with(credential::TOKEN_PREFIX) {
             true => self.token_holder(secret).await?,
             false => self.key_holder(secret).await?,
         };

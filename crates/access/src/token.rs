@@ -17,9 +17,8 @@ use turnlog_store::{KeyRef, token_signer};
 use uuid::Uuid;
 
 use crate::caller::{Actor, Caller};
-use crate::credential;
+use crate::credential::{self, TOKEN_PREFIX};
 
-pub(crate) const PREFIX: &str = "tlt_";
 const DEFAULT_LIFETIME_MS: u32 = 15 * 60 * 1_000;
 
 impl Caller {
@@ -66,7 +65,7 @@ pub struct Unverified {
 impl Unverified {
     /// Reads a token, if it is shaped like one.
     pub fn parse(token: &str) -> Option<Unverified> {
-        let (signed, signature) = token.strip_prefix(PREFIX)?.split_once('.')?;
+        let (signed, signature) = token.strip_prefix(TOKEN_PREFIX)?.split_once('.')?;
         let [signed, signature] = [signed, signature].map(|text| BASE64_URL_SAFE_NO_PAD.decode(text).ok());
         let (signed, signature) = (signed?, signature?);
 
@@ -105,7 +104,11 @@ pub(crate) fn expired() -> Fault {
 pub fn sign(claims: &TokenClaims, api_key: &str) -> String {
     let signed = claims.encode_to_vec();
     let signature = token_signer(api_key).sign(&signed);
-    format!("{PREFIX}{}.{}", BASE64_URL_SAFE_NO_PAD.encode(signed), BASE64_URL_SAFE_NO_PAD.encode(signature))
+    format!(
+        "{TOKEN_PREFIX}{}.{}",
+        BASE64_URL_SAFE_NO_PAD.encode(signed),
+        BASE64_URL_SAFE_NO_PAD.encode(signature)
+    )
 }
 
 fn check_grant(grant: &TokenGrant) -> Result<(), Fault> {

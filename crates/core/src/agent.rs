@@ -10,7 +10,7 @@ use turnlog_proto::v1::{
     AgentMode, AgentSpec, ClientTool, McpServer, RunOptions, ToolCalling, ToolPlace, ToolPolicy,
 };
 
-use crate::shape::{check_enum, check_stated};
+use crate::enums::{check_enum, check_stated};
 use crate::{Fault, Reason, check_id, check_optional_id, limits, tool_name, tool_rules};
 
 /// The tools that an agent can name.

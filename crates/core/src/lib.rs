@@ -7,6 +7,7 @@
 pub mod agent;
 mod cut;
 mod decide;
+mod enums;
 mod id;
 pub mod json;
 pub mod keyed;

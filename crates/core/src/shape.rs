@@ -11,6 +11,7 @@ use turnlog_proto::v1::{
     ProviderData, Role, SessionUpdated, Source, TaskStatus,
 };
 
+use crate::enums::{check_enum, check_stated};
 use crate::{Fault, Reason, agent, check_id, check_optional_id, json, limits};
 
 /// The years 1 to 9999, which is all that RFC 3339 can write.
@@ -205,17 +206,6 @@ fn check_optional_json(field: &str, text: &str) -> Result<(), Fault> {
         return Ok(());
     }
     json::check(text).map_err(|error| invalid(format!("{field} is not JSON: {error}")))
-}
-
-pub(crate) fn check_enum<E: TryFrom<i32>>(field: &str, number: i32) -> Result<(), Fault> {
-    E::try_from(number).map(drop).map_err(|_| invalid(format!("{field} has the unknown value {number}")))
-}
-
-pub(crate) fn check_stated<E: TryFrom<i32>>(field: &str, number: i32) -> Result<(), Fault> {
-    if number == 0 {
-        return Err(invalid(format!("{field} is missing")));
-    }
-    check_enum::<E>(field, number)
 }
 
 fn invalid(message: impl Into<String>) -> Fault {

@@ -1,34 +1,13 @@
 //! What the three endings of a run do to its messages.
 
-use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Error, Message, MessageKind, MessageStatus, Part, Role, RunStatus};
+use turnlog_proto::v1::{Error, MessageStatus, Role, RunStatus};
 
+use crate::discard::is_tool_part;
 use crate::run::{RunFold, open_messages};
-
-/// Whether a settled message is hidden when its run is canceled with discard.
-///
-/// The agent's words and reasoning are. The user's words and tool calls are not, since their effects are real.
-pub fn is_discardable(message: &Message) -> bool {
-    is_answer(message) && !message.parts.iter().any(is_tool_part)
-}
 
 /// What a person would read of an error.
 pub fn error_text(error: &Error) -> &str {
     if error.message.is_empty() { &error.code } else { &error.message }
-}
-
-/// Whether a discard would hide a part of the message and keep the rest.
-pub(crate) fn is_mixed(message: &Message) -> bool {
-    is_answer(message) && message.parts.iter().any(is_tool_part) && !message.parts.iter().all(is_tool_part)
-}
-
-fn is_answer(message: &Message) -> bool {
-    message.role() == Role::Assistant
-        && matches!(message.kind(), MessageKind::Message | MessageKind::Reasoning)
-}
-
-fn is_tool_part(part: &Part) -> bool {
-    matches!(part.content, Some(Content::ToolCall(_) | Content::ToolResult(_)))
 }
 
 impl RunFold<'_> {

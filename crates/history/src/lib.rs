@@ -5,6 +5,7 @@
 //!
 //! [`History`] is the fold. [`Transcript`] adds how each run ended, and [`OpenItems`] keeps only what is open.
 
+mod discard;
 mod ending;
 mod entries;
 mod fold;
@@ -14,7 +15,8 @@ mod run;
 mod summary;
 mod transcript;
 
-pub use ending::{error_text, is_discardable};
+pub use discard::is_discardable;
+pub use ending::error_text;
 pub use entries::Changes;
 pub use fold::{History, held_bytes};
 pub use open_items::OpenItems;

@@ -10,7 +10,7 @@ use turnlog_proto::v1::{
     MessageKind, MessageStatus, Part, Role, RunStatus,
 };
 
-use crate::ending::is_mixed;
+use crate::discard::is_mixed;
 use crate::entries::{Entries, Moment};
 
 /// One event being applied to its run.

@@ -7,6 +7,7 @@
 //! - Ids come from native ids and position, and one id always has the same content, time aside.
 //! - It forgets finished turns, so its memory does not grow with the input.
 
+mod adapter;
 mod ag_ui;
 mod claude_code;
 mod codex;

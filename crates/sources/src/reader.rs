@@ -7,9 +7,10 @@ use serde::de::IgnoredAny;
 use turnlog_core::json::mend_surrogates;
 use turnlog_core::{Fault, Reason};
 
+use crate::adapter::Adapter;
 use crate::frame::{Framer, Record};
 use crate::record;
-use crate::registry::{self, Adapter, SOURCES, Source};
+use crate::registry::{self, SOURCES, Source};
 use crate::sink::{Output, Sink};
 
 /// How much may come before the first record that a source recognises: warnings, headers, bookkeeping.

@@ -13,8 +13,8 @@ use serde_json::value::RawValue;
 use turnlog_core::{Fault, NATIVE_DIALECT, Reason};
 use turnlog_proto::v1::ItemKind;
 
+use crate::adapter::Adapter;
 use crate::record::{self, parse, required};
-use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run};
 use crate::sink::Sink;
 use crate::{content, fit};

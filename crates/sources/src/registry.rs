@@ -1,8 +1,8 @@
-//! The sources, and what each must provide.
+//! The one list of sources.
 
 use turnlog_core::{Fault, Reason};
 
-use crate::sink::Sink;
+use crate::adapter::Adapter;
 use crate::{ag_ui, claude_code, codex, ksadk, opencode, recording, turnlog};
 
 /// All sources, in the order in which they are offered an input.
@@ -21,25 +21,6 @@ pub struct Source {
     pub name: &'static str,
     /// Gives the adapter for an input that has this record, if the record is plainly this source's.
     pub recognise: fn(record: &str) -> Option<Box<dyn Adapter>>,
-}
-
-/// Turns the records of one input into events.
-pub trait Adapter: Send {
-    /// Inputs share a dialect when they give the same events under the same ids.
-    fn dialect(&self) -> &'static str;
-
-    /// Reads one record. After a fault, the next is read as if this one had not been there, but for what could
-    /// be salvaged of the ids that it needs.
-    fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault>;
-
-    /// The kind of a record that could not be read, if it is none that this source reads. Such a record owes
-    /// nobody a shape, so it is counted and is no problem.
-    fn unknown_kind(&self, record: &str) -> Option<String>;
-
-    /// See [`crate::Reader::lacks_run_names`].
-    fn lacks_run_names(&self) -> bool {
-        false
-    }
 }
 
 /// The names of all sources.

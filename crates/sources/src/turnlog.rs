@@ -8,9 +8,9 @@ use serde_json::json;
 use turnlog_core::{Fault, NATIVE_DIALECT};
 use turnlog_proto::v1::Event;
 
+use crate::adapter::Adapter;
 use crate::fit;
 use crate::record::{has_fields, parse};
-use crate::registry::Adapter;
 use crate::sink::Sink;
 
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {

@@ -3,7 +3,7 @@
 use prost::Message;
 use turnlog_proto::internal::HistoryCheckpoint;
 
-use crate::commit::column;
+use crate::column;
 use crate::page::decode_all;
 use crate::{Connection, Result, SessionRef, Store, to_sql};
 

@@ -13,6 +13,7 @@ use turnlog_core::{SessionKey, WorkerPool};
 use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
 use uuid::Uuid;
 
+use crate::column;
 use crate::survey::Watched;
 use crate::waiting::pool_name;
 use crate::{FORMAT, Pool, Result, Store, to_sql};
@@ -210,8 +211,4 @@ fn is_among(places: &[i64], count: usize) -> Vec<bool> {
     let mut is_among = vec![false; count];
     places.iter().for_each(|place| is_among[*place as usize - 1] = true);
     is_among
-}
-
-pub(crate) fn column<'a, Row, Value>(rows: &'a [Row], value: impl Fn(&'a Row) -> Value) -> Vec<Value> {
-    rows.iter().map(value).collect()
 }

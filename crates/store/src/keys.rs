@@ -16,7 +16,7 @@ use turnlog_proto::time::{from_micros, to_micros};
 use turnlog_proto::v1::{CreateKeyRequest, CreateKeyResponse, Key, KeyScope};
 use uuid::Uuid;
 
-use crate::commit::column;
+use crate::column;
 use crate::{Page, Result, Store};
 
 const KEY_PREFIX: &str = "tl_";

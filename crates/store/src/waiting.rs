@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use turnlog_core::{SessionKey, TenantId, WorkerPool};
 use uuid::Uuid;
 
-use crate::commit::column;
+use crate::column;
 use crate::sessions::stored_key;
 use crate::{Result, SessionRef, Store};
 

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use turnlog_history::error_text;
 use turnlog_proto::v1::{Error, InteractionKind, InteractionRequested, Role, ScopeStarted, ToolResult};
 
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::front_end::{self, Answer, Block, Call, Kind, Protocol, Run, SURFACE, Shown, Stop, describe};
-use crate::live::Bracket;
-use crate::registry::{Format, JSON_LINES, Writer};
 use crate::value::{self, merged, present, stated};
+use crate::view::Bracket;
 
 pub(crate) static FORMAT: Format = Format {
     name: "ag-ui",

@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 use turnlog_history::error_text;
 use turnlog_proto::v1::{Error, InteractionKind, Role, ToolResult, Usage};
 
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::front_end::{self, Answer, Block, Call, Kind, Protocol, Run, Shown, Stop, describe};
-use crate::live::{Bracket, Watch};
-use crate::registry::{Format, JSON_LINES, Writer};
 use crate::value::{self, merged, present, stated};
+use crate::view::Bracket;
+use crate::watch::Watch;
 
 pub(crate) static FORMAT: Format = Format {
     name: "ai-sdk",

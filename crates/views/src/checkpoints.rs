@@ -5,9 +5,10 @@ use turnlog_proto::Timestamp;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{ContinuationKind, Event};
 
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::ksadk::{row_id, seconds};
-use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{parse, stated};
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "checkpoints",

@@ -2,8 +2,9 @@
 
 use turnlog_proto::v1::Event;
 
-use crate::registry::{Format, JSON_LINES, View, Writer};
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::value::to_json;
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "events",

@@ -8,8 +8,8 @@ use turnlog_history::History;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Message, MessageKind};
 
-use crate::live::{Bracket, Watch};
-use crate::registry::View;
+use crate::view::{Bracket, View};
+use crate::watch::Watch;
 
 /// Which items are exported whole, in place of the deltas and snapshots that built them.
 #[derive(Clone, Copy, PartialEq)]

@@ -11,7 +11,7 @@ use turnlog_proto::v1::{
     Event, ItemKind, ItemUpdated, MessageStatus, Part, Phase, Role, ToolCall, ToolResult,
 };
 
-use crate::a2ui::Surface;
+use crate::surface::Surface;
 
 #[derive(Default)]
 pub(crate) struct Items {

@@ -6,8 +6,9 @@
 use turnlog_history::History;
 use turnlog_proto::v1::{Event, Message};
 
-use crate::registry::{Format, JSON_LINES, View, Writer};
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::value::to_json;
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "messages",

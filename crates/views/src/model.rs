@@ -1,28 +1,11 @@
-//! A format for each provider: the model's history, as that provider's requests hold it.
-
-use std::sync::LazyLock;
+//! The view of the model's history, as a provider's requests hold it.
 
 use turnlog_model::ModelHistory;
-use turnlog_model::providers::{PROVIDERS, Provider};
+use turnlog_model::providers::Provider;
 use turnlog_proto::v1::Event;
 
-use crate::registry::{Format, JSON, View, Writer};
 use crate::value::unprintable;
-
-pub(crate) static FORMATS: LazyLock<Vec<Format>> = LazyLock::new(|| {
-    let format = |provider: &&'static Provider| Format {
-        name: provider.name,
-        version: 1,
-        summary: provider.history_summary,
-        media_type: JSON,
-        live: false,
-        stateless: false,
-        inline_artifacts: true,
-        promises: provider.history_promises,
-        writer: Writer::Model(provider),
-    };
-    PROVIDERS.iter().map(format).collect()
-});
+use crate::view::View;
 
 pub(crate) fn view(provider: &'static Provider) -> Box<dyn View> {
     Box::new(Export { history: ModelHistory::default(), provider })

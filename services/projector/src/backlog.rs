@@ -1,8 +1,10 @@
 //! The sessions that this projector is to bring up to date. Tenants take turns.
 
 use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use tokio::sync::Notify;
 use tokio::time::Instant;
 use turnlog_core::{SessionKey, TenantId};
 use turnlog_quotas::FairQueue;
@@ -15,6 +17,19 @@ const SESSIONS_AT_ONCE: usize = 6;
 const SESSIONS_AT_ONCE_PER_TENANT: usize = 4;
 /// Beyond this, a tenant's notices are dropped. The sweeps of all projectors then share its sessions out.
 const MAX_WAITING_PER_TENANT: usize = 256;
+
+/// What the worker and its sweep share.
+#[derive(Default)]
+pub(crate) struct Shared {
+    backlog: Mutex<Backlog>,
+    pub change: Notify,
+}
+
+impl Shared {
+    pub fn backlog(&self) -> MutexGuard<'_, Backlog> {
+        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Backlog {

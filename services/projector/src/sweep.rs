@@ -7,7 +7,7 @@ use turnlog_core::TenantId;
 use turnlog_store::Store;
 use uuid::Uuid;
 
-use crate::worker::Shared;
+use crate::backlog::Shared;
 
 const SWEEP_INTERVAL: Duration = Duration::from_millis(500);
 /// While there is a backlog.

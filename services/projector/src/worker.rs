@@ -1,11 +1,9 @@
 //! Keeping the read models of all sessions up to date. NATS wakes this, and a sweep finds the rest.
 
 use std::pin::pin;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::{Stream, StreamExt};
-use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 use tracing::{Instrument, field};
@@ -15,25 +13,12 @@ use turnlog_host::telemetry;
 use turnlog_host::telemetry::instruments::{Counter, counter};
 use turnlog_store::{Claimed, SessionRef};
 
-use crate::backlog::{Backlog, GATHER};
+use crate::backlog::{GATHER, Shared};
 use crate::projection::Progress;
 use crate::{Projector, sweep};
 
 /// After this long, a session with a long way to go lets the others have a turn.
 const TIME_SLICE: Duration = Duration::from_millis(500);
-
-/// What the worker and its sweep share.
-#[derive(Default)]
-pub(crate) struct Shared {
-    backlog: Mutex<Backlog>,
-    pub change: Notify,
-}
-
-impl Shared {
-    pub fn backlog(&self) -> MutexGuard<'_, Backlog> {
-        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
 
 pub(crate) async fn run(projector: Projector, notices: impl Stream<Item = Notice>) {
     let shared = Shared::default();

@@ -15,12 +15,19 @@ use turnlog_command_line::output;
 use turnlog_redact::Redactor;
 use unicode_width::UnicodeWidthStr;
 
-use super::input::Typed;
 use super::paste::{self, Entered, Keys};
 use crate::turn::{Interrupted, Signals, Stop};
 
 const HISTORY_ENTRIES: usize = 1_000;
 const BRACKETED_PASTE_OFF: &str = "\u{1b}[?2004l";
+
+pub enum Typed {
+    /// A line, or a whole paste, without its line ending.
+    Text(String),
+    /// The line was given up, as by Ctrl-C.
+    Dropped,
+    End,
+}
 
 pub struct Editor {
     editor: DefaultEditor,

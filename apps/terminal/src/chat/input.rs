@@ -7,21 +7,13 @@ use tokio::io::{AsyncBufReadExt, BufReader, Stdin};
 use turnlog_command_line::{Terminal, output};
 use turnlog_redact::Redactor;
 
-use super::editor::{Editor, has_input};
+use super::editor::{Editor, Typed, has_input};
 use super::unless_stopped;
 use crate::turn::Signals;
 
 /// These end where the text of a transcript begins.
 const PROMPT: &str = "      you> ";
 const MORE_PROMPT: &str = "      ...> ";
-
-pub enum Typed {
-    /// A line, or a whole paste, without its line ending.
-    Text(String),
-    /// The line was given up, as by Ctrl-C.
-    Dropped,
-    End,
-}
 
 pub enum Input {
     Terminal(Box<Editor>),

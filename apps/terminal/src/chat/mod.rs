@@ -18,7 +18,8 @@ use turnlog_command_line::display::text::counted;
 use turnlog_command_line::output;
 
 use self::command::{Command, TypedLine};
-use self::input::{Input, Typed};
+use self::editor::Typed;
+use self::input::Input;
 use crate::run;
 use crate::turn::{Conversation, Interrupted, Options, Outcome, Signals, Stop};
 

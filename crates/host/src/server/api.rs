@@ -15,10 +15,8 @@ use tower::util::BoxCloneSyncService;
 use turnlog_core::limits;
 use turnlog_proto::v1;
 
+use super::grpc::Grpc;
 use super::{Routes, descriptors, method};
-
-/// A gRPC service of any type.
-pub(super) type Grpc = BoxCloneSyncService<Request, Response<Body>, Infallible>;
 
 /// A generated server of the contract.
 pub trait GrpcService:

@@ -13,7 +13,7 @@ use tonic::{Code, Status};
 use tonic_types::{StatusExt, pb};
 use turnlog_core::{Fault, Reason};
 
-use super::method::is_grpc;
+use super::grpc::is_grpc;
 
 /// Refuses a request in the protocol that it came by.
 pub fn refuse(request_headers: &HeaderMap, status: Status) -> Response {

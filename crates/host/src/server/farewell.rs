@@ -8,7 +8,7 @@ use http_body::Frame;
 use tonic::Status;
 use turnlog_core::Fault;
 
-use super::method::{is_grpc, media_type};
+use super::grpc::{is_grpc, media_type};
 
 /// How a body says why it ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use tonic::Status;
 use turnlog_core::json::{OBJECT_BYTES, VALUE_BYTES};
 use turnlog_core::limits::Limit;
 
-use super::method::PREFIX_BYTES;
+use super::grpc::PREFIX_BYTES;
 use super::upload::{Upload, convert};
 
 /// A smaller message is not worth weighing.

@@ -17,8 +17,7 @@ use turnlog_core::limits::Limit;
 use turnlog_core::{Fault, Reason};
 
 use super::HttpError;
-use super::api::Grpc;
-use super::method::{PREFIX_BYTES, media_type};
+use super::grpc::{Grpc, PREFIX_BYTES, media_type};
 use super::upload::{Upload, convert};
 
 /// JSON itself, and what `curl -d`, `fetch` and bare HTTP libraries send when they are told no type.

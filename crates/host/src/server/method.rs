@@ -6,20 +6,15 @@ use std::sync::LazyLock;
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
-use http::HeaderMap;
-use http::header::CONTENT_TYPE;
 use prost_reflect::MethodDescriptor;
 use tower::ServiceExt;
 use turnlog_core::TenantId;
 use turnlog_core::limits::{Limit, REQUEST_BYTES};
 use turnlog_quotas::{MemoryBudget, Work};
 
-use super::api::Grpc;
+use super::grpc::{Grpc, is_grpc};
 use super::grpc_messages::GrpcMessages;
 use super::{Upload, json};
-
-/// A gRPC message follows a flag for compression and four bytes of length.
-pub(super) const PREFIX_BYTES: usize = 5;
 
 /// Health and reflection pass no guard, so anybody may call them.
 const PUBLIC_REQUEST_BYTES: Limit = Limit { name: "max_public_request_bytes", max: 16 * 1_024 };
@@ -48,15 +43,4 @@ pub(super) async fn call(
         },
     };
     Ok(grpc.oneshot(request).await?.map(Body::new))
-}
-
-/// Whether a request or a response is gRPC's.
-pub fn is_grpc(headers: &HeaderMap) -> bool {
-    matches!(media_type(headers), "application/grpc" | "application/grpc+proto")
-}
-
-/// The content type without its parameters. It is empty when there is none.
-pub(super) fn media_type(headers: &HeaderMap) -> &str {
-    let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    content_type.split(';').next().unwrap_or_default().trim()
 }

@@ -20,7 +20,7 @@ use tracing::{Instrument, Span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
 use super::error::connect_code;
-use super::method::is_grpc;
+use super::grpc::is_grpc;
 use crate::telemetry::instruments::{Histogram, KeyValue, latency, meter};
 use crate::telemetry::{self, CALL_SPAN};
 

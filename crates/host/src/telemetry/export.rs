@@ -1,8 +1,6 @@
 //! Where traces and metrics go. The exporters read their own endpoints, protocols and headers from the
 //! `OTEL_*` variables; this decides whether there is an exporter at all.
 
-use std::env;
-
 use opentelemetry::{Key, KeyValue};
 use opentelemetry_otlp::{
     MetricExporter, Protocol, SpanExporter, WithExportConfig, WithHttpConfig, WithTonicConfig,
@@ -14,6 +12,7 @@ use opentelemetry_sdk::trace::{BatchSpanProcessor, SdkTracerProvider};
 
 use super::discard::Sieve;
 use super::trust::{self, Transport};
+use super::variable;
 
 /// The builders of the two exporters are alike, but share no trait.
 macro_rules! exporter {
@@ -88,11 +87,6 @@ fn wants_otlp(signal: &str, variable: impl Fn(&str) -> Option<String>) -> bool {
     }
     variable("OTEL_EXPORTER_OTLP_ENDPOINT").is_some()
         || variable(&format!("OTEL_EXPORTER_OTLP_{signal}_ENDPOINT")).is_some()
-}
-
-/// OpenTelemetry counts an empty variable as unset.
-pub(super) fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 #[cfg(test)]

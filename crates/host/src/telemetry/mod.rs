@@ -87,3 +87,8 @@ impl Drop for Telemetry {
         }
     }
 }
+
+/// OpenTelemetry counts an empty variable as unset.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}

@@ -7,7 +7,7 @@ use std::{fs, thread};
 use anyhow::{Context, anyhow};
 use tonic::transport::{Certificate, ClientTlsConfig};
 
-use super::export::variable;
+use super::variable;
 
 const DEFAULT_TIMEOUT_MS: u64 = 10_000;
 

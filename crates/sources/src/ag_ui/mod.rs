@@ -13,8 +13,8 @@ use turnlog_core::Fault;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Decision, Error, InteractionKind, InteractionRequested, ItemKind, RunInterrupted};
 
+use crate::adapter::Adapter;
 use crate::record::{self, Tag, parse, required};
-use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
 use crate::{content, fit};

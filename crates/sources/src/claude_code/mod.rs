@@ -12,8 +12,8 @@ mod task;
 mod transcript;
 mod wire;
 
+use crate::adapter::Adapter;
 use crate::record::has_fields;
-use crate::registry::Adapter;
 
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
     let has = |field| has_fields(record, &["type", field]);

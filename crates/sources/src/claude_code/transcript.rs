@@ -19,9 +19,9 @@ use super::agent::{Agent, Memory};
 use super::block::UserRow;
 use super::runs::{Runs, Speaker, scope_of};
 use super::wire::{self, Boundary, Head, Row};
+use crate::adapter::Adapter;
 use crate::fit;
 use crate::record::{parse, required};
-use crate::registry::Adapter;
 use crate::run::{Ending, ROOT};
 use crate::sink::Sink;
 

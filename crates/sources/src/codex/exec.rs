@@ -14,8 +14,8 @@ use turnlog_proto::v1::tool_result::Output;
 use turnlog_proto::v1::{self, Event, ItemKind, Role, SessionUpdated};
 
 use super::{Failure, Usage, error};
+use crate::adapter::Adapter;
 use crate::record::{self, parse, required};
-use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
 use crate::{content, fit};

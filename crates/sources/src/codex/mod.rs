@@ -7,8 +7,8 @@ mod rollout;
 use serde::Deserialize;
 use turnlog_proto::v1::{self, Error};
 
+use crate::adapter::Adapter;
 use crate::record::{Tag, has_fields, parse};
-use crate::registry::Adapter;
 use crate::{content, usage};
 
 /// Only the first record of either form names the thread, but a later one shows whose the input is.

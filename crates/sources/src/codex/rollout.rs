@@ -9,9 +9,9 @@ use turnlog_core::Fault;
 use turnlog_proto::v1::{self, Role};
 
 use super::{Failure, Usage, error, response};
+use crate::adapter::Adapter;
 use crate::fit;
 use crate::record::{self, Tag, parse, required};
-use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run, Writer};
 use crate::sink::Sink;
 

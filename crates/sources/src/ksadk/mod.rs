@@ -16,9 +16,9 @@ use turnlog_proto::time;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, RunStarted, ScopeStarted, Source, Usage};
 
+use crate::adapter::Adapter;
 use crate::fit;
 use crate::record::{self, parse};
-use crate::registry::Adapter;
 use crate::sink::Sink;
 use crate::turnlog::session_named_after;
 use wire::Envelope;

@@ -9,9 +9,9 @@ use turnlog_core::Fault;
 use super::part::{self, StepWriter};
 use super::turn::Step;
 use super::wire::{self, Part, StepFinish};
+use crate::adapter::Adapter;
 use crate::fit;
 use crate::record::{self, has_fields, parse, required};
-use crate::registry::Adapter;
 use crate::run::{Ending, ROOT, Run};
 use crate::sink::Sink;
 

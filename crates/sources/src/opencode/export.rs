@@ -7,8 +7,8 @@ use turnlog_core::Fault;
 use super::part;
 use super::sessions::Sessions;
 use super::wire::{Message, Part, SessionInfo};
+use crate::adapter::Adapter;
 use crate::record::{self, has_fields, parse};
-use crate::registry::Adapter;
 use crate::sink::Sink;
 
 #[derive(Deserialize)]

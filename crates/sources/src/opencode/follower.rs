@@ -16,8 +16,8 @@ use super::export::Entry;
 use super::part::{self, Delegation};
 use super::sessions::Sessions;
 use super::{interaction, wire};
+use crate::adapter::Adapter;
 use crate::record::parse;
-use crate::registry::Adapter;
 use crate::sink::{Output, Sink};
 
 /// What opencode's REST API holds. Ask for it in the order of these fields, once the bus is open.

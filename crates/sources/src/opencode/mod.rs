@@ -17,7 +17,7 @@ mod wire;
 
 pub use follower::{OpencodeFollower, OpencodeSnapshot};
 
-use crate::registry::Adapter;
+use crate::adapter::Adapter;
 
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
     bus::recognise(record).or_else(|| command::recognise(record)).or_else(|| export::recognise(record))

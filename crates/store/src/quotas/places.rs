@@ -4,7 +4,7 @@ use turnlog_core::quota::RunChanges;
 use turnlog_core::{SessionKey, TenantId};
 use uuid::Uuid;
 
-use crate::commit::column;
+use crate::column;
 use crate::{Result, Store, Transaction, to_sql};
 
 /// How long a replica's count of streams stands unless it is renewed.

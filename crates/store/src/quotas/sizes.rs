@@ -5,7 +5,7 @@
 
 use turnlog_core::{SessionKey, TenantId};
 
-use crate::commit::column;
+use crate::column;
 use crate::{Result, Store, to_sql};
 
 /// A measure reads a row for each of the tenant's commits. The rest after it is this many times as long.

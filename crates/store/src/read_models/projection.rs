@@ -10,7 +10,7 @@ use turnlog_proto::v1::{Message, Session};
 use super::facets::write_facets;
 use super::usage::{UsageRow, write_usage};
 use crate::checkpoints::write_history_checkpoints;
-use crate::commit::column;
+use crate::column;
 use crate::deletion::hold_session;
 use crate::page::decode_sized;
 use crate::{Connection, Result, SessionRef, Store, to_sql};

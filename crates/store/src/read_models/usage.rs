@@ -5,7 +5,7 @@ use turnlog_proto::v1::{ListUsageRequest, Usage, UsageDimension, UsageSum};
 use uuid::Uuid;
 
 use super::facets::{bounds_us, facets};
-use crate::commit::column;
+use crate::column;
 use crate::{Connection, Page, Projection, Result, SessionRef, Store, to_sql};
 
 /// One report of usage.

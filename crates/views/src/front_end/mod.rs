@@ -22,8 +22,8 @@ pub(crate) use self::blocks::{SURFACE, looks_random};
 pub(crate) use self::run::{Run, Stop, describe};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::Items;
-use crate::live::{Bracket, Watch};
-use crate::registry::View;
+use crate::view::{Bracket, View};
+use crate::watch::Watch;
 
 /// A front end's wire format. The methods are in the order in which they are called.
 pub(crate) trait Protocol: Send + 'static {

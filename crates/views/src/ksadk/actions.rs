@@ -7,10 +7,11 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Error, Event, ItemKind, Role};
 
 use super::{event_type, is_prompt, row_id, seconds};
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::{self, Item, Items, calls, results};
-use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{self, enum_word, present, stated};
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "ksadk-actions",

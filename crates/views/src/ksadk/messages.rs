@@ -15,10 +15,11 @@ use turnlog_proto::v1::{
 };
 
 use super::{row_id, seconds};
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::front_end::SURFACE;
 use crate::items::{self, Item, Items, calls};
-use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{self, merged, parse, present, stated};
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "ksadk-messages",

@@ -8,10 +8,11 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, InteractionKind, InteractionRequested, ItemKind, ToolResult};
 
 use super::{TextChange, Typed, event_type, granularity, is_prompt, operation, scope, text_changes, usage};
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::{self, Item, Items, calls, results};
-use crate::registry::{Format, JSON_LINES, View, Writer};
 use crate::value::{self, merged, parse, present, stated};
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "ksadk-studio",

@@ -9,11 +9,12 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{ContinuationKind, Event, InteractionKind, ItemKind, OutputRef, Phase};
 
 use super::{Typed, event_type, is_prompt, scope, seconds, text_changes};
-use crate::a2ui;
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::{Item, Items, calls, results};
-use crate::registry::{Format, JSON_LINES, View, Writer};
+use crate::surface;
 use crate::value::{self, merged, parse, present, stated};
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "ksadk-v1",
@@ -203,13 +204,13 @@ fn of_words(event: &Event, body: &Body, item: &Item) -> Vec<Typed> {
 
 fn of_surface(event: &Event, body: &Body, item: &Item) -> Option<Typed> {
     let surface = item.surface?;
-    let all = || json!({ "data": a2ui::data(item.parts).collect::<Vec<_>>() });
+    let all = || json!({ "data": surface::data(item.parts).collect::<Vec<_>>() });
 
     let (verb, fields) = match body {
         Body::ItemStarted(_) => ("begin", all()),
         Body::ItemUpdated(_) => (
             "update",
-            json!({ "data": a2ui::data(event.parts()).next()?, "part_id": event.parts().first()?.part_id }),
+            json!({ "data": surface::data(event.parts()).next()?, "part_id": event.parts().first()?.part_id }),
         ),
         Body::ItemCompleted(_) if !surface.is_batch => ("end", all()),
         _ if item.operations.is_empty() => return None,

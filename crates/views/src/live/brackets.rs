@@ -1,23 +1,6 @@
 //! What a reader has open at its cursor, worked out from the frames that it already has.
 
-/// What a frame does to the things that a protocol wants opened before they are used.
-#[derive(Debug, PartialEq)]
-pub enum Bracket {
-    /// Nothing.
-    None,
-    /// It begins a run, in which nothing is open yet.
-    Begins,
-    /// It is needed for as long as the thing with this key is open.
-    Opens(String),
-    /// It closes the thing with this key.
-    Closes(String),
-    /// It closes everything within the run.
-    ClosesAll,
-    /// It ends the run.
-    Ends,
-    /// It ends the run, and is how a reader who comes back afterwards is told so.
-    Concludes,
-}
+use crate::view::Bracket;
 
 #[derive(Default)]
 pub(super) struct Brackets {

@@ -2,23 +2,10 @@
 
 use turnlog_core::{Fault, Reason};
 
-use crate::registry::Format;
+use crate::format::Format;
+use crate::watch::Cursor;
 
 const VERSION: &str = "1";
-
-/// The last frame that a reader has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cursor {
-    /// The event that made the frame.
-    pub seq: u64,
-    /// When that event was committed, which tells it from one that takes its seq after a database failover.
-    pub commit_time_us: Option<i64>,
-    /// The frame's place among that event's frames, from 0.
-    pub(super) frame: usize,
-    /// A view that is given the events after this seq makes the same frames again. Carrying it here spares
-    /// a long session from being replayed whole, and needs no look-up.
-    pub replay_after: u64,
-}
 
 impl Cursor {
     /// The place after all the frames of the event at `seq`.

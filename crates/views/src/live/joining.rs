@@ -3,9 +3,9 @@
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
 
+use crate::format::Format;
 use crate::front_end::looks_random;
 use crate::items::calls;
-use crate::registry::Format;
 
 /// A format, and which events it remembers once their run has ended.
 type Memory = (&'static str, fn(&Event) -> bool);

@@ -13,25 +13,13 @@ use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
 
-pub use self::brackets::Bracket;
 use self::brackets::Brackets;
-pub use self::cursor::Cursor;
 pub use self::joining::formats_remembering;
 use crate::ai_sdk;
-use crate::registry::{Format, View};
-
-/// What a reader asks of a live stream.
-#[derive(Clone, Debug, Default)]
-pub struct Watch {
-    /// Only this run, up to its end.
-    pub run_id: Option<String>,
-    /// What the reader already has.
-    pub cursor: Cursor,
-    /// The reader's parser outlived the last connection, as under `EventSource`, so nothing is reopened.
-    pub continues: bool,
-    /// The reader knows the `reset-step` chunk, which came with version 7 of the AI SDK.
-    pub knows_reset_step: bool,
-}
+use crate::format::Format;
+pub use crate::view::Bracket;
+use crate::view::View;
+pub use crate::watch::{Cursor, Watch};
 
 /// One SSE message.
 #[derive(Clone, Debug, PartialEq)]

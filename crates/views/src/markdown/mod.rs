@@ -11,7 +11,8 @@ use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session};
 use self::entry::TurnWriter;
 use self::page::Page;
 pub(crate) use self::page::inline;
-use crate::registry::{Format, View, Writer};
+use crate::format::{Format, Writer};
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "markdown",

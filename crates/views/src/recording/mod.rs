@@ -19,8 +19,9 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Part, RunStatus};
 
 pub use self::summary::Summary;
-use crate::registry::{Format, JSON_LINES, View, Writer};
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::value::to_json;
+use crate::view::View;
 
 /// How much of a command's name goes into the name of a file.
 const NAME_CHARACTERS: usize = 40;

@@ -5,6 +5,7 @@
 
 mod budget;
 mod call;
+mod draft;
 pub mod ending;
 mod files;
 mod request;
@@ -22,7 +23,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{QueuedMessage, ToolCalling};
 
 pub use self::call::Execution;
-use self::request::Drafting;
+use self::draft::Drafting;
 pub use self::request::Question;
 use crate::agent::Agent;
 use crate::failure::Failure;

@@ -3,18 +3,14 @@
 use std::iter::successors;
 use std::time::Duration;
 
-use turnlog_model::context::{Refusal, rough_tokens};
-use turnlog_model::request::mask::{self, Masks};
-use turnlog_model::request::{Body, Edits, Preamble, Recipe};
+use turnlog_model::Entry;
+use turnlog_model::request::{Body, Edits, Recipe};
 use turnlog_model::response::{CallIds, ErrorKind};
-use turnlog_model::{Conversation, Entry};
 use turnlog_proto::v1::{ModelRequested, ToolCalling};
 
-use super::files::Files;
+use super::draft::{Draft, Drafting};
 use super::summary::{self, Scope};
-use crate::agent::Agent;
 use crate::failure::Failure;
-use crate::turn::Turn;
 
 /// What stays of the tool output of earlier runs, when a message asks for it to be elided.
 const EARLIER_RESULT_BYTES: usize = 200;
@@ -32,25 +28,6 @@ pub struct Question {
     pub retry_count: u32,
     /// What is left of the run's time.
     pub time_left: Duration,
-}
-
-/// A request that may or may not fit.
-pub(super) struct Draft {
-    recipe: Recipe,
-    body: Body,
-    /// The prompt tokens to expect of it.
-    pub tokens: u64,
-}
-
-/// What each draft is made from.
-pub(super) struct Drafting<'a> {
-    pub turn: &'a Turn,
-    pub agent: &'a Agent,
-    pub conversation: Conversation,
-    /// The edits to start from.
-    edits: Edits,
-    masks: Vec<Masks>,
-    files: Files,
 }
 
 pub(super) fn for_step(drafting: &Drafting, time_left: Duration) -> Result<Question, Failure> {
@@ -71,38 +48,7 @@ pub(super) fn for_compaction(drafting: &Drafting, time_left: Duration) -> Result
     summary::draft(drafting, 0)?.map(|draft| drafting.question(draft, time_left)).transpose()
 }
 
-impl<'a> Drafting<'a> {
-    pub fn new(
-        turn: &'a Turn,
-        agent: &'a Agent,
-        mut conversation: Conversation,
-        edits: Edits,
-    ) -> Drafting<'a> {
-        let masks = mask::find(&mut conversation, |text| agent.redactor.occurrences(text));
-        let files = Files::of(&mut conversation);
-        Drafting { turn, agent, conversation, edits, masks, files }
-    }
-
-    pub fn tokens(&self, rough_tokens: u64) -> u64 {
-        self.turn.context.requests.calibration(&self.agent.model).tokens(rough_tokens)
-    }
-
-    /// The last request of this kind that was refused for its size, since the run last made a step.
-    pub fn too_large(&self, is_summary: bool) -> Option<&'a Refusal> {
-        let mut refusals = self.turn.context.requests.refusals.iter();
-        refusals.rfind(|refusal| refusal.is_for_size() && refusal.sent.recipe.summary.is_some() == is_summary)
-    }
-
-    /// Adds the masks and the measures to a recipe. `preamble` is the one that it holds or points to.
-    pub fn draft(&self, mut recipe: Recipe, preamble: &Preamble) -> Result<Draft, Failure> {
-        recipe.masks.clone_from(&self.masks);
-        let body =
-            recipe.body(self.agent.provider, &self.agent.model, preamble, self.conversation.clone())?;
-
-        (recipe.rough_tokens, recipe.digest) = (rough_tokens(&body.json), body.digest());
-        Ok(Draft { tokens: self.tokens(recipe.rough_tokens), recipe, body })
-    }
-
+impl Drafting<'_> {
     /// Edits are carried over from the last step: undoing one would fail again, and spoil the prompt cache.
     fn edits_and_room(&self) -> (Edits, u64) {
         let (turn, agent) = (self.turn, self.agent);

@@ -10,7 +10,7 @@ use turnlog_model::request::{Edits, Options, Preamble, Recipe, Summary};
 use turnlog_model::{Conversation, Entry, EntryBody};
 use turnlog_redact::Redactor;
 
-use super::request::{Draft, Drafting};
+use super::draft::{Draft, Drafting};
 use crate::failure::Failure;
 use crate::turn::Turn;
 

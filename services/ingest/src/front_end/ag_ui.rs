@@ -4,7 +4,6 @@ use serde::Deserialize;
 use serde_json::Value;
 use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::{ClientTool, Part, RunOptions};
-use turnlog_views::live::Frame;
 
 use super::turn::{ChatTurn, Reply, Said, Target, Verdict, split_off_said};
 use super::{Request, content};
@@ -93,14 +92,6 @@ impl Request for RunAgentInput {
             options: Some(RunOptions { client_tools, ..RunOptions::default() }),
         })
     }
-}
-
-/// Whether a frame has the result of one of these calls. The client would keep it beside its own.
-pub(super) fn repeats_result(frame: &Frame, call_ids: &[String]) -> bool {
-    let is_result = |event: Value| {
-        event["type"] == "TOOL_CALL_RESULT" && call_ids.iter().any(|id| event["toolCallId"] == *id)
-    };
-    !call_ids.is_empty() && serde_json::from_str(&frame.data).is_ok_and(is_result)
 }
 
 fn read(message: Message) -> Result<Said, Fault> {

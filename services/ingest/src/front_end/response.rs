@@ -2,6 +2,7 @@
 
 use axum::response::{AppendHeaders, IntoResponse, Response, sse};
 use futures::{Stream, TryStreamExt};
+use serde_json::Value;
 use turnlog_access::{Caller, Reader, Viewer};
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
 use turnlog_host::server::event_stream;
@@ -10,7 +11,6 @@ use turnlog_proto::v1::{Event, Run};
 use turnlog_quotas::StreamSlot;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
 
-use super::ag_ui;
 use crate::Ingest;
 
 /// Where a response begins.
@@ -78,7 +78,7 @@ impl Ingest {
                 if viewer.feed.wants(&event) && !echo.includes(&event) {
                     for frame in viewer.frames(event).await? {
                         is_paused = !is_delta && viewer.feed.ends_turn(&frame);
-                        if !ag_ui::repeats_result(&frame, &start.own_results) {
+                        if !repeats_result(&frame, &start.own_results) {
                             yield frame;
                         }
                     }
@@ -128,4 +128,12 @@ impl Echo {
         let item = event.body.as_ref().and_then(Body::item).filter(|_| event.scope_id.is_empty());
         item.is_some_and(|(item_id, _)| self.item_id.as_deref() == Some(item_id))
     }
+}
+
+/// Whether an AG-UI frame has the result of one of these calls. The client would keep it beside its own.
+fn repeats_result(frame: &Frame, call_ids: &[String]) -> bool {
+    let is_result = |event: Value| {
+        event["type"] == "TOOL_CALL_RESULT" && call_ids.iter().any(|id| event["toolCallId"] == *id)
+    };
+    !call_ids.is_empty() && serde_json::from_str(&frame.data).is_ok_and(is_result)
 }

@@ -94,16 +94,16 @@ impl Surface {
     }
 }
 
-pub(super) fn creation(surface_id: &str, catalog: Option<&str>) -> Value {
+pub(crate) fn creation(surface_id: &str, catalog: Option<&str>) -> Value {
     operation("createSurface", surface_id, json!({ "catalogId": catalog.unwrap_or(DEFAULT_CATALOG) }))
 }
 
-pub(super) fn deletion(surface_id: &str) -> Value {
+pub(crate) fn deletion(surface_id: &str) -> Value {
     operation("deleteSurface", surface_id, json!({}))
 }
 
 /// What an operation does, and to which surface.
-pub(super) fn target(operation: &Value) -> Option<(&'static str, &str)> {
+pub(crate) fn target(operation: &Value) -> Option<(&'static str, &str)> {
     let verbs = ["createSurface", "updateComponents", "updateDataModel", "deleteSurface"];
     verbs.into_iter().find_map(|verb| Some((verb, operation[verb]["surfaceId"].as_str()?)))
 }

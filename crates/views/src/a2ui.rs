@@ -1,18 +1,16 @@
 //! The `a2ui` format: the A2UI v0.9 operations of a session's surfaces.
 
-mod surface;
-
 use std::collections::BTreeMap;
 
 use serde_json::Value;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
 
-pub(crate) use self::surface::{Surface, data};
-use self::surface::{creation, deletion, target};
+use crate::format::{Format, JSON_LINES, Writer};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::Items;
-use crate::registry::{Format, JSON_LINES, View, Writer};
+use crate::surface::{creation, deletion, target};
+use crate::view::View;
 
 pub(crate) static FORMAT: Format = Format {
     name: "a2ui",

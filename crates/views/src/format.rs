@@ -1,0 +1,63 @@
+//! A format, and what it promises.
+
+use turnlog_model::providers::Provider;
+use turnlog_proto::v1::Event;
+
+use crate::view::View;
+
+pub(crate) const JSON: &str = "application/json";
+pub(crate) const JSON_LINES: &str = "application/x-ndjson";
+
+/// A shape in which a session can be read.
+#[derive(Debug)]
+pub struct Format {
+    /// The name that callers ask for.
+    pub name: &'static str,
+    /// Grows when a promised field changes its meaning or goes away.
+    pub version: u32,
+    /// What it is, in a line.
+    pub summary: &'static str,
+    /// The media type of an export.
+    pub media_type: &'static str,
+    /// Each frame is one line, and comes as soon as its event does, so it can be served as SSE.
+    pub live: bool,
+    /// It may start at any cursor, with no replay of the events before.
+    pub stateless: bool,
+    /// It wants the bytes of artifacts, so the caller sets `Artifact.content` in place of each `blob_id`.
+    pub inline_artifacts: bool,
+    /// The JSON fields that readers can rely on, as dotted paths that pass through lists.
+    pub promises: &'static [&'static str],
+    pub(crate) writer: Writer,
+}
+
+/// What makes a format's frames.
+#[derive(Debug)]
+pub(crate) enum Writer {
+    View(fn(session_id: &str) -> Box<dyn View>),
+    Model(&'static Provider),
+}
+
+impl Format {
+    /// A view of a session, to be given its events in order.
+    pub fn start(&self, session_id: &str) -> Box<dyn View> {
+        match self.writer {
+            Writer::View(new_view) => new_view(session_id),
+            Writer::Model(provider) => crate::model::view(provider),
+        }
+    }
+
+    /// The provider whose history this is, if any. A server writes that from the model's context, with no view.
+    pub fn provider(&self) -> Option<&'static Provider> {
+        if let Writer::Model(provider) = self.writer { Some(provider) } else { None }
+    }
+
+    /// The export of a log that is already in memory.
+    pub fn export<'a>(&self, session_id: &str, events: impl IntoIterator<Item = &'a Event>) -> String {
+        let mut view = self.start(session_id);
+        let mut frames = Vec::new();
+        events.into_iter().for_each(|event| view.push(event, &mut frames));
+        view.finish(&mut frames);
+
+        frames.iter().flat_map(|frame| [frame, "\n"]).collect()
+    }
+}
