@@ -46,6 +46,7 @@ async fn a_command_cannot_leave_more_than_the_cap_however_it_writes_and_old_file
 
     for flood in [
         "head -c 100M /dev/zero > out/big",
+        "head -c 8000K /dev/zero > out/nearly",
         "head -c 100M /dev/zero | split -b 1M - out/",
         "for n in $(seq 20); do fallocate -l 4M out/$n; done",
         "mkdir out/hidden; head -c 100M /dev/zero | split -b 1M - out/hidden/; chmod 0 out/hidden",

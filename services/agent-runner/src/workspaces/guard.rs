@@ -85,7 +85,10 @@ impl<'a> DiskGuard<'a> {
         match (self.settle().await, output) {
             (Err(error), output) => with_note(output, &format!("the workspace cannot be measured: {error}")),
             (Ok(size_bytes), Some(output)) if size_bytes < max_bytes.saturating_sub(NEARLY_BYTES) => output,
-            (Ok(size_bytes), Some(output)) if size_bytes <= self.ceiling() && !output.is_error => output,
+            // A command that the kernel has stopped only exits with a code, which is no failure of the call.
+            (Ok(size_bytes), Some(output)) if size_bytes <= self.ceiling() && !output.is_error => {
+                Output::success(format!("{}\n[{full}]", output.text))
+            }
             (Ok(size_bytes), output) if size_bytes <= self.ceiling() => with_note(output, &full),
             (Ok(_), output) => {
                 with_note(output, &format!("{full}. What was written past that has been cut off"))
