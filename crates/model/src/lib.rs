@@ -3,12 +3,14 @@
 //! [`ModelHistory`] folds events into a [`Conversation`]: what a model should know, in no provider's terms. A
 //! [`context::Context`] does so from a checkpoint on. A [`request::Recipe`] turns a conversation into a request's body,
 //! the same for the runner and for whoever asks later what was sent. [`response`] reads the answer. All that differs
-//! between providers is in [`providers`].
+//! between providers is in [`providers`], and between the servers of one protocol in [`quirks`].
 
 pub mod context;
 mod conversation;
 mod fold;
+mod phrases;
 pub mod providers;
+pub mod quirks;
 pub mod request;
 pub mod response;
 pub mod text_calls;

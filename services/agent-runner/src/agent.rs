@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use reqwest::Url;
 use serde_json::Value;
 use turnlog_core::agent::Declaration;
 use turnlog_model::providers::Provider;
-use turnlog_model::request::{Options, Preamble};
+use turnlog_model::quirks::Quirks;
+use turnlog_model::request::{Options, Preamble, plain_schema};
 use turnlog_model::text_calls;
 use turnlog_proto::v1::{AgentLimits, AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
 use turnlog_redact::Redactor;
-use turnlog_tools::Policy;
+use turnlog_tools::{Policy, Rule};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::failure::Failure;
 use crate::mcp::McpTool;
@@ -22,6 +25,10 @@ const TOKENS_PER_PRICE: f64 = 1e6;
 pub struct Agent {
     pub provider: &'static Provider,
     pub model: String,
+    /// A hash of who is asked, which tells whether reasoning and lessons still hold.
+    pub server: String,
+    /// Those that the server is known to have.
+    pub quirks: Quirks,
     pub tool_calling: ToolCalling,
     pub offers: Vec<Offer>,
     pub policy: Policy,
@@ -57,8 +64,19 @@ impl Agent {
         let limits = Limits::new(spec, &run);
         let stated = [run.tool_calling(), spec.tool_calling()];
 
+        let provider = provider(spec)?;
+        let base_url = if spec.base_url.is_empty() { provider.default_base_url } else { &spec.base_url };
+        let url = Url::parse(base_url).ok();
+        let server = [provider.name, base_url, &spec.model, &spec.api_key_secret].join("\n");
+
         Ok(Agent {
-            provider: provider(spec)?,
+            provider,
+            server: format!("{:08x}", xxh3_64(server.as_bytes()) as u32),
+            quirks: Quirks::known(
+                provider.name,
+                url.as_ref().and_then(Url::host_str).unwrap_or_default(),
+                &spec.model,
+            ),
             model: spec.model.clone(),
             tool_calling: stated
                 .into_iter()
@@ -83,8 +101,9 @@ impl Agent {
     /// What goes before the history in a request for the next step.
     pub fn preamble(&self, calls_as_text: bool) -> Preamble {
         let mut system = self.system.clone();
-        let mut tools: Vec<_> =
-            self.offers.iter().map(|offer| redact_tool(&offer.declaration, &self.redactor)).collect();
+        let declared = self.offers.iter().map(|offer| &offer.declaration);
+        let allowed = declared.filter(|tool| self.policy.tools.get(&tool.name) != Some(&Rule::Deny));
+        let mut tools: Vec<_> = allowed.map(|tool| declare(tool, &self.redactor)).collect();
 
         if calls_as_text && !tools.is_empty() {
             system = paragraphs([system, text_calls::prompt(&tools)]);
@@ -114,13 +133,13 @@ pub fn provider(spec: &AgentSpec) -> Result<&'static Provider, Failure> {
         .ok_or_else(|| Failure::invalid_agent(format!("this runner has no provider {:?}", spec.provider)))
 }
 
-/// Masks each secret in what an MCP server or a client says of its tool.
-fn redact_tool(tool: &Declaration, redactor: &Redactor) -> Declaration {
+/// What an MCP server or a client says of its tool, with no secret, and with a schema that providers take.
+fn declare(tool: &Declaration, redactor: &Redactor) -> Declaration {
     let parameters = serde_json::from_str(&redactor.redact_json(&tool.parameters.to_string()));
     Declaration {
         name: tool.name.clone(),
         description: redactor.redact(&tool.description),
-        parameters: parameters.unwrap_or_else(|_| serde_json::json!({"type": "object"})),
+        parameters: plain_schema(parameters.unwrap_or_else(|_| serde_json::json!({"type": "object"}))),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use futures::StreamExt;
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use turnlog_core::Fault;
 use turnlog_core::agent::PROVIDER_STOPPED;
@@ -75,7 +76,7 @@ pub async fn ask(
         (outcome, _) => {
             let error = outcome.and_then(Result::err);
             let note = error.map(|error| {
-                noted(agent, error.kind.code(), &error.to_string(), retry_delay(&error, retry_count))
+                noted(agent, error.kind.code(), &error.to_string(), advice(&error, retry_count))
             });
             recorder.break_off();
             recorder.take().into_iter().chain(note).collect()
@@ -168,8 +169,14 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
     Some(noted(agent, code, &message, None))
 }
 
-fn noted(agent: &Agent, code: &str, message: &str, delay: Option<Duration>) -> Body {
-    let detail = delay.and_then(|delay| serde_json::to_string(&Retry::from(delay)).ok()).unwrap_or_default();
+/// What the next step needs to know of a failure: when to try again, or what to do otherwise.
+fn advice(error: &response::Error, retry_count: u32) -> Option<Value> {
+    let retry = retry_delay(error, retry_count).map(|delay| json!(Retry::from(delay)));
+    retry.or(error.lesson.map(|lesson| json!(lesson)))
+}
+
+fn noted(agent: &Agent, code: &str, message: &str, detail: Option<Value>) -> Body {
+    let detail = detail.map(|detail| detail.to_string()).unwrap_or_default();
     let error = Error { code: code.to_owned(), message: presentable(message, &agent.redactor), detail };
     Body::ErrorNoted(ErrorNoted { error: Some(error) })
 }

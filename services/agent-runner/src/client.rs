@@ -168,7 +168,14 @@ impl ModelClient {
 
         let status = response.status();
         let mut error = Error::from_response(status.as_u16(), &String::from_utf8_lossy(&body));
-        error.retry_after = retry_after(response.headers(), jiff::Timestamp::now());
+        error.retry_after = retry_after(response.headers(), jiff::Timestamp::now()).or(error.retry_after);
+        match response.headers().get("x-should-retry").map(HeaderValue::as_bytes) {
+            Some(b"true") if error.kind == ErrorKind::Other && error.lesson.is_none() => {
+                error.kind = ErrorKind::Retryable
+            }
+            Some(b"false") => error.forbids_retry = true,
+            _ => {}
+        }
         if error.kind == ErrorKind::Other && (status.is_redirection() || status.as_u16() == 404) {
             error.detail += &format!("; check the base URL, which gave the path {}", self.url.path());
         }

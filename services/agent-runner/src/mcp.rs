@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ProtocolVersion, Tool};
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ErrorCode, ProtocolVersion, Tool};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService, ServiceError};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde_json::{Value, json};
@@ -20,6 +20,13 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::quote::quote;
 
 const MAX_LIST_PAGES: usize = 64;
+/// The errors that a server gives before it runs a tool.
+const REFUSAL_CODES: [ErrorCode; 4] = [
+    ErrorCode::PARSE_ERROR,
+    ErrorCode::INVALID_REQUEST,
+    ErrorCode::METHOD_NOT_FOUND,
+    ErrorCode::INVALID_PARAMS,
+];
 
 /// Where an MCP server is, and how to treat it.
 #[derive(Clone, Copy)]
@@ -120,8 +127,19 @@ impl Connection {
             Err(error) => return failure(error),
         };
 
-        match within(self.timeout, &self.name, &self.redactor, self.service.call_tool(request)).await {
-            Ok(result) => read(result, self.max_output_bytes, &self.redactor),
+        let calling = async {
+            match self.service.call_tool(request).await {
+                Err(ServiceError::McpError(error)) if REFUSAL_CODES.contains(&error.code) => Ok(Err(error)),
+                outcome => outcome.map(Ok),
+            }
+        };
+
+        match within(self.timeout, &self.name, &self.redactor, calling).await {
+            Ok(Ok(result)) => read(result, self.max_output_bytes, &self.redactor),
+            Ok(Err(refusal)) => failure(format!(
+                "Not executed: the server refused the call: {}",
+                quote(&refusal.message, &self.redactor)
+            )),
             Err(error) => failure(format!("The call may or may not have taken effect, as {error}")),
         }
     }
@@ -174,39 +192,41 @@ fn model_name(server: &str, tool: &str) -> String {
 
 fn read(result: CallToolResult, max_output_bytes: usize, redactor: &Redactor) -> McpResult {
     let (mut texts, mut images) = (Vec::new(), Vec::new());
-    for content in result.content {
-        match content {
-            ContentBlock::Text(content) => texts.push(content.text),
-            ContentBlock::Image(image) => match BASE64_STANDARD.decode(&image.data) {
-                Ok(bytes) => images.push(Artifact {
-                    media_type: image.mime_type,
-                    location: Some(Location::Content(bytes.into())),
-                    ..Artifact::default()
-                }),
-                Err(_) => texts.push("[an image that is not valid base64]".to_owned()),
-            },
-            other => texts.push(other_as_text(&json!(other))),
+    for content in result.content.iter().map(|content| json!(content)) {
+        let resource = content.get("resource").unwrap_or(&content);
+        match (resource["text"].as_str(), image(resource)) {
+            (Some(text), _) => texts.push(text.to_owned()),
+            (None, Some(image)) => images.push(image),
+            (None, None) => texts.push(mention(&content["type"], resource)),
         }
     }
 
     // A server should repeat its structured content as text, and not all do.
-    if texts.is_empty() {
-        texts.extend(result.structured_content.map(|value| value.to_string()));
-    }
+    let is_repeated = |value: &Value| {
+        texts.iter().any(|text| serde_json::from_str(text).is_ok_and(|said: Value| said == *value))
+    };
+    let structured = result.structured_content.filter(|value| !is_repeated(value));
+    texts.extend(structured.map(|value| value.to_string()));
+
     let texts: Vec<String> = texts.iter().map(|text| redactor.redact_json(text)).collect();
     let output =
         Output { text: cut(&texts.join("\n"), max_output_bytes), is_error: result.is_error == Some(true) };
     McpResult { output, images }
 }
 
-/// A resource's text, or else a note of what was left out.
-fn other_as_text(content: &Value) -> String {
-    let resource = content.get("resource").unwrap_or(content);
-    match resource["text"].as_str() {
-        Some(text) => text.to_owned(),
-        None => {
-            let labels = [&content["type"], &resource["mimeType"], &resource["uri"]].map(Value::as_str);
-            format!("[{}]", labels.into_iter().flatten().collect::<Vec<_>>().join(" "))
-        }
-    }
+/// The image of a block, or of the resource that is embedded in one.
+fn image(content: &Value) -> Option<Artifact> {
+    let media_type = content["mimeType"].as_str().filter(|media_type| media_type.starts_with("image/"))?;
+    let bytes = BASE64_STANDARD.decode(content["data"].as_str().or(content["blob"].as_str())?).ok()?;
+    Some(Artifact {
+        media_type: media_type.to_owned(),
+        location: Some(Location::Content(bytes.into())),
+        ..Artifact::default()
+    })
+}
+
+/// What is said of a link, or of content that a model cannot be sent.
+fn mention(kind: &Value, resource: &Value) -> String {
+    let labels = ["mimeType", "uri", "name", "title", "description"].map(|name| &resource[name]);
+    format!("[{}]", [kind].into_iter().chain(labels).filter_map(Value::as_str).collect::<Vec<_>>().join(" "))
 }

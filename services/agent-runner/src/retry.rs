@@ -7,16 +7,21 @@ use reqwest::header::HeaderMap;
 use turnlog_model::response::{Error, ErrorKind};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// Rates are mostly by the minute, which the default of four retries then outlasts.
+const FIRST_RATE_BACKOFF: Duration = Duration::from_secs(5);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 
 /// The wait after `retries` earlier retries, or `None` if the same request is no use. The caller bounds the retries,
 /// and should give up on a wait beyond its time budget.
 pub fn retry_delay(error: &Error, retries: u32) -> Option<Duration> {
-    let backoff = FIRST_BACKOFF.saturating_mul(2_u32.saturating_pow(retries)).min(MAX_BACKOFF);
-    let jittered = backoff.mul_f64(rand::random_range(0.5..=1.0));
+    let (first, least_share) =
+        if error.is_rate_limit { (FIRST_RATE_BACKOFF, 0.95) } else { (FIRST_BACKOFF, 0.5) };
+    let backoff = first.saturating_mul(2_u32.saturating_pow(retries)).min(MAX_BACKOFF);
+    let jittered = backoff.mul_f64(rand::random_range(least_share..=1.0));
 
-    matches!(error.kind, ErrorKind::Retryable | ErrorKind::Unreachable)
-        .then(|| error.retry_after.unwrap_or(jittered))
+    let may_pass =
+        matches!(error.kind, ErrorKind::Retryable | ErrorKind::Unreachable) && !error.forbids_retry;
+    may_pass.then(|| error.retry_after.unwrap_or(jittered))
 }
 
 /// The wait that a response asks for.
@@ -57,5 +62,13 @@ mod tests {
         assert!(retry_delay(&busy, 0).unwrap() <= FIRST_BACKOFF);
         assert!((MAX_BACKOFF / 2..=MAX_BACKOFF).contains(&retry_delay(&busy, u32::MAX).unwrap()));
         assert_eq!(retry_delay(&Error::new(ErrorKind::ToolsRefused, "no"), 0), None);
+        assert_eq!(retry_delay(&Error { forbids_retry: true, ..busy }, 0), None);
+    }
+
+    #[test]
+    fn four_retries_outlast_a_limit_by_the_minute() {
+        let limited = Error::from_response(429, "Slow down");
+        let waited: Duration = (0..4).filter_map(|retries| retry_delay(&limited, retries)).sum();
+        assert!(waited > Duration::from_secs(60), "{waited:?}");
     }
 }

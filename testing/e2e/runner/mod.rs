@@ -6,6 +6,7 @@ mod context;
 mod egress;
 mod errors;
 mod interactions;
+mod quirks;
 mod quotas;
 mod secrets;
 mod spans;

@@ -28,10 +28,10 @@ pub struct AgentChoice {
     #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     model: Option<String>,
 
-    /// Its protocol. The key comes from OPENAI_API_KEY or ANTHROPIC_API_KEY
-    #[arg(long, requires = "model", default_value = "openai-chat")]
+    /// Its protocol. The key comes from OPENAI_API_KEY or ANTHROPIC_API_KEY [default: openai-chat with --base-url, else openai-responses]
+    #[arg(long, requires = "model")]
     #[arg(value_parser = PossibleValuesParser::new(providers::names()))]
-    provider: String,
+    provider: Option<String>,
 
     /// Its server, as the agent-runner reaches it [default: the provider's own]
     // An unset shell variable must not send a prompt that was meant for a local server to the provider.
@@ -52,8 +52,10 @@ impl AgentChoice {
     }
 
     async fn make(&self, client: &Client, model: &str) -> Result<Agent> {
+        // OpenAI's newest models take tools only by Responses, which few other servers speak.
+        let default = if self.base_url.is_some() { "openai-chat" } else { "openai-responses" };
         let mut spec = AgentSpec {
-            provider: self.provider.clone(),
+            provider: self.provider.as_deref().unwrap_or(default).to_owned(),
             base_url: self.base_url.clone().unwrap_or_default(),
             model: model.to_owned(),
             system_prompt: SYSTEM_PROMPT.to_owned(),

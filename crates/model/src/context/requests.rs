@@ -9,6 +9,7 @@ use turnlog_proto::v1::{Error, Event, ModelRequested, UsageReported};
 
 use super::estimate::Calibration;
 use crate::fold::QUESTIONS_WITHHELD;
+use crate::quirks::{Lesson, Quirks};
 use crate::request::{Preamble, Recipe};
 use crate::response::ErrorKind;
 
@@ -32,6 +33,8 @@ pub struct Refusal {
     pub error: Error,
     /// When the same request is worth sending again, if it ever is.
     pub retry_at_us: Option<i64>,
+    /// It has told of a quirk that the request did not allow for.
+    pub has_taught: bool,
 }
 
 /// The `detail` of an error that may pass. The wait is in the log, so that a takeover keeps to it.
@@ -84,6 +87,8 @@ pub struct Requests {
     has_just_failed: bool,
     calibration: Option<(String, Calibration)>,
     model_without_tools: Option<String>,
+    /// The server that last taught a lesson, and all that is known of it.
+    learned: Option<(String, Quirks)>,
 }
 
 impl Requests {
@@ -119,6 +124,11 @@ impl Requests {
     /// Whether the model's server has refused tools in this session.
     pub fn refuses_tools(&self, model: &str) -> bool {
         self.model_without_tools.as_deref() == Some(model)
+    }
+
+    /// The quirks of a server, if it has taught any in this session.
+    pub fn learned_quirks(&self, server: &str) -> Option<&Quirks> {
+        self.learned.as_ref().filter(|(of, _)| of == server).map(|(_, quirks)| quirks)
     }
 
     pub(super) fn apply(&mut self, event: &Event) {
@@ -172,7 +182,14 @@ impl Requests {
             event.commit_time.map_or(0, to_micros) + i64::from(retry_in_ms) * 1_000
         });
 
-        let refusal = Refusal { sent, error, retry_at_us };
+        let mut quirks = sent.recipe.quirks.clone();
+        serde_json::from_str(&error.detail).into_iter().for_each(|lesson: Lesson| quirks.learn(lesson));
+        let has_taught = quirks != sent.recipe.quirks;
+        if has_taught {
+            self.learned = Some((sent.recipe.server.clone(), quirks));
+        }
+
+        let refusal = Refusal { sent, error, retry_at_us, has_taught };
         if refusal.is(ErrorKind::ToolsRefused) {
             self.model_without_tools = Some(refusal.sent.model.clone());
         }

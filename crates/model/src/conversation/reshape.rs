@@ -3,8 +3,10 @@
 use std::mem;
 
 use serde_json::json;
+use turnlog_proto::v1::Artifact;
+use turnlog_proto::v1::artifact::Location;
 
-use super::files::reference;
+use super::files::{reference, sent_image_type};
 use super::{Call, Conversation, Entry, EntryBody, Output, Piece};
 
 impl Conversation {
@@ -55,6 +57,17 @@ impl Conversation {
         }
     }
 
+    /// Replaces each image with its name.
+    pub fn elide_images(&mut self) {
+        for piece in self.entries.iter_mut().flat_map(Entry::pieces_mut) {
+            if let Piece::File(file) = piece
+                && is_image(file)
+            {
+                *piece = Piece::Text(reference(file));
+            }
+        }
+    }
+
     /// Drops the reasoning of the entries that began before `seq`. Some models refuse reasoning whose
     /// context has been edited since.
     pub fn elide_reasoning(&mut self, seq: u64) {
@@ -89,6 +102,13 @@ impl Conversation {
 
     fn entries_before(&mut self, seq: u64) -> impl Iterator<Item = &mut Entry> {
         self.entries.iter_mut().take_while(move |entry| entry.seq < seq)
+    }
+}
+
+fn is_image(file: &Artifact) -> bool {
+    match &file.location {
+        Some(Location::Content(bytes)) => sent_image_type(file, bytes, bytes.len()).is_some(),
+        _ => file.media_type.starts_with("image/"),
     }
 }
 

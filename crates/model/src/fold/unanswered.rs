@@ -16,6 +16,8 @@ const OUTAGE_CODES: &[&str] = &[
     "model_key_refused",
     "unknown_model",
     "tools_refused",
+    "too_many_tools",
+    "reasoning_refused",
     "unusable_summary",
     "mcp_unavailable",
     "address_refused",

@@ -7,9 +7,10 @@ use turnlog_proto::v1::{Artifact, ModelRequested};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::mask::{self, Masks};
-use super::{Body, Error, Options, Request};
+use super::{Body, Error, Options, Request, accommodate};
 use crate::conversation::{Conversation, Entry, EntryBody, Piece};
 use crate::providers::Provider;
+use crate::quirks::Quirks;
 
 /// How a request was made from a conversation.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,12 @@ pub struct Recipe {
     /// Otherwise, the seq of the request that holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub preamble_seq: Option<u64>,
+    /// A hash of who was asked: the protocol, the server, the model and the name of the key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub server: String,
+    /// What it allowed for in that server.
+    #[serde(skip_serializing_if = "is_default")]
+    pub quirks: Quirks,
     /// Where the conversation has secrets.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub masks: Vec<Masks>,
@@ -108,8 +115,10 @@ impl Recipe {
             summary.narrow(&mut conversation);
         }
         self.edits.apply(&mut conversation);
+        accommodate::conversation(&self.quirks, &mut conversation);
 
         let Preamble { system, tools, options } = preamble;
+        let options = &accommodate::options(&self.quirks, options.clone());
         provider.body(&Request { model, system, tools, options, history: &provider.history(&conversation)? })
     }
 }

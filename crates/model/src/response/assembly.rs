@@ -20,6 +20,8 @@ pub(crate) struct Assembly {
     pub usage: Option<Usage>,
     /// Set once the server has said why the answer ends.
     pub finish: Option<Finish>,
+    /// The words are marked as a refusal, though the answer may end like any other.
+    pub has_refused: bool,
     /// Set once the server has said that nothing more will come.
     pub is_over: bool,
 }
@@ -34,6 +36,7 @@ impl Assembly {
             events: Vec::new(),
             usage: None,
             finish: None,
+            has_refused: false,
             is_over: false,
         }
     }

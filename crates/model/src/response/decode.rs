@@ -132,6 +132,7 @@ fn finish(assembly: &Assembly, max_output_tokens: Option<u64>) -> Result<Finish,
         Some(Finish::Other(reason)) if reason == "error" || reason == "failed" => {
             Err(Error::retryable("the server ended the answer with an error, and named none"))
         }
+        Some(Finish::Stop) if assembly.has_refused => Ok(Finish::Refused),
         // llama.cpp's Responses endpoint calls a cut answer complete.
         Some(Finish::Stop) if generated.is_some() && generated == max_output_tokens => Ok(Finish::Length),
         Some(finish) => Ok(finish.clone()),

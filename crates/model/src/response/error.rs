@@ -5,11 +5,19 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::decoder::text;
+use crate::phrases::says_any;
+use crate::quirks::Lesson;
 
-/// Servers' words for each kind, in lower case. The first match wins, and `*` stands for any text.
+/// What comes before the time to wait, where that is in an error's words.
+const WAIT_MARKS: [&str; 4] = ["try again in", "retry in", "retry after", "retrydelay"];
+const RATE_LIMIT_PHRASES: &[&str] = &["rate limit", "rate_limit", "resource_exhausted"];
+
+/// Servers' words for each kind, in lower case. The first match wins.
 /// They come before the status, since a server may answer 500 to a request that can never succeed.
 const PHRASES: &[(ErrorKind, &[&str])] = &[
     (ErrorKind::Other, &["insufficient_quota", "credit balance is too low"]),
+    // One request alone is past the limit for a minute, so waiting is no use.
+    (ErrorKind::Overflow, &["request too large for"]),
     // A rate limit on tokens can read much like an overflow.
     (ErrorKind::Retryable, &["rate limit reached", "rate_limit_error", "please wait before trying again"]),
     (
@@ -26,6 +34,9 @@ const PHRASES: &[(ErrorKind, &[&str])] = &[
             "exceed*context window",
             "exceed*context length",
             "exceed*context limit",
+            "context window exceeds limit",
+            "exceeded model token limit",
+            "token*exceeds the limit of",
             "greater than the context length",
             "longer than the maximum model length",
             "reduce the length of the messages",
@@ -44,6 +55,16 @@ const PHRASES: &[(ErrorKind, &[&str])] = &[
             "tool use is not supported",
             "tool calling is not supported",
             "function calling is not enabled",
+        ],
+    ),
+    (ErrorKind::TooManyTools, &["'tools'*array too long", "too many tools", "maximum number of tools"]),
+    (
+        ErrorKind::ReasoningRefused,
+        &[
+            "invalid_encrypted_content",
+            "encrypted content*could not be",
+            "invalid `signature` in `thinking` block",
+            "extra_forbidden*reasoning",
         ],
     ),
     (
@@ -74,6 +95,10 @@ pub enum ErrorKind {
     TooLarge,
     /// The server or the model cannot call tools natively.
     ToolsRefused,
+    /// The request declares more tools than the server takes.
+    TooManyTools,
+    /// The server does not take the earlier reasoning back, as when another account made it.
+    ReasoningRefused,
     /// The key is wrong or missing.
     WrongKey,
     /// The server has no such model.
@@ -96,6 +121,8 @@ impl ErrorKind {
             Self::Overflow => ("context_overflow", "the request does not fit the model's context window"),
             Self::TooLarge => ("model_request_too_large", "the request is too large for the model server"),
             Self::ToolsRefused => ("tools_refused", "the model server refuses tools"),
+            Self::TooManyTools => ("too_many_tools", "the agent has too many tools; deny some in its policy"),
+            Self::ReasoningRefused => ("reasoning_refused", "the model server refuses the earlier reasoning"),
             Self::WrongKey => ("model_key_refused", "the model server refuses the API key"),
             Self::UnknownModel => ("unknown_model", "the model server does not know the model"),
             Self::Unreachable => ("model_unreachable", "the model server cannot be reached"),
@@ -114,12 +141,25 @@ pub struct Error {
     pub detail: String,
     /// How long the server asked to be left alone.
     pub retry_after: Option<Duration>,
+    /// A rate limit is the cause.
+    pub is_rate_limit: bool,
+    /// The server said that the request is not to be sent again.
+    pub forbids_retry: bool,
+    /// What it tells of how this server wants its requests.
+    pub lesson: Option<Lesson>,
 }
 
 impl Error {
     /// A failure of this class.
     pub fn new(kind: ErrorKind, detail: &str) -> Self {
-        Self { kind, detail: detail.to_owned(), retry_after: None }
+        Self {
+            kind,
+            detail: detail.to_owned(),
+            retry_after: None,
+            is_rate_limit: false,
+            forbids_retry: false,
+            lesson: None,
+        }
     }
 
     /// A failure that the same request would meet again.
@@ -135,8 +175,9 @@ impl Error {
     /// Classes a response whose status is not a success.
     pub fn from_response(status: u16, body: &str) -> Self {
         let json = serde_json::from_str(body).unwrap_or_default();
-        let kind = kind_by_words(body).unwrap_or(kind_by_status(status.into()));
-        Self::new(kind, &format!("{} (HTTP {status})", message(&json).unwrap_or(body)))
+        let detail = format!("{} (HTTP {status})", message(&json).unwrap_or(body));
+        let error = Self::from_words(body, kind_by_status(status.into()), &detail);
+        Self { is_rate_limit: error.is_rate_limit || status == 429, ..error }
     }
 
     /// Classes an error that came inside a successful response.
@@ -150,7 +191,17 @@ impl Error {
             // The server took the request, so the fault is probably its own.
             None => ErrorKind::Retryable,
         };
-        Self::new(kind_by_words(&whole).unwrap_or(fallback), message(error).unwrap_or(&whole))
+        Self::from_words(&whole, fallback, message(error).unwrap_or(&whole))
+    }
+
+    fn from_words(body: &str, fallback: ErrorKind, detail: &str) -> Self {
+        let body = body.to_lowercase();
+        let lesson = Lesson::in_refusal(&body);
+        let known = PHRASES.iter().find(|(_, phrases)| says_any(&body, phrases));
+        let kind = known.map(|(kind, _)| *kind).or(lesson.map(|_| ErrorKind::Other)).unwrap_or(fallback);
+
+        let is_rate_limit = says_any(&body, RATE_LIMIT_PHRASES);
+        Self { retry_after: stated_wait(&body), is_rate_limit, lesson, ..Self::new(kind, detail) }
     }
 }
 
@@ -158,13 +209,16 @@ fn is_permanent(code: &str) -> bool {
     ["invalid", "permission", "billing", "policy", "not_found"].iter().any(|word| code.contains(word))
 }
 
-fn kind_by_words(body: &str) -> Option<ErrorKind> {
-    let body = body.to_lowercase();
-    let says = |phrase: &&str| match phrase.split_once('*') {
-        Some((first, second)) => body.split_once(first).is_some_and(|(_, rest)| rest.contains(second)),
-        None => body.contains(phrase),
-    };
-    PHRASES.iter().find(|(_, phrases)| phrases.iter().any(says)).map(|(kind, _)| *kind)
+/// Reads `try again in 1m11.054s.`, `retry after 20 seconds` or `"retryDelay": "37s"`.
+fn stated_wait(body: &str) -> Option<Duration> {
+    WAIT_MARKS.iter().find_map(|mark| {
+        let is_gap = |character: char| !character.is_ascii_alphanumeric() && character != '.';
+        let words = body.split_once(mark)?.1.split(is_gap).filter(|word| !word.is_empty());
+        let words: Vec<&str> = words.take(2).map(|word| word.trim_end_matches('.')).collect();
+
+        let parse = |text: &str| text.parse::<jiff::SignedDuration>().ok();
+        parse(&words.join(" ")).or_else(|| parse(words.first()?))?.try_into().ok()
+    })
 }
 
 fn kind_by_status(status: u64) -> ErrorKind {

@@ -51,8 +51,11 @@ impl<'a> Drafting<'a> {
         refusals.rfind(|refusal| refusal.is_for_size() && refusal.sent.recipe.summary.is_some() == is_summary)
     }
 
-    /// Adds the masks and the measures to a recipe. `preamble` is the one that it holds or points to.
+    /// Adds the quirks, the masks and the measures to a recipe. `preamble` is the one that it holds or points to.
     pub fn draft(&self, mut recipe: Recipe, preamble: &Preamble) -> Result<Draft, Failure> {
+        let learned = self.turn.context.requests.learned_quirks(&self.agent.server);
+        recipe.quirks.clone_from(learned.unwrap_or(&self.agent.quirks));
+        recipe.server.clone_from(&self.agent.server);
         recipe.masks.clone_from(&self.masks);
         let body =
             recipe.body(self.agent.provider, &self.agent.model, preamble, self.conversation.clone())?;

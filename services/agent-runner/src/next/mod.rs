@@ -31,6 +31,8 @@ use crate::turn::Turn;
 
 /// Each refusal halves the request, so this many reach a thirty-second of the first.
 const MAX_SIZE_REFUSALS: usize = 5;
+/// A server could teach a lesson and its opposite for ever.
+const MAX_LESSONS: usize = 6;
 /// A server that asks for a longer wait is out of quota, and its user should hear of it.
 const MAX_RETRY_DELAY: Duration = Duration::from_mins(10);
 
@@ -112,6 +114,10 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
     let wait_us = refusal.retry_at_us.map_or(0, |retry_at_us| retry_at_us.saturating_sub(now_us));
     let delay = Duration::from_micros(wait_us.try_into().unwrap_or(0));
 
+    let count = |is_such: fn(&Refusal) -> bool| {
+        turn.context.requests.refusals.iter().filter(|other| is_such(other)).count()
+    };
+
     let is_worth_it = if refusal.retry_at_us.is_some() {
         turn.context.requests.retry_count() <= agent.limits.retries
             && delay <= MAX_RETRY_DELAY.min(budget::time_left(turn, agent, now_us))
@@ -120,9 +126,12 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
         !agent.compacts_only || summary::may_be_asked_for(turn)
     } else if refusal.is(ErrorKind::ToolsRefused) {
         agent.tool_calling == ToolCalling::Auto && !refusal.sent.recipe.edits.calls_as_text
+    } else if refusal.has_taught {
+        count(|refusal| refusal.has_taught) <= MAX_LESSONS
+    } else if refusal.is(ErrorKind::ReasoningRefused) {
+        count(|refusal| refusal.is(ErrorKind::ReasoningRefused)) == 1
     } else {
-        let size_refusals = turn.context.requests.refusals.iter().filter(|refusal| refusal.is_for_size());
-        refusal.is_for_size() && size_refusals.count() <= MAX_SIZE_REFUSALS
+        refusal.is_for_size() && count(Refusal::is_for_size) <= MAX_SIZE_REFUSALS
     };
     if is_worth_it { Ok(delay) } else { Err(refusal.into()) }
 }

@@ -85,8 +85,15 @@ impl Drafting<'_> {
         let preamble = self.agent.preamble(edits.calls_as_text);
         let alike = requests.last_step.as_ref().filter(|_| requests.preamble.1 == preamble);
 
-        // Signed reasoning is refused once anything before it has changed.
-        if !alike.is_some_and(|last| last.recipe.edits == edits && last.seq > requests.compaction_seq) {
+        // Signed reasoning is refused by any other server or model, and once anything before it has changed.
+        let is_unchanged = alike.is_some_and(|last| {
+            last.recipe.server == self.agent.server
+                && last.recipe.edits == edits
+                && last.seq > requests.compaction_seq
+        });
+        if !is_unchanged
+            || requests.last_refusal().is_some_and(|refusal| refusal.is(ErrorKind::ReasoningRefused))
+        {
             edits.reasoning_before_seq = self.turn.head_seq() + 1;
         }
 

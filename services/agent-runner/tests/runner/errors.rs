@@ -18,6 +18,12 @@ const SEEN: &[(u16, &str, ErrorKind)] = &[
     (500, "exceed_context_size_error", Overflow),
     (400, "The input token count (1200000) exceeds the maximum number of tokens allowed", Overflow),
     (400, "Your input exceeds the context window of this model.", Overflow),
+    (400, "prompt token count of 131835 exceeds the limit of 128000", Overflow),
+    (400, "invalid params, context window exceeds limit", Overflow),
+    (400, "Your request exceeded model token limit: 262144", Overflow),
+    (429, "Request too large for gpt-4o on tokens per min (TPM). See the rate limits.", Overflow),
+    (400, "Invalid 'tools': array too long. Expected an array with maximum length 128", TooManyTools),
+    (400, "The encrypted content for item rs_1 could not be verified.", ReasoningRefused),
     (400, "gemma:2b does not support tools", ToolsRefused),
     (404, "No endpoints found that support tool use.", ToolsRefused),
     (500, "tools param requires --jinja flag", ToolsRefused),
@@ -65,9 +71,31 @@ async fn without_known_words_the_status_or_code_decides() {
 
 #[tokio::test]
 async fn a_retry_waits_as_long_as_the_server_asks() {
-    let reply = Reply::http_error(429, "slow down").header("retry-after", "42");
-    let error = ask(provider("anthropic"), reply).await.unwrap_err();
-    assert_eq!(error.retry_after, Some(Duration::from_secs(42)));
+    let limited = |words| Reply::http_error(429, words);
+    let retry_info = json!([{"error": {"code": 429, "details": [{"retryDelay": "37s"}]}}]);
+
+    for (reply, wait_ms) in [
+        (limited("Try again in 1s.").header("retry-after", "42"), Some(42_000)),
+        (limited("Rate limit reached. Please try again in 11.054s. Visit the docs."), Some(11_054)),
+        (limited("Please try again in 1m30s"), Some(90_000)),
+        (limited("Please retry after 20 seconds."), Some(20_000)),
+        (Reply::new().stream_error("Rate limit reached. Please try again in 250ms."), Some(250)),
+        (Reply::verbatim(429).raw(retry_info.to_string()), Some(37_000)),
+        (limited("Please try again in a while."), None),
+    ] {
+        let error = ask(provider("openai-chat"), reply).await.unwrap_err();
+        assert_eq!(error.retry_after, wait_ms.map(Duration::from_millis), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_server_may_say_whether_to_retry() {
+    let refusal = async |status, header| {
+        let reply = Reply::http_error(status, "no").header("x-should-retry", header);
+        ask(provider("anthropic"), reply).await.unwrap_err()
+    };
+    assert_eq!(refusal(400, "true").await.kind, Retryable);
+    assert!(refusal(503, "false").await.forbids_retry && !refusal(503, "true").await.forbids_retry);
 }
 
 #[tokio::test]

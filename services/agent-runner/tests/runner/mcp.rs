@@ -53,6 +53,24 @@ async fn a_result_becomes_bounded_text_and_images() {
 }
 
 #[tokio::test]
+async fn structured_content_embedded_images_and_links_reach_the_model() {
+    let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
+    let echo = async |result: Value| connection.call("echo", &result.to_string()).await;
+    let beside = |text| json!({"content": [{"type": "text", "text": text}], "structuredContent": {"n": 1}});
+
+    assert_eq!(echo(beside("Found.")).await.output.text, "Found.\n{\"n\":1}");
+    assert_eq!(echo(beside(r#"{"n": 1}"#)).await.output.text, r#"{"n": 1}"#);
+
+    let result = echo(json!({"content": [
+        {"type": "resource", "resource": {"uri": "a:1", "mimeType": "image/png", "blob": "UE5H"}},
+        {"type": "resource_link", "uri": "a:2", "name": "Plan", "description": "For May"},
+    ]}))
+    .await;
+    assert_eq!(result.images[0].location, Some(Location::Content("PNG".into())));
+    assert_eq!(result.output.text, "[resource_link a:2 Plan For May]");
+}
+
+#[tokio::test]
 async fn a_result_is_redacted_before_it_is_cut_and_through_json_escapes() {
     let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
     let echo = async |text: String| {
@@ -70,8 +88,12 @@ async fn a_call_that_fails_is_an_error_result() {
     let (_server, connection) = connect(KEY, Duration::from_secs(3)).await.unwrap();
     for (tool, arguments, cause) in [
         ("echo", "[", "Invalid arguments"),
-        ("gone", "{}", "no such thing"),
-        ("count", "{}", "no answer in 3s"),
+        ("gone", "{}", "Not executed: the server refused the call: no such thing"),
+        (
+            "count",
+            "{}",
+            "may or may not have taken effect, as the MCP server `office` failed: no answer in 3s",
+        ),
     ] {
         let output = connection.call(tool, arguments).await.output;
         assert!(output.is_error && output.text.contains(cause), "{output:?}");

@@ -98,13 +98,17 @@ async fn split_characters_line_endings_and_comments_leave_the_exact_text() {
 #[tokio::test]
 async fn each_streamed_call_is_its_own_however_it_is_labelled() {
     // A fragment is `INDEX ID NAME ARGUMENTS`, with `-` for what is left out.
-    let cases: [(&[&str], &[&str]); 11] = [
+    let cases: [(&[&str], &[&str]); 15] = [
         (&["0 a f {", "1 b g {", "0 - - }", "1 - - }"], &["a f {}", "b g {}"]),
         (&["0 a f {", "0 - - }", "0 b f {", "0 - - }"], &["a f {}", "b f {}"]),
         (&["- a f {", "- b g {", "- a - }", "- b - }"], &["a f {}", "b g {}"]),
         (&["0 - f {}", "1 - f {}"], &["0 f {}", "1 f {}"]),
         (&["- - f {}", "- - f {}", "- - g {", "- - - }"], &["0 f {}", "1 f {}", "2 g {}"]),
-        (&["0 a f {}", "0 a f -", "0 - - {}"], &["a f {}", "0 f {}"]),
+        (&["0 a f {}", "0 a f -", "0 - - {}"], &["a f {}"]),
+        (&["0 a f -", r#"0 - - {"k":1}"#, r#"0 a f {"k":1}"#, "1 b g {}"], &[r#"a f {"k":1}"#, "b g {}"]),
+        (&[r#"0 a f {"k":1}"#, r#"0 a f {"k""#, "0 - - :1}", r#"0 a f {"k":1}"#], &[r#"a f {"k":1}"#]),
+        (&["0 a f {}", r#"0 a f {"k":1}"#, "0 b g {}"], &["a f {}", r#"0 f {"k":1}"#, "b g {}"]),
+        (&["0 a f {}", r#"0 a f {"k":1}"#], &["a f {}", r#"0 f {"k":1}"#]),
         (&["0 a f {}", "1 a f {}", "2 used f {}"], &["a f {}", "0 f {}", "1 f {}"]),
         (&[r#"0 a f {"k":"#, "0 a f {}", "0 a f }", "0 a f -"], &[r#"a f {"k":{}}"#]),
         (&["0 a f {", "0 b - }"], &["a f {}"]),
@@ -124,6 +128,36 @@ async fn each_streamed_call_is_its_own_however_it_is_labelled() {
         assert_eq!(calls(&answer), expected, "{fragments:?}");
         assert_eq!(chat(deltas).await, answer);
     }
+}
+
+#[tokio::test]
+async fn content_may_be_a_list_of_thoughts_and_words() {
+    let thought = |text| json!({"type": "thinking", "thinking": [{"type": "text", "text": text}]});
+    let answer = chat([
+        json!({"content": [thought("Add them up.")]}),
+        json!({"content": [thought(" Done."), {"type": "text", "text": "The sum"}]}),
+        json!({"content": " is 12."}),
+    ])
+    .await;
+
+    let blocks: Vec<_> = answer.blocks.iter().map(|block| (&block.kind, block.text.as_str())).collect();
+    assert_eq!(blocks, [(&Kind::Reasoning, "Add them up. Done."), (&Kind::Text, "The sum is 12.")]);
+}
+
+#[tokio::test]
+async fn words_that_are_marked_as_a_refusal_make_the_answer_one() {
+    let part = json!({"type": "refusal", "refusal": "No."});
+    let response = json!({"status": "completed", "output": [{"type": "message", "content": [part]}]});
+    let responses = frames([json!({"type": "response.completed", "response": response})]);
+
+    for answer in [
+        chat([json!({"refusal": "No."})]).await,
+        chat([json!({"content": [part]})]).await,
+        ask(provider("openai-responses"), responses).await.unwrap(),
+    ] {
+        assert_eq!((answer.blocks[0].text.as_str(), &answer.finish), ("No.", &Finish::Refused));
+    }
+    assert_eq!(chat([json!({"content": "Yes.", "refusal": null})]).await.finish, Finish::Stop);
 }
 
 #[tokio::test]

@@ -1,7 +1,7 @@
 //! Tells which call each fragment of a Chat Completions stream belongs to.
 //!
 //! OpenAI numbers its calls and names each once. Other servers repeat the index or leave it out, leave out
-//! the id or change it with each fragment, and repeat the name.
+//! the id or change it with each fragment, repeat the name, and send a whole call twice.
 
 use serde_json::{Value, json};
 use turnlog_core::json;
@@ -21,6 +21,8 @@ struct Call {
     arguments: String,
     /// A call gets its block once it has a name.
     block: Option<usize>,
+    /// The arguments of the call whose labels it has. It gets no block while it may be that call again.
+    repeats: Option<Value>,
 }
 
 struct Fragment<'a> {
@@ -33,7 +35,7 @@ struct Fragment<'a> {
 impl Calls {
     pub fn add(&mut self, native: &Value, assembly: &mut Assembly) {
         let fragment = Fragment::read(native);
-        let position = self.place(&fragment);
+        let position = self.place(&fragment, assembly);
 
         let call = &mut self.0[position];
         call.arguments += &fragment.arguments;
@@ -41,7 +43,9 @@ impl Calls {
             (Some(block), _) => assembly.append(block, &fragment.arguments),
             (None, Some(name)) => {
                 call.name = Some(name.to_owned());
-                call.start(assembly);
+                if call.repeats.is_none() {
+                    call.start(assembly);
+                }
             }
             (None, None) => {}
         }
@@ -52,9 +56,14 @@ impl Calls {
         }
     }
 
-    /// Starts the calls that never got a name, so that the model hears of its mistake.
-    pub fn start_nameless(&mut self, assembly: &mut Assembly) {
-        for call in self.0.iter_mut().filter(|call| call.block.is_none() && !call.arguments.is_empty()) {
+    /// Starts the calls that have waited. One with no name starts too, so that the model hears of its mistake.
+    pub fn finish(&mut self, assembly: &mut Assembly) {
+        self.start_where(|call| !call.arguments.is_empty(), assembly);
+    }
+
+    fn start_where(&mut self, is_due: fn(&Call) -> bool, assembly: &mut Assembly) {
+        for call in self.0.iter_mut().filter(|call| call.block.is_none() && is_due(call) && !call.is_repeat())
+        {
             call.start(assembly);
         }
     }
@@ -70,8 +79,8 @@ impl Calls {
     }
 
     /// The position of the fragment's call, which is added if it is new.
-    fn place(&mut self, fragment: &Fragment) -> usize {
-        let mut name = None;
+    fn place(&mut self, fragment: &Fragment, assembly: &mut Assembly) -> usize {
+        let (mut name, mut repeats, mut id) = (None, None, fragment.id.map(str::to_owned));
         if let Some(position) = self.labelled_like(fragment) {
             let call = &self.0[position];
             let is_renamed = fragment.name.zip(call.name.as_deref()).is_some_and(|(new, old)| new != old);
@@ -80,14 +89,16 @@ impl Calls {
                 return position;
             }
             name.clone_from(&call.name);
+
+            // Only an id tells a repeat from a second call that is alike.
+            if !is_renamed && call.id.is_some() && fragment.id.is_none_or(|id| call.id.as_deref() == Some(id))
+            {
+                (repeats, id) = (serde_json::from_str(&call.arguments).ok(), call.id.clone());
+            }
         }
 
-        self.0.push(Call {
-            index: fragment.index,
-            id: fragment.id.map(str::to_owned),
-            name,
-            ..Call::default()
-        });
+        self.start_where(|call| call.repeats.is_some() && call.is_whole(), assembly);
+        self.0.push(Call { index: fragment.index, id, name, repeats, ..Call::default() });
         self.0.len() - 1
     }
 }
@@ -97,6 +108,10 @@ impl Call {
         let block = assembly.start_call(self.id.as_deref(), self.name.as_deref());
         assembly.append(block, &self.arguments);
         self.block = Some(block);
+    }
+
+    fn is_repeat(&self) -> bool {
+        self.repeats.is_some() && serde_json::from_str(&self.arguments).ok() == self.repeats
     }
 
     fn is_whole(&self) -> bool {

@@ -31,11 +31,10 @@ impl Decoder for Chunks {
         let delta = choice.get("delta").unwrap_or(&choice["message"]);
         self.add_reasoning(delta, assembly);
 
-        if let Some(words) = text(&delta["content"]).or(text(&delta["refusal"])) {
-            self.close_reasoning(assembly);
-            let index = *self.text.get_or_insert_with(|| assembly.start(Kind::Text));
-            assembly.append(index, words);
-        }
+        self.add_content(&delta["content"], assembly);
+        self.add_content(&delta["refusal"], assembly);
+        assembly.has_refused |= text(&delta["refusal"]).is_some();
+
         for fragment in list(&delta["tool_calls"]) {
             self.close_reasoning(assembly);
             self.calls.add(fragment, assembly);
@@ -51,12 +50,43 @@ impl Decoder for Chunks {
         }
         if assembly.finish.is_some() {
             self.close_reasoning(assembly);
-            self.calls.start_nameless(assembly);
+            self.calls.finish(assembly);
         }
     }
 }
 
 impl Chunks {
+    /// Content is a text, or, as Mistral sends it, a list of chunks.
+    fn add_content(&mut self, content: &Value, assembly: &mut Assembly) {
+        if let Some(words) = text(content) {
+            self.close_reasoning(assembly);
+            let index = *self.text.get_or_insert_with(|| assembly.start(Kind::Text));
+            assembly.append(index, words);
+        }
+
+        for chunk in list(content) {
+            let thoughts = list(&chunk["thinking"]).iter().map(|thought| &thought["text"]);
+            for words in thoughts.chain([&chunk["thinking"]]).filter_map(text) {
+                let index = self.open_reasoning(assembly).index;
+                assembly.append(index, words);
+            }
+            for words in
+                [chunk, &chunk["text"], &chunk["refusal"]].into_iter().filter(|words| words.is_string())
+            {
+                self.add_content(words, assembly);
+            }
+            assembly.has_refused |= chunk["type"] == "refusal";
+        }
+    }
+
+    fn open_reasoning(&mut self, assembly: &mut Assembly) -> &mut Reasoning {
+        self.reasoning.get_or_insert_with(|| Reasoning {
+            index: assembly.start(Kind::Reasoning),
+            field: None,
+            details: Vec::new(),
+        })
+    }
+
     fn add_reasoning(&mut self, delta: &Value, assembly: &mut Assembly) {
         let words = REASONING_FIELDS.into_iter().find_map(|field| Some((field, text(&delta[field])?)));
         let details = list(&delta["reasoning_details"]);
@@ -64,11 +94,7 @@ impl Chunks {
             return;
         }
 
-        let reasoning = self.reasoning.get_or_insert_with(|| Reasoning {
-            index: assembly.start(Kind::Reasoning),
-            field: None,
-            details: Vec::new(),
-        });
+        let reasoning = self.open_reasoning(assembly);
         if let Some((field, words)) = words {
             reasoning.field = Some(field);
             assembly.append(reasoning.index, words);

@@ -25,6 +25,7 @@ impl Decoder for Items {
         let item = &frame["item"];
         let output_index = frame["output_index"].as_u64();
         let known = self.find(text(&frame["item_id"]).or(key(item)), output_index);
+        assembly.has_refused |= frame["type"] == "response.refusal.delta";
 
         match (frame["type"].as_str().unwrap_or_default().trim_start_matches("response."), known) {
             ("output_item.added", _) => drop(self.start(item, output_index, assembly)),
@@ -70,6 +71,7 @@ impl Items {
     fn complete(&mut self, item: &Value, known: Option<usize>, assembly: &mut Assembly) {
         let Some(block) = known.or_else(|| self.start(item, None, assembly)) else { return };
         assembly.settle(block, &whole_text(item));
+        assembly.has_refused |= list(&item["content"]).iter().any(|part| part["type"] == "refusal");
 
         // Reasoning goes back whole. What follows it goes back with its id, by which the API pairs the two.
         let labels: Map<_, _> = ["id", "phase"]
