@@ -1,6 +1,7 @@
 //! Whole folders of history, imported once or followed.
 
 mod follow;
+mod old_rollouts;
 mod recordings;
 mod sub_agents;
 

@@ -24,6 +24,7 @@ use turnlog_sources::Reader;
 use self::folder::Folder;
 use self::follow::Follower;
 use self::importer::{Importer, concerns_every_file, summarise};
+use self::input::Unit;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -86,7 +87,9 @@ impl Import {
 
     async fn import_each(&self, importer: &Importer) -> Result<()> {
         for path in &self.paths {
-            let imported = if path != "-" && input::has_company(path) {
+            let imported = if input::is_compressed(path) && path.is_file() {
+                self.import_compressed(importer, path).await
+            } else if path != "-" && input::has_company(path) {
                 let mut folder = self.folder(importer, std::slice::from_ref(path))?;
                 folder.import(&name_of(path), &folder.find(path)).await
             } else {
@@ -101,6 +104,16 @@ impl Import {
             }
         }
         Ok(())
+    }
+
+    /// It was named, so it is not passed over as one in a folder would be.
+    async fn import_compressed(&self, importer: &Importer, path: &Path) -> Result<()> {
+        let unit = Unit::File(path.to_owned());
+        let source = unit.source(false)?.context("no source recognises what it holds")?;
+        let named = self.source.as_deref().filter(|named| !named.is_empty()).unwrap_or(source);
+        ensure!(named == source, "it is from the source {source}, not {named}");
+
+        self.folder(importer, &[])?.import(&name_of(path), &[unit]).await
     }
 
     /// Imports a file or a pipe as it is, and leaves it to the server to say what it is.

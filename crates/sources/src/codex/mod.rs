@@ -1,6 +1,7 @@
 //! Codex: `codex exec --json`, and the rollouts under `~/.codex/sessions`.
 
 mod exec;
+mod legacy;
 mod response;
 mod rollout;
 
@@ -13,6 +14,9 @@ use crate::{content, usage};
 
 /// Only the first record of either form names the thread, but a later one shows whose the input is.
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
+    if legacy::is_header(record) {
+        return Some(Box::new(legacy::Legacy::default()));
+    }
     match parse::<Tag>(record).ok()?.kind.as_str() {
         "thread.started" | "turn.started" | "turn.completed" | "turn.failed" => {
             Some(Box::new(exec::Exec::default()))

@@ -123,7 +123,7 @@ impl Rollout {
         }
     }
 
-    fn start_session(&mut self, id: String, parent_id: Option<String>) {
+    pub(super) fn start_session(&mut self, id: String, parent_id: Option<String>) {
         if self.parent_id.as_ref() == Some(&id) {
             self.parent_id = parent_id;
         } else {
@@ -131,7 +131,7 @@ impl Rollout {
         }
     }
 
-    fn item(&mut self, row_id: &str, json: &str, sink: &mut Sink) -> Result<(), Fault> {
+    pub(super) fn item(&mut self, row_id: &str, json: &str, sink: &mut Sink) -> Result<(), Fault> {
         let item = response::item(row_id, json, &mut self.failed_calls)?;
         let is_reply = !matches!(item.role(), Role::User | Role::System);
 

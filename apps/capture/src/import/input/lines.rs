@@ -1,7 +1,7 @@
-//! The lines of one file, which may grow or be replaced while it is read.
+//! The lines of one file, which may be compressed, and may grow or be replaced while it is read.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Take};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use turnlog_core::{json, limits};
 
 /// How many of the last bytes read must still be in place for a file to count as having only grown.
 const WITNESS_BYTES: usize = 1_024;
+const BUFFER_BYTES: usize = 64 * 1_024;
 
 /// A line with its ending, or a piece of one that is longer than any record may be.
 pub struct InputLine {
@@ -49,7 +50,7 @@ pub struct InputLines {
     /// More may come, so a last line with no ending is not yet broken.
     is_followed: bool,
     stamp: Stamp,
-    reader: Option<BufReader<Take<File>>>,
+    reader: Option<Box<dyn BufRead + Send + Sync>>,
     is_exhausted: bool,
     offset_bytes: u64,
     number: u64,
@@ -73,10 +74,13 @@ impl InputLines {
     /// Takes note of the file's new end, and says whether what has been read is still its beginning.
     pub fn refresh(&mut self) -> io::Result<bool> {
         let stamp = Stamp::of(&self.path)?;
-        let has_grown = stamp.inode == self.stamp.inode && stamp.size_bytes > self.stamp.size_bytes;
+        let is_plain = !is_compressed(&self.path);
+        let has_grown =
+            is_plain && stamp.inode == self.stamp.inode && stamp.size_bytes > self.stamp.size_bytes;
         let is_intact = self.offset_bytes == 0 || stamp == self.stamp || (has_grown && self.has_witness()?);
 
-        (self.stamp, self.reader, self.is_exhausted) = (stamp, None, stamp.size_bytes <= self.offset_bytes);
+        let read_bytes = if is_plain { self.offset_bytes } else { 0 };
+        (self.stamp, self.reader, self.is_exhausted) = (stamp, None, stamp.size_bytes <= read_bytes);
         Ok(is_intact)
     }
 
@@ -119,16 +123,25 @@ impl InputLines {
         self.offset_bytes >= self.stamp.size_bytes
     }
 
-    fn reader(&mut self) -> io::Result<&mut BufReader<Take<File>>> {
-        let reader = match self.reader.take() {
-            Some(reader) => reader,
-            None => {
-                let mut file = File::open(&self.path)?;
-                file.seek(SeekFrom::Start(self.offset_bytes))?;
-                BufReader::with_capacity(64 * 1_024, file.take(self.stamp.size_bytes - self.offset_bytes))
-            }
-        };
+    fn reader(&mut self) -> io::Result<&mut Box<dyn BufRead + Send + Sync>> {
+        let reader = self.reader.take().map_or_else(|| self.open(), Ok)?;
         Ok(self.reader.insert(reader))
+    }
+
+    /// Opens the file where reading had stopped.
+    fn open(&self) -> io::Result<Box<dyn BufRead + Send + Sync>> {
+        let mut file = File::open(&self.path)?;
+        if is_compressed(&self.path) {
+            let mut text = BufReader::with_capacity(BUFFER_BYTES, zstd::Decoder::new(file)?);
+            io::copy(&mut text.by_ref().take(self.offset_bytes), &mut io::sink())?;
+            return Ok(Box::new(text));
+        }
+
+        file.seek(SeekFrom::Start(self.offset_bytes))?;
+        Ok(Box::new(BufReader::with_capacity(
+            BUFFER_BYTES,
+            file.take(self.stamp.size_bytes - self.offset_bytes),
+        )))
     }
 
     fn has_witness(&self) -> io::Result<bool> {
@@ -136,6 +149,11 @@ impl InputLines {
         File::open(&self.path)?.read_exact_at(&mut bytes, self.offset_bytes - self.witness.len() as u64)?;
         Ok(bytes == self.witness)
     }
+}
+
+/// Codex compresses its older rollouts. Any other `.zst`, such as a package, is none of an import's business.
+pub fn is_compressed(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().ends_with(b".jsonl.zst")
 }
 
 /// Whether a line with no ending is a whole record, or closes an indented one.

@@ -13,8 +13,8 @@ use turnlog_core::limits;
 use turnlog_sources::Reader;
 use walkdir::{DirEntry, WalkDir};
 
-pub use self::lines::InputLine;
 use self::lines::Stamp;
+pub use self::lines::{InputLine, is_compressed};
 pub use self::loners::{Loners, place_alone};
 use self::recording::RecordingInput;
 pub use self::recording::is_recording;
