@@ -1,17 +1,18 @@
 //! A small memory budget: work that does not fit waits, nobody holds it for ever, and all of it is given back.
 
-use futures::StreamExt;
 use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt};
 use serde_json::json;
 use sse_stream::{Sse, SseStream};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use turnlog_client::Client;
-use turnlog_client::v1::PutBlobRequest;
+use turnlog_client::v1::event::Body;
+use turnlog_client::v1::{ItemKind, ListEventsRequest, ListMessagesRequest, Part, PutBlobRequest, Role};
 use turnlog_testbed::{Cluster, Replica, Service, Tenant};
 
 use crate::harness::events::Producer;
-use crate::harness::{cluster, eventually, http, parse, soon, start_with};
+use crate::harness::{cluster, eventually, history, http, log, parse, reason, soon, start_with};
 use crate::metrics::value;
 
 const MIB: usize = 1 << 20;
@@ -98,4 +99,60 @@ async fn a_stalled_viewer_that_is_in_the_way_is_dropped_and_resumes_with_nothing
     let last_id = frames.last().unwrap().id.clone().unwrap();
     frames.extend(frames_of(watch(&last_id).await).await);
     assert!(frames.iter().map(|frame| &frame.data).eq(whole.iter().map(|frame| &frame.data)));
+}
+
+#[tokio::test]
+async fn json_that_would_parse_to_gigabytes_is_refused_by_the_formats_that_parse_it_and_given_by_the_others()
+{
+    let (cluster, Tenant { client, api_key }) = start().await;
+    let arguments = format!(r#"{{"x":[{}{{}}]}}"#, "{},".repeat(700_000));
+    let call = |arguments: &str| {
+        parse::<Part>(json!({"toolCall": {"callId": "c", "name": "t", "arguments": arguments}}))
+    };
+
+    for (session_id, first) in [("whole", arguments.as_str()), ("streamed", "")] {
+        let mut run = Producer::new("r");
+        let mut events =
+            vec![run.start(), run.item("c", ItemKind::ToolCall, Role::Assistant, vec![call(first)])];
+        for piece in arguments.as_bytes()[first.len()..].chunks(100_000) {
+            let update = json!({"itemId": "c", "append": call(str::from_utf8(piece).unwrap())});
+            events.push(run.event(Body::ItemUpdated(parse(update))));
+        }
+        events.extend([run.close("c"), run.finish()]);
+        client.append(session_id, events).await.unwrap();
+
+        let export = async |format| client.export(session_id, format).map_ok(Vec::from).try_concat().await;
+        assert_eq!(reason(export("ai-sdk").await), "limit_exceeded");
+        for format in ["messages", "openai-chat"] {
+            assert!(export(format).await.unwrap().len() > arguments.len(), "{format}");
+        }
+
+        let url =
+            format!("{}/v1/sessions/{session_id}/stream?format=ai-sdk&follow=false", cluster.projector_url());
+        let stream = http().get(url).bearer_auth(&api_key).send().await.unwrap().text().await.unwrap();
+        assert!(stream.contains("TURNLOG_MEMORY_MIB"), "{session_id}");
+    }
+
+    let lines = format!("{}\n{arguments}\n", json!(Producer::new("r").start()));
+    let import = http().post(format!("{}/v1/import", cluster.ingest_url())).bearer_auth(&api_key).body(lines);
+    let refusal = import.send().await.unwrap().text().await.unwrap();
+    assert!(refusal.contains("line 2") && refusal.contains("max_record_memory_bytes"), "{refusal}");
+}
+
+#[tokio::test]
+async fn a_page_is_bounded_by_its_parts_as_well_as_by_its_bytes() {
+    let (_cluster, Tenant { client, .. }) = start().await;
+    let (mut run, parts) =
+        (Producer::new("r"), Vec::from_iter((0..4_000).map(|id| Part::text(id.to_string(), "a"))));
+    let mut events = vec![run.start()];
+    events.extend((0..10).map(|id| run.item(&id.to_string(), ItemKind::Message, Role::User, parts.clone())));
+    client.append("s", events).await.unwrap();
+
+    for at_seq in [0, 11] {
+        let request = ListMessagesRequest { session_id: "s".into(), at_seq, ..Default::default() };
+        assert!(client.sessions().list_messages(request).await.unwrap().into_inner().messages.len() <= 3);
+    }
+    let request = ListEventsRequest { session_id: "s".into(), ..Default::default() };
+    assert!(client.sessions().list_events(request).await.unwrap().into_inner().events.len() <= 3);
+    assert_eq!((history(&client, "s").await.len(), log(&client, "s").await.len()), (10, 11));
 }

@@ -5,8 +5,8 @@ use turnlog_history::held_bytes;
 use turnlog_journal::{Artifacts, Follower, Journal};
 use turnlog_proto::v1::Event;
 use turnlog_quotas::Reservation;
-use turnlog_views::Format;
 use turnlog_views::live::{Feed, Frame};
+use turnlog_views::{Format, Parsing};
 
 use crate::session_access::StreamAccess;
 use crate::{BrowserFilter, Reader};
@@ -20,6 +20,7 @@ pub struct Viewer {
     journal: Journal,
     access: StreamAccess,
     filter: BrowserFilter,
+    parsing: Option<Parsing>,
     /// For what the feed holds, and for the frames that were last given.
     memory: Reservation,
 }
@@ -40,6 +41,7 @@ impl Viewer {
             access: caller.stream_access(journal.store(), key),
             memory: caller.work.charge(0),
             journal: journal.clone(),
+            parsing: feed.parses_json().then(Parsing::default),
             feed,
         })
     }
@@ -61,6 +63,10 @@ impl Viewer {
         }
         self.memory.resize_within_limit("the stream", self.feed.size_bytes() + held_bytes(&event)).await?;
         let _payloads = self.journal.resolve(self.memory.work(), &mut event, Artifacts::Referenced).await?;
+        if let Some(parsing) = &mut self.parsing {
+            let size_bytes = self.feed.size_bytes() + held_bytes(&event) + parsing.peak_bytes(&event);
+            self.memory.resize_within_limit("a stream in this format", size_bytes).await?;
+        }
 
         let frames = self.feed.push(&event);
         self.memory.set(self.feed.size_bytes() + frames.iter().map(|frame| frame.data.len()).sum::<usize>());

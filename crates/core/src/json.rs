@@ -11,6 +11,7 @@ const LOW_SURROGATES: RangeInclusive<u16> = 0xDC00..=0xDFFF;
 pub const OBJECT_BYTES: usize = 512;
 /// And any other value.
 pub const VALUE_BYTES: usize = 96;
+const SMALL_TREE_BYTES: usize = 32 << 20;
 
 /// About what the values of a JSON text take once it is parsed, beyond their content. It need not be valid.
 pub fn tree_bytes(json: &str) -> usize {
@@ -27,6 +28,26 @@ pub fn tree_bytes(json: &str) -> usize {
         }
     }
     size_bytes
+}
+
+/// The most that [`tree_bytes`] could count in a piece from anywhere in a JSON text.
+pub fn most_tree_bytes(piece: &[u8]) -> usize {
+    let weight = |byte: &u8| match byte {
+        b'{' | b'[' => OBJECT_BYTES,
+        b',' => VALUE_BYTES,
+        _ => 0,
+    };
+    piece.iter().map(weight).sum()
+}
+
+/// Whether a JSON text may be parsed with no memory reserved for that.
+pub fn is_small(json: &str) -> bool {
+    json.len() <= SMALL_TREE_BYTES / OBJECT_BYTES || tree_bytes(json) <= SMALL_TREE_BYTES
+}
+
+/// The value of a JSON text, if it is valid and [`is_small`].
+pub fn parse_small(json: &str) -> Option<serde_json::Value> {
+    is_small(json).then(|| serde_json::from_str(json).ok()).flatten()
 }
 
 /// Replaces each escape that is half a surrogate pair with U+FFFD.

@@ -5,6 +5,11 @@ use turnlog_proto::v1::Part;
 use turnlog_proto::v1::item_updated::Change;
 use turnlog_proto::v1::part::Content;
 
+/// About what parts take in memory beyond their content. Each may be only a few bytes when it is stored.
+pub fn overhead_bytes(parts: &[Part]) -> usize {
+    2 * size_of_val(parts)
+}
+
 /// Applies one update. A part that is not there yet is added at the end.
 ///
 /// This never validates: an append that the rules would not allow changes nothing.

@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prost::Message as _;
+use turnlog_core::parts;
 use turnlog_proto::Timestamp;
 use turnlog_proto::internal::{HistoryCheckpoint, HistoryRun};
 use turnlog_proto::v1::event::Body;
@@ -24,7 +25,7 @@ const EVENT_OVERHEAD_BYTES: usize = 512;
 pub fn held_bytes(event: &Event) -> usize {
     match event.is_delta() {
         true => 2 * event.parts().iter().map(|part| part.payload().len()).sum::<usize>(),
-        false => EVENT_OVERHEAD_BYTES + 2 * event.encoded_len(),
+        false => EVENT_OVERHEAD_BYTES + 2 * event.encoded_len() + parts::overhead_bytes(event.parts()),
     }
 }
 
@@ -119,7 +120,11 @@ impl History {
 
     /// About how much memory its messages take.
     pub fn size_bytes(&self) -> usize {
-        self.messages().map(|message| 2 * (EVENT_OVERHEAD_BYTES + message.encoded_len())).sum()
+        self.messages()
+            .map(|message| {
+                2 * (EVENT_OVERHEAD_BYTES + message.encoded_len()) + parts::overhead_bytes(&message.parts)
+            })
+            .sum()
     }
 
     pub(crate) fn forget(&mut self, seq: u64) {

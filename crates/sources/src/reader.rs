@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use serde::de::IgnoredAny;
-use turnlog_core::json::mend_surrogates;
+use turnlog_core::json::{self, mend_surrogates};
+use turnlog_core::limits::Limit;
 use turnlog_core::{Fault, Reason};
 
 use crate::adapter::Adapter;
@@ -16,6 +17,8 @@ use crate::sink::{Output, Sink};
 /// How much may come before the first record that a source recognises: warnings, headers, bookkeeping.
 const PREAMBLE_RECORDS: usize = 200;
 const PREAMBLE_BYTES: usize = 8 << 20;
+/// What the values of one record may take once it is parsed. That is about half a million objects.
+const RECORD_MEMORY_BYTES: Limit = Limit { name: "max_record_memory_bytes", max: 320 << 20 };
 
 /// Reads one input, in pieces of any size, in memory that does not grow with its length.
 pub struct Reader {
@@ -25,6 +28,7 @@ pub struct Reader {
     /// The records that wait for a source to recognise the input.
     preamble: Vec<Record>,
     pending_bytes: usize,
+    pending_tree_bytes: usize,
     sink: Sink,
 }
 
@@ -37,6 +41,7 @@ impl Reader {
             adapter: None,
             preamble: Vec::new(),
             pending_bytes: 0,
+            pending_tree_bytes: 0,
             sink: Sink::default(),
         })
     }
@@ -46,8 +51,9 @@ impl Reader {
     /// It fails only when nothing more can be read: no source recognises the input, or the named one does not.
     pub fn push(&mut self, bytes: &[u8]) -> Result<Vec<Output>, Fault> {
         self.pending_bytes += bytes.len();
+        self.pending_tree_bytes += json::most_tree_bytes(bytes);
         for record in self.framer.push(bytes) {
-            self.pending_bytes = 0;
+            (self.pending_bytes, self.pending_tree_bytes) = (0, 0);
             self.accept(record)?;
         }
         Ok(self.sink.take())
@@ -67,6 +73,11 @@ impl Reader {
     /// About how much it holds of a record that has yet to end. One past the limit is not kept.
     pub fn pending_bytes(&self) -> usize {
         self.pending_bytes.min(turnlog_core::limits::REQUEST_BYTES.max)
+    }
+
+    /// The most that parsing that record can take, and the records in the next bytes.
+    pub fn parsing_bytes(&self, next: &[u8]) -> usize {
+        (self.pending_tree_bytes + json::most_tree_bytes(next)).min(RECORD_MEMORY_BYTES.max)
     }
 
     /// The source's name, once it is known.
@@ -92,7 +103,12 @@ impl Reader {
         self.sink.skipped()
     }
 
-    fn accept(&mut self, record: Record) -> Result<(), Fault> {
+    fn accept(&mut self, mut record: Record) -> Result<(), Fault> {
+        record.json = record.json.and_then(|text| {
+            let size_bytes = if json::is_small(&text) { 0 } else { json::tree_bytes(&text) };
+            RECORD_MEMORY_BYTES.check("the memory for the record's JSON values", size_bytes).map(|()| text)
+        });
+
         if self.adapter.is_some() {
             self.read(record);
             return Ok(());

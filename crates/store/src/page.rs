@@ -81,13 +81,14 @@ pub(crate) fn decode_sized<T: Message + Default>(row: Option<SizedRow>) -> Resul
 }
 
 impl Listing {
-    /// The page ends before a row of more than `max_row_bytes`.
+    /// The page ends before a row of more than `max_row_bytes`. `overhead_bytes` is what decoding adds to a row.
     pub async fn read<T: Message + Default>(
         self,
         executor: impl PgExecutor<'_>,
         session: SessionRef,
         page: SeqPage,
         max_row_bytes: usize,
+        overhead_bytes: fn(&T) -> usize,
     ) -> Result<Page<T>> {
         let Listing { table, seq_column, body_column } = self;
         let (beyond, order, start) = if page.descending { ("<", "DESC", i64::MAX) } else { (">", "ASC", 0) };
@@ -115,7 +116,11 @@ impl Listing {
             .await?;
 
         check_first(rows.first())?;
-        Page::until_empty(rows.into_iter().map(|(_, body)| Some(T::decode(&*body?).map_err(Error::from))))
+        let mut added_bytes = 0;
+        Page::until_empty(rows.into_iter().map(|(_, body)| {
+            let body = body.filter(|_| added_bytes < PAGE_BYTES as usize)?;
+            Some(T::decode(&*body).inspect(|row| added_bytes += overhead_bytes(row)).map_err(Error::from))
+        }))
     }
 }
 

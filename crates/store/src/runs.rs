@@ -36,6 +36,6 @@ impl Store {
     /// A page of runs, by the seq of their start.
     pub async fn list_runs(&self, session: SessionRef, page: SeqPage) -> Result<Page<RunRecord>> {
         let listing = Listing { table: "runs", seq_column: "first_seq", body_column: "record" };
-        listing.read(&self.pool, session, page, usize::MAX).await
+        listing.read(&self.pool, session, page, usize::MAX, |_| 0).await
     }
 }

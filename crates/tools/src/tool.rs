@@ -73,5 +73,8 @@ pub fn parse_arguments<T: DeserializeOwned>(json: &str) -> Result<T, String> {
     if !json.trim_start().starts_with('{') {
         return Err("Invalid arguments: they must be a JSON object.".to_owned());
     }
+    if !turnlog_core::json::is_small(json) {
+        return Err("Invalid arguments: they have too many JSON values.".to_owned());
+    }
     serde_json::from_str(json).map_err(|error| format!("Invalid arguments: {error}."))
 }

@@ -21,6 +21,10 @@ pub(crate) static FORMAT: Format = Format {
 struct Events;
 
 impl View for Events {
+    fn parses_json(&self) -> bool {
+        false
+    }
+
     fn is_holding(&self) -> bool {
         false
     }

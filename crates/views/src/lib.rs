@@ -20,6 +20,7 @@ pub mod live;
 mod markdown;
 mod messages;
 mod model;
+mod parsing;
 pub mod recording;
 mod registry;
 mod surface;
@@ -29,5 +30,6 @@ mod watch;
 
 pub use checkpoints::{Checkpoint, Obstacle, checkpoints};
 pub use format::Format;
+pub use parsing::Parsing;
 pub use registry::{FORMATS, format};
 pub use view::View;

@@ -45,6 +45,10 @@ impl View for Messages {
         }
     }
 
+    fn parses_json(&self) -> bool {
+        false
+    }
+
     fn is_holding(&self) -> bool {
         !self.0.is_settled()
     }

@@ -22,6 +22,11 @@ pub trait View: Send {
         true
     }
 
+    /// Whether it parses the JSON in payloads, and so needs the memory that [`crate::Parsing`] tells.
+    fn parses_json(&self) -> bool {
+        true
+    }
+
     /// Says, before the first event, that frames are wanted at once. An export may hold them back instead, to
     /// leave out what is later replaced or discarded.
     fn go_live(&mut self, _watch: &Watch) {}

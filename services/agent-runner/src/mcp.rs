@@ -9,6 +9,7 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use serde_json::{Value, json};
 use turnlog_core::agent::Declaration;
+use turnlog_core::json::parse_small;
 use turnlog_core::tool_rules::SERVER_SEPARATOR;
 use turnlog_core::{cut, tool_name};
 use turnlog_proto::v1::Artifact;
@@ -202,9 +203,7 @@ fn read(result: CallToolResult, max_output_bytes: usize, redactor: &Redactor) ->
     }
 
     // A server should repeat its structured content as text, and not all do.
-    let is_repeated = |value: &Value| {
-        texts.iter().any(|text| serde_json::from_str(text).is_ok_and(|said: Value| said == *value))
-    };
+    let is_repeated = |value: &Value| texts.iter().any(|text| parse_small(text).as_ref() == Some(value));
     let structured = result.structured_content.filter(|value| !is_repeated(value));
     texts.extend(structured.map(|value| value.to_string()));
 

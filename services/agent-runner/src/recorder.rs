@@ -5,7 +5,7 @@
 
 use std::mem;
 
-use serde_json::Value;
+use turnlog_core::json;
 use turnlog_model::response::{Answer, Block, CallIds, Event, Finish, Kind};
 use turnlog_model::text_calls::{self, Call};
 use turnlog_proto::v1::event::Body;
@@ -226,7 +226,7 @@ fn take_calls(block: &mut Block) -> Vec<Call> {
 }
 
 fn is_same(one: &Call, other: &Call) -> bool {
-    let arguments = |call: &Call| serde_json::from_str::<Value>(&call.arguments).ok();
+    let arguments = |call: &Call| json::parse_small(&call.arguments);
     one.name == other.name && arguments(one) == arguments(other)
 }
 

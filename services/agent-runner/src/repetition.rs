@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serde_json::Value;
+use turnlog_core::json;
 use xxhash_rust::xxh3::Xxh3;
 
 /// What to add to the end of a result that earned [`Verdict::Warn`].
@@ -89,12 +89,12 @@ fn verdict(count: u32) -> Verdict {
 
 /// Equal for calls that differ only in spacing, key order, timings, temporary names or a warning.
 fn fingerprint(tool: &str, arguments: &str, output: &str) -> u128 {
-    let arguments = match serde_json::from_str::<Value>(arguments) {
-        Ok(mut value) => {
+    let arguments = match json::parse_small(arguments) {
+        Some(mut value) => {
             value.sort_all_objects();
             value.to_string()
         }
-        Err(_) => arguments.split_whitespace().collect(),
+        None => arguments.split_whitespace().collect(),
     };
     let output = output.strip_suffix(WARNING).unwrap_or(output);
     let output = NOISE_PATTERN.replace_all(output, |found: &Captures| {

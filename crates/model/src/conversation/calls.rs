@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
-use turnlog_core::json::mend_surrogates;
+use turnlog_core::json::{self, mend_surrogates};
 use turnlog_core::tool_name;
 
 use super::{Call, is_blank};
@@ -49,7 +49,11 @@ impl Call {
     /// OpenAI takes any string, but the servers that copy its protocol parse it and refuse the request.
     pub(crate) fn valid_arguments(&self) -> Box<RawValue> {
         let arguments = mend_surrogates(&self.arguments);
-        let is_object = serde_json::from_str::<Map<String, Value>>(&arguments).is_ok();
+        // Parsing also finds what is nested too deep for a server, but it can take a hundred times the text's size.
+        let is_object = match json::is_small(&arguments) {
+            true => serde_json::from_str::<Map<String, Value>>(&arguments).is_ok(),
+            false => arguments.trim_start().starts_with('{') && json::check(&arguments).is_ok(),
+        };
 
         let valid = if is_object {
             RawValue::from_string(arguments.into_owned())

@@ -1,5 +1,6 @@
 //! Reading a session's history.
 
+use turnlog_core::parts;
 use turnlog_proto::v1::Message;
 
 use crate::page::{Listing, decode_sized};
@@ -25,7 +26,8 @@ impl Store {
         .await?;
 
         let listing = Listing { table: "messages", seq_column: "seq", body_column: "message" };
-        let page = listing.read(&mut *snapshot, session, page, max_bytes).await?;
+        let overhead_bytes = |message: &Message| parts::overhead_bytes(&message.parts);
+        let page = listing.read(&mut *snapshot, session, page, max_bytes, overhead_bytes).await?;
 
         snapshot.commit().await?;
         Ok((page, cursor_seq.unwrap_or(0) as u64))

@@ -100,6 +100,11 @@ impl Feed {
         }
     }
 
+    /// Whether its format needs the memory that [`crate::Parsing`] tells.
+    pub fn parses_json(&self) -> bool {
+        self.view.parses_json()
+    }
+
     /// About how much memory it holds of the runs that are open.
     pub fn size_bytes(&self) -> usize {
         self.held_bytes

@@ -68,6 +68,10 @@ impl View for Markdown {
         }
     }
 
+    fn parses_json(&self) -> bool {
+        false
+    }
+
     fn is_holding(&self) -> bool {
         self.session.is_none() || !self.transcript.history.is_settled()
     }

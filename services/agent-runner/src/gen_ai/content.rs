@@ -80,7 +80,7 @@ fn part(kind: &str, content: String) -> Value {
 }
 
 fn call(redactor: &Redactor, id: &str, name: &str, arguments: String) -> Value {
-    let arguments = serde_json::from_str(&arguments).unwrap_or(Value::String(arguments));
+    let arguments = turnlog_core::json::parse_small(&arguments).unwrap_or(Value::String(arguments));
     json!({"type": "tool_call", "id": id, "name": redactor.redact(name), "arguments": arguments})
 }
 

@@ -90,9 +90,10 @@ impl<'a> DiskGuard<'a> {
                 Output::success(format!("{}\n[{full}]", output.text))
             }
             (Ok(size_bytes), output) if size_bytes <= self.ceiling() => with_note(output, &full),
-            (Ok(_), output) => {
-                with_note(output, &format!("{full}. What was written past that has been cut off"))
-            }
+            (Ok(_), output) => with_note(
+                output,
+                &format!("{full}. The files that grew most have been cut short or deleted to fit"),
+            ),
         }
     }
 

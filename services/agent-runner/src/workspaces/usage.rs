@@ -24,6 +24,7 @@ pub(super) struct Usage {
 struct File {
     path: PathBuf,
     length: u64,
+    change_time: (i64, i64),
     size_bytes: u64,
 }
 
@@ -40,8 +41,8 @@ impl Usage {
         self.files.values().map(|file| file.length.min(file.size_bytes)).max().unwrap_or(0)
     }
 
-    /// Cuts `excess_bytes` off the files that have grown since `before`, from the one that has grown most. No file gets
-    /// shorter than it was.
+    /// Cuts `excess_bytes` off the files that have grown since `before`, from the one that has grown most, and of
+    /// equals the newest. No file gets shorter than it was.
     pub fn trim(&self, folder: &Path, before: &Usage, mut excess_bytes: u64) -> io::Result<()> {
         let dir = open(folder)?;
         let mut grown: Vec<_> =
@@ -49,7 +50,7 @@ impl Usage {
         let growth = |(file, old): &(&File, Option<&File>)| {
             file.size_bytes.saturating_sub(old.map_or(0, |old| old.size_bytes))
         };
-        grown.sort_by_key(|entry| std::cmp::Reverse(growth(entry)));
+        grown.sort_by_key(|entry| std::cmp::Reverse((growth(entry), entry.0.change_time)));
 
         for entry @ (file, old) in &grown {
             let cut_bytes = growth(entry).min(excess_bytes);
@@ -88,7 +89,12 @@ impl Usage {
 
     fn add(&mut self, parent: &Dir, path: &Path, metadata: &Metadata, depth: usize) -> io::Result<()> {
         let size_bytes = (metadata.blocks() * BLOCK_BYTES).max(MIN_ENTRY_BYTES);
-        let file = || File { path: path.to_owned(), length: metadata.len(), size_bytes };
+        let file = || File {
+            path: path.to_owned(),
+            length: metadata.len(),
+            change_time: (metadata.mtime(), metadata.mtime_nsec()),
+            size_bytes,
+        };
         let is_known = metadata.is_file() && self.files.insert(metadata.ino(), file()).is_some();
         self.size_bytes += if is_known { MIN_ENTRY_BYTES } else { size_bytes };
 

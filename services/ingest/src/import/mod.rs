@@ -129,13 +129,15 @@ impl Import {
         self.store().await?;
         taken?;
 
+        let last_bytes = Upload::COPIES * self.reader.pending_bytes() + self.reader.parsing_bytes(&[]);
+        self.memory.resize(last_bytes).await?;
         let outputs = self.reader.finish()?;
         self.take(outputs).await?;
         Ok(self.store().await?)
     }
 
     async fn take_input(&mut self, input: impl Stream<Item = Result<Bytes, Status>>) -> Result<(), Status> {
-        let (mut input, mut unstored_bytes, mut record_bytes) = (pin!(input), 0, 0);
+        let (mut input, mut unstored_bytes, mut record_bytes, mut parsed_bytes) = (pin!(input), 0, 0, 0);
 
         loop {
             // What has already arrived is stored together, and nothing waits for what has not.
@@ -143,7 +145,7 @@ impl Import {
                 Some(chunk) => chunk,
                 None => {
                     self.store().await?;
-                    (unstored_bytes, record_bytes) = (0, self.reader.pending_bytes());
+                    (unstored_bytes, record_bytes, parsed_bytes) = (0, self.reader.pending_bytes(), 0);
                     self.memory.set(Upload::COPIES * record_bytes);
                     input.next().await
                 }
@@ -152,14 +154,17 @@ impl Import {
 
             for slice in chunk?.chunks(SLICE_BYTES) {
                 record_bytes = record_bytes.max(self.reader.pending_bytes());
-                self.memory.resize(Upload::COPIES * record_bytes + BATCH_COPIES * BATCH_BYTES).await?;
+                parsed_bytes = parsed_bytes.max(self.reader.parsing_bytes(slice));
+                self.memory
+                    .resize(Upload::COPIES * record_bytes + parsed_bytes + BATCH_COPIES * BATCH_BYTES)
+                    .await?;
                 let outputs = self.reader.push(slice)?;
                 self.take(outputs).await?;
 
                 unstored_bytes += slice.len();
                 if unstored_bytes >= BATCH_BYTES {
                     self.store().await?;
-                    (unstored_bytes, record_bytes) = (0, 0);
+                    (unstored_bytes, record_bytes, parsed_bytes) = (0, 0, 0);
                 }
             }
         }

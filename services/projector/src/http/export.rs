@@ -14,13 +14,14 @@ use turnlog_history::held_bytes;
 use turnlog_host::server::HttpError;
 use turnlog_journal::Artifacts;
 use turnlog_store::StoredSession;
-use turnlog_views::Format;
+use turnlog_views::{Format, Parsing};
 
 use super::{Call, DEFAULT_FORMAT, model_export};
 use crate::Projector;
 
 /// Frames are sent once this much has gathered.
 const CHUNK_BYTES: usize = 64 * 1_024;
+const WORK: &str = "an export in this format";
 /// What a view holds, it also writes out at once.
 const VIEW_COPIES: usize = 2;
 
@@ -74,21 +75,25 @@ fn chunks(
         let mut replay = journal.replay(work, stored.session, 0, stored.head_seq);
         let (mut frames, mut chunk) = (Vec::new(), String::new());
         let (mut memory, mut view_bytes) = (work.charge(0), 0);
+        let mut parsing = view.parses_json().then(Parsing::default);
 
         while let Some(mut event) = replay.next().await? {
             filter.apply(&mut event);
             let payloads = journal.resolve(work, &mut event, artifacts).await?;
+            let parsed_bytes = parsing.as_mut().map_or(0, |parsing| parsing.peak_bytes(&event));
+            memory.resize_within_limit(WORK, view_bytes + parsed_bytes).await?;
             view.push(&event, &mut frames);
             add_lines(&mut chunk, &mut frames);
 
             view_bytes = if view.is_holding() { view_bytes + VIEW_COPIES * held_bytes(&event) } else { 0 };
             drop((event, payloads));
-            memory.resize_within_limit("an export in this format", view_bytes).await?;
+            memory.resize_within_limit(WORK, view_bytes).await?;
             if chunk.len() >= CHUNK_BYTES {
                 yield std::mem::take(&mut chunk);
             }
         }
 
+        memory.resize_within_limit(WORK, view_bytes + parsing.map_or(0, |parsing| parsing.final_bytes())).await?;
         view.finish(&mut frames);
         drop(view);
         add_lines(&mut chunk, &mut frames);

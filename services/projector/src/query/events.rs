@@ -2,7 +2,7 @@
 
 use prost::Message;
 use turnlog_access::Reader;
-use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_core::{Fault, Reason, SessionKey, parts};
 use turnlog_host::PageTokens;
 use turnlog_proto::v1::{Event, ListEventsRequest, ListEventsResponse};
 
@@ -39,7 +39,7 @@ impl Projector {
         while size_bytes < FULL_PAGE_BYTES
             && let Some(event) = replay.next().await?
         {
-            size_bytes += event.encoded_len();
+            size_bytes += event.encoded_len() + parts::overhead_bytes(event.parts());
             events.push(event);
         }
 

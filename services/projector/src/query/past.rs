@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use prost::Message as _;
 use turnlog_access::Reader;
-use turnlog_core::Fault;
+use turnlog_core::{Fault, parts};
 use turnlog_history::{Changes, History, is_discardable};
 use turnlog_journal::Artifacts;
 use turnlog_proto::internal::HistoryCheckpoint;
@@ -134,7 +134,7 @@ impl Window {
         for message in changes.upserted {
             if self.seqs.contains(&message.seq) {
                 self.remove(message.seq);
-                self.size_bytes += message.encoded_len();
+                self.size_bytes += weight(&message);
                 self.messages.insert(message.seq, message);
                 self.shed();
             }
@@ -149,7 +149,7 @@ impl Window {
     }
 
     fn remove(&mut self, seq: u64) {
-        self.size_bytes -= self.messages.remove(&seq).map_or(0, |message| message.encoded_len());
+        self.size_bytes -= self.messages.remove(&seq).map_or(0, |message| weight(&message));
     }
 
     fn shed(&mut self) {
@@ -178,4 +178,8 @@ impl Window {
         let far_seq = if self.page.descending { self.seqs.start } else { self.seqs.end - 1 };
         MessagePage { messages, more_beyond_seq: self.has_more.then_some(far_seq), head_seq, memory }
     }
+}
+
+fn weight(message: &Message) -> usize {
+    message.encoded_len() + parts::overhead_bytes(&message.parts)
 }

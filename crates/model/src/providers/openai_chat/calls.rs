@@ -93,7 +93,7 @@ impl Calls {
             // Only an id tells a repeat from a second call that is alike.
             if !is_renamed && call.id.is_some() && fragment.id.is_none_or(|id| call.id.as_deref() == Some(id))
             {
-                (repeats, id) = (serde_json::from_str(&call.arguments).ok(), call.id.clone());
+                (repeats, id) = (json::parse_small(&call.arguments), call.id.clone());
             }
         }
 
@@ -111,7 +111,7 @@ impl Call {
     }
 
     fn is_repeat(&self) -> bool {
-        self.repeats.is_some() && serde_json::from_str(&self.arguments).ok() == self.repeats
+        self.repeats.is_some() && json::parse_small(&self.arguments) == self.repeats
     }
 
     fn is_whole(&self) -> bool {
