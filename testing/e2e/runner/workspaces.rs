@@ -51,7 +51,8 @@ async fn a_command_cannot_leave_more_than_the_cap_however_it_writes_and_old_file
         "for n in $(seq 20); do fallocate -l 4M out/$n; done",
         "mkdir out/hidden; head -c 100M /dev/zero | split -b 1M - out/hidden/; chmod 0 out/hidden",
     ] {
-        let commands = ["mkdir out; echo precious > old", flood, "chmod -R u+rwx out; rm -r out; cat old"];
+        let commands =
+            ["mkdir out; echo precious > old", flood, "chmod -R u+rwx out; rm -r out; cp old new; cat new"];
         let chat = shell_chat(&stage, &commands).await;
         next_result(&chat).await;
 

@@ -64,8 +64,8 @@ impl<'a> DiskGuard<'a> {
     /// What the tool may write.
     pub fn room(&self) -> DiskRoom {
         let left_bytes = self.limit.max_bytes.saturating_sub(self.before.size_bytes);
-        let file_bytes = if left_bytes == 0 { 0 } else { left_bytes + self.before.longest_file() };
-        DiskRoom { left_bytes, file_bytes }
+        // A command may add to the longest file, or delete it and write another.
+        DiskRoom { left_bytes, file_bytes: left_bytes + self.before.longest_file() }
     }
 
     /// Runs a tool, and stops it if it `is_command` and writes too much.
