@@ -1,8 +1,10 @@
 //! Whole folders of history, imported once or followed.
 
+mod cases;
 mod follow;
 mod old_rollouts;
 mod recordings;
+mod replace;
 mod sub_agents;
 
 use std::fs;

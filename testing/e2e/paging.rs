@@ -72,7 +72,7 @@ async fn what_is_not_there_or_not_a_cursor_says_so() {
     assert_eq!(sessions.get_event(event(5)).await.unwrap().into_inner().event.unwrap().event_id, "e5");
     assert_eq!(reason(sessions.get_event(event(8)).await), "not_found");
 
-    let message = |seq| GetMessageRequest { session_id: session_id(), seq, at_seq: 0 };
+    let message = |seq| GetMessageRequest { session_id: session_id(), seq, ..Default::default() };
     assert_eq!(
         sessions.get_message(message(4)).await.unwrap().into_inner().message.unwrap().item_id,
         "answer"

@@ -56,7 +56,7 @@ impl Reference {
     }
 }
 
-/// The native session that the agent's earlier runs were in, unless the context has been cleared since.
+/// The native session that the agent's earlier runs were in, unless there has been a clear or a rewind since.
 ///
 /// It reads the log backwards a run at a time, so it seldom reads more than the last turn.
 pub async fn earlier_session(job: &Job, backend: &str) -> Result<Option<String>> {
@@ -78,7 +78,9 @@ pub async fn earlier_session(job: &Job, backend: &str) -> Result<Option<String>>
             let reference = Reference::of(&event, backend, &job.claimed().session_id);
             match reference.and_then(|reference| reference.native_session_id) {
                 Some(native_id) if run.agent == job.run().agent => verdict = Some(Some(native_id)),
-                _ if matches!(event.body, Some(Body::ContextCleared(_))) => verdict = Some(None),
+                _ if matches!(event.body, Some(Body::ContextCleared(_) | Body::Rewound(_))) => {
+                    verdict = Some(None)
+                }
                 _ => {}
             }
         }

@@ -86,7 +86,7 @@ impl Usage {
     }
 }
 
-/// Prints sums and their total. Each has a name, and a count of the reports that stated no cost.
+/// Prints sums and their total. Each has a name, and a count of the reports that have no cost.
 pub fn print_table(sums: impl Iterator<Item = (String, Option<v1::Usage>, u64)>) -> Result<()> {
     let heading = ["", "INPUT", "CACHE READ", "CACHE WRITE", "OUTPUT", "REASONING", "TOKENS", "COST"];
     let mut rows = vec![heading.map(String::from)];
@@ -100,13 +100,17 @@ pub fn print_table(sums: impl Iterator<Item = (String, Option<v1::Usage>, u64)>)
     rows.push(row("total".to_owned(), total));
     output::write(table::align("", rows))?;
 
+    if total.cost_estimated {
+        output::note("A cost with ~ is estimated, wholly or in part, from public prices.");
+    }
     if unpriced > 0 {
-        output::note(format!("The cost leaves out {} that stated none.", counted(unpriced, "report")));
+        output::note(format!("The cost leaves out {} with no known price.", counted(unpriced, "report")));
     }
     Ok(())
 }
 
 fn row(name: String, usage: v1::Usage) -> [String; 8] {
+    let mark = if usage.cost_estimated { "~" } else { "" };
     [
         name,
         usage.input_tokens.to_string(),
@@ -115,6 +119,6 @@ fn row(name: String, usage: v1::Usage) -> [String; 8] {
         usage.output_tokens.to_string(),
         usage.reasoning_tokens.to_string(),
         usage.total_tokens().to_string(),
-        usage.cost_usd.map(|cost| format!("${cost:.4}")).unwrap_or_default(),
+        usage.cost_usd.map(|cost| format!("{mark}${cost:.4}")).unwrap_or_default(),
     ]
 }

@@ -9,6 +9,7 @@ use tokio::io::AsyncRead;
 use tokio_util::io::ReaderStream;
 use tokio_util::sync::CancellationToken;
 use tonic::{Code, Request, Status};
+use uuid::Uuid;
 
 use crate::transport::Completion;
 use crate::v1::ImportRequest;
@@ -31,6 +32,11 @@ impl ImportOptions {
     /// Names the session to write to.
     pub fn session(self, session_id: impl Into<String>) -> ImportOptions {
         ImportOptions(ImportRequest { session_id: session_id.into(), ..self.0 })
+    }
+
+    /// Deletes each session that the input has, and makes it anew. Imports with these same options delete each once.
+    pub fn replace(self, replace: bool) -> ImportOptions {
+        ImportOptions(ImportRequest { replace, idempotency_key: Uuid::new_v4().to_string(), ..self.0 })
     }
 
     /// Stores events at the pace at which they were recorded.

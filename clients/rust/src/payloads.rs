@@ -50,7 +50,14 @@ impl Client {
             if let (Some(_), Some(payload)) = (part.overflow.take(), part.payload_mut()) {
                 let (session_id, seq) = (session_id.into(), message.seq);
                 *payload = self
-                    .read_part(ReadPartRequest { session_id, seq, part_id, offset_bytes: 0, at_seq })
+                    .read_part(ReadPartRequest {
+                        include_rewound: message.rewind_seq > 0,
+                        session_id,
+                        seq,
+                        part_id,
+                        offset_bytes: 0,
+                        at_seq,
+                    })
                     .await?;
             }
         }

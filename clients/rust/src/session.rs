@@ -3,7 +3,8 @@
 use uuid::Uuid;
 
 use crate::v1::{
-    DeleteSessionRequest, DeleteSessionResponse, ForkRequest, ForkResponse, GetSessionRequest, Session,
+    DeleteSessionRequest, DeleteSessionResponse, ForkRequest, ForkResponse, GetSessionRequest, RewindRequest,
+    RewindResponse, Session,
 };
 use crate::{Client, Result};
 
@@ -40,6 +41,14 @@ impl Client {
             request.new_session_id.clone_from(&request.idempotency_key);
         }
         self.retrying(|| async { self.control().fork(request.clone()).await }).await
+    }
+
+    /// Takes back a run and all later ones, or single items. A request with no key is given one.
+    pub async fn rewind(&self, mut request: RewindRequest) -> Result<RewindResponse> {
+        if request.idempotency_key.is_empty() {
+            request.idempotency_key = Uuid::new_v4().to_string();
+        }
+        self.retrying(|| async { self.control().rewind(request.clone()).await }).await
     }
 
     /// Deletes a session for good.

@@ -45,6 +45,27 @@ impl Entry {
     }
 }
 
+impl Caller {
+    /// Does an act that has an entry of its own, within a call that has none.
+    pub async fn audited<T>(
+        &self,
+        store: &Store,
+        act: &str,
+        target: &str,
+        doing: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T, Fault> {
+        let mut caller = Caller { subject: None, ..self.clone() };
+        let mut entry = Entry::open(store, &mut caller, act).await?;
+        caller.audit_target(target);
+
+        let outcome = doing.await;
+        if let Some(entry) = entry.0.take() {
+            entry.close(outcome.as_ref().map_or_else(|fault| fault.reason.name(), |_| "ok").to_owned()).await;
+        }
+        outcome
+    }
+}
+
 impl Drop for Entry {
     fn drop(&mut self) {
         if let (Some(entry), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {

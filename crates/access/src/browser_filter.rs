@@ -21,7 +21,10 @@ const OPEN_FORMATS: [&str; 5] = ["messages", "markdown", "ag-ui", "ai-sdk", "a2u
 /// What a token is told of the errors with these codes.
 const GENERAL_MESSAGES: &[(&[&str], &str)] = &[
     (&["model_unavailable", "model_unreachable"], "the model is unavailable"),
-    (&["context_overflow", "model_request_too_large"], "the conversation is too long for the model"),
+    (
+        &["context_overflow", "model_request_too_large", "prompt_cut"],
+        "the conversation is too long for the model",
+    ),
     (&["model_error", "model_key_refused", "unknown_model", "tools_refused"], "the model could not answer"),
     (&["answer_refused"], "the model refused, or a content filter stopped its response"),
     (&["answer_stopped"], PROVIDER_STOPPED),
@@ -102,6 +105,7 @@ fn hide_within(body: &mut Body) {
         Body::ErrorNoted(noted) => hide_cause(&mut noted.error),
         Body::ItemFailed(failed) => hide_cause(&mut failed.error),
         Body::RunFailed(failed) => hide_cause(&mut failed.error),
+        Body::Rewound(rewound) => hide_cause(&mut rewound.error),
         Body::ScopeEnded(ended) => hide_cause(&mut ended.error),
         Body::RunCompleted(completed) => hide_provider_reason(&mut completed.reason),
         _ => {}

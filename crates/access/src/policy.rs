@@ -32,6 +32,7 @@ pub static RULES: &[RouteRule] = &[
     write("ControlService/SendMessage").or_token(Right::Send),
     write("ControlService/WithdrawMessage").or_token(Right::Cancel),
     write("ControlService/ClearContext"),
+    write("ControlService/Rewind"),
     write("ControlService/Compact"),
     write("ControlService/ClaimCall").or_token(Right::Answer),
     write("ControlService/Cancel").or_token(Right::Cancel),

@@ -127,9 +127,14 @@ fn check_money(spec: &AgentSpec) -> Result<(), Fault> {
     }
 
     // An outside worker may know its own costs.
-    let is_free = prices.input == 0.0 && prices.output == 0.0;
-    if max_cost_usd > 0.0 && is_free && !spec.provider.is_empty() {
-        return Err(invalid("max_cost_usd needs prices for input and output, or it could never stop a run"));
+    let is_free = || match spec.prices {
+        Some(prices) => prices.input == 0.0 && prices.output == 0.0,
+        None => crate::catalog::describe(&spec.model, Some(&spec.base_url)).is_none(),
+    };
+    if max_cost_usd > 0.0 && !spec.provider.is_empty() && is_free() {
+        return Err(invalid(
+            "max_cost_usd needs prices for input and output, or a model whose prices are known",
+        ));
     }
     Ok(())
 }

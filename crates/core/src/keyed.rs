@@ -24,6 +24,10 @@ pub enum Purpose {
     Claim,
     /// Clearing the context.
     Clear,
+    /// Taking back runs or items.
+    Rewind,
+    /// Making the session anew from an input.
+    Replace,
     /// Creating the session for an end user, by their token.
     EndUser,
     /// Creating the session, by a token that names no end user.
@@ -47,6 +51,8 @@ fn hashed_event_id(purpose: Purpose, hash: u64) -> String {
         Purpose::Withdraw => "withdraw",
         Purpose::Claim => "claim",
         Purpose::Clear => "clear",
+        Purpose::Rewind => "rewind",
+        Purpose::Replace => "replace",
         Purpose::EndUser => "end-user",
         Purpose::Create => "create",
     };

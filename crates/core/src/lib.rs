@@ -5,6 +5,7 @@
 //! never validates, so a tighter rule cannot break an old log.
 
 pub mod agent;
+pub mod catalog;
 mod cut;
 mod decide;
 mod enums;
@@ -20,8 +21,8 @@ mod printable;
 pub mod quota;
 mod reason;
 mod rules;
-mod running_total;
 pub mod scopes;
+mod settle;
 mod shape;
 mod state;
 pub mod tool_name;
@@ -29,7 +30,9 @@ pub mod tool_rules;
 mod verifier;
 
 pub use cut::{cut, cut_mark};
-pub use decide::{Anomaly, AnomalyKind, Decision, Moment, NATIVE_DIALECT, decide, decide_fork};
+pub use decide::{
+    Anomaly, AnomalyKind, Decision, IMPORT_EDITION, Moment, NATIVE_DIALECT, decide, decide_fork,
+};
 pub use id::{SessionKey, TenantId, check_id, check_optional_id};
 pub use needs::Needs;
 pub use pool::WorkerPool;

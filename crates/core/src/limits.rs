@@ -50,6 +50,8 @@ pub const RUN_EVENTS: Limit = Limit { name: "max_run_events", max: 500_000 };
 pub const RUNNING_RUNS: Limit = Limit { name: "max_running_runs", max: 256 };
 /// The inputs that wait in a session.
 pub const QUEUED_INPUTS: Limit = Limit { name: "max_queued_inputs", max: 256 };
+/// The single items that one rewind takes back, or that one compaction keeps.
+pub const ITEM_REFS: Limit = Limit { name: "max_item_refs", max: 1_000 };
 /// How often a run may be taken from a holder who has not released it.
 pub const TAKEOVERS: Limit = Limit { name: "max_takeovers", max: 16 };
 /// The sessions that one import writes to, or that one append stream must keep open.
@@ -88,6 +90,7 @@ pub const ALL: &[Limit] = &[
     RUN_EVENTS,
     RUNNING_RUNS,
     QUEUED_INPUTS,
+    ITEM_REFS,
     TAKEOVERS,
     STREAM_SESSIONS,
     AGENT_BYTES,

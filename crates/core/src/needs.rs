@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use turnlog_proto::internal::Command;
 use turnlog_proto::internal::command::Kind;
+use turnlog_proto::v1::ItemRef;
+use turnlog_proto::v1::event::Body;
 
 use crate::keyed::{self, Purpose};
+use crate::limits;
 
 /// The runs and the session's own events that some commands name.
 ///
@@ -36,6 +39,9 @@ impl Needs {
                         "" => add_id(&mut self.event_ids, &event.event_id),
                         run_id => add_id(&mut self.run_ids, run_id),
                     }
+                    if let Some(Body::Rewound(rewound)) = &event.body {
+                        self.add_rewound(&rewound.run_id, &rewound.items);
+                    }
                 }
             }
             Some(Kind::EndInput(end)) => {
@@ -59,10 +65,19 @@ impl Needs {
             Some(Kind::ClearContext(request)) => {
                 add_id(&mut self.event_ids, &keyed::event_id(Purpose::Clear, &request.idempotency_key))
             }
+            Some(Kind::Rewind(request)) => {
+                add_id(&mut self.event_ids, &keyed::event_id(Purpose::Rewind, &request.idempotency_key));
+                self.add_rewound(&request.run_id, &request.items);
+            }
             Some(Kind::ClaimCall(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::TakeSteering(request)) => add_id(&mut self.run_ids, &request.run_id),
             Some(Kind::Fork(_)) | None => {}
         }
+    }
+
+    fn add_rewound(&mut self, run_id: &str, items: &[ItemRef]) {
+        add_id(&mut self.run_ids, run_id);
+        items.iter().take(limits::ITEM_REFS.max).for_each(|item| add_id(&mut self.run_ids, &item.run_id));
     }
 }
 

@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 use turnlog_proto::Timestamp;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    Assignment, ContinuationKind, Decision, Error, Event, InteractionKind, ItemKind, Part, Phase,
-    ProviderData, Role, SessionUpdated, Source, TaskStatus,
+    Assignment, ContinuationKind, Decision, Error, Event, InteractionKind, ItemKind, ItemRef, Part, Phase,
+    ProviderData, Rewound, Role, SessionUpdated, Source, TaskStatus,
 };
 
 use crate::enums::{check_enum, check_stated};
@@ -126,10 +126,13 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
         }
         Body::UsageReported(body) => match body.usage.and_then(|usage| usage.cost_usd) {
             Some(cost) if !(cost.is_finite() && cost >= 0.0) => Err(invalid("cost_usd must be zero or more")),
-            _ => check_optional_id("model", &body.model),
+            _ => check_optional_id("model", &body.model)
+                .and(check_optional_id("response_id", &body.response_id)),
         },
 
         Body::SessionUpdated(body) => check_description(body),
+        Body::CompactionCompleted(body) => check_item_refs(&body.kept),
+        Body::Rewound(body) => check_rewind(body),
         Body::InputQueued(body) => {
             check_id("input_id", &body.input_id)?;
             check_optional_id("agent", &body.agent).and(check_assignment(&body.assignment))
@@ -140,10 +143,27 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
         | Body::RunInterrupted(_)
         | Body::RunCanceled(_)
         | Body::CompactionStarted(_)
-        | Body::CompactionCompleted(_)
         | Body::ContextCleared(_)
         | Body::SessionEnded(_) => Ok(()),
     }
+}
+
+pub(crate) fn check_rewind(rewound: &Rewound) -> Result<(), Fault> {
+    if rewound.run_id.is_empty() && rewound.items.is_empty() {
+        return Err(Reason::InvalidRequest.because("a rewind needs a run_id or items"));
+    }
+    check_optional_id("run_id", &rewound.run_id)?;
+    check_error(&rewound.error)?;
+    check_item_refs(&rewound.items)
+}
+
+fn check_item_refs(items: &[ItemRef]) -> Result<(), Fault> {
+    limits::ITEM_REFS.check("the number of items", items.len())?;
+    items.iter().try_for_each(|item| {
+        check_id("an item's run_id", &item.run_id)?;
+        check_optional_id("an item's scope_id", &item.scope_id)?;
+        check_id("an item's item_id", &item.item_id)
+    })
 }
 
 fn check_part(part: &Part) -> Result<(), Fault> {

@@ -129,11 +129,13 @@ fn from_log(header: &SessionHeader) -> impl PartialEq {
         agent,
         end_user,
         open_bytes,
+        rewind_seq,
         dialect: _,
+        import_edition: _,
         forked_from: _,
         fork_key: _,
         recreate_time_us: _,
     } = header;
     let queue: Vec<_> = queue.iter().map(|queued| (&queued.input_id, queued.seq)).collect();
-    (ended, queue, reported_total, agent, end_user, open_bytes)
+    (ended, queue, reported_total, agent, end_user, open_bytes, rewind_seq)
 }

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
 use turnlog_proto::Timestamp;
-use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Role};
+use turnlog_proto::v1::{Event, Message, MessageKind, MessageStatus, Rewound, Role};
 
-use crate::is_discardable;
+use crate::{is_discardable, mark_rewound};
 
-/// What changed in a history. A store applies the three lists in this order.
+/// What changed in a history. A store applies the lists in this order.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Changes {
     /// The messages that are new or different, in order.
@@ -17,6 +17,8 @@ pub struct Changes {
     pub removed: Vec<u64>,
     /// The runs that lose every message for which [`is_discardable`] holds.
     pub discarded_runs: Vec<String>,
+    /// The rewinds, each with its seq. One marks the earlier messages that it takes, unless they are marked.
+    pub rewinds: Vec<(u64, Rewound)>,
 }
 
 /// An event, and the time that it gives to the messages that it begins or ends.
@@ -24,6 +26,10 @@ pub struct Changes {
 pub(crate) struct Moment<'a> {
     pub event: &'a Event,
     pub time: Option<Timestamp>,
+    /// The seq at which the event's run started, or its own.
+    pub run_seq: u64,
+    /// The seq of the rewind that took that run back, or zero.
+    pub rewind_seq: u64,
 }
 
 impl Moment<'_> {
@@ -34,6 +40,8 @@ impl Moment<'_> {
             last_seq: self.event.seq,
             run_id: self.event.run_id.clone(),
             scope_id: self.event.scope_id.clone(),
+            run_seq: self.run_seq,
+            rewind_seq: self.rewind_seq,
             kind: kind.into(),
             role: Role::System.into(),
             status: status.into(),
@@ -42,6 +50,11 @@ impl Moment<'_> {
             ..Message::default()
         }
     }
+}
+
+/// Whether it is a user's message that only holds a place for words which are not known yet. Nobody is shown it.
+pub fn is_placeholder(message: &Message) -> bool {
+    message.parts.is_empty() && message.role() == Role::User && message.kind() == MessageKind::Message
 }
 
 fn has_end_time(status: MessageStatus) -> bool {
@@ -55,6 +68,7 @@ pub(crate) struct Entries {
     changed: BTreeSet<u64>,
     removed: Vec<u64>,
     discarded_runs: Vec<String>,
+    rewinds: Vec<(u64, Rewound)>,
 }
 
 impl Entries {
@@ -68,7 +82,7 @@ impl Entries {
     }
 
     pub fn since(&self, seq: u64) -> impl Iterator<Item = &Message> {
-        self.messages.range(seq..).map(|(_, message)| message)
+        self.messages.range(seq..).map(|(_, message)| message).filter(|message| !is_placeholder(message))
     }
 
     pub fn insert(&mut self, message: Message) -> u64 {
@@ -97,6 +111,11 @@ impl Entries {
         self.removed.push(seq);
     }
 
+    /// Tells the store to drop a message that has become a placeholder again.
+    pub fn withdraw(&mut self, seq: u64) {
+        self.removed.push(seq);
+    }
+
     /// Stops holding a message, which is not gone for that.
     pub fn forget(&mut self, seq: u64) {
         self.messages.remove(&seq);
@@ -112,18 +131,29 @@ impl Entries {
         self.discarded_runs.push(run_id.to_owned());
     }
 
+    /// Marks the messages that a rewind takes, and tells the store to mark those that only it still has.
+    pub fn rewind(&mut self, seq: u64, rewound: &Rewound) {
+        mark_rewound(&mut self.messages, seq, rewound);
+        self.rewinds.push((seq, Rewound { error: None, ..rewound.clone() }));
+    }
+
     pub fn take_changes(&mut self, unsettled: &BTreeSet<u64>) -> Changes {
         let take = |seq| match unsettled.contains(&seq) {
             true => self.messages.get(&seq).cloned(),
             false => self.messages.remove(&seq),
         };
-        let upserted = mem::take(&mut self.changed).into_iter().filter_map(take).collect();
+        let upserted = mem::take(&mut self.changed).into_iter().filter_map(take);
+        let upserted: Vec<Message> = upserted.filter(|message| !is_placeholder(message)).collect();
         self.messages.retain(|seq, _| unsettled.contains(seq));
+
+        // What was withdrawn may have been filled since.
+        self.removed.retain(|seq| upserted.binary_search_by_key(seq, |message| message.seq).is_err());
 
         Changes {
             upserted,
             removed: mem::take(&mut self.removed),
             discarded_runs: mem::take(&mut self.discarded_runs),
+            rewinds: mem::take(&mut self.rewinds),
         }
     }
 }

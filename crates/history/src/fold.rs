@@ -1,6 +1,6 @@
 //! A session's summary and its messages, event by event.
 //!
-//! A message is settled once no later event can change it, a discard aside. Only what is not settled is
+//! A message is settled once no later event can change it, a discard or a rewind aside. Only what is not settled is
 //! needed to go on, so a session of any length is folded in bounded memory.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,7 +11,8 @@ use turnlog_proto::Timestamp;
 use turnlog_proto::internal::{HistoryCheckpoint, HistoryRun};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    Event, Message, MessageKind, MessageStatus, QueuedMessage, RunStarted, RunStatus, Session, SessionStatus,
+    Event, Message, MessageKind, MessageStatus, QueuedMessage, Rewound, RunStarted, RunStatus, Session,
+    SessionStatus,
 };
 
 use crate::entries::{Changes, Entries, Moment};
@@ -88,6 +89,11 @@ impl History {
 
     /// The messages that began at `seq` or later.
     pub fn messages_since(&self, seq: u64) -> impl Iterator<Item = &Message> {
+        self.entries.since(seq).filter(|message| message.rewind_seq == 0)
+    }
+
+    /// Like [`History::messages_since`], with the messages that were taken back.
+    pub fn with_rewound_since(&self, seq: u64) -> impl Iterator<Item = &Message> {
         self.entries.since(seq)
     }
 
@@ -120,7 +126,7 @@ impl History {
 
     /// About how much memory its messages take.
     pub fn size_bytes(&self) -> usize {
-        self.messages()
+        self.with_rewound_since(0)
             .map(|message| {
                 2 * (EVENT_OVERHEAD_BYTES + message.encoded_len()) + parts::overhead_bytes(&message.parts)
             })
@@ -135,12 +141,13 @@ impl History {
     pub fn apply_at(&mut self, event: &Event, time: Option<Timestamp>) {
         summary::apply(&mut self.session, event);
 
-        let moment = Moment { event, time };
+        let moment = Moment { event, time, run_seq: event.seq, rewind_seq: 0 };
         match &event.body {
             Some(Body::RunStarted(started)) => self.start_run(event, started),
             Some(Body::ContextCleared(_)) => {
                 self.entries.insert(moment.message(MessageKind::ContextCleared, MessageStatus::Completed));
             }
+            Some(Body::Rewound(rewound)) => self.rewind(moment, rewound),
             Some(body) if !body.is_of_session() => self.apply_to_run(moment, body),
             _ => {}
         }
@@ -164,9 +171,25 @@ impl History {
         }
     }
 
+    fn rewind(&mut self, moment: Moment<'_>, rewound: &Rewound) {
+        let seq = moment.event.seq;
+        self.entries.rewind(seq, rewound);
+        for run in
+            self.runs.values_mut().filter(|run| run.rewind_seq == 0 && rewound.takes_run(run.first_seq))
+        {
+            run.rewind_seq = seq;
+        }
+
+        if rewound.error.is_some() {
+            let message = moment.message(MessageKind::Error, MessageStatus::Completed);
+            self.entries.insert(Message { error: rewound.error.clone(), ..message });
+        }
+    }
+
     fn apply_to_run(&mut self, moment: Moment<'_>, body: &Body) {
         let run_id = &moment.event.run_id;
         let Some(run) = self.runs.get_mut(run_id) else { return };
+        let moment = Moment { run_seq: run.first_seq, rewind_seq: run.rewind_seq, ..moment };
 
         let status = RunFold { run, entries: &mut self.entries, moment }.apply(body);
         if status.is_terminal() {

@@ -1,4 +1,4 @@
-//! The one fold from events to what a session holds: its summary, its messages, its runs and its queue.
+//! The one fold from events to what a session holds: its summary, its messages, its runs, its queue and its rewinds.
 //!
 //! Everything here is pure. Events arrive in order, with their large payloads resolved and their files as references.
 //! Nothing is validated again, and nothing panics: an event that makes no sense where it stands changes nothing.
@@ -11,13 +11,15 @@ mod entries;
 mod fold;
 mod open_items;
 pub mod pairing;
+mod rewind;
 mod run;
 mod summary;
 mod transcript;
 
 pub use discard::is_discardable;
 pub use ending::error_text;
-pub use entries::Changes;
+pub use entries::{Changes, is_placeholder};
 pub use fold::{History, held_bytes};
 pub use open_items::OpenItems;
+pub use rewind::{RewindFilter, mark_rewound};
 pub use transcript::{RunSummary, Transcript};

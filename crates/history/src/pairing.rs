@@ -20,11 +20,18 @@ pub struct Waiting<'a, R> {
     /// The run that last used each call id.
     last_callers: BTreeMap<&'a str, &'a str>,
     early_results: BTreeMap<(&'a str, &'a str), R>,
+    /// The call that last got a whole result, by run and call id.
+    answered: BTreeMap<(&'a str, &'a str), CallPosition>,
 }
 
 impl<R> Default for Waiting<'_, R> {
     fn default() -> Self {
-        Waiting { calls: BTreeMap::new(), last_callers: BTreeMap::new(), early_results: BTreeMap::new() }
+        Waiting {
+            calls: BTreeMap::new(),
+            last_callers: BTreeMap::new(),
+            early_results: BTreeMap::new(),
+            answered: BTreeMap::new(),
+        }
     }
 }
 
@@ -51,8 +58,7 @@ impl<'a, R> Waiting<'a, R> {
     /// The first call with this id in the latest response that has one waiting. Only a run that has not used
     /// the id itself can answer another run's call.
     pub fn find(&mut self, run_id: &'a str, call_id: &'a str, stops_waiting: bool) -> Option<CallPosition> {
-        let is_own = self.calls.contains_key(&(run_id, call_id));
-        let caller = if is_own { run_id } else { *self.last_callers.get(call_id)? };
+        let caller = self.caller(run_id, call_id)?;
         let places = self.calls.get_mut(&(caller, call_id))?;
 
         let latest = places.last()?.response;
@@ -60,10 +66,25 @@ impl<'a, R> Waiting<'a, R> {
         let place = *places.get(first)?;
 
         if stops_waiting {
-            // Older calls with this id have missed their turn: a second result is a repeat, and not theirs.
+            // Older calls with this id have missed their turn: a second result is this call's too, and not theirs.
             places.drain(..=first);
+            self.answered.insert((caller, call_id), place);
         }
         Some(place)
+    }
+
+    /// The call that a further result with this id is for, when none waits.
+    pub fn find_answered(&self, run_id: &'a str, call_id: &'a str) -> Option<CallPosition> {
+        self.answered.get(&(self.caller(run_id, call_id)?, call_id)).copied()
+    }
+
+    /// Whether this run has made a call with this id so far.
+    pub fn has_called(&self, run_id: &'a str, call_id: &'a str) -> bool {
+        self.calls.contains_key(&(run_id, call_id))
+    }
+
+    fn caller(&self, run_id: &'a str, call_id: &'a str) -> Option<&'a str> {
+        if self.has_called(run_id, call_id) { Some(run_id) } else { self.last_callers.get(call_id).copied() }
     }
 }
 

@@ -11,7 +11,7 @@ use turnlog_proto::v1::{
 };
 
 use crate::discard::is_mixed;
-use crate::entries::{Entries, Moment};
+use crate::entries::{Entries, Moment, is_placeholder};
 
 /// One event being applied to its run.
 pub(crate) struct RunFold<'a> {
@@ -120,7 +120,10 @@ impl RunFold<'_> {
         let is_new = !message.parts.iter().map(Part::payload).eq(parts.iter().map(Part::payload));
         parts.clone_into(&mut message.parts);
 
-        let role = message.role();
+        let (role, seq) = (message.role(), message.seq);
+        if is_new && is_placeholder(message) {
+            self.entries.withdraw(seq);
+        }
         if is_new {
             self.received(role, parts);
         }

@@ -1,6 +1,8 @@
 //! What each event does to a session's description and to its queue.
 
 use turnlog_core::cut;
+use turnlog_proto::Timestamp;
+use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, InputQueued, QueuedMessage, Session, SessionStatus, SessionUpdated};
@@ -9,9 +11,8 @@ const PREVIEW_BYTES: usize = 1_024;
 
 pub(crate) fn apply(session: &mut Session, event: &Event) {
     session.head_seq = event.seq;
-    session.create_time = session.create_time.or(event.commit_time);
-    if !event.is_delta() {
-        session.update_time = event.commit_time;
+    if !event.is_delta() && !is_about_input(event) {
+        date(session, event);
     }
     if let Some(source) = event.source.as_ref().filter(|_| session.framework.is_empty()) {
         session.framework.clone_from(&source.framework);
@@ -29,6 +30,28 @@ pub(crate) fn apply(session: &mut Session, event: &Event) {
         Some(Body::ItemStarted(started)) => dequeue(session, &started.input_id),
         _ => {}
     }
+}
+
+/// Whether it is Turnlog's own note that an import's input stopped or went on, which nothing in the session did.
+fn is_about_input(event: &Event) -> bool {
+    match &event.body {
+        Some(Body::RunInterrupted(interrupted)) => interrupted.input_ended,
+        Some(Body::RunProgress(_)) => event.event_id.starts_with("turnlog:"),
+        _ => false,
+    }
+}
+
+/// A producer's clock can put a session in the past, as an import does, and never in the future.
+fn date(session: &mut Session, event: &Event) {
+    let known = |times: [Option<Timestamp>; 2]| times.into_iter().flatten();
+    let time = known([event.time, event.commit_time]).min_by_key(|time| to_micros(*time));
+
+    if session.forked_from.is_none() && session.run_count == 0 {
+        session.create_time = known([session.create_time, time]).min_by_key(|time| to_micros(*time));
+    }
+    // A transcript may begin with a title that has no time.
+    let latest = session.update_time.filter(|_| session.run_count > 0);
+    session.update_time = known([latest, time]).max_by_key(|time| to_micros(*time));
 }
 
 fn queued(seq: u64, input: &InputQueued) -> QueuedMessage {

@@ -32,6 +32,8 @@ pub struct RunSummary {
     pub status: RunStatus,
     /// Why it was last interrupted, or canceled.
     pub reason: String,
+    /// It has been taken back.
+    pub is_rewound: bool,
 }
 
 impl Transcript {
@@ -40,9 +42,9 @@ impl Transcript {
         Transcript { history: History::new(session_id), runs: BTreeMap::new() }
     }
 
-    /// The runs, in the order in which they started.
+    /// The runs that have not been taken back, in the order in which they started.
     pub fn ordered_runs(&self) -> Vec<(&String, &RunSummary)> {
-        let mut runs: Vec<_> = self.runs.iter().collect();
+        let mut runs: Vec<_> = self.runs.iter().filter(|(_, run)| !run.is_rewound).collect();
         runs.sort_by_key(|(_, run)| run.first_seq);
         runs
     }
@@ -60,6 +62,9 @@ impl Transcript {
             let run =
                 RunSummary { first_seq: event.seq, agent: started.agent.clone(), ..RunSummary::default() };
             self.runs.entry(event.run_id.clone()).or_insert(run);
+        }
+        if let Some(Body::Rewound(rewound)) = &event.body {
+            self.runs.values_mut().for_each(|run| run.is_rewound |= rewound.takes_run(run.first_seq));
         }
         let Some(run) = self.runs.get_mut(&event.run_id).filter(|run| !run.status.is_terminal()) else {
             return;

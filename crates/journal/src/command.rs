@@ -5,7 +5,7 @@ use turnlog_proto::internal::{Append, CheckDeadline, EndInput, Grant, SendInput,
 use turnlog_proto::v1::{
     AcquireLeaseRequest, AnswerRequest, AnswerResponse, AppendResponse, CancelRequest, CancelResponse,
     ClaimCallRequest, ClearContextRequest, ForkRequest, ForkResponse, KeepAliveRequest, KeepAliveResponse,
-    Lease, ReleaseLeaseRequest, RenewLeaseRequest, SendMessageResponse, TakeSteeringRequest,
+    Lease, ReleaseLeaseRequest, RenewLeaseRequest, RewindRequest, SendMessageResponse, TakeSteeringRequest,
 };
 
 /// Something for a reducer to decide. Every command is safe to send twice.
@@ -63,6 +63,7 @@ commands! {
     CheckDeadline(CheckDeadline) -> () = _ => ();
     SendInput(SendInput) -> SendMessageResponse = Some(Sent(response)) => response;
     ClearContext(ClearContextRequest) -> u64 = Some(Seq(seq)) => seq;
+    Rewind(RewindRequest) -> u64 = Some(Seq(seq)) => seq;
     ClaimCall(ClaimCallRequest) -> u64 = Some(Seq(seq)) => seq;
     ClaimRun(ClaimRun) -> Grant = Some(Granted(grant)) => grant;
     TakeSteering(TakeSteeringRequest) -> u64 = Some(Seq(seq)) => seq;

@@ -11,7 +11,8 @@ use crate::Journal;
 const REQUEST_COPIES: usize = 6;
 
 impl Journal {
-    /// Reserves the memory to make a request of a conversation, and loads the files that `edits` leave it to show.
+    /// Reserves the memory to make a request of a conversation, and loads the files that `edits` leave it to show. Images
+    /// are scaled down where a provider would refuse them.
     ///
     /// Of those it takes the newest, up to `max_file_bytes`. It gives the edits that only name the others.
     pub async fn prepare_request(
@@ -41,6 +42,9 @@ impl Journal {
 
         memory.resize_within_limit("the model's context", REQUEST_COPIES * (text_bytes + file_bytes)).await?;
         self.load_files(work.tenant(), wanted).await?;
+
+        let shown = edits.shown_files(conversation).into_iter().map(|(_, file)| file).collect();
+        self.scaled_images.fit(work, shown).await?;
         Ok((edits, memory))
     }
 }

@@ -9,6 +9,7 @@ mod context;
 mod delete;
 mod files;
 mod follower;
+mod images;
 mod message;
 mod replay;
 mod sender;
@@ -36,6 +37,7 @@ pub struct Journal {
     bus: Bus,
     lease_ms: u32,
     quotas: QuotaLimiter,
+    scaled_images: images::ScaledImages,
     sender: sender::Sender,
     watches: watch::Watches,
 }
@@ -52,6 +54,7 @@ impl Journal {
             bus: host.bus.clone(),
             lease_ms: host.settings.sizes.lease_ms,
             quotas,
+            scaled_images: images::ScaledImages::default(),
             sender,
             watches: watch::Watches::start(host),
         })

@@ -16,6 +16,7 @@ pub mod response;
 pub mod text_calls;
 
 pub use conversation::{
-    Call, CallResult, Conversation, Entry, EntryBody, Output, Piece, fence, is_shown, sent_image_type,
+    Call, CallResult, Conversation, Entry, EntryBody, MAX_IMAGE_BYTES, Output, Piece, fence, inline_bytes,
+    is_shown, sent_image_type,
 };
 pub use fold::{FailureKind, ModelHistory, QUESTIONS_WITHHELD};

@@ -7,7 +7,7 @@ use crate::v1::artifact::Location;
 use crate::v1::event::Body;
 use crate::v1::item_updated::Change;
 use crate::v1::part::Content;
-use crate::v1::{Artifact, Event, InputQueued, ItemKind, Part, RunStatus};
+use crate::v1::{Artifact, Event, InputQueued, ItemKind, Part, Rewound, RunStatus};
 
 impl Event {
     /// An event in the root scope of a run, or of the session itself if `run_id` is empty.
@@ -114,6 +114,7 @@ impl Body {
             self,
             Body::SessionUpdated(_)
                 | Body::ContextCleared(_)
+                | Body::Rewound(_)
                 | Body::SessionEnded(_)
                 | Body::InputQueued(_)
                 | Body::InputWithdrawn(_)
@@ -126,6 +127,23 @@ impl InputQueued {
     pub fn steered_run_id(&self) -> Option<&str> {
         let run_id = &self.assignment.as_ref()?.steered_run_id;
         (!run_id.is_empty()).then_some(run_id)
+    }
+}
+
+impl Rewound {
+    /// Whether it takes back a run that had started by then, at `run_seq`.
+    pub fn takes_run(&self, run_seq: u64) -> bool {
+        self.from_seq > 0 && run_seq >= self.from_seq
+    }
+
+    /// The seqs of the single items that it takes back.
+    pub fn item_seqs(&self) -> impl Iterator<Item = u64> {
+        self.items.iter().map(|item| item.seq)
+    }
+
+    /// The earliest seq that it takes anything from.
+    pub fn first_seq(&self) -> u64 {
+        self.item_seqs().chain([self.from_seq]).filter(|seq| *seq > 0).min().unwrap_or(u64::MAX)
     }
 }
 

@@ -14,6 +14,7 @@ impl Usage {
             output_tokens: self.output_tokens.saturating_sub(before.output_tokens),
             reasoning_tokens: self.reasoning_tokens.saturating_sub(before.reasoning_tokens),
             cost_usd: None,
+            cost_estimated: false,
         }
     }
 
@@ -41,6 +42,7 @@ impl AddAssign for Usage {
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
         self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
 
+        self.cost_estimated |= other.cost_estimated;
         if let Some(cost) = other.cost_usd {
             // JSON has no infinity.
             self.cost_usd = Some((self.cost_usd.unwrap_or(0.0) + cost).min(f64::MAX));

@@ -4,6 +4,15 @@ use turnlog_core::Fault;
 
 use crate::sink::Sink;
 
+/// When an adapter last came to give other events for the same input.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Edition {
+    /// The [`turnlog_core::IMPORT_EDITION`] that it did so in.
+    pub number: u32,
+    /// Runs may have begun at other rows before. An input has the whole of its session, in the order of time.
+    pub moves_runs: bool,
+}
+
 /// Turns the records of one input into events.
 pub trait Adapter: Send {
     /// Inputs share a dialect when they give the same events under the same ids.
@@ -16,6 +25,14 @@ pub trait Adapter: Send {
     /// The kind of a record that could not be read, if it is none that this source reads. Such a record owes
     /// nobody a shape, so it is counted and is no problem.
     fn unknown_kind(&self, record: &str) -> Option<String>;
+
+    /// Writes what could not be written until every record had been read.
+    fn finish(&mut self, _sink: &mut Sink) {}
+
+    /// See [`crate::Reader::edition`].
+    fn edition(&self) -> Edition {
+        Edition::default()
+    }
 
     /// See [`crate::Reader::lacks_run_names`].
     fn lacks_run_names(&self) -> bool {

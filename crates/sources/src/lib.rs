@@ -22,9 +22,12 @@ mod recording;
 mod registry;
 mod run;
 mod sink;
+mod trail;
 mod turnlog;
+mod unread;
 mod usage;
 
+pub use adapter::Edition;
 pub use opencode::{OpencodeFollower, OpencodeSnapshot};
 pub use reader::Reader;
 pub use registry::names;

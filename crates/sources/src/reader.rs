@@ -8,11 +8,12 @@ use turnlog_core::json::{self, mend_surrogates};
 use turnlog_core::limits::Limit;
 use turnlog_core::{Fault, Reason};
 
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Edition};
 use crate::frame::{Framer, Record};
 use crate::record;
 use crate::registry::{self, SOURCES, Source};
 use crate::sink::{Output, Sink};
+use crate::unread::Speakers;
 
 /// How much may come before the first record that a source recognises: warnings, headers, bookkeeping.
 const PREAMBLE_RECORDS: usize = 200;
@@ -29,6 +30,8 @@ pub struct Reader {
     preamble: Vec<Record>,
     pending_bytes: usize,
     pending_tree_bytes: usize,
+    /// Who speaks in the records, until one has given content.
+    speakers: Speakers,
     sink: Sink,
 }
 
@@ -42,6 +45,7 @@ impl Reader {
             preamble: Vec::new(),
             pending_bytes: 0,
             pending_tree_bytes: 0,
+            speakers: Speakers::default(),
             sink: Sink::default(),
         })
     }
@@ -59,15 +63,32 @@ impl Reader {
         Ok(self.sink.take())
     }
 
-    /// Reads a last line that has no newline. The end of the input makes no event of its own.
+    /// Reads a last line that has no newline. The end of the input ends no run.
     pub fn finish(&mut self) -> Result<Vec<Output>, Fault> {
         for record in self.framer.finish() {
             self.accept(record)?;
         }
-        if self.adapter.is_none() {
-            return Err(self.unrecognised());
+        let Some(adapter) = &mut self.adapter else { return Err(self.unrecognised()) };
+        adapter.finish(&mut self.sink);
+
+        if self.has_unread_conversation() {
+            let message = format!(
+                "it holds a conversation, in a form that the source {} does not read",
+                self.sink.framework
+            );
+            self.sink.problem(Reason::UnknownSource.because(message));
         }
         Ok(self.sink.take())
+    }
+
+    /// Whether the records so far plainly hold a conversation, and have given none of it.
+    pub fn has_unread_conversation(&self) -> bool {
+        self.speakers.are_conversing() && !self.sink.has_content
+    }
+
+    /// Which sessions were imported with other events than this input now gives. It is known before the first event.
+    pub fn edition(&self) -> Edition {
+        self.adapter.as_ref().map(|adapter| adapter.edition()).unwrap_or_default()
     }
 
     /// About how much it holds of a record that has yet to end. One past the limit is not kept.
@@ -109,6 +130,11 @@ impl Reader {
             RECORD_MEMORY_BYTES.check("the memory for the record's JSON values", size_bytes).map(|()| text)
         });
 
+        if let Ok(json) = &record.json
+            && !self.sink.has_content
+        {
+            self.speakers.note(json);
+        }
         if self.adapter.is_some() {
             self.read(record);
             return Ok(());

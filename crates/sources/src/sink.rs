@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Arc;
 
-use turnlog_core::Fault;
+use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, SessionUpdated, Source};
+use turnlog_proto::v1::{Event, Rewound, SessionUpdated, Source};
 use turnlog_proto::{Timestamp, time};
 
 use crate::fit;
+use crate::trail::{self, Trail};
 
 /// Kinds come from the input, so their number and length need a bound.
 const SKIPPED_KINDS: usize = 64;
@@ -63,6 +64,10 @@ pub struct Sink {
     pub framework: &'static str,
     /// The latest time that the input gave, which stands for records that give none.
     time: Option<Timestamp>,
+    /// What adapters have lately made.
+    pub trail: Trail,
+    /// Some event has had content.
+    pub has_content: bool,
     outputs: Vec<Output>,
     skipped: BTreeMap<String, u64>,
 }
@@ -70,12 +75,34 @@ pub struct Sink {
 impl Sink {
     /// Passes on an event as it is.
     pub fn pass(&mut self, session_id: &Arc<str>, event: Event) {
+        self.has_content |= !event.parts().is_empty();
         self.outputs.push(Output::Event { line: self.line, session_id: session_id.clone(), event });
     }
 
     /// Adds an event that an adapter has made, with the source and the time.
     pub fn emit(&mut self, session_id: &Arc<str>, event: Event) {
+        self.trail.note(session_id, &event);
         self.pass(session_id, self.stamp(event));
+    }
+
+    /// Takes back all that a session has been given since `position` of the trail.
+    pub fn rewind(&mut self, session_id: &Arc<str>, name: &str, position: u64) {
+        if !self.trail.reaches(position) {
+            let message =
+                format!("an undo goes back more than {} items, so what it undid is kept", trail::REACH);
+            return self.problem(Reason::LimitExceeded.because(message));
+        }
+        let rewinds = self.trail.rewind(session_id, position);
+        self.emit_rewinds(session_id, name, rewinds);
+    }
+
+    pub fn emit_rewinds(&mut self, session_id: &Arc<str>, name: &str, rewinds: Vec<Rewound>) {
+        for (index, rewound) in rewinds.into_iter().enumerate() {
+            self.emit(
+                session_id,
+                Event::new(fit::id(&format!("rewind:{name}:{index}")), "", Body::Rewound(rewound)),
+            );
+        }
     }
 
     /// Adds an [`Output::Answer`].

@@ -15,6 +15,7 @@ const SESSION_TABLES: &[&str] = &[
     "session_summaries",
     "session_facets",
     "messages",
+    "rewinds",
     "usage_reports",
     "history_checkpoints",
     "context_checkpoints",

@@ -57,10 +57,16 @@ impl<T> Page<T> {
 }
 
 /// A table with a row per seq of a session, and an encoded message in each.
-pub(crate) struct Listing {
+pub(crate) struct Listing<T> {
     pub table: &'static str,
     pub seq_column: &'static str,
     pub body_column: &'static str,
+    /// The seq of the rewind that took a row back, or zero.
+    pub rewind_column: &'static str,
+    /// Rows that were taken back by this seq are left out.
+    pub hidden_through_seq: u64,
+    /// Completes a row with that column, and says what decoding has added to its size.
+    pub complete: fn(&mut T, u64) -> usize,
 }
 
 /// A row's size, and its bytes unless they are past the page or too large.
@@ -80,17 +86,16 @@ pub(crate) fn decode_sized<T: Message + Default>(row: Option<SizedRow>) -> Resul
     Ok(decode_all(row.and_then(|(_, body)| body))?.pop())
 }
 
-impl Listing {
-    /// The page ends before a row of more than `max_row_bytes`. `overhead_bytes` is what decoding adds to a row.
-    pub async fn read<T: Message + Default>(
+impl<T: Message + Default> Listing<T> {
+    /// The page ends before a row of more than `max_row_bytes`.
+    pub async fn read(
         self,
         executor: impl PgExecutor<'_>,
         session: SessionRef,
         page: SeqPage,
         max_row_bytes: usize,
-        overhead_bytes: fn(&T) -> usize,
     ) -> Result<Page<T>> {
-        let Listing { table, seq_column, body_column } = self;
+        let Listing { table, seq_column, body_column, rewind_column, hidden_through_seq, complete } = self;
         let (beyond, order, start) = if page.descending { ("<", "DESC", i64::MAX) } else { (">", "ASC", 0) };
 
         // Every seq is above zero, but the index of runs serves only a query that says so.
@@ -98,28 +103,36 @@ impl Listing {
             "SELECT octet_length({body_column}),
                     CASE WHEN row_number() OVER so_far <= $4 AND octet_length({body_column}) <= $6
                           AND sum(octet_length({body_column})) OVER so_far - octet_length({body_column}) < $5
-                         THEN {body_column} END
+                         THEN {body_column} END,
+                    {rewind_column}
              FROM {table}
              WHERE tenant_id = $1 AND session_uuid = $2 AND {seq_column} {beyond} $3 AND {seq_column} > 0
+               AND {rewind_column} NOT BETWEEN 1 AND $7
              WINDOW so_far AS (ORDER BY {seq_column} {order} ROWS UNBOUNDED PRECEDING)
              ORDER BY {seq_column} {order}
              LIMIT $4 + 1"
         );
-        let rows: Vec<SizedRow> = sqlx::query_as(AssertSqlSafe(query))
+        let rows: Vec<(i32, Option<Vec<u8>>, i64)> = sqlx::query_as(AssertSqlSafe(query))
             .bind(session.tenant.0)
             .bind(session.uuid)
             .bind(page.beyond_seq.map_or(start, to_sql))
             .bind(page.max_rows as i64)
             .bind(PAGE_BYTES)
             .bind(to_sql(max_row_bytes as u64))
+            .bind(to_sql(hidden_through_seq))
             .fetch_all(executor)
             .await?;
 
-        check_first(rows.first())?;
+        if let Some(&(size_bytes, None, _)) = rows.first() {
+            return Err(Error::Oversize(size_bytes as usize));
+        }
         let mut added_bytes = 0;
-        Page::until_empty(rows.into_iter().map(|(_, body)| {
+        Page::until_empty(rows.into_iter().map(|(_, body, rewind_seq)| {
             let body = body.filter(|_| added_bytes < PAGE_BYTES as usize)?;
-            Some(T::decode(&*body).inspect(|row| added_bytes += overhead_bytes(row)).map_err(Error::from))
+            Some(T::decode(&*body).map_err(Error::from).map(|mut row| {
+                added_bytes += complete(&mut row, rewind_seq as u64);
+                row
+            }))
         }))
     }
 }

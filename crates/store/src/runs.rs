@@ -35,7 +35,14 @@ impl Store {
 
     /// A page of runs, by the seq of their start.
     pub async fn list_runs(&self, session: SessionRef, page: SeqPage) -> Result<Page<RunRecord>> {
-        let listing = Listing { table: "runs", seq_column: "first_seq", body_column: "record" };
-        listing.read(&self.pool, session, page, usize::MAX, |_| 0).await
+        let listing = Listing {
+            table: "runs",
+            seq_column: "first_seq",
+            body_column: "record",
+            rewind_column: "0::bigint",
+            hidden_through_seq: 0,
+            complete: |_, _| 0,
+        };
+        listing.read(&self.pool, session, page, usize::MAX).await
     }
 }

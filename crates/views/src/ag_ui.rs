@@ -143,6 +143,19 @@ impl Protocol for AgUi {
         events.send("RUN_FINISHED", merged(finished, usage));
     }
 
+    /// The client takes no event outside a run, so between two the notice has one of its own.
+    fn rewind(&mut self, seq: u64, notice: Value, is_in_run: bool, frames: &mut Vec<String>) {
+        let mut events = Events { scope_id: "", frames };
+        if is_in_run {
+            return events.custom("turnlog.rewound", notice);
+        }
+
+        let run = json!({ "threadId": self.thread_id, "runId": format!("rewind~{seq}") });
+        events.send("RUN_STARTED", run.clone());
+        events.custom("turnlog.rewound", notice);
+        events.send("RUN_FINISHED", merged(run, json!({ "outcome": { "type": "success" } })));
+    }
+
     fn bracket(frame: &Value) -> Bracket {
         let text = |field: &str| frame[field].as_str().unwrap_or_default();
         let (family, verb) = text("type").rsplit_once('_').unwrap_or_default();

@@ -138,6 +138,10 @@ impl Protocol for AiSdk {
         chunks.send(json!({ "type": "finish", "finishReason": finish_reason, "messageMetadata": metadata }));
     }
 
+    fn rewind(&mut self, _: u64, notice: Value, _: bool, frames: &mut Vec<String>) {
+        Chunks(frames).send(json!({ "type": "data-rewound", "data": notice, "transient": true }));
+    }
+
     fn bracket(frame: &Value) -> Bracket {
         let text = |field: &str| frame[field].as_str().unwrap_or_default();
         let call = || format!("call {}", text("toolCallId"));

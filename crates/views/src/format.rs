@@ -1,5 +1,6 @@
 //! A format, and what it promises.
 
+use turnlog_history::RewindFilter;
 use turnlog_model::providers::Provider;
 use turnlog_proto::v1::Event;
 
@@ -51,11 +52,23 @@ impl Format {
         if let Writer::Model(provider) = self.writer { Some(provider) } else { None }
     }
 
+    /// Whether an export is to be given only the events that a [`RewindFilter`] leaves. The log itself keeps them all,
+    /// and model history is written only at the end.
+    pub fn needs_rewind_filter(&self) -> bool {
+        self.name != crate::events::FORMAT.name && self.provider().is_none()
+    }
+
     /// The export of a log that is already in memory.
     pub fn export<'a>(&self, session_id: &str, events: impl IntoIterator<Item = &'a Event>) -> String {
         let mut view = self.start(session_id);
-        let mut frames = Vec::new();
-        events.into_iter().for_each(|event| view.push(event, &mut frames));
+        let (mut frames, mut rewinds) = (Vec::new(), RewindFilter::default());
+        let mut events: Vec<Event> = events.into_iter().cloned().collect();
+        events.iter().filter(|_| self.needs_rewind_filter()).for_each(|event| rewinds.foresee(event));
+
+        for event in &mut events {
+            rewinds.apply(event);
+            view.push(event, &mut frames);
+        }
         view.finish(&mut frames);
 
         frames.iter().flat_map(|frame| [frame, "\n"]).collect()

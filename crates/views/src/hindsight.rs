@@ -112,6 +112,10 @@ impl<V: View + 'static> View for Hindsight<V> {
         if self.is_live {
             return self.view.push(event, frames);
         }
+        // What it took back has been left out, so there is nothing to tell.
+        if matches!(event.body, Some(Body::Rewound(_))) {
+            return;
+        }
         self.hold(event);
         self.release(frames);
     }

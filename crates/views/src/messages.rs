@@ -66,5 +66,5 @@ fn portable(mut message: Message) -> Message {
     if let Some(compaction) = &mut message.compaction {
         compaction.covers_seq = 0;
     }
-    Message { seq: 0, last_seq: 0, ..message }
+    Message { seq: 0, last_seq: 0, run_seq: 0, ..message }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reqwest::Url;
 use serde_json::Value;
 use turnlog_core::agent::Declaration;
+use turnlog_core::catalog;
 use turnlog_model::providers::Provider;
-use turnlog_model::quirks::Quirks;
+use turnlog_model::quirks::{Quirks, default_output_tokens};
 use turnlog_model::request::{Options, Preamble, plain_schema};
 use turnlog_model::text_calls;
 use turnlog_proto::v1::{AgentLimits, AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
@@ -40,6 +42,9 @@ pub struct Agent {
     /// Its spans show what was said.
     pub traces_content: bool,
     system: String,
+    /// The paragraph of the system prompt that has the notes, or nothing.
+    notes: String,
+    base_url: String,
     prices: Option<Prices>,
 }
 
@@ -50,6 +55,8 @@ pub struct Provisions {
     pub notes: Vec<String>,
     /// The tools of each of the spec's MCP servers.
     pub mcp_tools: Vec<Vec<McpTool>>,
+    /// The names of those that are down.
+    pub absent_servers: Vec<String>,
     pub traces_content: bool,
 }
 
@@ -59,15 +66,23 @@ impl Agent {
         let offers = offer::all(spec, &run, given.mcp_tools)?;
         // A compaction lists no MCP server, and runs no tool.
         if !assignment.compact_only {
-            offer::check_rules(spec, &run, &offers)?;
+            offer::check_rules(spec, &run, &offers, &given.absent_servers)?;
         }
-        let limits = Limits::new(spec, &run);
         let stated = [run.tool_calling(), spec.tool_calling()];
 
         let provider = provider(spec)?;
         let base_url = if spec.base_url.is_empty() { provider.default_base_url } else { &spec.base_url };
         let url = Url::parse(base_url).ok();
         let server = [provider.name, base_url, &spec.model, &spec.api_key_secret].join("\n");
+
+        let (catalog_id, window_tokens) = catalog::describe(&spec.model, Some(base_url)).unwrap_or_default();
+        let mut limits = Limits::new(spec, &run);
+        limits.window_tokens =
+            window_tokens.filter(|_| !limits.is_window_stated).unwrap_or(limits.window_tokens);
+
+        let mut options = options(spec, &given.redactor)?;
+        let of_model = default_output_tokens(provider.name, &catalog_id, &options);
+        options.max_output_tokens = options.max_output_tokens.or(of_model);
 
         Ok(Agent {
             provider,
@@ -85,8 +100,10 @@ impl Agent {
             policy: offer::policy(spec, &run, &offers),
             offers,
             limits,
-            options: options(spec, &given.redactor)?,
-            system: given.redactor.redact(&system(spec, &run, &given.notes)),
+            options,
+            system: given.redactor.redact(&system(spec, &run, &given.absent_servers)),
+            notes: given.redactor.redact(&notes(&given.notes)),
+            base_url: base_url.to_owned(),
             redactor: given.redactor,
             compacts_only: assignment.compact_only,
             traces_content: given.traces_content,
@@ -98,9 +115,14 @@ impl Agent {
         self.offers.iter().find(|offer| offer.declaration.name == name)
     }
 
+    pub fn has_notes(&self) -> bool {
+        !self.notes.is_empty()
+    }
+
     /// What goes before the history in a request for the next step.
-    pub fn preamble(&self, calls_as_text: bool) -> Preamble {
-        let mut system = self.system.clone();
+    pub fn preamble(&self, calls_as_text: bool, has_notes: bool) -> Preamble {
+        let mut system =
+            paragraphs([self.system.clone(), if has_notes { self.notes.clone() } else { String::new() }]);
         let declared = self.offers.iter().map(|offer| &offer.declaration);
         let allowed = declared.filter(|tool| self.policy.tools.get(&tool.name) != Some(&Rule::Deny));
         let mut tools: Vec<_> = allowed.map(|tool| declare(tool, &self.redactor)).collect();
@@ -112,9 +134,16 @@ impl Agent {
         Preamble { system, tools, options: self.options.clone() }
     }
 
-    /// The usage with its cost by the agent's prices. With no prices, the server's word stands.
+    /// The usage with its cost by the agent's prices. With no prices, the server's word stands, or else an estimate.
     pub fn priced(&self, usage: Usage) -> Usage {
-        let Some(Prices { input, cache_read, cache_write, output }) = self.prices else { return usage };
+        let Some(Prices { input, cache_read, cache_write, output }) = self.prices else {
+            return catalog::priced(
+                &self.model,
+                Some(&self.base_url),
+                usage,
+                Timestamp::now().as_microsecond(),
+            );
+        };
         let buckets = [
             (usage.input_tokens, input),
             (usage.cache_read_tokens, cache_read.unwrap_or(input)),
@@ -143,14 +172,20 @@ fn declare(tool: &Declaration, redactor: &Redactor) -> Declaration {
     }
 }
 
-fn system(spec: &AgentSpec, run: &RunOptions, notes: &[String]) -> String {
-    let prompt = run.system_prompt.as_ref().unwrap_or(&spec.system_prompt).clone();
-    if notes.is_empty() {
-        return prompt;
-    }
+fn system(spec: &AgentSpec, run: &RunOptions, absent_servers: &[String]) -> String {
+    let absence =
+        |server| format!("The MCP server `{server}` is unavailable, so you do not have its tools for now.");
+    let absences: Vec<String> = absent_servers.iter().map(absence).collect();
+    paragraphs([run.system_prompt.as_ref().unwrap_or(&spec.system_prompt).clone(), absences.join("\n")])
+}
 
+fn notes(notes: &[String]) -> String {
     let list: String = notes.iter().map(|note| format!("\n- {}", note.replace('\n', "\n  "))).collect();
-    paragraphs([prompt, format!("# Notes\n\nYou saved these in this workspace earlier:{list}")])
+    if list.is_empty() {
+        list
+    } else {
+        format!("# Notes\n\nYou saved these in this workspace earlier:{list}")
+    }
 }
 
 fn paragraphs(texts: [String; 2]) -> String {
@@ -182,6 +217,10 @@ pub struct Limits {
     pub cost_usd: Option<f64>,
     pub time: Duration,
     pub window_tokens: u64,
+    /// The agent states its window, and so nothing that is known or learned of the model changes it.
+    pub is_window_stated: bool,
+    /// The agent states its limit on output.
+    pub is_output_stated: bool,
     pub retries: u32,
     pub stall_timeout: Duration,
     pub idle_timeout: Duration,
@@ -201,6 +240,8 @@ impl Limits {
             cost_usd: stated(limits.max_cost_usd),
             time: duration(limits.max_time_ms).unwrap_or(Duration::from_hours(2)),
             window_tokens: stated(limits.context_window).map_or(128_000, u64::from),
+            is_window_stated: limits.context_window > 0,
+            is_output_stated: limits.max_output_tokens > 0,
             retries: limits.max_retries.unwrap_or(4),
             stall_timeout: duration(limits.stall_timeout_ms).unwrap_or(Duration::from_mins(5)),
             idle_timeout: duration(limits.idle_timeout_ms).unwrap_or(Duration::from_mins(10)),

@@ -7,10 +7,13 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use turnlog_core::Fault;
 use turnlog_core::agent::PROVIDER_STOPPED;
-use turnlog_model::context::{Refusal, Retry};
+use turnlog_core::json::parse_small;
+use turnlog_model::context::{Cut, Expectation, Refusal, Retry, Unexplained};
 use turnlog_model::response::{self, Answer, Event, Finish, Kind};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{CompactionCompleted, CompactionStarted, Error, ErrorNoted, Usage, UsageReported};
+use turnlog_proto::v1::{
+    CompactionCompleted, CompactionStarted, Error, ErrorNoted, Role, Usage, UsageReported,
+};
 use turnlog_quotas::Reservation;
 
 use crate::agent::Agent;
@@ -20,7 +23,7 @@ use crate::next::Question;
 use crate::quote::{presentable, quote};
 use crate::recorder::Recorder;
 use crate::retry::retry_delay;
-use crate::sink::Sink;
+use crate::sink::{Sink, notice};
 use crate::turn::Stop;
 
 /// How many of a model's events may gather behind the append that is in flight. Then the model has to wait.
@@ -38,7 +41,8 @@ pub async fn ask(
     model: &ModelClient,
     sink: &Sink<'_>,
 ) -> Result<(), Fault> {
-    let Question { requested, body, summary, call_ids, retry_count, time_left } = question;
+    let Question { requested, body, summary, expectation, notice: told, call_ids, retry_count, time_left } =
+        question;
     let (request_id, prefix) = (requested.request_id.clone(), requested.history_seq.to_string());
     let trigger = if agent.compacts_only { "manual" } else { "auto" }.to_owned();
 
@@ -53,11 +57,18 @@ pub async fn ask(
     let outcome = read(&mut events, time_left, summary.is_none().then_some(&mut recorder), sink).await?;
     gen_ai::answered(agent, outcome.as_ref(), sent_at.elapsed());
 
-    let bodies = match (outcome, summary) {
+    let told = told.filter(|_| matches!(outcome, Some(Ok(_))));
+    let told =
+        told.into_iter().flat_map(|text| notice(format!("{request_id}-notice"), Role::Assistant, text));
+    let mut bodies: Vec<Body> = told.collect();
+
+    bodies.extend(match (outcome, summary) {
         (Some(Ok(answer)), None) => {
             let (report, remark) = (report(agent, request_id, answer.usage), remark(agent, &answer.finish));
+            let cut =
+                expectation.zip(answer.usage).and_then(|(expected, usage)| cut(agent, expected, &usage));
             recorder.finish(answer);
-            recorder.take().into_iter().chain([report]).chain(remark).collect()
+            recorder.take().into_iter().chain([report]).chain(cut).chain(remark).collect()
         }
         (Some(Ok(answer)), Some(scope)) => {
             let report = report(agent, request_id, answer.usage);
@@ -66,7 +77,12 @@ pub async fn ask(
                     let (summary, covers_seq) = (scope.text(&written, &agent.redactor), scope.covers_seq);
                     vec![
                         report,
-                        Body::CompactionCompleted(CompactionCompleted { trigger, summary, covers_seq }),
+                        Body::CompactionCompleted(CompactionCompleted {
+                            trigger,
+                            summary,
+                            covers_seq,
+                            kept: Vec::new(),
+                        }),
                     ]
                 }
                 // The error comes first, or the report would mark the request as a success.
@@ -81,7 +97,7 @@ pub async fn ask(
             recorder.break_off();
             recorder.take().into_iter().chain(note).collect()
         }
-    };
+    });
     sink.append(bodies).await
 }
 
@@ -139,7 +155,9 @@ fn whole_summary(answer: &Answer) -> Result<String, &'static str> {
 
     match (&answer.finish, words.collect::<String>().trim()) {
         (Finish::Length, _) => Err("the summary was cut off by the model's output limit"),
-        (Finish::Refused | Finish::Other(_), _) => Err("the provider stopped the summary"),
+        (Finish::Refused | Finish::Barred(_) | Finish::Other(_), _) => {
+            Err("the provider stopped the summary")
+        }
         (Finish::Stop, "") => Err("the model gave an empty summary"),
         (Finish::Stop, summary) => Ok(summary.to_owned()),
     }
@@ -162,6 +180,13 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
         Finish::Refused => {
             (Stop::REFUSED, "the model refused, or a content filter stopped its response".to_owned())
         }
+        Finish::Barred(details) => {
+            let words = ["category", "explanation"].into_iter().filter_map(|name| details[name].as_str());
+            let words: String = words.map(|word| format!(": {}", quote(word, &agent.redactor))).collect();
+            let message = format!("the provider refused this turn, so it was taken back{words}");
+            let details = parse_small(&agent.redactor.redact_json(&details.to_string()));
+            return Some(noted(agent, Stop::REFUSED, &message, Some(json!({ "stop_details": details }))));
+        }
         Finish::Other(reason) => {
             (Stop::OTHER, format!("{PROVIDER_STOPPED}: {}", quote(reason, &agent.redactor)))
         }
@@ -169,10 +194,22 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
     Some(noted(agent, code, &message, None))
 }
 
+/// Tells people, and the next step, of a prompt that the server cut in silence.
+fn cut(agent: &Agent, expected: Expectation, usage: &Usage) -> Option<Body> {
+    let window_tokens = expected.window_if_cut(usage)?;
+    let message = format!(
+        "the model's server cut the prompt to {} tokens, so the model did not see all of the conversation; its context \
+         window is now taken to be {window_tokens}. Raise it on the server, and state it as context_window",
+        usage.prompt_tokens()
+    );
+    Some(noted(agent, Cut::CODE, &message, Some(json!(Cut { window_tokens }))))
+}
+
 /// What the next step needs to know of a failure: when to try again, or what to do otherwise.
 fn advice(error: &response::Error, retry_count: u32) -> Option<Value> {
     let retry = retry_delay(error, retry_count).map(|delay| json!(Retry::from(delay)));
-    retry.or(error.lesson.map(|lesson| json!(lesson)))
+    let unexplained = error.is_unexplained.then(|| json!(Unexplained { unexplained: true }));
+    retry.or(error.lesson.map(|lesson| json!(lesson))).or(unexplained)
 }
 
 fn noted(agent: &Agent, code: &str, message: &str, detail: Option<Value>) -> Body {

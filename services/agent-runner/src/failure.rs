@@ -13,6 +13,8 @@ pub enum Failure {
     Elsewhere(Fault),
     /// The run is to fail with this error.
     Run(Box<Error>),
+    /// The run is to fail with this error, and to be taken back, since no request that holds it can pass.
+    Turn(Box<Error>),
 }
 
 impl Failure {
@@ -22,6 +24,11 @@ impl Failure {
             message: message.to_string(),
             ..Error::default()
         }))
+    }
+
+    pub fn taking_back(refusal: &Error) -> Failure {
+        let message = format!("{}; the turn was taken back", refusal.message);
+        Failure::Turn(Box::new(Error { code: refusal.code.clone(), message, ..Error::default() }))
     }
 
     pub fn invalid_agent(message: impl ToString) -> Failure {

@@ -102,10 +102,18 @@ fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
 }
 
 /// Fails a run with a rule that matches none of its tools, since the tool that was meant would run unchecked.
-pub fn check_rules(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Result<(), Failure> {
+pub fn check_rules(
+    spec: &AgentSpec,
+    run: &RunOptions,
+    offers: &[Offer],
+    absent_servers: &[String],
+) -> Result<(), Failure> {
+    let unlisted: Vec<_> =
+        spec.mcp_servers.iter().filter(|server| absent_servers.contains(&server.name)).cloned().collect();
     let tools: Vec<&str> = offers.iter().map(|offer| offer.declaration.name.as_str()).collect();
-    let checked =
-        [&spec.policy, &run.policy].into_iter().try_for_each(|policy| tool_rules::check(policy, &tools, &[]));
+    let checked = [&spec.policy, &run.policy]
+        .into_iter()
+        .try_for_each(|policy| tool_rules::check(policy, &tools, &unlisted));
     checked.map_err(|fault| Failure::invalid_agent(fault.message))
 }
 

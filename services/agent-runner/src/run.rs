@@ -5,7 +5,7 @@ use turnlog_access::Secrets;
 use turnlog_core::{Reason, TenantId};
 use turnlog_host::telemetry;
 use turnlog_journal::Claim;
-use turnlog_proto::v1::AgentSpec;
+use turnlog_proto::v1::{AgentSpec, Role};
 use turnlog_quotas::Work;
 use turnlog_redact::Redactor;
 
@@ -17,8 +17,8 @@ use crate::log::Log;
 use crate::next::ending;
 use crate::notes::Notebook;
 use crate::quote::presentable;
-use crate::sink::{Sink, keep_alive};
-use crate::toolbox::Toolbox;
+use crate::sink::{Sink, keep_alive, notice};
+use crate::toolbox::{Listed, Toolbox};
 use crate::{Runner, gen_ai};
 
 /// Works on a run until it ends, waits for a person, is lost, or the host drains.
@@ -35,7 +35,7 @@ pub async fn work_on(runner: &Runner, claim: Claim) {
             Err(Failure::Elsewhere(fault)) if fault.reason == Reason::RunAlreadyTerminal => return,
             Err(Failure::Elsewhere(fault)) => tracing::info!(reason = fault.reason.name(), "left the run"),
             // It is left to its lease's expiry, so that it counts as a takeover and cannot go round for ever.
-            Err(Failure::Run(error)) => {
+            Err(Failure::Run(error) | Failure::Turn(error)) => {
                 return tracing::warn!(error.code, "the run can neither go on nor fail");
             }
         }
@@ -63,15 +63,18 @@ async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
     let mut log = log?;
     let sink = Sink::new(claim, log.turn.head_seq());
 
-    let mut error = match drive(runner, claim, &work, redactor.clone(), &mut log, &sink).await {
-        Err(Failure::Run(error)) => error,
+    let (mut error, takes_back) = match drive(runner, claim, &work, redactor.clone(), &mut log, &sink).await {
+        Err(Failure::Run(error)) => (error, false),
+        Err(Failure::Turn(error)) => (error, true),
         outcome => return outcome,
     };
     error.message = presentable(&error.message, &redactor);
     telemetry::fail(&Span::current(), &error.code);
 
     log.catch_up(sink.head_seq()).await?;
-    Ok(sink.append(ending::failed(&log.turn, *error)).await?)
+    let mut bodies = ending::failed(&log.turn, (*error).clone());
+    bodies.extend(takes_back.then(|| ending::taken_back(&log.turn, *error)));
+    Ok(sink.append(bodies).await?)
 }
 
 async fn drive(
@@ -101,11 +104,19 @@ async fn drive(
     let mut toolbox =
         Toolbox::new(runner, claim.key.clone(), log.session, notebook, limits.tools, redactor.clone());
     let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
-    let Some(mcp_tools) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
+    let Some(listed) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
         return Ok(());
     };
+    let Listed { tools: mcp_tools, absences } = listed?;
+    let told = absences.iter().enumerate().flat_map(|(index, error)| {
+        let item_id = format!("absence-{}-{index}", sink.head_seq());
+        notice(item_id, Role::System, format!("The run goes on without some tools, as {error}"))
+    });
+    sink.append(told.collect()).await?;
+
+    let absent_servers = absences.into_iter().map(|error| error.server).collect();
     let provisions =
-        Provisions { redactor, mcp_tools: mcp_tools?, notes, traces_content: runner.traces_content };
+        Provisions { redactor, mcp_tools, absent_servers, notes, traces_content: runner.traces_content };
 
     let agent = Agent::new(&spec, &assignment, provisions)?;
     Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, work, draining: &host.draining }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use turnlog_core::{Fault, Reason};
 use turnlog_journal::Claim;
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, Source};
+use turnlog_proto::v1::{Event, ItemCompleted, ItemKind, ItemStarted, Part, Role, Source};
 
 const FRAMEWORK: &str = "turnlog";
 /// Two in a row may be lost before the idle timeout is reached.
@@ -54,7 +54,8 @@ impl<'a> Sink<'a> {
 
     fn event(&self, body: Body) -> Event {
         let event_id = format!("{}.{}", self.claim_seq, self.event_count.fetch_add(1, Ordering::Relaxed));
-        let mut event = Event::new(event_id, self.claim.run_id(), body);
+        let run_id = if body.is_of_session() { "" } else { self.claim.run_id() };
+        let mut event = Event::new(event_id, run_id, body);
 
         // A session takes its framework from the first event that names one.
         if matches!(event.body, Some(Body::ModelRequested(_))) {
@@ -62,6 +63,18 @@ impl<'a> Sink<'a> {
         }
         event
     }
+}
+
+/// A remark that stays in history, and that no model is sent. With the role system, no end user sees it either.
+pub fn notice(item_id: String, role: Role, text: String) -> [Body; 2] {
+    let started = ItemStarted {
+        item_id: item_id.clone(),
+        kind: ItemKind::Status.into(),
+        role: role.into(),
+        parts: vec![Part::text("", text)],
+        ..ItemStarted::default()
+    };
+    [Body::ItemStarted(started), Body::ItemCompleted(ItemCompleted { item_id, ..ItemCompleted::default() })]
 }
 
 /// Resets the run's idle timeout, until that is refused.

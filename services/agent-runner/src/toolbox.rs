@@ -8,7 +8,7 @@ use turnlog_tools::{Commands, Cutter, Effect, Limits, Output};
 
 use crate::Runner;
 use crate::failure::Failure;
-use crate::mcp::{Connection, McpResult, McpTool, Server};
+use crate::mcp::{self, Connection, McpResult, McpTool, Server, Trouble};
 use crate::notes::Notebook;
 use crate::offer::Means;
 use crate::turn::Call;
@@ -22,7 +22,16 @@ pub struct Toolbox<'a> {
     notebook: Notebook,
     limits: Limits,
     redactor: Redactor,
-    connections: Vec<Connection>,
+    connections: Vec<Option<Connection>>,
+}
+
+/// What an agent's MCP servers offer.
+#[derive(Default)]
+pub struct Listed {
+    /// The tools of each.
+    pub tools: Vec<Vec<McpTool>>,
+    /// Why some are down.
+    pub absences: Vec<mcp::Error>,
 }
 
 impl<'a> Toolbox<'a> {
@@ -37,21 +46,28 @@ impl<'a> Toolbox<'a> {
         Toolbox { runner, key, session, notebook, limits, redactor, connections: Vec::new() }
     }
 
-    /// Connects to each server, and gives its tools.
-    pub async fn connect(&mut self, servers: &[McpServer]) -> Result<Vec<Vec<McpTool>>, Failure> {
+    /// Connects to each server. One that is set up wrongly fails the run, and one that is down does not.
+    pub async fn connect(&mut self, servers: &[McpServer]) -> Result<Listed, Failure> {
         let Limits { default_timeout: timeout, max_output_bytes, .. } = self.limits;
-        let mut tools = Vec::new();
+        let mut listed = Listed::default();
 
         for McpServer { name, url, token_secret } in servers {
             self.runner.admit(&format!("the MCP server `{name}`"), url).await?;
             let token = &self.runner.secret(self.session.tenant, token_secret).await?;
             let server = Server { name, url, token, timeout, max_output_bytes, redactor: &self.redactor };
 
-            let connection = Connection::open(self.runner.http.clone(), server).await?;
-            tools.push(connection.tools().await?);
+            let (connection, tools) = match mcp::reach(&self.runner.http, server).await {
+                Ok((connection, tools)) => (Some(connection), tools),
+                Err(Trouble::Setup(error)) => return Err(error.into()),
+                Err(Trouble::Down(error)) => {
+                    listed.absences.push(error);
+                    (None, Vec::new())
+                }
+            };
+            listed.tools.push(tools);
             self.connections.push(connection);
         }
-        Ok(tools)
+        Ok(listed)
     }
 
     /// Runs a call. Every failure is an error result for the model.
@@ -62,7 +78,10 @@ impl<'a> Toolbox<'a> {
             }
             Means::Notes => (self.notebook.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
             Means::Mcp { server_index, remote_name } => {
-                let calling = self.connections[*server_index].call(remote_name, &call.arguments);
+                let Some(Some(connection)) = self.connections.get(*server_index) else {
+                    return (Output::error("Not executed: the tool's server is down."), Vec::new());
+                };
+                let calling = connection.call(remote_name, &call.arguments);
                 let McpResult { output, images } = Box::pin(calling).await;
                 (output, images)
             }

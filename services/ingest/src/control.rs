@@ -11,8 +11,8 @@ use turnlog_proto::v1::{
     AnswerRequest, AnswerResponse, AppendRequest, Assignment, BusyPolicy, CancelRequest, CancelResponse,
     ClaimCallRequest, ClaimCallResponse, ClearContextRequest, ClearContextResponse, CompactRequest,
     CompactResponse, DeleteSessionRequest, DeleteSessionResponse, Event, ForkRequest, ForkResponse,
-    InputWithdrawn, SendMessageRequest, SendMessageResponse, TokenRight, WithdrawMessageRequest,
-    WithdrawMessageResponse,
+    InputWithdrawn, RewindRequest, RewindResponse, SendMessageRequest, SendMessageResponse, TokenRight,
+    WithdrawMessageRequest, WithdrawMessageResponse,
 };
 
 use crate::browser::Sending;
@@ -63,6 +63,16 @@ impl ControlService for Ingest {
 
         let seq = self.journal.send(&key, request).await?;
         Ok(Response::new(ClearContextResponse { seq }))
+    }
+
+    async fn rewind(&self, request: Request<RewindRequest>) -> Result<Response<RewindResponse>, Status> {
+        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let mut request = request.into_inner();
+        ensure_key(&mut request.idempotency_key);
+        self.journal.session(&key).await?;
+
+        let seq = self.journal.send(&key, request).await?;
+        Ok(Response::new(RewindResponse { seq }))
     }
 
     async fn compact(&self, request: Request<CompactRequest>) -> Result<Response<CompactResponse>, Status> {

@@ -31,7 +31,7 @@ async fn import(
     let Query(options) =
         options.map_err(|rejection| Reason::InvalidRequest.because(rejection.body_text()))?;
     let chunks = chunks(Upload::new(body, &caller.work));
-    let mut news = pin!(ingest.start_import(caller.work, options, chunks).await?);
+    let mut news = pin!(ingest.start_import(caller, options, chunks).await?);
 
     let mut summary = ImportSummary::default();
     while let Some(next) = news.try_next().await? {

@@ -37,15 +37,21 @@ impl IngestService for Ingest {
         &self,
         request: Request<Streaming<ImportRequest>>,
     ) -> Result<Response<Self::ImportStream>, Status> {
-        let work = Caller::of(&request)?.work;
+        let caller = Caller::of(&request)?;
         let mut requests = request.into_inner();
 
         let first =
             requests.message().await?.ok_or_else(|| Reason::InvalidRequest.because("the import is empty"))?;
-        let options = Options { source: first.source, session: first.session_id, pace: first.pace };
+        let options = Options {
+            source: first.source,
+            session: first.session_id,
+            pace: first.pace,
+            replace: first.replace,
+            idempotency_key: first.idempotency_key,
+        };
         let input = stream::iter([Ok(first.data)]).chain(requests.map_ok(|request| request.data));
 
-        let news = self.start_import(work, options, input).await?;
+        let news = self.start_import(caller, options, input).await?;
         Ok(Response::new(news.map_ok(|news| ImportResponse { news: Some(news) }).boxed()))
     }
 

@@ -19,7 +19,7 @@ use turnlog_views::live::formats_remembering;
 use crate::compute::compute;
 
 /// Raise it whenever the same log would give other read models. Each session's are then remade when it is next used.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// A checkpoint is kept at the first moment after this many events at which no run is open.
 const KEPT_EVERY_EVENTS: u64 = 2_048;
@@ -139,6 +139,7 @@ impl Projected {
             upserted: message_rows(self.session.tenant, changes.upserted).await?,
             removed: changes.removed,
             discarded_runs: changes.discarded_runs,
+            rewinds: changes.rewinds,
             usage: mem::take(&mut self.usage),
             disowns_usage: mem::take(&mut self.disowns_usage),
         })
@@ -160,6 +161,7 @@ impl Projected {
                     seq: event.seq,
                     time_us: event.happened_at().map_or(0, to_micros),
                     model: report.model.clone(),
+                    response_id: report.response_id.clone(),
                     usage: report.usage.unwrap_or_default(),
                 })
             }
@@ -175,9 +177,10 @@ impl Projected {
 
 async fn message_rows(tenant: TenantId, messages: Vec<Message>) -> Result<Vec<MessageRow>, Fault> {
     let size_bytes = messages.iter().map(Message::encoded_len).sum();
-    let row = move |message| MessageRow {
+    let row = move |mut message: Message| MessageRow {
         discardable: is_discardable(&message),
-        terms: terms_of(tenant, &message),
+        terms: if message.rewind_seq == 0 { terms_of(tenant, &message) } else { Vec::new() },
+        rewind_seq: mem::take(&mut message.rewind_seq),
         message,
     };
     compute(size_bytes, move || messages.into_iter().map(row).collect()).await

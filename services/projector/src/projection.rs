@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_history::is_placeholder;
 use turnlog_journal::Artifacts;
 use turnlog_quotas::Work;
 use turnlog_store::{Rebuild, SessionRef, StoredSession};
@@ -120,6 +121,8 @@ impl Projector {
                 return Ok(Progress::Newer);
             }
             let _payloads = self.journal.resolve(work, &mut event, Artifacts::Referenced).await?;
+            // A reader lays deltas only over the messages that are stored.
+            is_notable |= projected.history.open_item(&event).is_some_and(is_placeholder);
             projected.apply(&event).await?;
 
             // A rebuild must not leave the cursor short of where it found it.

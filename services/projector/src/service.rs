@@ -62,14 +62,14 @@ impl SessionService for Projector {
 
     async fn get_run(&self, request: Request<GetRunRequest>) -> Answer<GetRunResponse> {
         let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
-        let mut run = self.run(&reader.key, &request.get_ref().run_id).await?;
+        let mut run = self.marked_run(&reader, &request.get_ref().run_id).await?;
         reader.caller.filter_run(&mut run);
         Ok(Response::new(GetRunResponse { run: Some(run) }))
     }
 
     async fn list_runs(&self, request: Request<ListRunsRequest>) -> Answer<ListRunsResponse> {
         let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
-        let mut page = self.runs(&reader.key, request.get_ref()).await?;
+        let mut page = self.runs(&reader, request.get_ref()).await?;
         page.runs.iter_mut().for_each(|run| reader.caller.filter_run(run));
         Ok(Response::new(page))
     }
@@ -87,7 +87,7 @@ impl SessionService for Projector {
 
     async fn get_message(&self, request: Request<GetMessageRequest>) -> Answer<GetMessageResponse> {
         let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
-        let message = self.message(&reader, request.get_ref().seq, request.get_ref().at_seq).await?;
+        let message = self.message(&reader, request.get_ref()).await?;
         Ok(Response::new(GetMessageResponse { message: Some(message) }))
     }
 

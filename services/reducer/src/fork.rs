@@ -69,7 +69,8 @@ async fn fork(
     let mut draft = Draft::replay(journal, memory, parent.session, seq, empty).await?;
 
     let moment = Moment { now_us: store.now_us().await?, ..Moment::default() };
-    let decision = decide_fork(&mut draft.state, &parent.header.dialect, request, moment)?;
+    let turn_seq = draft.ended_run_seq.filter(|_| request.at_seq > 0);
+    let decision = decide_fork(&mut draft.state, &parent.header.dialect, request, turn_seq, moment)?;
     decision.events.iter().for_each(|event| draft.index(event));
 
     let mut commit = SessionCommit {
@@ -99,6 +100,8 @@ struct Draft {
     runs: Vec<RunRow>,
     session_events: Vec<(String, u64)>,
     blob_ids: BTreeSet<String>,
+    /// Set if the last event ended a run: the seq of that run's start.
+    ended_run_seq: Option<u64>,
 }
 
 impl Draft {
@@ -125,6 +128,8 @@ impl Draft {
     /// Notes an event that has been folded. Every run of a fork ends, and then only its record is kept.
     fn index(&mut self, event: &Event) {
         self.blob_ids.extend(event.blob_ids().map(str::to_owned));
+        let ended = self.state.run(&event.run_id).filter(|_| event.ends_run());
+        self.ended_run_seq = ended.map(|run| run.describe().first_seq);
 
         if event.run_id.is_empty() {
             self.session_events.push((event.event_id.clone(), event.seq));

@@ -178,7 +178,8 @@ async fn no_format_query_or_blob_gives_a_token_what_steered_the_model() {
     assert!(!format!("{seen:?} {runs:?}").contains("hidden"));
 
     let (session_id, seq) = ("s".to_owned(), all[0].seq);
-    let message = GetMessageRequest { session_id: session_id.clone(), seq, at_seq: seq };
+    let message =
+        GetMessageRequest { session_id: session_id.clone(), seq, at_seq: seq, include_rewound: true };
     assert_eq!(reason(page.sessions().get_message(message).await), "not_found");
     let part = ReadPartRequest { session_id, seq, ..Default::default() };
     assert_eq!(reason(page.sessions().read_part(part).await), "not_found");

@@ -7,6 +7,7 @@ use turnlog_client::v1::{ExportTenantRequest, ImportTenantRequest, Part, Receipt
 use turnlog_testbed::Service;
 
 use super::*;
+use crate::harness::events::Producer;
 use crate::harness::{self, history, log, reason, start};
 use crate::runner::stage::{self, Chat, KEY, Stage, call, office, say};
 
@@ -88,12 +89,14 @@ async fn a_copy_under_another_name_has_every_row_and_knows_the_retries() {
     chat.become_agent(json!({"model": "second"})).await;
     retain(client, 86_400).await;
 
-    // A blob that is larger than a gRPC message, a fork, a deleted name, and a sealed log.
+    // A blob that is larger than a gRPC message, a fork, a rewind, a deleted name, and a sealed log.
     tokio::join!(converse(client, "s", "one"), converse(client, "deleted", "two"));
     let parts = [Part::text("", "é".repeat(2_500_000))];
     let large = json!({"eventId": "large", "inputQueued": {"inputId": "i", "parts": parts}});
     client.append("s", [parse(large)]).await.unwrap();
     fork(client, "s", "fork").await.unwrap();
+    client.append("rewound", Producer::new("r").turn("Why?", "Because.")).await.unwrap();
+    client.rewind(parse(json!({"sessionId": "rewound", "runId": "r"}))).await.unwrap();
     client.delete_session("deleted").await.unwrap();
     execute(cluster, "UPDATE runs SET unsealed_since_us = 0").await;
     until_none(cluster, "runs WHERE deadline_us IS NULL AND unsealed_since_us IS NOT NULL").await;

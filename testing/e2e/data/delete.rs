@@ -36,6 +36,7 @@ async fn fall_behind(cluster: &Cluster, client: &Client) {
     cluster.replica(Service::Projector, 0).kill().await;
     for (table, values) in [
         ("history_checkpoints", "1, ''"),
+        ("rewinds", "2, 1"),
         ("context_checkpoints", "1, 0, ''"),
         ("sweep_claims", "now_us() + 3600000000, 'run'"),
         ("workspace_sizes", "1"),

@@ -38,6 +38,7 @@ const CASES: &[Case] = cases! {
     OPEN_BYTES: session::open_items,
     WAITS: session::waits,
     PARTS: session::parts,
+    ITEM_REFS: session::item_refs,
     REQUEST_BYTES: transport::request,
     REQUEST_BYTES: transport::line_of_an_import,
     BATCH_EVENTS: transport::batch,

@@ -109,6 +109,19 @@ pub async fn waits(edge: &Edge<'_>) {
     .await;
 }
 
+pub async fn item_refs(edge: &Edge<'_>) {
+    begin(edge).await;
+    let ids = |count: usize| (0..count).map(|number| number.to_string());
+    edge.client.append("s", ids(edge.limit.max + 1).map(|id| item(&id, Vec::new()))).await.unwrap();
+
+    let named = |item_id| ItemRef { run_id: "r".into(), item_id, ..Default::default() };
+    let rewound = |count| Rewound { items: ids(count).map(named).collect(), ..Default::default() };
+    edge.try_both(async |count| {
+        edge.client.append("s", [Event::new("back", "", Body::Rewound(rewound(count)))]).await
+    })
+    .await;
+}
+
 pub async fn running_runs(edge: &Edge<'_>) {
     fill(edge, |run_id| Producer::new(run_id).start()).await;
 }

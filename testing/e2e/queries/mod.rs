@@ -6,6 +6,7 @@ mod fork;
 mod list;
 mod past;
 mod rebuild;
+mod rewind;
 mod search;
 mod usage;
 

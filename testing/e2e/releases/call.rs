@@ -94,9 +94,35 @@ impl Exchange {
     pub fn departure(&self, answer: Value, descriptors: &DescriptorPool) -> Option<String> {
         // Proto3 JSON leaves out a default, so there a known field that appears is one that has changed.
         let may_add = self.call.answer_type(descriptors).is_none();
-        let place = departure(&self.answer, &self.call.pinned(answer, descriptors), may_add)?;
+        let mut answer = self.call.pinned(answer, descriptors);
+        if self.call.path.ends_with("/ListSessions") {
+            allow_earlier_dates(&self.answer, &mut answer);
+        }
+
+        let place = departure(&self.answer, &answer, may_add)?;
         Some(format!("{} {:.200}: answer{place}", self.call.path, self.call.body.to_string()))
     }
+}
+
+/// A session that is dated by its producer's times may be older than a release said, and so later in a list.
+fn allow_earlier_dates(pinned: &Value, now: &mut Value) {
+    let (Some(pinned), Some(now)) = (pinned["sessions"].as_array(), now["sessions"].as_array_mut()) else {
+        return;
+    };
+    let time = |value: &Value| value.as_str()?.parse::<jiff::Timestamp>().ok();
+
+    for session in now.iter_mut() {
+        let Some(before) = pinned.iter().find(|before| before["sessionId"] == session["sessionId"]) else {
+            continue;
+        };
+        let has_own_times = session.get("framework").is_some();
+        for field in ["createTime", "updateTime"] {
+            if has_own_times && time(&session[field]) < time(&before[field]) {
+                session[field] = before[field].clone();
+            }
+        }
+    }
+    now.sort_by_key(|session| std::cmp::Reverse(time(&session["createTime"])));
 }
 
 async fn read(response: reqwest::Response) -> Value {

@@ -148,7 +148,7 @@ async fn a_failure_after_a_tool_has_run_keeps_the_call_in_model_history() {
     let (stage, (tools, spec)) = (Stage::start().await, office().await);
     tools.gate.open();
     let chat = stage
-        .chat(spec, [call("c1", "office__count", json!({})), Reply::http_error(400, "No"), say("Yes")])
+        .chat(spec, [call("c1", "office__count", json!({})), Reply::http_error(402, "No"), say("Yes")])
         .await;
 
     assert_failed(&chat.turn("Go").await, "model_error", "No");

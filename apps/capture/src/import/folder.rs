@@ -10,7 +10,7 @@ use turnlog_command_line::output;
 
 use super::feed::Upload;
 use super::importer::{Importer, concerns_every_file, summarise};
-use super::input::{self, Loners, Unit};
+use super::input::{self, Loners, Unit, Unread};
 
 /// Opens and closes the imports of units, and adds up what they did.
 pub struct Folder {
@@ -79,7 +79,12 @@ impl Folder {
     /// Begins to import a unit, unless it is of no source that is wanted.
     pub async fn open(&self, unit: &Unit) -> Result<Option<Upload>> {
         let is_wanted = |source| self.source.as_deref().is_none_or(|wanted| wanted == source);
-        if !unit.source(self.is_followed)?.is_some_and(is_wanted) {
+        let source = match unit.source(self.is_followed) {
+            // It is not of the one source that is wanted.
+            Err(error) if error.is::<Unread>() && self.source.is_some() => None,
+            source => source?,
+        };
+        if !source.is_some_and(is_wanted) {
             return Ok(None);
         }
         for path in unit.dependants().iter().filter(|path| !self.loners.has(path)) {

@@ -27,6 +27,7 @@ pub struct Importer {
 #[derive(Default)]
 struct Told {
     session_ids: HashSet<String>,
+    outdated_ids: HashSet<String>,
     /// A followed file is read again when it wakes, and its problems are no news then.
     problems: HashSet<String>,
 }
@@ -70,6 +71,7 @@ impl Importer {
                     }
                 }
                 ImportNews::Summary(summary) => {
+                    summary.outdated_session_ids.iter().for_each(|id| self.tell_of_outdated(id));
                     if self.json {
                         self.print(|| output::json(&summary))?;
                     }
@@ -88,6 +90,13 @@ impl Importer {
         match found.map_err(turnlog_client::Error::from) {
             Err(error) if error.is_unavailable() => Err(error.into()),
             found => Ok(found.is_ok()),
+        }
+    }
+
+    fn tell_of_outdated(&self, session_id: &str) {
+        if self.told().outdated_ids.insert(session_id.to_owned()) {
+            let advice = "an earlier release imported this session, and --replace would give it more";
+            self.bar.suspend(|| output::note(format!("{}: {advice}", one_line(session_id))));
         }
     }
 

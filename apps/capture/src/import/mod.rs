@@ -55,6 +55,10 @@ pub struct Import {
     #[arg(long)]
     follow: bool,
 
+    /// Delete each session that the input has, and make it anew from the input
+    #[arg(long)]
+    replace: bool,
+
     /// Store events at the pace at which they were recorded
     #[arg(long)]
     pace: bool,
@@ -70,8 +74,10 @@ pub struct Import {
 impl Import {
     /// Runs the command.
     pub async fn run(self) -> Result<()> {
-        let options =
-            ImportOptions::default().source(self.source.clone().unwrap_or_default()).pace(self.pace);
+        let options = ImportOptions::default()
+            .source(self.source.clone().unwrap_or_default())
+            .pace(self.pace)
+            .replace(self.replace);
         let importer = Importer::new(self.connection.client()?, options, self.session.clone(), self.json);
 
         if self.follow {

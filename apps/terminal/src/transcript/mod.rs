@@ -140,6 +140,12 @@ impl Printer {
     fn session_event(&mut self, event: &Event, body: &Body) {
         match body {
             Body::ContextCleared(_) => self.summarise(&entry_for(event, MessageKind::ContextCleared)),
+            Body::Rewound(rewound) => {
+                let items = rewound.items.iter().map(|item| item.item_id.as_str());
+                let runs = (!rewound.run_id.is_empty()).then(|| format!("from run {} on", rewound.run_id));
+                let cause = rewound.error.as_ref().map_or("", |error| &error.message);
+                self.tell(event, "rewound", &[&joined(", ", runs.as_deref().into_iter().chain(items)), cause])
+            }
             Body::SessionEnded(end) => self.tell(event, "session", &["ended", &end.reason]),
             Body::InputQueued(input) => {
                 self.tell(event, "queued", &[&clip(&prose(&input.parts), LINE_COLUMNS)])

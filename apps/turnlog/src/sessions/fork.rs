@@ -13,7 +13,7 @@ Examples:
 
 /// Copy a session up to a seq into a new one, and print its id
 ///
-/// In the copy, open runs are canceled and queued input is withdrawn.
+/// In the copy, open runs are canceled and queued input is withdrawn. At the last seq of a run, the copy has no later run.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Fork {

@@ -5,6 +5,7 @@ mod cancel;
 mod checkpoints;
 mod fork;
 mod list;
+mod rewind;
 mod search;
 mod show;
 
@@ -20,7 +21,7 @@ Examples:
   turnlog sessions cancel SESSION
   turnlog sessions delete SESSION --yes";
 
-/// List, search, inspect, fork, answer, cancel and delete sessions
+/// List, search, inspect, fork, rewind, answer, cancel and delete sessions
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Sessions {
@@ -37,6 +38,7 @@ enum Action {
     Show(show::Show),
     Search(search::Search),
     Fork(fork::Fork),
+    Rewind(rewind::Rewind),
     Checkpoints(checkpoints::Checkpoints),
     Answer(answer::Answer),
     Cancel(cancel::Cancel),
@@ -51,6 +53,7 @@ impl Sessions {
             Action::Show(action) => action.run(&client, self.remote.json).await,
             Action::Search(action) => action.run(&client, self.remote.json).await,
             Action::Fork(action) => action.run(&client, self.remote.json).await,
+            Action::Rewind(action) => action.run(&client, self.remote.json).await,
             Action::Checkpoints(action) => action.run(&client, self.remote.json).await,
             Action::Answer(action) => action.run(&client, self.remote.json).await,
             Action::Cancel(action) => action.run(&client, self.remote.json).await,

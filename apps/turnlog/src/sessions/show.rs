@@ -38,6 +38,10 @@ pub struct Show {
     /// Show the session and its history as they stood just after this event, without the runs
     #[arg(long, value_name = "SEQ", conflicts_with = "runs", value_parser = clap::value_parser!(u64).range(1..))]
     at: Option<u64>,
+
+    /// Also show the messages that a rewind took back
+    #[arg(long)]
+    rewound: bool,
 }
 
 impl Show {
@@ -92,6 +96,7 @@ impl Show {
             page_size: self.messages,
             at_seq: self.at.unwrap_or(0),
             newest_first: true,
+            include_rewound: self.rewound,
             ..Default::default()
         };
         oldest_first(client.list_messages(request).take(self.messages as usize).boxed()).await
@@ -142,6 +147,7 @@ fn run_fields(run: &Run) -> Vec<Field> {
 
     let mut fields = vec![
         ("Status", if run.discarded { format!("{status}, its answer discarded") } else { status }),
+        ("Taken back", if run.rewind_seq > 0 { format!("at seq {}", run.rewind_seq) } else { String::new() }),
         ("Task", word(run.task_status().as_str_name())),
         ("Reason", run.reason.clone()),
         ("Error", clip(&run.error.as_ref().map(describe_error).unwrap_or_default(), 4 * LINE_COLUMNS)),
@@ -187,11 +193,13 @@ fn describe_usage(usage: Usage) -> String {
         0 => String::new(),
         total => format!("{} ({})", counted(total, "token"), joined(", ", buckets)),
     };
-    let cost = usage.cost_usd.filter(|cost| *cost > 0.0).map(|cost| format!("${cost:.4}"));
+    let remark = if usage.cost_estimated { " (estimated)" } else { "" };
+    let cost = usage.cost_usd.filter(|cost| *cost > 0.0).map(|cost| format!("${cost:.4}{remark}"));
     joined(", ", [tokens, cost.unwrap_or_default()])
 }
 
 fn history_row(message: &Message) -> [String; 3] {
     let nesting = if message.scope_id.is_empty() || message.scope.is_some() { "" } else { "> " };
-    [message.seq.to_string(), format!("{nesting}{}", entry::label(message)), entry::summary(message)]
+    let mark = if message.rewind_seq > 0 { " (taken back)" } else { "" };
+    [message.seq.to_string(), format!("{nesting}{}{mark}", entry::label(message)), entry::summary(message)]
 }

@@ -8,11 +8,15 @@ use turnlog_proto::v1::{AppendResponse, Event, Receipt, ReceiptStatus, RunCancel
 use super::lease::check_fence;
 use super::{Anomaly, AnomalyKind, Draft};
 use crate::rules::{self, Objection};
+use crate::settle::settle;
 use crate::state::Recall;
 use crate::{Fault, Reason, limits, shape};
 
 /// The dialect of Turnlog's own events, by the API or from an export.
 pub const NATIVE_DIALECT: &str = "turnlog";
+
+/// Raise it whenever a source comes to give other events for the same input, and have that source say so.
+pub const IMPORT_EDITION: u32 = 1;
 
 /// How a batch is to be taken.
 #[derive(Default)]
@@ -54,6 +58,7 @@ impl Draft<'_> {
 
         if self.state.header.dialect.is_empty() && self.state.head_seq > 0 {
             self.state.header.dialect = if is_import { append.dialect } else { NATIVE_DIALECT.to_owned() };
+            self.state.header.import_edition = IMPORT_EDITION;
         }
         self.advance_queue()?;
         Ok(AppendResponse { receipts, head_seq: self.state.head_seq })
@@ -147,7 +152,9 @@ impl Draft<'_> {
     }
 
     /// Stores an event that has passed the rules, after the events of our own that it calls for.
-    fn store(&mut self, event: Event, recorded: bool) -> Result<u64, Fault> {
+    fn store(&mut self, mut event: Event, recorded: bool) -> Result<u64, Fault> {
+        settle(self.state, &mut event, self.moment.now_us)?;
+
         let run = self.state.run(&event.run_id);
         let awaits_input = run.is_some_and(|run| run.awaits_input);
         let must_resume = event.body.as_ref().is_some_and(|body| body.resumes_run(awaits_input));

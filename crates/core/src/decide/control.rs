@@ -3,14 +3,14 @@
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, ClaimCallRequest, ContextCleared, Decision,
-    Event, InteractionKind, InteractionResolved, RunCanceled, ToolStarting,
+    Event, InteractionKind, InteractionResolved, RewindRequest, Rewound, RunCanceled, ToolStarting,
 };
 
 use super::Draft;
 use super::append::Terms;
 use crate::keyed::Purpose;
 use crate::state::Interaction;
-use crate::{Fault, Reason, check_id, keyed, limits};
+use crate::{Fault, Reason, check_id, keyed, limits, shape};
 
 impl Draft<'_> {
     pub(super) fn cancel(&mut self, request: &CancelRequest) -> Result<CancelResponse, Fault> {
@@ -58,15 +58,25 @@ impl Draft<'_> {
         self.admit_from_user(Event { scope_id: request.scope_id, ..event })
     }
 
-    /// A run that went on after this would be answering a question that its model no longer sees.
     pub(super) fn clear_context(&mut self, key: &str) -> Result<u64, Fault> {
+        self.cut_history(Purpose::Clear, key, Body::ContextCleared(ContextCleared {}))
+    }
+
+    pub(super) fn rewind(&mut self, request: RewindRequest) -> Result<u64, Fault> {
+        let rewound = Rewound { run_id: request.run_id, items: request.items, ..Rewound::default() };
+        shape::check_rewind(&rewound)?;
+        self.cut_history(Purpose::Rewind, &request.idempotency_key, Body::Rewound(rewound))
+    }
+
+    /// A run that went on after this would be answering a question that its model no longer sees.
+    fn cut_history(&mut self, purpose: Purpose, key: &str, body: Body) -> Result<u64, Fault> {
         check_id("idempotency_key", key)?;
-        let event_id = keyed::event_id(Purpose::Clear, key);
+        let event_id = keyed::event_id(purpose, key);
 
         if !self.state.seen.contains(&event_id) {
             self.check_idle()?;
         }
-        self.admit_from_user(Event::new(event_id, "", Body::ContextCleared(ContextCleared {})))
+        self.admit_from_user(Event::new(event_id, "", body))
     }
 
     pub(super) fn check_idle(&self) -> Result<(), Fault> {

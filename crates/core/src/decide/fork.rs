@@ -2,17 +2,22 @@
 
 use turnlog_proto::internal::{Reply, reply};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{ForkOrigin, ForkRequest, ForkResponse, InputWithdrawn, RunCanceled, SessionUpdated};
+use turnlog_proto::v1::{
+    ForkOrigin, ForkRequest, ForkResponse, InputWithdrawn, Rewound, RunCanceled, SessionUpdated,
+};
 
 use super::{Decision, Draft, Moment};
 use crate::{Fault, Reason, SessionState};
 
 /// Decides the first events of a fork's own. `state` is the fold of the events that it copies, and `dialect`
 /// is its parent's. The state must hold every run that has not ended.
+///
+/// `turn_seq` is the start of the run that the fork is made just after, if it is.
 pub fn decide_fork(
     state: &mut SessionState,
     dialect: &str,
     request: ForkRequest,
+    turn_seq: Option<u64>,
     moment: Moment,
 ) -> Result<Decision, Fault> {
     let origin = ForkOrigin { session_id: request.session_id.clone(), seq: state.head_seq };
@@ -32,10 +37,24 @@ pub fn decide_fork(
         "",
         Body::SessionUpdated(SessionUpdated { forked_from: Some(origin), ..Default::default() }),
     )?;
+    let next_run_id = draft.state.run_begun_after(turn_seq);
     draft.close_inherited_work()?;
+    if let Some(run_id) = next_run_id {
+        draft.emit("", "", Body::Rewound(Rewound { run_id, ..Rewound::default() }))?;
+    }
 
     let reply = Reply { kind: Some(reply::Kind::Forked(draft.recall_fork(request)?)) };
     Ok(Decision { reply, ..draft.decision })
+}
+
+impl SessionState {
+    /// The first of the open runs that started after `seq`. Some agents begin a run as soon as its prompt is queued.
+    fn run_begun_after(&self, seq: Option<u64>) -> Option<String> {
+        let runs = self.runs.values().map(|run| &run.summary);
+        let later =
+            runs.filter(|run| seq.is_some_and(|seq| run.first_seq > seq) && !run.status().is_terminal());
+        later.min_by_key(|run| run.first_seq).map(|run| run.run_id.clone())
+    }
 }
 
 impl Draft<'_> {

@@ -149,7 +149,6 @@ impl Draft<'_> {
             assignment: Some(Box::new(Assignment {
                 run_id: run_id.clone(),
                 steered_run_id: String::new(),
-                includes_unanswered: hosted,
                 ..*assignment
             })),
         };

@@ -16,9 +16,10 @@ use turnlog_proto::time::from_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, ItemCompleted, ItemStarted};
 
+use crate::settle::settle;
 use crate::{Fault, Reason, RunState, SessionState, check_id, fold, rules};
 
-pub use append::NATIVE_DIALECT;
+pub use append::{IMPORT_EDITION, NATIVE_DIALECT};
 pub use fork::decide_fork;
 
 /// When a decision is made, in microseconds since 1970 by the database's clock.
@@ -94,6 +95,7 @@ pub fn decide(state: &mut SessionState, command: Command, moment: Moment) -> Dec
         Some(Kind::CheckDeadline(check)) => draft.check_deadline(&check.run_id).map(|()| None),
         Some(Kind::SendInput(send)) => draft.send(send).map(|done| Some(reply::Kind::Sent(done))),
         Some(Kind::ClearContext(request)) => draft.clear_context(&request.idempotency_key).map(at_seq),
+        Some(Kind::Rewind(request)) => draft.rewind(request).map(at_seq),
         Some(Kind::ClaimCall(request)) => draft.claim_call(request).map(at_seq),
         Some(Kind::ClaimRun(request)) => {
             draft.claim_run(request).map(|done| Some(reply::Kind::Granted(done)))
@@ -124,7 +126,6 @@ impl Draft<'_> {
     fn record(&mut self, mut event: Event) -> u64 {
         let seq = self.state.head_seq + 1;
         event.seq = seq;
-        crate::running_total::settle(&self.state.header, &mut event);
         event.commit_time = Some(from_micros(self.moment.now_us));
 
         // The stored deadline may lag behind a delta, as it is checked again when it fires. It must never
@@ -146,9 +147,10 @@ impl Draft<'_> {
     fn emit(&mut self, run_id: &str, scope_id: &str, body: Body) -> Result<u64, Fault> {
         let seen = self.state.run(run_id).map_or(&self.state.seen, |run| &run.seen);
         let event_id = self.derive_id(|id| seen.contains(id) || id == self.reserved_id);
-        let event = Event { scope_id: scope_id.to_owned(), ..Event::new(event_id, run_id, body) };
+        let mut event = Event { scope_id: scope_id.to_owned(), ..Event::new(event_id, run_id, body) };
 
         rules::check(self.state, &event)?;
+        settle(self.state, &mut event, self.moment.now_us)?;
         Ok(self.record(event))
     }
 

@@ -26,6 +26,12 @@ pub(super) fn check(state: &SessionState, run_id: &str, body: &Body) -> Result<(
             Err(Reason::AlreadyExists
                 .because(format!("the id {run_id:?} is kept for a waiting message's run")))
         }
+        // Its worker would go on from a history that lacks its own question.
+        Body::Rewound(_)
+            if state.runs.values().any(|run| run.is_running() && run.control.dispatch.is_some()) =>
+        {
+            Err(Reason::SessionBusy.because("an agent is answering; wait, or cancel its run"))
+        }
         _ => Ok(()),
     }
 }

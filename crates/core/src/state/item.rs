@@ -7,6 +7,8 @@ use crate::parts;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Item {
+    /// The seq of its start.
+    pub seq: u64,
     pub kind: ItemKind,
     pub content: ItemContent,
 }

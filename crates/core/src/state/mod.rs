@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use prost::Message;
 use turnlog_proto::internal::{QueuedInput, SessionHeader};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, InputQueued};
+use turnlog_proto::v1::{Event, InputQueued, Usage, UsageReported};
 
 pub(crate) use item::{Item, ItemContent};
 pub use milestone::{Milestone, Standings};
@@ -135,7 +135,6 @@ fn startable_seqs(header: &SessionHeader) -> impl Iterator<Item = u64> {
 /// Applies a stored event, which has its seq and commit time. This never validates and never fails.
 pub fn fold(state: &mut SessionState, event: &Event) {
     state.head_seq = event.seq;
-    crate::running_total::fold(&mut state.header, event);
     fold_header(&mut state.header, event);
 
     if event.run_id.is_empty() {
@@ -154,6 +153,11 @@ pub fn fold(state: &mut SessionState, event: &Event) {
 fn fold_header(header: &mut SessionHeader, event: &Event) {
     match &event.body {
         Some(Body::SessionEnded(_)) => header.ended = true,
+        Some(Body::Rewound(_)) => header.rewind_seq = event.seq,
+        Some(Body::UsageReported(UsageReported { session_total: Some(_), usage: Some(gain), .. })) => {
+            let tokens = Usage { cost_usd: None, cost_estimated: false, ..*gain };
+            *header.reported_total.get_or_insert_default() += tokens;
+        }
         Some(Body::SessionUpdated(update)) => {
             update.end_user.iter().for_each(|end_user| header.end_user.clone_from(end_user));
             update.agent.iter().for_each(|agent| header.agent.clone_from(agent));

@@ -128,7 +128,7 @@ impl RunState {
 
         if let Some(body) = &event.body {
             self.fold_lifecycle(event, body, now_us);
-            self.fold_scope(&event.scope_id, body);
+            self.fold_scope(event, body);
             self.fold_work(event.seq, body);
         }
     }
@@ -248,7 +248,7 @@ impl RunState {
         }
     }
 
-    fn fold_scope(&mut self, scope_id: &str, body: &Body) {
+    fn fold_scope(&mut self, Event { seq, scope_id, .. }: &Event, body: &Body) {
         if matches!(body, Body::ScopeStarted(_)) {
             self.scopes.entry(scope_id.to_owned()).or_default();
         }
@@ -256,7 +256,8 @@ impl RunState {
 
         match body {
             Body::ItemStarted(started) => {
-                let item = Item { kind: started.kind(), content: ItemContent::Open(started.parts.clone()) };
+                let content = ItemContent::Open(started.parts.clone());
+                let item = Item { seq: *seq, kind: started.kind(), content };
                 self.scope_bytes += ENTRY_BYTES;
                 self.open_bytes += item.open_bytes();
                 scope.items.insert(started.item_id.clone(), item);

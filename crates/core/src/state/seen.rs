@@ -80,7 +80,7 @@ fn key(event_id: &str) -> u128 {
 fn fingerprint(event: &Event) -> u64 {
     let mut bytes = Vec::with_capacity(256);
     if let Some(body) = &event.body {
-        crate::running_total::unsettled(body).as_ref().unwrap_or(body).encode(&mut bytes);
+        crate::settle::unsettled(body).as_ref().unwrap_or(body).encode(&mut bytes);
     }
     // Ids hold no control characters, so these zeros cannot be mistaken for part of one.
     bytes.push(0);

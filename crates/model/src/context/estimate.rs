@@ -13,6 +13,15 @@ const MIN_IMAGE_BYTES: usize = 4_096;
 /// A report further than this factor from the rough count is a server's mistake, or a truncated prompt.
 const MAX_SCALE: f64 = 4.0;
 
+/// Ollama's smallest default.
+pub(super) const MIN_CUT_WINDOW_TOKENS: u64 = 2_048;
+/// A server that reports less has more likely left its cache out of the count than cut the prompt.
+const MIN_CUT_REPORT_TOKENS: u64 = 1_000;
+/// No language packs more into a token.
+const MAX_CHARACTERS_PER_TOKEN: u64 = 8;
+/// A request that has grown by this much must have a higher count.
+const SURE_GROWTH_TOKENS: u64 = 256;
+
 /// A count for a request body, or any text, that knows nothing of the model.
 pub fn rough_tokens(text: &str) -> u64 {
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
@@ -65,6 +74,35 @@ impl Calibration {
     }
 }
 
+/// The fewest prompt tokens that a server can report of a request which it has read whole.
+#[derive(Clone, Copy, Debug)]
+pub struct Expectation {
+    least_tokens: u64,
+}
+
+impl Expectation {
+    /// `plain_body` is the request without its files and reasoning, which servers count each in its own way. `earlier`
+    /// is of a request that this one only adds to, if there is one.
+    pub fn new(plain_body: &str, earlier: Option<Calibration>) -> Expectation {
+        let rough_tokens = rough_tokens(plain_body);
+        let has_grown =
+            |earlier: &Calibration| rough_tokens >= earlier.measured_rough_tokens + SURE_GROWTH_TOKENS;
+        let by_growth =
+            earlier.filter(has_grown).map_or(0, |earlier| earlier.tokens(earlier.measured_rough_tokens) + 1);
+        let by_length = plain_body.chars().count() as u64 / MAX_CHARACTERS_PER_TOKEN;
+
+        let may_be_cut = rough_tokens > MIN_CUT_WINDOW_TOKENS;
+        Expectation { least_tokens: if may_be_cut { by_length.max(by_growth.min(rough_tokens)) } else { 0 } }
+    }
+
+    /// The server's window, if its report shows that it cut the prompt to fit.
+    pub fn window_if_cut(&self, usage: &Usage) -> Option<u64> {
+        let reported = usage.prompt_tokens();
+        let is_cut = (MIN_CUT_REPORT_TOKENS..self.least_tokens).contains(&reported);
+        is_cut.then(|| reported.next_power_of_two().max(MIN_CUT_WINDOW_TOKENS))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -94,6 +132,23 @@ mod tests {
 
         assert_eq!([500, 1_000, 2_000].map(|rough| dense.tokens(rough)), [750, 1_500, 3_000]);
         assert_eq!([500, 1_000, 2_000].map(|rough| sparse.tokens(rough)), [250, 500, 1_500]);
+    }
+
+    #[test]
+    fn a_cut_shows_in_a_count_that_is_far_too_low_or_has_stopped_growing() {
+        let usage = |input_tokens| Usage { input_tokens, ..Usage::default() };
+        let window =
+            |body: &str, earlier, tokens| Expectation::new(body, earlier).window_if_cut(&usage(tokens));
+        let (english, russian) = ("word ".repeat(8_000), "слово ".repeat(8_000));
+
+        assert_eq!(
+            [8_100, 4_000, 12].map(|tokens| window(&english, None, tokens)),
+            [None, Some(4_096), None]
+        );
+        assert_eq!(window(&russian, None, 8_100), None);
+
+        let earlier = Some(Calibration::new(9_000, &usage(8_000)));
+        assert_eq!([8_700, 7_900].map(|tokens| window(&english, earlier, tokens)), [None, Some(8_192)]);
     }
 
     #[test]

@@ -9,8 +9,8 @@ use turnlog_history::held_bytes;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
 
-pub use self::estimate::{Calibration, rough_tokens};
-pub use self::requests::{Refusal, Requests, Retry, Sent};
+pub use self::estimate::{Calibration, Expectation, rough_tokens};
+pub use self::requests::{Cut, Refusal, Requests, Retry, Sent, Unexplained};
 use crate::fold::Origin;
 use crate::{Conversation, ModelHistory};
 
@@ -28,7 +28,7 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     /// A stored checkpoint of any other version is ignored.
-    pub const VERSION: i16 = 1;
+    pub const VERSION: i16 = 2;
 
     /// The context wants the events after this seq.
     pub fn after_seq(&self) -> u64 {
@@ -83,6 +83,12 @@ impl Context {
             self.fresh_bytes += added_bytes;
             self.requests.apply(event);
             self.has_new_cut |= is_cut(event);
+
+            // The origin has allowed for the rewinds before its checkpoint.
+            if matches!(&event.body, Some(Body::Rewound(rewound)) if rewound.first_seq() <= self.origin_seq())
+            {
+                self.history.reach_back(event.seq);
+            }
         }
         if self.max_bytes.is_some_and(|max_bytes| self.size_bytes > max_bytes) {
             self.history = ModelHistory::after(Origin { after_seq: u64::MAX, instructions: Vec::new() });

@@ -7,7 +7,7 @@ use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Error, Event, ModelRequested, UsageReported};
 
-use super::estimate::Calibration;
+use super::estimate::{Calibration, MIN_CUT_WINDOW_TOKENS};
 use crate::fold::QUESTIONS_WITHHELD;
 use crate::quirks::{Lesson, Quirks};
 use crate::request::{Preamble, Recipe};
@@ -35,6 +35,27 @@ pub struct Refusal {
     pub retry_at_us: Option<i64>,
     /// It has told of a quirk that the request did not allow for.
     pub has_taught: bool,
+    /// Nothing is known of its cause, so a plainer request may pass.
+    pub is_unexplained: bool,
+}
+
+/// The `detail` of an error whose cause may be anything that the request held.
+#[derive(Serialize, Deserialize)]
+pub struct Unexplained {
+    /// It is always true.
+    pub unexplained: bool,
+}
+
+/// The `detail` of the error which notes that a server has cut a prompt.
+#[derive(Serialize, Deserialize)]
+pub struct Cut {
+    /// About how many tokens the server takes.
+    pub window_tokens: u64,
+}
+
+impl Cut {
+    /// That error's code.
+    pub const CODE: &str = "prompt_cut";
 }
 
 /// The `detail` of an error that may pass. The wait is in the log, so that a takeover keeps to it.
@@ -73,12 +94,18 @@ pub struct Requests {
     pub run_id: String,
     /// The last request of the session for a next step.
     pub last_step: Option<Sent>,
-    /// That request's preamble, and the seq of the request that holds it.
+    /// The last such request that a server answered.
+    pub accepted_step: Option<Sent>,
+    /// Since then, a turn has been taken back for a refusal.
+    pub has_taken_back: bool,
+    /// The last step's preamble, and the seq of the request that holds it.
     pub preamble: (u64, Preamble),
     /// The start of the session's last run that had earlier tool output elided, or zero.
     pub elision_seq: u64,
+    /// The seq of the last compaction or rewind that changed the history before its end, or zero.
+    pub rewrite_seq: u64,
     /// The seq of the session's last compaction, or zero.
-    pub compaction_seq: u64,
+    pub summary_seq: u64,
     /// The requests of this run that have failed since it last made a step.
     #[serde(skip)]
     pub refusals: Vec<Refusal>,
@@ -89,6 +116,8 @@ pub struct Requests {
     model_without_tools: Option<String>,
     /// The server that last taught a lesson, and all that is known of it.
     learned: Option<(String, Quirks)>,
+    /// The server that last cut a prompt, and its window.
+    cut: Option<(String, u64)>,
 }
 
 impl Requests {
@@ -131,6 +160,11 @@ impl Requests {
         self.learned.as_ref().filter(|(of, _)| of == server).map(|(_, quirks)| quirks)
     }
 
+    /// The window of a server that has cut a prompt in this session.
+    pub fn learned_window_tokens(&self, server: &str) -> Option<u64> {
+        self.cut.as_ref().filter(|(of, _)| of == server).map(|(_, tokens)| *tokens)
+    }
+
     pub(super) fn apply(&mut self, event: &Event) {
         let Some(body) = event.body.as_ref().filter(|_| event.scope_id.is_empty()) else { return };
         let is_own = event.run_id == self.run_id;
@@ -146,7 +180,13 @@ impl Requests {
             Body::ModelRequested(request) => self.send(event.seq, request),
             Body::UsageReported(report) => self.succeed(report),
             Body::ErrorNoted(noted) => self.fail(event, noted.error.clone().unwrap_or_default(), is_own),
-            Body::CompactionCompleted(_) => self.compaction_seq = event.seq,
+            Body::CompactionCompleted(_) => (self.rewrite_seq, self.summary_seq) = (event.seq, event.seq),
+            Body::Rewound(rewound) => {
+                self.has_taken_back |= rewound.error.is_some();
+                if !rewound.items.is_empty() || rewound.takes_run(self.rewrite_seq) {
+                    self.rewrite_seq = event.seq;
+                }
+            }
             _ => {}
         }
     }
@@ -166,30 +206,45 @@ impl Requests {
     }
 
     fn succeed(&mut self, report: &UsageReported) {
-        let Some(Sent { model, recipe, .. }) = self.in_flight.take() else { return };
+        let Some(sent) = self.in_flight.take() else { return };
+        let Sent { model, recipe, .. } = &sent;
 
         // What a refusal told of the window holds until a step has fitted into it.
         self.refusals.retain(|refusal| recipe.summary.is_some() && refusal.is_for_size());
         if let Some(usage) = &report.usage {
-            self.calibration = Some((model, Calibration::new(recipe.rough_tokens, usage)));
+            self.calibration = Some((model.clone(), Calibration::new(recipe.rough_tokens, usage)));
+        }
+        if recipe.summary.is_none() {
+            (self.accepted_step, self.has_taken_back) = (Some(sent), false);
         }
     }
 
     fn fail(&mut self, event: &Event, error: Error, is_own: bool) {
         self.has_just_failed &= error.code != QUESTIONS_WITHHELD;
+        if let (Ok(Cut { window_tokens }), Some(step)) =
+            (serde_json::from_str(&error.detail), &self.accepted_step)
+        {
+            self.cut = Some((step.recipe.server.clone(), window_tokens.max(MIN_CUT_WINDOW_TOKENS)));
+            // What the server counted was not the whole request.
+            self.calibration = None;
+        }
         let Some(sent) = self.in_flight.take() else { return };
         let retry_at_us = serde_json::from_str(&error.detail).ok().map(|Retry { retry_in_ms }| {
             event.commit_time.map_or(0, to_micros) + i64::from(retry_in_ms) * 1_000
         });
 
         let mut quirks = sent.recipe.quirks.clone();
-        serde_json::from_str(&error.detail).into_iter().for_each(|lesson: Lesson| quirks.learn(lesson));
+        let lesson: Option<Lesson> = serde_json::from_str(&error.detail).ok();
+        lesson.into_iter().for_each(|lesson| quirks.learn(lesson));
         let has_taught = quirks != sent.recipe.quirks;
         if has_taught {
             self.learned = Some((sent.recipe.server.clone(), quirks));
         }
 
-        let refusal = Refusal { sent, error, retry_at_us, has_taught };
+        // A lesson that the request already allowed for explains nothing.
+        let is_unexplained =
+            serde_json::from_str::<Unexplained>(&error.detail).is_ok() || (lesson.is_some() && !has_taught);
+        let refusal = Refusal { sent, error, retry_at_us, has_taught, is_unexplained };
         if refusal.is(ErrorKind::ToolsRefused) {
             self.model_without_tools = Some(refusal.sent.model.clone());
         }

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use prost::bytes::Bytes;
 use turnlog_proto::v1::Artifact;
 use turnlog_proto::v1::artifact::Location;
 
 use super::{CallResult, Piece, is_blank};
 
 /// The image that is 5 MiB in base64, which is the most that every provider takes.
-const MAX_IMAGE_BYTES: usize = 5 * 1_024 * 1_024 / 4 * 3;
+pub const MAX_IMAGE_BYTES: usize = 5 * 1_024 * 1_024 / 4 * 3;
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /// Something that every provider takes from a user.
@@ -94,14 +95,21 @@ fn describe(file: &Artifact) -> String {
 
 fn contents(file: &Artifact) -> Option<Input<'_>> {
     match file.location.as_ref()? {
-        Location::Content(bytes) => inline(file, bytes),
-        Location::Uri(uri) if uri.starts_with("data:") => {
-            inline(file, &STANDARD.decode(uri.split_once(";base64,")?.1).ok()?)
-        }
         Location::Uri(uri)
             if uri.starts_with("https://") && IMAGE_TYPES.contains(&file.media_type.as_str()) =>
         {
             Some(Input::Image(Image::Url(uri)))
+        }
+        _ => inline(file, &inline_bytes(file)?),
+    }
+}
+
+/// A file's bytes, if it has them itself or in a `data:` URL.
+pub fn inline_bytes(file: &Artifact) -> Option<Bytes> {
+    match file.location.as_ref()? {
+        Location::Content(bytes) => Some(bytes.clone()),
+        Location::Uri(uri) if uri.starts_with("data:") => {
+            STANDARD.decode(uri.split_once(";base64,")?.1).ok().map(Bytes::from)
         }
         Location::Uri(_) | Location::BlobId(_) => None,
     }

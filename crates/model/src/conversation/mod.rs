@@ -10,8 +10,9 @@ use prost::Message;
 use turnlog_proto::v1::{Artifact, ProviderData};
 
 use self::files::Input;
-pub use self::files::{is_shown, sent_image_type};
+pub use self::files::{MAX_IMAGE_BYTES, inline_bytes, is_shown, sent_image_type};
 pub use self::reshape::fence;
+pub(crate) use self::reshape::result_as_text;
 
 /// What a piece or an output takes beyond its text.
 const OVERHEAD_BYTES: usize = 256;

@@ -1,6 +1,6 @@
 //! Items into entries: the outputs of one response together, and each result inside its call.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use turnlog_core::json;
 use turnlog_history::pairing::{CallPosition, Waiting, verdict};
@@ -12,7 +12,7 @@ use turnlog_proto::v1::{
 use super::ModelHistory;
 use super::outcome::{call_result, is_finished, no_result, piece, refusal, stand_in};
 use super::select::{Selection, text, words};
-use crate::conversation::{Call, CallResult, Entry, EntryBody, Output, Piece, is_blank};
+use crate::conversation::{Call, CallResult, Entry, EntryBody, Output, Piece, is_blank, result_as_text};
 use crate::providers::openai_responses;
 
 /// Also tells whether a result or an approval names a call id that no call has had.
@@ -22,6 +22,8 @@ pub(super) fn entries(history: &ModelHistory, selection: &Selection<'_>) -> (Vec
         breaks: selection.compactions.keys().copied().collect(),
         cuts: selection.compactions.values().copied().collect(),
         answered_calls: selection.items.iter().copied().flat_map(answered_calls).collect(),
+        made_calls: selection.items.iter().copied().flat_map(made_calls).collect(),
+        late_results: BTreeMap::new(),
         entries: Vec::new(),
         waiting: Waiting::default(),
         answered_seq: None,
@@ -46,6 +48,14 @@ fn answered_calls(item: &Message) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
+/// The run and the id of each call in an item.
+fn made_calls(item: &Message) -> impl Iterator<Item = (&str, &str)> {
+    item.parts.iter().filter_map(|part| match &part.content {
+        Some(Content::ToolCall(call)) => Some((item.run_id.as_str(), call.call_id.as_str())),
+        _ => None,
+    })
+}
+
 struct Assembly<'a> {
     history: &'a ModelHistory,
     /// The seqs at which summaries were ready, which no response spans.
@@ -53,6 +63,9 @@ struct Assembly<'a> {
     /// The last seqs that summaries cover. Old ones count too, so that a new summary regroups nothing.
     cuts: BTreeSet<u64>,
     answered_calls: BTreeSet<(&'a str, &'a str)>,
+    made_calls: BTreeSet<(&'a str, &'a str)>,
+    /// The last result of each call that has had one after the model had gone on.
+    late_results: BTreeMap<CallPosition, CallResult>,
     entries: Vec<Entry>,
     /// A call's place is its entry and its output. A result's is its item and its part.
     waiting: Waiting<'a, (&'a Message, usize)>,
@@ -148,7 +161,7 @@ impl<'a> Assembly<'a> {
     fn add_result(&mut self, item: &'a Message, index: usize, result: &'a ToolResult) {
         self.has_unknown_call |= !self.waiting.knows(&result.call_id);
         let Some(place) = self.waiting.find(&item.run_id, &result.call_id, is_finished(item, index)) else {
-            return self.waiting.add_early_result(&item.run_id, &result.call_id, (item, index));
+            return self.add_unawaited(item, index, &result.call_id);
         };
         let answered_seq = match item.kind() {
             // The item began with the call, and so before the other calls of its response.
@@ -156,6 +169,35 @@ impl<'a> Assembly<'a> {
             _ => item.seq.saturating_sub(1),
         };
         self.settle(place, call_result(item, index), item.last_seq, answered_seq);
+    }
+
+    /// A result that no call waits for is early, or else follows an interim one.
+    fn add_unawaited(&mut self, item: &'a Message, index: usize, call_id: &'a str) {
+        let is_early = self.made_calls.contains(&(&item.run_id, call_id))
+            && !self.waiting.has_called(&item.run_id, call_id);
+        match self.waiting.find_answered(&item.run_id, call_id).filter(|_| !is_early) {
+            Some(place) if is_finished(item, index) => {
+                self.add_later_result(item, place, call_result(item, index))
+            }
+            _ => self.waiting.add_early_result(&item.run_id, call_id, (item, index)),
+        }
+    }
+
+    /// It takes the place of the earlier result, unless the model has gone on from that. Then it is news.
+    fn add_later_result(&mut self, item: &Message, place: CallPosition, result: CallResult) {
+        let told = self.late_results.get(&place).cloned();
+        let Some(call) =
+            self.call_at(place).cloned().filter(|call| *told.as_ref().unwrap_or(&call.result) != result)
+        else {
+            return;
+        };
+
+        let is_last = |entry: &Entry| self.breaks.range(entry.seq..item.seq).next().is_none();
+        if place.response + 1 == self.entries.len() && self.entries.last().is_some_and(is_last) {
+            return self.settle(place, result, item.last_seq, item.last_seq);
+        }
+        self.late_results.insert(place, result.clone());
+        self.push_entry(item, EntryBody::User(result_as_text(&Call { result, ..call })));
     }
 
     /// A refusal stands in for the result of its call, unless the log has one.

@@ -27,8 +27,8 @@ pub struct ModelHistory {
     transcript: Transcript,
     runs: BTreeMap<String, RunFacts>,
     origin: Origin,
-    /// Since the context was last cleared, there has been an event of a run that began before the origin.
-    has_unknown_run: bool,
+    /// The seq of the last event that concerned what lies before the origin, or zero.
+    reach_back_seq: u64,
 }
 
 /// What the agent itself did in a run, as far as its messages do not tell.
@@ -50,8 +50,6 @@ struct RunFacts {
     pub forget_if_failed: bool,
     /// Its message asked to be left out unless it got an answer.
     pub forget_if_unanswered: bool,
-    /// Its model was not sent the earlier questions that had no answer.
-    pub omits_unanswered: bool,
     /// It went on without the earlier questions that the server kept failing on.
     pub withholds_suspects: bool,
     /// The kind of its failure, if it failed.
@@ -72,8 +70,7 @@ impl Assembled<'_> {
     pub fn into_conversation(self) -> Conversation {
         let Assembled { selection, mut entries, .. } = self;
 
-        // An entry goes only if the summary covers all of it, so a cut between a call and its result keeps both.
-        entries.retain(|entry| entry.last_seq > selection.covers_seq);
+        entries.retain(|entry| selection.sends(entry));
         Conversation { instructions: selection.instructions, summary: selection.summary, entries }
     }
 }
@@ -86,12 +83,7 @@ impl Default for ModelHistory {
 
 impl ModelHistory {
     pub(crate) fn after(origin: Origin) -> ModelHistory {
-        ModelHistory {
-            transcript: Transcript::new(""),
-            runs: BTreeMap::new(),
-            origin,
-            has_unknown_run: false,
-        }
+        ModelHistory { transcript: Transcript::new(""), runs: BTreeMap::new(), origin, reach_back_seq: 0 }
     }
 
     pub(crate) fn origin_seq(&self) -> u64 {
@@ -110,8 +102,14 @@ impl ModelHistory {
         }
         self.transcript.apply(event);
 
-        self.has_unknown_run &= !matches!(event.body, Some(Body::ContextCleared(_)));
-        self.has_unknown_run |= !event.run_id.is_empty() && !self.transcript.runs.contains_key(&event.run_id);
+        if !event.run_id.is_empty() && !self.transcript.runs.contains_key(&event.run_id) {
+            self.reach_back(event.seq);
+        }
+    }
+
+    /// Notes that the event at `seq` concerns what lies before the origin.
+    pub(crate) fn reach_back(&mut self, seq: u64) {
+        self.reach_back_seq = seq;
     }
 
     /// What a model should know after the events so far. The same events always give the same conversation.
@@ -153,7 +151,6 @@ impl ModelHistory {
                 let Some(assignment) = &started.assignment else { return };
                 let facts = self.facts(event);
                 facts.is_hosted = assignment.hosted;
-                facts.omits_unanswered = assignment.hosted && !assignment.includes_unanswered;
 
                 if let Some(options) = &assignment.options {
                     facts.forget_if_failed = options.forget_if_failed;

@@ -1,7 +1,7 @@
 //! Where a fold can start, in place of the log's beginning, and give the same conversation.
 //!
 //! That is between two runs, before the last clear or within what the last summary covers. A later event can still
-//! reach back past that point, as when an interrupted run resumes. The fold then says that it is incomplete.
+//! reach back past that point, as a rewind can, or an interrupted run that resumes. The fold then says that it is incomplete.
 
 use std::collections::BTreeMap;
 
@@ -21,9 +21,12 @@ pub(crate) struct Origin {
 impl Assembled<'_> {
     /// Whether the events since the origin are all that the conversation depends on.
     pub fn is_complete(&self) -> bool {
-        let is_covered = self.selection.covers_seq > self.history.origin.after_seq && !self.has_unknown_call;
+        let is_covered = self.selection.covers_seq > self.history.origin.after_seq
+            && !self.has_unknown_call
+            && !self.selection.keeps_unknown_run;
+        let reaches_back = self.history.reach_back_seq > self.selection.cleared_seq;
         self.history.origin.after_seq == 0
-            || (!self.history.has_unknown_run && (is_covered || !self.selection.follows_origin))
+            || (!reaches_back && (is_covered || !self.selection.follows_origin))
     }
 
     /// The latest point that a fold of the same events could start from.
@@ -39,6 +42,7 @@ impl Assembled<'_> {
             *last_seq = entry.last_seq.max(*last_seq);
         }
 
+        let needed_seq = self.selection.kept_seqs.first().copied().unwrap_or(self.selection.covers_seq);
         let runs = self.history.transcript.ordered_runs();
         let (mut through_seq, mut after_seq) = (0, None);
         for (index, (run_id, run)) in runs.iter().enumerate() {
@@ -47,7 +51,7 @@ impl Assembled<'_> {
 
             let is_gap = runs.get(index + 1).is_none_or(|(_, next)| next.first_seq > through_seq);
             let has_answered = run.status == RunStatus::Completed && last_said_seq.is_some();
-            if is_gap && has_answered && through_seq < self.selection.covers_seq {
+            if is_gap && has_answered && through_seq < needed_seq.min(self.selection.covers_seq) {
                 after_seq = Some(through_seq);
             }
         }

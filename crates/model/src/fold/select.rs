@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use turnlog_history::pairing::verdict;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Message, MessageKind, MessageStatus, Part, Role};
+use turnlog_proto::v1::{CompactionCompleted, ItemRef, Message, MessageKind, MessageStatus, Part, Role};
 
 use super::ModelHistory;
 use crate::conversation::{Entry, EntryBody, is_blank};
@@ -22,6 +22,10 @@ pub(super) struct Selection<'a> {
     pub summary: Option<String>,
     /// The last seq that the summary covers, or zero.
     pub covers_seq: u64,
+    /// The seqs of the items that stay although it covers them.
+    pub kept_seqs: BTreeSet<u64>,
+    /// One of those is of a run that began before the origin of the fold.
+    pub keeps_unknown_run: bool,
     /// The `covers_seq` of each summary, by the seq at which it was ready.
     pub compactions: BTreeMap<u64, u64>,
 }
@@ -35,11 +39,15 @@ pub(super) fn selection(history: &ModelHistory) -> Selection<'_> {
     let instructions = if follows_origin { history.origin.instructions.clone() } else { Vec::new() };
 
     let mut selection = Selection { instructions, cleared_seq, follows_origin, ..Selection::default() };
-    for message in messages.messages_since(cleared_seq).filter(|message| message.scope_id.is_empty()) {
+    let mut rewind_seq = 0;
+    for message in messages.with_rewound_since(cleared_seq).filter(|message| message.scope_id.is_empty()) {
         match (message.kind(), message.role()) {
+            _ if message.rewind_seq > 0 => rewind_seq = rewind_seq.max(message.rewind_seq),
+            // It may tell of something that has been taken back since.
+            (MessageKind::Compaction, _) if rewind_seq > message.seq => {}
             // Its summaries go too, since they may tell of it.
             _ if history.is_forgotten(&message.run_id) => {}
-            (MessageKind::Compaction, _) => selection.take_summary(message),
+            (MessageKind::Compaction, _) => selection.take_summary(history, message),
             _ if message.item_id.is_empty() && verdict(message).is_none() => {}
             (MessageKind::Message, Role::System) if selection.items.is_empty() && !follows_origin => {
                 selection.instructions.push(words(message));
@@ -53,10 +61,9 @@ pub(super) fn selection(history: &ModelHistory) -> Selection<'_> {
 }
 
 impl Selection<'_> {
-    fn take_summary(&mut self, message: &Message) {
-        let Some(compaction) = message.compaction.as_ref().filter(|done| !is_blank(&done.summary)) else {
-            return;
-        };
+    fn take_summary(&mut self, history: &ModelHistory, message: &Message) {
+        let cuts = |done: &&CompactionCompleted| !is_blank(&done.summary) || !done.kept.is_empty();
+        let Some(compaction) = message.compaction.as_ref().filter(cuts) else { return };
         let covers_seq = match compaction.covers_seq {
             // What arrives while a summary is being written is not in it.
             0 => message.seq,
@@ -68,10 +75,31 @@ impl Selection<'_> {
             return;
         }
         if self.compactions.range(message.last_seq..).next().is_none() {
-            self.summary = Some(compaction.summary.clone());
-            self.covers_seq = covers_seq;
+            self.summary = Some(compaction.summary.clone()).filter(|summary| !is_blank(summary));
+            if compaction.kept.is_empty() && covers_seq < self.covers_seq && !self.kept_seqs.is_empty() {
+                // It ends among the kept items, and brings back nothing that lay between them.
+                self.kept_seqs.retain(|seq| *seq > covers_seq);
+            } else {
+                self.covers_seq = covers_seq;
+                self.keep(history, &compaction.kept);
+            }
         }
         self.compactions.insert(message.last_seq, covers_seq);
+    }
+
+    fn keep(&mut self, history: &ModelHistory, kept: &[ItemRef]) {
+        let named: BTreeSet<_> = kept.iter().map(|item| (&item.run_id, &item.item_id)).collect();
+        let is_kept = |item: &&&Message| named.contains(&(&item.run_id, &item.item_id));
+
+        let items = if named.is_empty() { &[][..] } else { &self.items };
+        self.kept_seqs = items.iter().filter(is_kept).map(|item| item.seq).collect();
+        self.keeps_unknown_run = kept.iter().any(|item| !history.transcript.runs.contains_key(&item.run_id));
+    }
+
+    /// Whether an entry is still sent. One goes only if the summary covers all of it, so a cut between a call and its
+    /// result keeps both.
+    pub fn sends(&self, entry: &Entry) -> bool {
+        entry.last_seq > self.covers_seq || self.kept_seqs.range(entry.seq..=entry.last_seq).next().is_some()
     }
 }
 

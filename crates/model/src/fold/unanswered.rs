@@ -152,11 +152,6 @@ pub(super) fn prune(history: &ModelHistory, entries: &mut Vec<Entry>) -> bool {
             _ => false,
         };
 
-        // Its answer, and any signed reasoning, rest on a history without them.
-        if facts.is_some_and(|facts| facts.omits_unanswered) {
-            questions.drop_if(|_| true);
-        }
-
         if !is_unanswered {
             let is_repeated = |question: &Question| {
                 own.iter().any(|&index| entries[index].body == entries[question.entry_index].body)

@@ -32,6 +32,7 @@ pub(crate) fn usage(usage: &Value, input: &str, output: &str) -> Option<Usage> {
         cache_write_tokens,
         output_tokens: if is_beside { generated } else { generated.saturating_sub(reasoning_tokens) },
         reasoning_tokens,
+        cost_estimated: false,
         cost_usd: usage["cost"].as_f64().filter(|cost| *cost >= 0.0),
     })
 }

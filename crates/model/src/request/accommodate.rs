@@ -14,6 +14,11 @@ const SHORT_ID_LENGTH: usize = 9;
 
 /// What the agent's own `model_options` say stays.
 pub(super) fn options(quirks: &Quirks, mut options: Options) -> Options {
+    if let Some(most_tokens) = quirks.output_limit() {
+        options.max_output_tokens =
+            Some(options.max_output_tokens.map_or(most_tokens, |asked| asked.min(most_tokens)));
+    }
+
     let extra = &mut options.extra;
     if quirks.has(Quirk::MaxTokens) {
         extra.entry("max_completion_tokens".to_owned()).or_insert(Value::Null);

@@ -45,6 +45,22 @@ pub struct Options {
     pub extra: BTreeMap<String, Value>,
 }
 
+impl Options {
+    /// The tokens that Anthropic's `thinking` is allowed, if they are stated.
+    pub fn thinking_budget(&self) -> Option<u64> {
+        self.extra.get("thinking")?["budget_tokens"].as_u64()
+    }
+
+    /// Whether they ask for reasoning, which counts toward the limit on output.
+    pub fn ask_for_reasoning(&self) -> bool {
+        let thinks = self
+            .extra
+            .get("thinking")
+            .is_some_and(|thinking| thinking.is_object() && thinking["type"] != "disabled");
+        thinks || self.reasoning_effort.as_ref().is_some_and(|effort| effort != "none")
+    }
+}
+
 /// A request body, ready to send.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Body {

@@ -8,6 +8,7 @@ pub(crate) mod body;
 pub mod mask;
 mod recipe;
 mod schema;
+pub mod withhold;
 
 pub use self::body::{Body, Error, Options, Request};
 pub use self::recipe::{Edits, Preamble, Recipe, Summary};

@@ -7,6 +7,7 @@ use turnlog_proto::v1::{Artifact, ModelRequested};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::mask::{self, Masks};
+use super::withhold::Withheld;
 use super::{Body, Error, Options, Request, accommodate};
 use crate::conversation::{Conversation, Entry, EntryBody, Piece};
 use crate::providers::Provider;
@@ -34,6 +35,9 @@ pub struct Recipe {
     /// What was left out or rewritten.
     #[serde(flatten)]
     pub edits: Edits,
+    /// What the server is taken to refuse.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<Withheld>,
     /// Set if the request asks for a summary, and not for the next step.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<Summary>,
@@ -114,7 +118,11 @@ impl Recipe {
         if let Some(summary) = &self.summary {
             summary.narrow(&mut conversation);
         }
-        self.edits.apply(&mut conversation);
+        self.edits.elide(&mut conversation);
+        self.withheld.iter().for_each(|withheld| withheld.apply(&mut conversation));
+        if self.edits.calls_as_text {
+            conversation.write_calls_as_text();
+        }
         accommodate::conversation(&self.quirks, &mut conversation);
 
         let Preamble { system, tools, options } = preamble;
@@ -145,13 +153,10 @@ impl Edits {
         Edits { files_before_seq, further_file_count, ..self }
     }
 
-    fn apply(self, conversation: &mut Conversation) {
+    fn elide(self, conversation: &mut Conversation) {
         conversation.elide_results(self.results_before_seq, self.result_bytes);
         conversation.elide_files(self.files_before_seq, self.further_file_count);
         conversation.elide_reasoning(self.reasoning_before_seq);
-        if self.calls_as_text {
-            conversation.write_calls_as_text();
-        }
     }
 }
 

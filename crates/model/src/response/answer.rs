@@ -1,5 +1,6 @@
 //! A model's answer, in no provider's terms.
 
+use serde_json::Value;
 use turnlog_proto::v1::{ProviderData, Usage};
 
 /// A step of an answer. Blocks count from 0 in the order in which they start, and several may be open at once.
@@ -72,6 +73,8 @@ pub enum Finish {
     Length,
     /// The provider stopped it, or the model refused.
     Refused,
+    /// The provider stopped it, and will stop every request that holds this turn. These are its details, or null.
+    Barred(Value),
     /// A reason in the provider's own words.
     Other(String),
 }

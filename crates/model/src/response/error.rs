@@ -10,6 +10,8 @@ use crate::quirks::Lesson;
 
 /// What comes before the time to wait, where that is in an error's words.
 const WAIT_MARKS: [&str; 4] = ["try again in", "retry in", "retry after", "retrydelay"];
+/// These are about the account or the address, whatever the request holds.
+const SETUP_STATUSES: [u16; 5] = [402, 404, 405, 407, 410];
 const RATE_LIMIT_PHRASES: &[&str] = &["rate limit", "rate_limit", "resource_exhausted"];
 
 /// Servers' words for each kind, in lower case. The first match wins.
@@ -147,6 +149,8 @@ pub struct Error {
     pub forbids_retry: bool,
     /// What it tells of how this server wants its requests.
     pub lesson: Option<Lesson>,
+    /// The server refused in words that are not known, so something in the conversation may be the cause.
+    pub is_unexplained: bool,
 }
 
 impl Error {
@@ -159,6 +163,7 @@ impl Error {
             is_rate_limit: false,
             forbids_retry: false,
             lesson: None,
+            is_unexplained: false,
         }
     }
 
@@ -177,7 +182,9 @@ impl Error {
         let json = serde_json::from_str(body).unwrap_or_default();
         let detail = format!("{} (HTTP {status})", message(&json).unwrap_or(body));
         let error = Self::from_words(body, kind_by_status(status.into()), &detail);
-        Self { is_rate_limit: error.is_rate_limit || status == 429, ..error }
+        let is_unexplained =
+            error.is_unexplained && (400..500).contains(&status) && !SETUP_STATUSES.contains(&status);
+        Self { is_rate_limit: error.is_rate_limit || status == 429, is_unexplained, ..error }
     }
 
     /// Classes an error that came inside a successful response.
@@ -201,7 +208,14 @@ impl Error {
         let kind = known.map(|(kind, _)| *kind).or(lesson.map(|_| ErrorKind::Other)).unwrap_or(fallback);
 
         let is_rate_limit = says_any(&body, RATE_LIMIT_PHRASES);
-        Self { retry_after: stated_wait(&body), is_rate_limit, lesson, ..Self::new(kind, detail) }
+        let is_unexplained = known.is_none() && kind == ErrorKind::Other;
+        Self {
+            retry_after: stated_wait(&body),
+            is_rate_limit,
+            lesson,
+            is_unexplained,
+            ..Self::new(kind, detail)
+        }
     }
 }
 

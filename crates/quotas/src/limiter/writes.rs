@@ -113,6 +113,7 @@ impl QuotaLimiter {
             }
             Kind::ClaimCall(request) => Write { leeway: Leeway::Any, ..Write::one(request) },
             Kind::ClearContext(request) => Write::one(request),
+            Kind::Rewind(request) => Write::one(request),
             Kind::Fork(request) => return Box::pin(self.admit_fork(key.tenant(), request)).await,
             _ => return Ok(()),
         };

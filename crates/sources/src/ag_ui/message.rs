@@ -30,6 +30,13 @@ pub fn last_turn<'a, 'b>(messages: &'a [Message<'b>]) -> &'a [Message<'b>] {
     &messages[messages.iter().rposition(|message| message.role == "user").unwrap_or(0)..]
 }
 
+/// What the user has said at the end of these messages, since the agent last spoke.
+pub fn prompt(messages: &[Message]) -> Result<Vec<Part>, Fault> {
+    let unanswered = new_input(messages).iter().filter(|message| message.role == "user");
+    let parts: Vec<Vec<Part>> = unanswered.map(|message| parts(message.content)).collect::<Result<_, _>>()?;
+    Ok(content::numbered(parts.concat()))
+}
+
 pub fn items(message: &Message) -> Result<Vec<ItemStarted>, Fault> {
     let parts = || parts(message.content).map(content::numbered);
 

@@ -13,12 +13,12 @@ use turnlog_core::Fault;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Decision, Error, InteractionKind, InteractionRequested, ItemKind, RunInterrupted};
 
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Edition};
 use crate::record::{self, Tag, parse, required};
-use crate::run::{Ending, ROOT, Run, Writer};
+use crate::run::{Ending, ROOT, Response, Run, Writer};
 use crate::sink::Sink;
 use crate::{content, fit};
-use turn::AgUiRun;
+use turn::{AgUiRun, Prompt};
 use wire::{Event, Interrupt, Resume};
 
 /// The types of event that are read. The others mark spans, or repeat these.
@@ -53,6 +53,10 @@ struct AgUi {
 impl Adapter for AgUi {
     fn dialect(&self) -> &'static str {
         "ag-ui"
+    }
+
+    fn edition(&self) -> Edition {
+        Edition { number: 1, moves_runs: false }
     }
 
     fn unknown_kind(&self, record: &str) -> Option<String> {
@@ -100,6 +104,9 @@ impl AgUi {
         let input = event.input.unwrap_or_default();
 
         let turn = self.begin(session_id, run_id, input.resume.as_deref().unwrap_or_default(), sink);
+        if !input.messages.is_empty() {
+            turn.prompt = Prompt::Known;
+        }
         turn.add_messages(message::new_input(&input.messages), sink)
     }
 
@@ -162,11 +169,12 @@ impl AgUi {
     fn end(&mut self, kind: &str, event: Event, sink: &mut Sink) {
         let Some(mut turn) = self.turn.take() else { return };
         let name = format!("event:{}", turn.event_count);
+        turn.give_prompt(Vec::new(), sink);
         let mut writer = turn.run.writer(ROOT, sink);
 
         for (index, usage) in event.usage.iter().flatten().enumerate() {
             let model = usage.model.as_deref().unwrap_or_default();
-            writer.report_usage(&format!("{name}:{index}"), model, "", usage.disjoint());
+            writer.report_usage(&format!("{name}:{index}"), model, Response::default(), usage.disjoint());
         }
         if let Some(result) = event.result {
             writer.add_item(content::data_item("result", ItemKind::Data, result.get()));

@@ -1,11 +1,11 @@
 //! The events within one run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 use serde_json::value::RawValue;
 use turnlog_core::Fault;
-use turnlog_proto::v1::{ItemKind, ItemStarted};
+use turnlog_proto::v1::{ItemKind, ItemStarted, Part, Role};
 
 use super::message;
 use super::wire::{Event, Message};
@@ -14,17 +14,29 @@ use crate::record::{parse, required};
 use crate::run::{ROOT, Run, Writer};
 use crate::sink::Sink;
 
+const PROMPT_ID: &str = "turnlog:prompt";
+
 pub struct AgUiRun {
     pub id: String,
     pub run: Run,
     /// AG-UI's events have no ids, so those that need one take their place in the run.
     pub event_count: u64,
-    /// The agent has sent messages of its own, which a snapshot would only repeat.
-    has_streamed: bool,
+    pub prompt: Prompt,
+    /// The native ids of the messages and calls that the agent has sent, which a snapshot would only repeat.
+    streamed_ids: BTreeSet<String>,
     /// Where each open text, reasoning or call is, by its kind and native id.
     open: BTreeMap<(ItemKind, String), ItemPosition>,
-    /// What a chunk with no id continues, and any other event closes.
+    /// What a chunk with no id continues, and any event of another message closes.
     chunked: Option<(ItemKind, String)>,
+}
+
+/// What is known of the user's words to a run. Many servers tell them only in a snapshot, after the answer.
+#[derive(PartialEq)]
+pub enum Prompt {
+    Unknown,
+    /// An empty message before the answer holds their place.
+    Awaited,
+    Known,
 }
 
 struct ItemPosition {
@@ -38,7 +50,8 @@ impl AgUiRun {
             id: id.to_owned(),
             run,
             event_count: 0,
-            has_streamed: false,
+            prompt: Prompt::Unknown,
+            streamed_ids: BTreeSet::new(),
             open: BTreeMap::new(),
             chunked: None,
         }
@@ -46,7 +59,7 @@ impl AgUiRun {
 
     pub fn read(&mut self, kind: &str, event: Event, sink: &mut Sink) -> Result<(), Fault> {
         let (subject, verb) = kind.rsplit_once('_').unwrap_or((kind, ""));
-        if verb != "CHUNK" {
+        if verb != "CHUNK" && subject != "ACTIVITY" && subject != "SUBAGENT" {
             self.close_chunked(sink);
         }
 
@@ -81,8 +94,49 @@ impl AgUiRun {
 
     pub fn add_messages(&mut self, messages: &[Message], sink: &mut Sink) -> Result<(), Fault> {
         for message in messages {
-            message::items(message)?.into_iter().for_each(|item| self.run.writer(ROOT, sink).add_item(item));
+            if message.role == "user" {
+                self.prompt = Prompt::Known;
+            }
+            for item in message::items(message)? {
+                self.run.writer(ROOT, sink).add_item_of(&message.id, item);
+            }
         }
+        Ok(())
+    }
+
+    /// Fills the place that was held for the user's words, if one was. With no parts it stays out of history.
+    pub fn give_prompt(&mut self, parts: Vec<Part>, sink: &mut Sink) {
+        if self.prompt == Prompt::Awaited {
+            self.prompt = Prompt::Known;
+            self.run
+                .writer(ROOT, sink)
+                .complete_item(PROMPT_ID, Some(parts).filter(|parts| !parts.is_empty()));
+        }
+    }
+
+    fn snapshot(&mut self, messages: &[Message], sink: &mut Sink) -> Result<(), Fault> {
+        if self.streamed_ids.is_empty() {
+            return self.add_messages(message::last_turn(messages), sink);
+        }
+
+        // An earlier turn may have had a call with the same id, so a message's own id is surer.
+        let is_named = |message: &Message| self.streamed_ids.contains(&message.id);
+        let has_call = |message: &Message| {
+            message.tool_calls.iter().flatten().any(|call| self.streamed_ids.contains(&call.id))
+        };
+        let last_named = messages.iter().rposition(|message| is_named(message) || has_call(message));
+        let own = &messages[..last_named.map_or(messages.len(), |index| index + 1)];
+
+        let is_reply = |message: &Message| !matches!(message.role.as_str(), "user" | "system" | "developer");
+        let turn_start = own.iter().rposition(|message| message.role == "user").map_or(0, |index| index + 1);
+        let first_reply =
+            own[turn_start..].iter().find(|message| is_reply(message) && message.role != "reasoning");
+        // A run that resumes a turn follows an earlier run's reply, and has no prompt of its own.
+        let resumes =
+            last_named.is_some() && first_reply.is_some_and(|reply| !is_named(reply) && !has_call(reply));
+
+        let parts = if resumes { Vec::new() } else { message::prompt(&own[..turn_start])? };
+        self.give_prompt(parts, sink);
         Ok(())
     }
 
@@ -116,7 +170,13 @@ impl AgUiRun {
             ItemKind::Reasoning => content::item(&format!("{id}:reasoning"), *kind, Vec::new()),
             _ => content::message(id, message::role(event.role.as_deref()), Vec::new()),
         };
-        self.has_streamed = true;
+        self.streamed_ids.insert(id.clone());
+        if self.prompt == Prompt::Unknown && item.role() == Role::User {
+            self.prompt = Prompt::Known;
+        } else if self.prompt == Prompt::Unknown {
+            self.prompt = Prompt::Awaited;
+            self.run.writer(ROOT, sink).start_item(content::message(PROMPT_ID, Role::User, Vec::new()));
+        }
 
         let scope_id = self.enter(event, sink);
         let mut writer = self.run.writer(&scope_id, sink);
@@ -145,6 +205,11 @@ impl AgUiRun {
         }
     }
 
+    fn is_chunking_in(&self, event: &Event) -> bool {
+        let place = self.chunked.as_ref().and_then(|key| self.open.get(key));
+        place.is_some_and(|place| Some(&place.scope_id) == event.subagent_run_id.as_ref())
+    }
+
     /// The scope of an event, which is opened if its sub-agent has not been seen.
     fn enter(&mut self, event: &Event, sink: &mut Sink) -> String {
         let scope_id = event.subagent_run_id.clone().unwrap_or_default();
@@ -162,19 +227,22 @@ impl AgUiRun {
                 .start_scope(parent, name, call_id);
             return Ok(());
         }
-        if kind == "MESSAGES_SNAPSHOT" && !self.has_streamed {
-            return self.add_messages(message::last_turn(&required(event.messages, "messages")?), sink);
+        if kind == "MESSAGES_SNAPSHOT" {
+            return self.snapshot(&required(event.messages, "messages")?, sink);
+        }
+
+        if kind.starts_with("SUBAGENT") && self.is_chunking_in(&event) {
+            self.close_chunked(sink);
         }
 
         let (scope_id, name) = (self.enter(&event, sink), format!("event:{}", self.event_count));
         let mut writer = self.run.writer(&scope_id, sink);
         match kind {
             "TOOL_CALL_RESULT" => {
-                writer.add_item(message::result(
-                    &required(event.tool_call_id, "toolCallId")?,
-                    event.content,
-                    None,
-                ));
+                writer.add_item_of(
+                    "",
+                    message::result(&required(event.tool_call_id, "toolCallId")?, event.content, None),
+                );
             }
             "SUBAGENT_FINISHED"
                 if event.outcome.as_ref().is_none_or(|outcome| outcome.kind != "suspended") =>

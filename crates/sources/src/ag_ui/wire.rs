@@ -133,7 +133,7 @@ impl Usage {
             cache_write_tokens: self.cache_write_input_tokens.unwrap_or_default(),
             output_tokens: self.output_tokens.unwrap_or_default(),
             reasoning_tokens: self.reasoning_tokens.unwrap_or_default(),
-            cost_usd: None,
+            ..v1::Usage::default()
         })
     }
 }

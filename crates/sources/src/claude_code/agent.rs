@@ -1,11 +1,16 @@
 //! What the rows of one speaker in a transcript do to its run.
 
+use std::mem;
+
 use turnlog_core::Fault;
-use turnlog_proto::v1::{ItemKind, Usage};
+use turnlog_proto::v1::{ItemKind, ItemRef};
 
 use super::block::{self, UserRow};
+use super::lineage::Lineage;
+use super::queue::Queue;
 use super::runs::{Runs, Speaker};
-use super::wire::{self, Row};
+use super::spending::Spending;
+use super::wire::Row;
 use crate::run::{Ending, ROOT, Writer};
 use crate::sink::{Sink, Titles};
 
@@ -14,6 +19,7 @@ pub struct Agent<'a> {
     pub speaker: Speaker,
     pub memory: &'a mut Memory,
     pub runs: &'a mut Runs,
+    pub spending: &'a mut Spending,
 }
 
 /// What is remembered of a speaker.
@@ -21,8 +27,14 @@ pub struct Agent<'a> {
 pub struct Memory {
     /// The kind of its model's last item in the open run.
     last: Option<ItemKind>,
-    /// The last message, and what has been reported of its usage. Each of its rows has a running total.
-    counted: (String, Usage),
+    /// The open run is of a command that the model does not answer.
+    is_local: bool,
+    /// The last prompt was a command, whose output may follow.
+    awaits_output: bool,
+    pub lineage: Lineage,
+    pub queue: Queue,
+    /// What the compaction that is under way keeps.
+    pub kept: Vec<ItemRef>,
     /// The id of the open run's prompt.
     prompt_id: Option<String>,
     titles: Titles,
@@ -34,12 +46,20 @@ impl Agent<'_> {
     pub fn user(&mut self, row_id: &str, row: &Row, sink: &mut Sink) -> Result<(), Fault> {
         let user = UserRow::of(row)?;
         if row.is_compact_summary {
-            self.writer(row_id, sink).complete_compaction(row_id, user.text());
+            let kept = mem::take(&mut self.memory.kept);
+            self.writer(row_id, sink).complete_compaction(row_id, user.text(), kept);
             return Ok(());
         }
 
+        self.memory.queue.deliver(&user);
         if user.is_prompt() && user.results.is_empty() {
-            self.begin_prompt(row.prompt_id.as_deref().unwrap_or(row_id), sink);
+            let prompt_id = row.prompt_id.as_deref().unwrap_or(row_id);
+            let is_new = self.memory.prompt_id.as_deref() != Some(prompt_id) || self.memory.last.is_some();
+
+            self.begin_prompt(prompt_id, sink);
+            if is_new && !user.is_command() && self.speaker.scope_id == ROOT {
+                self.branch(row_id, prompt_id, sink);
+            }
         }
 
         if row.has_launched() {
@@ -56,10 +76,36 @@ impl Agent<'_> {
         Ok(())
     }
 
+    /// A command that is carried out without the model, or its output. In mid-turn it joins that turn.
+    pub fn local_command(&mut self, row_id: &str, user: UserRow, sink: &mut Sink) {
+        if self.memory.last == Some(ItemKind::Message) || (self.memory.is_local && user.is_prompt()) {
+            self.end(Ending::Completed, sink);
+        }
+        self.memory.is_local |= !self.runs.has_run(&self.speaker);
+
+        let is_over = user.is_command_output() && self.memory.last.is_none();
+        self.add(row_id, user, sink);
+        if is_over && (self.memory.is_local || self.memory.awaits_output) {
+            self.end(Ending::Completed, sink);
+        }
+    }
+
+    /// Takes back the turns that the prompt in this row does not follow from.
+    fn branch(&mut self, row_id: &str, prompt_id: &str, sink: &mut Sink) {
+        if let Some(position) = self.memory.lineage.branch() {
+            // A run that is open would go with them.
+            self.end(Ending::Completed, sink);
+            self.memory.prompt_id = Some(prompt_id.to_owned());
+            sink.rewind(&self.speaker.session_id, row_id, position);
+        }
+        self.memory.lineage.add_prompt(sink.trail.position());
+    }
+
     /// Ends the turn before, unless this is one more row of a prompt that has no answer yet.
     fn begin_prompt(&mut self, prompt_id: &str, sink: &mut Sink) {
         let is_another = self.memory.prompt_id.as_ref().is_some_and(|earlier| earlier != prompt_id);
         match self.memory.last {
+            None if self.memory.is_local => self.end(Ending::Completed, sink),
             Some(ItemKind::Message) => self.end(Ending::Completed, sink),
             None if !is_another || self.speaker.scope_id != ROOT => {}
             _ => self.end(Ending::Canceled("the next prompt came before an answer".into()), sink),
@@ -75,13 +121,24 @@ impl Agent<'_> {
     }
 
     pub fn add(&mut self, row_id: &str, user: UserRow, sink: &mut Sink) {
+        if user.is_prompt() {
+            self.memory.awaits_output = user.is_command();
+        }
         for item in user.items(row_id) {
-            self.writer(row_id, sink).add_item(item);
+            self.writer(row_id, sink).add_item_of(row_id, item);
+        }
+    }
+
+    /// Writes the prompts that have joined the turn from the queue, and have no row.
+    fn add_joined(&mut self, sink: &mut Sink) {
+        for (id, user) in self.memory.queue.take_joined() {
+            self.add(&id, user, sink);
         }
     }
 
     /// Says whether the row has the turn's last words, or some of them.
     pub fn assistant(&mut self, row_id: &str, row: &Row, sink: &mut Sink) -> Result<bool, Fault> {
+        self.add_joined(sink);
         if let Some(error) = block::api_error(row)? {
             self.writer(row_id, sink);
             self.end(Ending::Failed(error), sink);
@@ -98,10 +155,13 @@ impl Agent<'_> {
             if row.aborted {
                 writer.start_item(item);
             } else {
-                writer.add_item(item);
+                writer.add_item_of(row.message.id.as_deref().unwrap_or(row_id), item);
             }
         }
-        self.count_usage(row_id, &row.message, sink);
+        if row.message.usage.is_some() {
+            let mut writer = self.runs.writer(&self.speaker, row_id, sink);
+            self.spending.count(&self.speaker.session_id, row_id, row, &mut writer);
+        }
 
         // Every row of a message has its stop reason, the thinking before the words too.
         let is_last =
@@ -109,25 +169,15 @@ impl Agent<'_> {
         Ok(is_last && !row.aborted && self.memory.last == Some(ItemKind::Message))
     }
 
-    fn count_usage(&mut self, row_id: &str, message: &wire::Message, sink: &mut Sink) {
-        let Some(total) = message.usage.as_ref().map(wire::Usage::disjoint) else { return };
-        let message_id = message.id.as_deref().unwrap_or(row_id);
-        if self.memory.counted.0 != message_id {
-            self.memory.counted = (message_id.to_owned(), Usage::default());
-        }
-
-        let increment = total.since(self.memory.counted.1);
-        self.memory.counted.1 += increment;
-        let model = message.model.as_deref().unwrap_or_default();
-        self.writer(row_id, sink).report_usage(row_id, model, message_id, increment);
-    }
-
     pub fn writer<'a>(&'a mut self, row_id: &str, sink: &'a mut Sink) -> Writer<'a> {
         self.runs.writer(&self.speaker, row_id, sink)
     }
 
     pub fn end(&mut self, ending: Ending, sink: &mut Sink) {
-        (self.memory.last, self.memory.prompt_id) = (None, None);
+        if self.runs.has_run(&self.speaker) {
+            self.add_joined(sink);
+        }
+        (self.memory.last, self.memory.prompt_id, self.memory.is_local) = (None, None, false);
         self.runs.end(&self.speaker, ending, sink);
     }
 }

@@ -13,8 +13,17 @@ const SYNTHETIC_MODEL: &str = "<synthetic>";
 const INTERRUPT_MARK: &str = "[Request interrupted by user";
 const COMMAND_OUTPUT_MARKS: [&str; 2] = ["<local-command-std", "<bash-std"];
 /// How the text begins that Claude Code sends in the user's name, where no field says so.
-const INJECTED_MARKS: [&str; 6] =
-    [INTERRUPT_MARK, "<local-command-", "<system-reminder>", "<task-notification>", "<bash-std", "<ide_"];
+const INJECTED_MARKS: [&str; 8] = [
+    INTERRUPT_MARK,
+    "<local-command-",
+    "<system-reminder>",
+    "<task-notification>",
+    "<bash-std",
+    "<ide_",
+    "<teammate-message",
+    "<user-prompt-submit-hook>",
+];
+const COMMAND_MARKS: [&str; 3] = ["<command-name>", "<command-message>", "<bash-input>"];
 
 /// The items of an assistant row, whose ids begin with `row_id`.
 pub fn of_assistant(row_id: &str, row: &Row) -> Result<Vec<ItemStarted>, Fault> {
@@ -107,6 +116,11 @@ impl UserRow {
         !self.words.is_empty()
     }
 
+    /// Whether it is a command such as `/model` or `!ls`.
+    pub fn is_command(&self) -> bool {
+        self.words.iter().any(|part| COMMAND_MARKS.iter().any(|mark| part.payload().starts_with(mark)))
+    }
+
     pub fn is_interruption(&self) -> bool {
         self.has_mark(INTERRUPT_MARK)
     }
@@ -135,7 +149,7 @@ impl UserRow {
     }
 
     fn add(&mut self, part: Part, is_injected: bool) {
-        let is_marked = INJECTED_MARKS.iter().any(|mark| part.payload().starts_with(mark));
+        let is_marked = INJECTED_MARKS.iter().any(|mark| part.payload().trim_start().starts_with(mark));
         if is_injected || is_marked { self.injected.push(part) } else { self.words.push(part) }
     }
 

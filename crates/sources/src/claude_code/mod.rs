@@ -5,8 +5,11 @@
 
 mod agent;
 mod block;
+mod lineage;
 mod partial;
+mod queue;
 mod runs;
+mod spending;
 mod stream;
 mod task;
 mod transcript;

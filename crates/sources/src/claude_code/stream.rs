@@ -18,7 +18,7 @@ use super::task::Tasks;
 use super::wire::{self, Boundary, Head, Row, Usage};
 use crate::adapter::Adapter;
 use crate::record::{self, parse, required};
-use crate::run::{Ending, ROOT, Run};
+use crate::run::{Ending, ROOT, Response, Run};
 use crate::sink::Sink;
 use crate::{content, fit};
 
@@ -192,7 +192,7 @@ impl StreamedRun {
             return Ok(());
         }
         if scope_id == ROOT && mem::take(&mut self.is_compacting) {
-            writer.complete_compaction(row_id, String::new());
+            writer.complete_compaction(row_id, String::new(), Vec::new());
         }
 
         let partial = self.partials.entry(scope_id.to_owned()).or_default();
@@ -210,7 +210,7 @@ impl StreamedRun {
         self.is_interrupted |= scope_id == ROOT && user.is_interruption();
 
         if scope_id == ROOT && user.results.is_empty() && mem::take(&mut self.is_compacting) {
-            self.run.writer(ROOT, sink).complete_compaction(row_id, user.text());
+            self.run.writer(ROOT, sink).complete_compaction(row_id, user.text(), Vec::new());
             return Ok(());
         }
 
@@ -227,7 +227,7 @@ impl StreamedRun {
         let mut writer = self.run.writer(ROOT, sink);
         let of_main_agent = || outcome.usage.into_iter().map(|usage| (self.model.clone(), usage)).collect();
         for (model, usage) in outcome.model_usage_since_last_result.unwrap_or_else(of_main_agent) {
-            writer.report_usage(&format!("{row_id}:{model}"), &model, "", usage.disjoint());
+            writer.report_usage(&format!("{row_id}:{model}"), &model, Response::default(), usage.disjoint());
         }
 
         let reason = outcome.terminal_reason.unwrap_or_default();

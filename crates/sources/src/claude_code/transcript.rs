@@ -13,26 +13,24 @@ use hashlink::LruCache;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use turnlog_core::{Fault, limits};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::agent::{Agent, Memory};
 use super::block::UserRow;
+use super::lineage::{RowPlace, Rows};
 use super::runs::{Runs, Speaker, scope_of};
-use super::wire::{self, Boundary, Head, Row};
-use crate::adapter::Adapter;
+use super::spending::Spending;
+use super::wire::{self, Boundary, CompactMetadata, Head, Row};
+use crate::adapter::{Adapter, Edition};
 use crate::fit;
-use crate::record::{parse, required};
+use crate::record::{self, parse, required};
 use crate::run::{Ending, ROOT};
 use crate::sink::Sink;
-
-/// How many rows back a repeat is noticed.
-const RECENT_ROWS: usize = 65_536;
 
 /// The rows that are read.
 #[rustfmt::skip]
 const LABELS: &[&str] = &[
     "user", "assistant", "attachment", "subagent-meta", "custom-title", "ai-title", "system/compact_boundary",
-    "system/api_error", "system/turn_duration",
+    "system/api_error", "system/turn_duration", "system/local_command", "queue-operation",
 ];
 
 #[derive(Deserialize)]
@@ -58,7 +56,8 @@ struct Attachment<'a> {
 pub struct Transcript {
     memories: LruCache<Speaker, Memory>,
     runs: Runs,
-    recent_rows: LruCache<u64, ()>,
+    rows: Rows,
+    spending: Spending,
     has_closing_rows: bool,
     /// Those who have said their last words, each with the id of that message.
     closing: Vec<(Speaker, Option<String>)>,
@@ -69,7 +68,8 @@ impl Transcript {
         Transcript {
             memories: LruCache::new(limits::STREAM_SESSIONS.max),
             runs: Runs::new(),
-            recent_rows: LruCache::new(RECENT_ROWS),
+            rows: Rows::new(),
+            spending: Spending::new(),
             has_closing_rows: false,
             closing: Vec::new(),
         }
@@ -83,7 +83,65 @@ impl Transcript {
 
     fn agent_of(&mut self, speaker: Speaker) -> Agent<'_> {
         let memory = self.memories.entry(speaker.clone()).or_insert_with(Memory::default);
-        Agent { speaker, memory, runs: &mut self.runs }
+        Agent { speaker, memory, runs: &mut self.runs, spending: &mut self.spending }
+    }
+
+    fn read_row(&mut self, head: &Head, record: &str, sink: &mut Sink) -> Result<(), Fault> {
+        let row_id = || required(head.uuid.as_deref(), "uuid");
+
+        match head.label().as_str() {
+            "user" => self.agent(head)?.user(row_id()?, &parse(record)?, sink)?,
+            "assistant" => self.assistant(head, row_id()?, &parse(record)?, sink)?,
+            "attachment" => match parse::<Attached>(record)?.attachment {
+                // This is how a message is stored that the user sent while the agent was working.
+                Attachment { kind, prompt } if kind == "queued_command" => {
+                    let (mut agent, user) = (self.agent(head)?, UserRow::read(prompt, false)?);
+                    agent.memory.queue.deliver(&user);
+                    agent.add(row_id()?, user, sink);
+                }
+                _ => sink.skip("attachment"),
+            },
+            "queue-operation" => self.agent(head)?.memory.queue.read(record)?,
+            "system/local_command" => {
+                let user = UserRow::read(record::field(record, "content"), false)?;
+                self.agent(head)?.local_command(row_id()?, user, sink);
+            }
+            "system/compact_boundary" => self.start_compaction(head, row_id()?, parse(record)?, sink)?,
+            "system/api_error" => {
+                let mut agent = self.agent(head)?;
+                if agent.runs.has_run(&agent.speaker) {
+                    let error = wire::api_error(Some("retry"), "a request to the model failed");
+                    agent.writer(row_id()?, sink).note_error(row_id()?, error);
+                }
+            }
+            "subagent-meta" => self.runs.introduce(parse(record)?),
+            "system/turn_duration" => self.agent(head)?.end(Ending::Completed, sink),
+            "custom-title" | "ai-title" => {
+                self.agent(head)?.title(&parse::<Title>(record)?.title, head.kind == "custom-title", sink)
+            }
+            label => sink.skip(label),
+        }
+        Ok(())
+    }
+
+    fn start_compaction(
+        &mut self,
+        head: &Head,
+        row_id: &str,
+        boundary: Boundary,
+        sink: &mut Sink,
+    ) -> Result<(), Fault> {
+        let CompactMetadata { trigger, preserved_segment } = boundary.compact_metadata;
+        let segment = preserved_segment.filter(|_| !head.is_sidechain).and_then(|segment| {
+            let end = self.rows.get(head, &segment.tail_uuid).map_or(u64::MAX, |tail| tail.end);
+            Some(self.rows.get(head, &segment.head_uuid)?.start..end)
+        });
+
+        let mut agent = self.agent(head)?;
+        agent.memory.kept =
+            segment.map(|kept| sink.trail.items(&agent.speaker.session_id, kept)).unwrap_or_default();
+        agent.writer(row_id, sink).start_compaction(row_id, &trigger);
+        Ok(())
     }
 
     fn assistant(&mut self, head: &Head, row_id: &str, row: &Row, sink: &mut Sink) -> Result<(), Fault> {
@@ -129,6 +187,10 @@ impl Adapter for Transcript {
         "claude-code-transcript"
     }
 
+    fn edition(&self) -> Edition {
+        Edition { number: 1, moves_runs: true }
+    }
+
     fn unknown_kind(&self, record: &str) -> Option<String> {
         wire::label_of(record).filter(|label| !LABELS.contains(&label.as_str()))
     }
@@ -136,45 +198,26 @@ impl Adapter for Transcript {
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault> {
         let head: Head = parse(record)?;
 
-        let key = head.uuid.as_ref().map(|uuid| format!("{:?}{uuid}", head.transcript_id));
-        if key.is_some_and(|key| self.recent_rows.insert(xxh3_64(key.as_bytes()), ()).is_some()) {
+        if head.uuid.as_ref().is_some_and(|uuid| self.rows.get(&head, uuid).is_some()) {
             sink.skip("repeated row");
             return Ok(());
         }
         self.close_before(&head, record, sink);
         self.has_closing_rows |= head.kind == "last-prompt";
         sink.set_time(head.timestamp.as_deref());
-        let row_id = || required(head.uuid.as_deref(), "uuid");
 
-        match head.label().as_str() {
-            "user" => self.agent(&head)?.user(row_id()?, &parse(record)?, sink)?,
-            "assistant" => self.assistant(&head, row_id()?, &parse(record)?, sink)?,
-            "attachment" => match parse::<Attached>(record)?.attachment {
-                // This is how a message is stored that the user sent while the agent was working.
-                Attachment { kind, prompt } if kind == "queued_command" => {
-                    self.agent(&head)?.add(row_id()?, UserRow::read(prompt, false)?, sink);
-                }
-                _ => sink.skip("attachment"),
-            },
-            "system/compact_boundary" => {
-                let trigger = parse::<Boundary>(record)?.compact_metadata.trigger;
-                self.agent(&head)?.writer(row_id()?, sink).start_compaction(row_id()?, &trigger);
-            }
-            "system/api_error" => {
-                let mut agent = self.agent(&head)?;
-                if agent.runs.has_run(&agent.speaker) {
-                    let error = wire::api_error(Some("retry"), "a request to the model failed");
-                    agent.writer(row_id()?, sink).note_error(row_id()?, error);
-                }
-            }
-            "subagent-meta" => self.runs.introduce(parse(record)?),
-            "system/turn_duration" => self.agent(&head)?.end(Ending::Completed, sink),
-            "custom-title" | "ai-title" => {
-                self.agent(&head)?.title(&parse::<Title>(record)?.title, head.kind == "custom-title", sink)
-            }
-            label => sink.skip(label),
+        let parent = head.parent_uuid.iter().flatten().find_map(|uuid| self.rows.get(&head, uuid));
+        if head.uuid.is_some()
+            && let Ok(agent) = self.agent(&head)
+        {
+            agent.memory.lineage.enter(&head, parent);
         }
-        Ok(())
+
+        let start = sink.trail.position();
+        let outcome = self.read_row(&head, record, sink);
+        let prompt = self.agent(&head).ok().and_then(|agent| agent.memory.lineage.current);
+        self.rows.insert(&head, RowPlace { start, end: sink.trail.position(), prompt });
+        outcome
     }
 }
 

@@ -1,6 +1,6 @@
 //! Claude Code's rows. Standard output spells their fields in snake case, and transcripts in camel case.
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use turnlog_core::Fault;
 use turnlog_proto::v1;
@@ -14,6 +14,9 @@ pub struct Head {
     pub kind: String,
     pub subtype: Option<String>,
     pub uuid: Option<String>,
+    /// Null, if the field is there, says that the row has no parent.
+    #[serde(default, rename = "parentUuid", deserialize_with = "stated")]
+    pub parent_uuid: Option<Option<String>>,
     pub session_id: Option<String>,
     #[serde(rename = "sessionId")]
     pub transcript_id: Option<String>,
@@ -25,6 +28,10 @@ pub struct Head {
     pub is_sidechain: bool,
     #[serde(rename = "agentId")]
     pub agent_id: Option<String>,
+}
+
+fn stated<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<String>>, D::Error> {
+    Deserialize::deserialize(deserializer).map(Some)
 }
 
 impl Head {
@@ -61,6 +68,8 @@ pub struct Row<'a> {
     /// The rows of one prompt share it.
     #[serde(rename = "promptId")]
     pub prompt_id: Option<String>,
+    #[serde(rename = "requestId")]
+    pub request_id: Option<String>,
     pub subagent_type: Option<String>,
     /// Each tool has its own shape here.
     #[serde(alias = "toolUseResult")]
@@ -143,9 +152,20 @@ pub struct Usage {
     output_tokens_details: Option<Box<Usage>>,
     #[serde(rename = "costUSD")]
     cost_usd: Option<f64>,
+    cache_creation: Option<CacheCreation>,
+}
+
+#[derive(Deserialize)]
+struct CacheCreation {
+    ephemeral_1h_input_tokens: Option<u64>,
 }
 
 impl Usage {
+    /// How many of the cache's writes were for an hour.
+    pub fn hour_cache_tokens(&self) -> u64 {
+        self.cache_creation.as_ref().and_then(|cache| cache.ephemeral_1h_input_tokens).unwrap_or(0)
+    }
+
     pub fn disjoint(&self) -> v1::Usage {
         let details = self.output_tokens_details.as_deref().unwrap_or(self);
         let reasoning_tokens = details.thinking_tokens.unwrap_or_default();
@@ -156,6 +176,7 @@ impl Usage {
             output_tokens: self.output_tokens.unwrap_or_default().saturating_sub(reasoning_tokens),
             reasoning_tokens,
             cost_usd: self.cost_usd,
+            cost_estimated: false,
         }
     }
 }
@@ -171,6 +192,16 @@ pub struct Boundary {
 #[serde(default)]
 pub struct CompactMetadata {
     pub trigger: String,
+    #[serde(rename = "preservedSegment")]
+    pub preserved_segment: Option<Segment>,
+}
+
+/// The first and the last of the earlier rows that a compaction keeps. They are not written again.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Segment {
+    pub head_uuid: String,
+    pub tail_uuid: String,
 }
 
 pub fn api_error(error_type: Option<&str>, message: &str) -> v1::Error {

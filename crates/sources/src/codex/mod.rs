@@ -1,9 +1,11 @@
 //! Codex: `codex exec --json`, and the rollouts under `~/.codex/sessions`.
 
+mod compaction;
 mod exec;
 mod legacy;
 mod response;
 mod rollout;
+mod totals;
 
 use serde::Deserialize;
 use turnlog_proto::v1::{self, Error};
@@ -51,7 +53,7 @@ impl Usage {
             cache_write_tokens: self.cache_write_input_tokens,
             output_tokens: self.output_tokens,
             reasoning_tokens: self.reasoning_output_tokens,
-            cost_usd: None,
+            ..v1::Usage::default()
         })
     }
 }

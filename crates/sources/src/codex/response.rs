@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use turnlog_core::Fault;
@@ -15,11 +15,18 @@ const PROVIDER: &str = "openai-responses";
 /// Codex's own notes on an item, which it does not send to the provider.
 const NOTES: &str = "internal_chat_message_metadata_passthrough";
 /// How injected context begins, in releases whose items have no notes.
-const INJECTED_MARKS: [&str; 4] =
-    ["<environment_context>", "<user_instructions>", "<turn_aborted>", "# AGENTS.md"];
+#[rustfmt::skip]
+const INJECTED_MARKS: &[&str] = &[
+    "# AGENTS.md", "<codex_internal_context", "<environment_context>", "<goal_context", "<hook_prompt",
+    "<recommended_plugins>", "<skill>", "<subagent_notification>", "<turn_aborted>", "<user_action>",
+    "<user_instructions>", "<user_shell_command>", "Warning: apply_patch was requested",
+    "Warning: The maximum number of unified exec processes",
+];
 
 #[derive(Deserialize)]
 struct Item<'a> {
+    /// Some servers give an empty one.
+    #[serde(default, deserialize_with = "unless_empty")]
     id: Option<String>,
     role: Option<String>,
     phase: Option<String>,
@@ -32,6 +39,18 @@ struct Item<'a> {
     input: Option<String>,
     #[serde(rename = "internal_chat_message_metadata_passthrough")]
     notes: Option<Notes>,
+}
+
+fn unless_empty<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Option::<String>::deserialize(deserializer).map(|id| id.filter(|id| !id.is_empty()))
+}
+
+/// A call to one of the API's own tools, or what came of it.
+#[derive(Deserialize)]
+struct BuiltIn<'a> {
+    call_id: Option<String>,
+    #[serde(borrow, alias = "action", alias = "tools")]
+    arguments: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -68,8 +87,30 @@ pub fn item(row_id: &str, json: &str, failed_calls: &mut BTreeSet<String>) -> Re
             let call_id = required(item.call_id, "call_id")?;
             Ok(content::result_of_parts(&call_id, parts(item.content)?, failed_calls.remove(&call_id)))
         }
+        kind @ ("local_shell_call" | "tool_search_call" | "web_search_call") => {
+            let BuiltIn { call_id, arguments } = parse(json)?;
+            let name = kind.trim_end_matches("_call");
+            Ok(content::call_item(
+                call_id.as_deref().unwrap_or(row_id),
+                name,
+                arguments.map_or("{}", RawValue::get),
+            ))
+        }
+        "tool_search_output" => {
+            let BuiltIn { call_id, arguments: tools } = parse(json)?;
+            let found = vec![content::text(tools.map_or("[]", RawValue::get))];
+            Ok(content::result_of_parts(call_id.as_deref().unwrap_or(row_id), found, false))
+        }
         _ => Ok(content::data_item(row_id, ItemKind::Data, json)),
     }
+}
+
+/// The result of a call that the provider ran itself, and whose output no row has.
+pub fn implied_result(call: &ItemStarted, json: &str) -> Option<ItemStarted> {
+    let is_search = call.kind() == ItemKind::ToolCall
+        && parse::<Tag>(json).is_ok_and(|tag| tag.kind == "web_search_call");
+    let words = || vec![content::text("The provider ran this search. Its results were not recorded.")];
+    is_search.then(|| content::result_of_parts(&call.item_id, words(), false))
 }
 
 fn message(row_id: &str, item: Item) -> Result<ItemStarted, Fault> {
@@ -77,7 +118,9 @@ fn message(row_id: &str, item: Item) -> Result<ItemStarted, Fault> {
     let labels = labels(&item);
     let is_from_person = match item.notes.and_then(|notes| notes.content_item_kinds) {
         Some(kinds) => kinds.iter().any(|kind| kind.starts_with("user.")),
-        None => !parts.iter().any(|part| INJECTED_MARKS.iter().any(|mark| part.payload().starts_with(mark))),
+        None => !parts
+            .iter()
+            .any(|part| INJECTED_MARKS.iter().any(|mark| part.payload().trim_start().starts_with(mark))),
     };
 
     let role = match required(item.role.as_deref(), "role")? {

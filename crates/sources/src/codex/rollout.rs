@@ -8,11 +8,12 @@ use serde_json::value::RawValue;
 use turnlog_core::Fault;
 use turnlog_proto::v1::{self, Role};
 
-use super::{Failure, Usage, error, response};
-use crate::adapter::Adapter;
+use super::totals::{TokenInfo, Totals};
+use super::{Failure, Usage, compaction, error, response};
+use crate::adapter::{Adapter, Edition};
 use crate::fit;
 use crate::record::{self, Tag, parse, required};
-use crate::run::{Ending, ROOT, Run, Writer};
+use crate::run::{Ending, ROOT, Response, Run, Writer};
 use crate::sink::Sink;
 
 /// The types of record that are read.
@@ -35,6 +36,7 @@ struct Row<'a> {
 struct Payload {
     id: Option<String>,
     forked_from_id: Option<String>,
+    num_turns: Option<usize>,
     turn_id: Option<String>,
     model: Option<String>,
     response_id: Option<String>,
@@ -44,11 +46,6 @@ struct Payload {
     error: Option<Failure>,
     reason: Option<String>,
     message: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct TokenInfo {
-    total_token_usage: Usage,
 }
 
 #[derive(Deserialize)]
@@ -62,6 +59,8 @@ pub struct Rollout {
     session_id: Arc<str>,
     /// A fork begins with a copy of its parent's rows, the first of which names the parent.
     parent_id: Option<String>,
+    /// The oldest thread that it is known to be a fork of, or its own id.
+    root_id: String,
     model: String,
     run: Option<Run>,
     /// Older releases mark neither end of a turn, so there a prompt after an answer begins one.
@@ -69,7 +68,7 @@ pub struct Rollout {
     has_reply: bool,
     /// Older releases have only the thread's running total.
     has_usage_records: bool,
-    counted: v1::Usage,
+    totals: Totals,
     /// Whether a call failed is not in its output's row, but in one before it.
     failed_calls: BTreeSet<String>,
 }
@@ -77,6 +76,10 @@ pub struct Rollout {
 impl Adapter for Rollout {
     fn dialect(&self) -> &'static str {
         "codex-rollout"
+    }
+
+    fn edition(&self) -> Edition {
+        Edition { number: 1, moves_runs: true }
     }
 
     fn unknown_kind(&self, record: &str) -> Option<String> {
@@ -101,11 +104,19 @@ impl Adapter for Rollout {
             "token_usage_record" => {
                 let Payload { model, response_id, usage, .. } = parse(json)?;
                 self.has_usage_records = true;
-                self.report(&row_id, model, response_id, required(usage, "usage")?.disjoint(), sink);
+                let response_id = response_id.unwrap_or_default();
+                self.report(
+                    &row_id,
+                    model,
+                    &response_id,
+                    &response_id,
+                    required(usage, "usage")?.disjoint(),
+                    sink,
+                );
             }
             "compacted" => {
-                let summary = parse::<Payload>(json)?.message.unwrap_or_default();
-                self.writer(&row_id, sink).complete_compaction(&row_id, summary);
+                let (summary, kept) = compaction::read(json, &self.session_id, &sink.trail)?;
+                self.writer(&row_id, sink).complete_compaction(&row_id, summary, kept);
             }
             other => sink.skip(other),
         }
@@ -123,11 +134,14 @@ impl Rollout {
         }
     }
 
+    /// Some releases write a thread's first row again at each turn, which starts nothing.
     pub(super) fn start_session(&mut self, id: String, parent_id: Option<String>) {
         if self.parent_id.as_ref() == Some(&id) {
+            self.root_id = parent_id.clone().unwrap_or(id);
             self.parent_id = parent_id;
-        } else {
-            *self = Rollout { session_id: fit::id(&id).into(), parent_id, ..Rollout::default() };
+        } else if *self.session_id != *fit::id(&id) && self.root_id != id {
+            let (session_id, root_id) = (fit::id(&id).into(), parent_id.clone().unwrap_or(id));
+            *self = Rollout { session_id, parent_id, root_id, ..Rollout::default() };
         }
     }
 
@@ -139,7 +153,10 @@ impl Rollout {
             self.end(Ending::Completed, sink);
         }
         self.has_reply |= is_reply;
-        self.writer(row_id, sink).add_item(item);
+        let result = response::implied_result(&item, json);
+        for item in [item].into_iter().chain(result) {
+            self.writer(row_id, sink).add_item_of(row_id, item);
+        }
         Ok(())
     }
 
@@ -168,29 +185,53 @@ impl Rollout {
                 let has_failed = matches!(item.status.as_deref(), Some("failed" | "declined"));
                 self.failed_calls.extend(item.id.filter(|_| has_failed));
             }
-            "token_count" if !self.has_usage_records && self.run.is_some() => {
-                let total = payload()?.info.map(|info| info.total_token_usage.disjoint());
-                if let Some(total) = total {
-                    let increment = total.since(self.counted);
-                    self.counted = total;
-                    self.report(row_id, None, None, increment, sink);
+            "token_count" if !self.has_usage_records => {
+                if let Some((name, usage)) = payload()?.info.and_then(|info| self.totals.count(&info)) {
+                    self.report(row_id, None, "", &name, usage, sink);
                 }
+            }
+            "thread_rolled_back" => {
+                self.roll_back(row_id, required(payload()?.num_turns, "num_turns")?, sink)
             }
             other => sink.skip(&format!("event_msg/{other}")),
         }
         Ok(())
     }
 
+    /// `name` tells the response from the others of its thread, and of the threads that this one is a fork of.
     fn report(
         &mut self,
         row_id: &str,
         model: Option<String>,
-        request: Option<String>,
+        request_id: &str,
+        name: &str,
         usage: v1::Usage,
         sink: &mut Sink,
     ) {
-        let model = model.unwrap_or_else(|| self.model.clone());
-        self.writer(row_id, sink).report_usage(row_id, &model, &request.unwrap_or_default(), usage);
+        let (model, identity) =
+            (model.unwrap_or_else(|| self.model.clone()), format!("{} {name}", self.root_id));
+        let is_after_turn = self.run.is_none() && self.marks_turns;
+
+        let identity = Some(identity.as_str()).filter(|_| !self.root_id.is_empty() && !name.is_empty());
+        self.writer(row_id, sink).report_usage(row_id, &model, Response { request_id, identity }, usage);
+        if is_after_turn {
+            self.end(Ending::Completed, sink);
+        }
+    }
+
+    /// Codex counts a turn for each message of the user's, those in mid-turn too.
+    fn roll_back(&mut self, row_id: &str, turn_count: usize, sink: &mut Sink) {
+        self.end(Ending::Completed, sink);
+
+        let marks = || sink.trail.since(&self.session_id, 0).rev();
+        let Some(prompt) = marks().filter(|mark| mark.role == Role::User).take(turn_count).last() else {
+            return;
+        };
+        let before = marks()
+            .find(|mark| mark.position < prompt.position && (mark.is_run() || mark.role == Role::User));
+
+        let position = before.filter(|mark| mark.is_run()).unwrap_or(prompt).position;
+        sink.rewind(&self.session_id, row_id, position);
     }
 
     /// A writer for the open run, or for a new one that is named after this row.

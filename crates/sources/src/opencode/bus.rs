@@ -8,7 +8,7 @@ use turnlog_proto::v1::ItemKind;
 use super::sessions::{Delta, Sessions};
 use super::wire::{self, Message, SessionInfo};
 use super::{interaction, part};
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Edition};
 use crate::record::{self, parse, required};
 use crate::run::Writer;
 use crate::sink::Sink;
@@ -82,6 +82,10 @@ pub struct Bus {
 impl Adapter for Bus {
     fn dialect(&self) -> &'static str {
         "opencode"
+    }
+
+    fn edition(&self) -> Edition {
+        Edition { number: 1, moves_runs: false }
     }
 
     fn unknown_kind(&self, record: &str) -> Option<String> {
@@ -188,7 +192,9 @@ impl Bus {
             },
             ("session.deleted" | "message.removed", _) => {
                 let removed_id = properties.message_id.as_deref();
-                if !session.remove_turns(|turn| removed_id.is_none_or(|id| turn.holds(id)), runs, sink) {
+                if !session.remove_turns(|turn| removed_id.is_none_or(|id| turn.holds(id)), runs, sink)
+                    && !removed_id.is_some_and(|id| self.sessions.take_back(session_id, id, sink))
+                {
                     sink.skip(kind);
                 }
             }

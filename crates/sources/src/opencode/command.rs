@@ -9,7 +9,7 @@ use turnlog_core::Fault;
 use super::part::{self, StepWriter};
 use super::turn::Step;
 use super::wire::{self, Part, StepFinish};
-use crate::adapter::Adapter;
+use crate::adapter::{Adapter, Edition};
 use crate::fit;
 use crate::record::{self, has_fields, parse, required};
 use crate::run::{Ending, ROOT, Run};
@@ -47,6 +47,10 @@ struct Command {
 impl Adapter for Command {
     fn dialect(&self) -> &'static str {
         "opencode-run"
+    }
+
+    fn edition(&self) -> Edition {
+        Edition { number: 1, moves_runs: false }
     }
 
     fn unknown_kind(&self, record: &str) -> Option<String> {

@@ -7,6 +7,7 @@
 mod bus;
 mod command;
 mod export;
+mod flat;
 mod follower;
 mod interaction;
 mod part;

@@ -77,8 +77,14 @@ impl StepWriter<'_> {
             "tool" => self.tool(part, parse(json)?),
             "step-start" => self.start_attempt(part),
             "step-finish" => {
-                let usage = parse::<wire::StepFinish>(json)?.usage();
-                self.writer.report_usage(&part.id, &self.step.model, &part.message_id, usage);
+                let spent: wire::StepFinish = parse(json)?;
+                spent.report(
+                    &part.id,
+                    &part.message_id,
+                    &self.step.model,
+                    self.step.created_ms,
+                    &mut self.writer,
+                );
             }
             "file" => {
                 self.writer.add_item(content::item(&part.id, ItemKind::Artifact, vec![file(&parse(json)?)]))

@@ -25,6 +25,7 @@ pub struct Session {
     pub titles: Titles,
     pub agent: String,
     pub parent_id: Option<String>,
+    pub revert: Option<wire::Revert>,
     /// The scope that this session works in, while it is a sub-agent.
     pub scope: Option<RunScope>,
     /// Oldest first. All but the first are prompts that were sent while it was busy.

@@ -63,6 +63,7 @@ impl Sessions {
     pub fn describe(&mut self, info: SessionInfo, sink: &mut Sink) {
         let (session, _) = self.get(&info.id);
         session.parent_id = info.parent_id;
+        session.revert = info.revert;
         session.agent = info.agent.unwrap_or_default();
 
         let is_real = |title: &String| !PLACEHOLDER_TITLES.iter().any(|prefix| title.starts_with(prefix));
@@ -71,6 +72,24 @@ impl Sessions {
         {
             sink.title(&session.id, &mut session.titles, &title);
         }
+    }
+
+    /// Takes back the turn of a prompt that has been removed, with all later ones if a revert removed it. Says whether
+    /// the input has had that turn.
+    pub fn take_back(&mut self, session_id: &str, message_id: &str, sink: &mut Sink) -> bool {
+        let has_history = self.has_history;
+        let (session, _) = self.get(session_id);
+        let start =
+            sink.trail.since(&session.id, 0).rfind(|mark| mark.is_run() && mark.item.run_id == message_id);
+        let Some(position) = start.map(|mark| mark.position).filter(|_| !has_history) else { return false };
+
+        if session.revert.as_ref().is_some_and(|revert| revert.message_id == message_id) {
+            sink.rewind(&session.id, message_id, position);
+        } else {
+            let rewinds = sink.trail.remove_run(&session.id, message_id);
+            sink.emit_rewinds(&session.id, message_id, rewinds);
+        }
+        true
     }
 
     /// Takes in a message, new or changed. Its parts may follow, so [`Sessions::settle`] is a step of its own.
@@ -114,7 +133,7 @@ impl Sessions {
             && let Some(mut writer) = turn.place.writer(runs, sink)
         {
             let summary = summary.values().map(String::as_str).collect::<Vec<_>>().join("\n\n");
-            writer.complete_compaction(&format!("{}:summary", message.id), summary);
+            writer.complete_compaction(&format!("{}:summary", message.id), summary, Vec::new());
         }
         session.settle(runs, sink);
     }

@@ -29,6 +29,8 @@ pub struct OpencodeRun {
 #[derive(Default)]
 pub struct Step {
     pub model: String,
+    /// When it began, which a fork's copy of it keeps.
+    pub created_ms: Option<i64>,
     /// It writes a compaction's summary, which is gathered here by part and is no message.
     pub summary: Option<BTreeMap<String, String>>,
     /// The `step-start` parts, of which each retry adds one.
@@ -73,6 +75,7 @@ impl OpencodeRun {
         });
 
         step.model = message.model_id.clone().unwrap_or_default();
+        step.created_ms = message.time.start;
         step.finish.clone_from(&message.finish);
         step.error.clone_from(&message.error);
         step.is_completed = message.time.end.is_some();

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use turnlog_core::catalog;
 use turnlog_proto::v1;
 
 use crate::content;
-use crate::run::Ending;
+use crate::run::{Ending, Response, Writer};
 
 #[derive(Deserialize)]
 pub struct SessionInfo {
@@ -16,6 +17,16 @@ pub struct SessionInfo {
     pub agent: Option<String>,
     #[serde(default)]
     pub time: Times,
+    pub revert: Option<Revert>,
+}
+
+/// Where the user has undone a session to. The messages from there on stay until the next prompt removes them.
+#[derive(Clone, Deserialize)]
+pub struct Revert {
+    #[serde(rename = "messageID")]
+    pub message_id: String,
+    #[serde(rename = "partID")]
+    pub part_id: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -119,16 +130,17 @@ pub struct StepFinish {
 }
 
 /// These buckets are disjoint, like Turnlog's. Some providers make opencode's subtraction go below zero.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Tokens {
+    total: Option<f64>,
     input: f64,
     output: f64,
     reasoning: f64,
     cache: Cache,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Cache {
     read: f64,
@@ -136,14 +148,46 @@ struct Cache {
 }
 
 impl StepFinish {
+    /// Reports the usage of a message that began at `created_ms`. In a fork it has other ids, and the same time.
+    pub fn report(
+        &self,
+        name: &str,
+        message_id: &str,
+        model: &str,
+        created_ms: Option<i64>,
+        writer: &mut Writer,
+    ) {
+        let mut usage = self.usage();
+        // Zero is also what opencode writes for a model that it has no prices for.
+        if usage.cost_usd == Some(0.0) && catalog::describe(model, None).is_some() {
+            usage.cost_usd = None;
+        }
+
+        let (prompt_tokens, generated_tokens) = (usage.prompt_tokens(), usage.generated_tokens());
+        let identity = created_ms
+            .map(|time_ms| format!("opencode {time_ms} {model} {prompt_tokens} {generated_tokens}"));
+        writer.report_usage(
+            name,
+            model,
+            Response { request_id: message_id, identity: identity.as_deref() },
+            usage,
+        );
+    }
+
     pub fn usage(&self) -> v1::Usage {
+        let Tokens { total, input, output, reasoning, ref cache } = self.tokens;
+        // Some releases leave the reasoning in the output, which shows in their total.
+        let has_reasoning_twice =
+            total == Some(input + output + cache.read + cache.write) && reasoning <= output;
+
         v1::Usage {
-            input_tokens: self.tokens.input as u64,
-            cache_read_tokens: self.tokens.cache.read as u64,
-            cache_write_tokens: self.tokens.cache.write as u64,
-            output_tokens: self.tokens.output as u64,
-            reasoning_tokens: self.tokens.reasoning as u64,
+            input_tokens: input as u64,
+            cache_read_tokens: cache.read as u64,
+            cache_write_tokens: cache.write as u64,
+            output_tokens: if has_reasoning_twice { output - reasoning } else { output } as u64,
+            reasoning_tokens: reasoning as u64,
             cost_usd: self.cost,
+            cost_estimated: false,
         }
     }
 }

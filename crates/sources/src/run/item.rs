@@ -1,7 +1,9 @@
 //! Writing the items of a scope.
 
+use prost::Message;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::item_updated::Change;
+use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
     Error, ItemCompleted, ItemFailed, ItemKind, ItemSnapshotReplaced, ItemStarted, ItemUpdated, Part, Role,
     Snapshot,
@@ -28,11 +30,15 @@ impl Writer<'_> {
     pub fn start_item(&mut self, mut item: ItemStarted) -> bool {
         item.item_id = fit::id(&item.item_id);
         let (item_id, kind, role) = (item.item_id.clone(), item.kind(), item.role());
+        let call_hash = call_id(&item).filter(|_| kind == ItemKind::ToolCall).map(|id| self.hash(id));
         if !self.once(&format!("{item_id}:start"), Body::ItemStarted(item)) {
             return false;
         }
 
         self.run.open_items.insert(self.key(&item_id), OpenItem::default());
+        if let Some(hash) = call_hash {
+            *self.run.call_counts.entry(hash).or_default() += 1;
+        }
         match (self.scope_id.as_str(), kind, role) {
             ("", ItemKind::Message, Role::Assistant) => self.run.answer = Some(item_id),
             ("", ItemKind::ToolCall, _) => self.run.answer = None,
@@ -47,6 +53,25 @@ impl Writer<'_> {
         if self.start_item(item) {
             self.complete_item(&item_id, None);
         }
+    }
+
+    /// Like [`Writer::add_item`], where a model may give several calls one id, and a call may have several results.
+    ///
+    /// A call is a repeat if `message_id` has had the same one, and a result if its call has.
+    pub fn add_item_of(&mut self, message_id: &str, mut item: ItemStarted) {
+        let Some(call_id) = call_id(&item) else { return self.add_item(item) };
+        let call_count = self.run.call_counts.get(&self.hash(call_id)).copied().unwrap_or(0).to_string();
+        let origin = if item.kind() == ItemKind::ToolCall { message_id } else { &call_count };
+
+        let digest =
+            fit::digest([self.scope_id.as_bytes(), origin.as_bytes(), &item.encode_to_vec()].concat());
+        if !self.run.written.insert(self.hash(&digest)) {
+            return self.sink.skip("repeated call or result");
+        }
+        if self.has_written(&format!("{}:start", fit::id(&item.item_id))) {
+            item.item_id = format!("{}#{digest}", item.item_id);
+        }
+        self.add_item(item);
     }
 
     pub fn item_is_open(&self, item_id: &str) -> bool {
@@ -136,6 +161,15 @@ impl Writer<'_> {
 
     fn key(&self, item_id: &str) -> (String, String) {
         (self.scope_id.clone(), fit::id(item_id))
+    }
+}
+
+/// The call that an item is, or is the result of.
+fn call_id(item: &ItemStarted) -> Option<&str> {
+    match item.parts.first()?.content.as_ref()? {
+        Content::ToolCall(call) => Some(&call.call_id),
+        Content::ToolResult(result) => Some(&result.call_id),
+        _ => None,
     }
 }
 

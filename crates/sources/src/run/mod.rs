@@ -18,7 +18,7 @@ use crate::fit;
 use crate::sink::Sink;
 use item::OpenItem;
 pub use names::RunNames;
-pub use writer::Writer;
+pub use writer::{Response, Writer};
 
 /// The scope of the agent itself.
 pub const ROOT: &str = "";
@@ -31,6 +31,8 @@ pub struct Run {
     /// By scope and id.
     open_items: BTreeMap<(String, String), OpenItem>,
     open_scopes: BTreeSet<String>,
+    /// How many calls have had each id, by its hash with its scope.
+    call_counts: BTreeMap<u64, u32>,
     /// The agent's last message, unless it called a tool after it.
     answer: Option<String>,
     /// How many events it has, if they take their place as their id.
@@ -62,6 +64,7 @@ impl Run {
             written: BTreeSet::new(),
             open_items: BTreeMap::new(),
             open_scopes: BTreeSet::from([ROOT.to_owned()]),
+            call_counts: BTreeMap::new(),
             answer: None,
             event_count,
         };

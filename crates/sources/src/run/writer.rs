@@ -3,7 +3,7 @@
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     CompactionCompleted, CompactionStarted, Decision, Error, ErrorNoted, Event, InteractionRequested,
-    InteractionResolved, RunProgress, ScopeEnded, ScopeStarted, Usage, UsageReported,
+    InteractionResolved, ItemRef, RunProgress, ScopeEnded, ScopeStarted, Usage, UsageReported,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -15,6 +15,14 @@ pub struct Writer<'a> {
     pub(super) run: &'a mut Run,
     pub(super) scope_id: String,
     pub sink: &'a mut Sink,
+}
+
+/// What is known of the response that spent some tokens.
+#[derive(Clone, Copy, Default)]
+pub struct Response<'a> {
+    pub request_id: &'a str,
+    /// What its copies in other sessions have in common with it, and no other response has.
+    pub identity: Option<&'a str>,
 }
 
 impl Writer<'_> {
@@ -87,19 +95,23 @@ impl Writer<'_> {
         self.once(name, Body::CompactionStarted(CompactionStarted { trigger: fit::id(trigger) }));
     }
 
-    /// Ends a compaction, whose summary stands for all that came before.
-    pub fn complete_compaction(&mut self, name: &str, summary: String) {
-        self.once(name, Body::CompactionCompleted(CompactionCompleted { summary, ..Default::default() }));
+    /// Ends a compaction, whose summary stands for all that came before but `kept`.
+    pub fn complete_compaction(&mut self, name: &str, summary: String, kept: Vec<ItemRef>) {
+        self.once(
+            name,
+            Body::CompactionCompleted(CompactionCompleted { summary, kept, ..Default::default() }),
+        );
     }
 
     /// Reports an increment, unless nothing was spent.
-    pub fn report_usage(&mut self, name: &str, model: &str, request_id: &str, mut usage: Usage) {
+    pub fn report_usage(&mut self, name: &str, model: &str, response: Response, mut usage: Usage) {
         usage.cost_usd = usage.cost_usd.filter(|cost| *cost >= 0.0);
         if usage.total_tokens() > 0 || usage.cost_usd() > 0.0 {
             let report = UsageReported {
                 model: fit::id(model),
                 usage: Some(usage),
-                request_id: fit::id(request_id),
+                request_id: fit::id(response.request_id),
+                response_id: response.identity.map(fit::digest).unwrap_or_default(),
                 session_total: None,
             };
             self.once(&format!("{name}:usage"), Body::UsageReported(report));
@@ -131,7 +143,7 @@ impl Writer<'_> {
         self.sink.emit(&self.run.session_id, Event { scope_id: self.scope_id.clone(), ..event });
     }
 
-    fn hash(&self, name: &str) -> u64 {
+    pub(super) fn hash(&self, name: &str) -> u64 {
         xxh3_64(self.event_id(name).as_bytes())
     }
 

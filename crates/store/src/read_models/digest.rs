@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use prost::Message;
 use sha2::{Digest as _, Sha256};
 use turnlog_proto::time::to_micros;
+use turnlog_proto::v1::Rewound;
 
 use super::facets::{facets, facts_of};
 use super::projection::array_literal;
@@ -20,11 +21,24 @@ pub struct Digest {
     /// The name, the time of creation, the summary and the checkpoint.
     summary: Option<(String, i64, Hash, Hash)>,
     facets: BTreeSet<(Vec<u8>, i64)>,
-    /// The run, whether it is discardable, the message and its terms.
-    messages: BTreeMap<i64, (String, bool, Hash, Hash)>,
-    /// The time, the model, the tokens and the cost.
-    usage: BTreeMap<i64, (i64, String, [i64; 5], Option<String>)>,
+    messages: BTreeMap<i64, MessageDigest>,
+    /// The first seq of each.
+    rewinds: BTreeMap<i64, i64>,
+    usage: BTreeMap<i64, UsageDigest>,
 }
+
+#[derive(Debug, PartialEq)]
+struct MessageDigest {
+    run_id: String,
+    run_seq: i64,
+    rewind_seq: i64,
+    discardable: bool,
+    message: Hash,
+    terms: Hash,
+}
+
+/// The time, the model, the response, the tokens, the cost, and whether that is estimated.
+type UsageDigest = (i64, String, String, [i64; 5], Option<String>, bool);
 
 impl Digest {
     pub(crate) async fn read(snapshot: &mut Connection, session: SessionRef) -> Result<Digest> {
@@ -44,19 +58,29 @@ impl Digest {
         digest.facets.extend(session.rows::<(Vec<u8>, i64)>(snapshot, facets).await?);
 
         let messages = "
-            SELECT seq, run_id, discardable, sha256(message), sha256(coalesce(terms, '{}')::text::bytea)
+            SELECT seq, run_id, run_seq, rewind_seq, discardable,
+                   sha256(message), sha256(coalesce(terms, '{}')::text::bytea)
             FROM messages WHERE tenant_id = $1 AND session_uuid = $2";
-        for (seq, run_id, discardable, message, terms) in session.rows(snapshot, messages).await? {
-            digest.messages.insert(seq, (run_id, discardable, message, terms));
+        for (seq, run_id, run_seq, rewind_seq, discardable, message, terms) in
+            session.rows(snapshot, messages).await?
+        {
+            digest
+                .messages
+                .insert(seq, MessageDigest { run_id, run_seq, rewind_seq, discardable, message, terms });
         }
 
+        let rewinds = "SELECT seq, from_seq FROM rewinds WHERE tenant_id = $1 AND session_uuid = $2";
+        digest.rewinds.extend(session.rows::<(i64, i64)>(snapshot, rewinds).await?);
+
         let usage = "
-            SELECT seq, time_us, model,
+            SELECT seq, time_us, model, coalesce(response_id, ''),
                    ARRAY[input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens],
-                   (CASE WHEN cost_usd > 1e308 THEN 1e308 ELSE cost_usd END)::double precision
+                   (CASE WHEN cost_usd > 1e308 THEN 1e308 ELSE cost_usd END)::double precision, cost_estimated
             FROM usage_reports WHERE tenant_id = $1 AND session_uuid = $2";
-        for (seq, time_us, model, tokens, cost_usd) in session.rows(snapshot, usage).await? {
-            digest.usage.insert(seq, (time_us, model, tokens, rounded(cost_usd)));
+        for (seq, time_us, model, response_id, tokens, cost_usd, is_estimated) in
+            session.rows(snapshot, usage).await?
+        {
+            digest.usage.insert(seq, (time_us, model, response_id, tokens, rounded(cost_usd), is_estimated));
         }
         Ok(digest)
     }
@@ -71,23 +95,48 @@ impl Digest {
         self.facets = facets(&facts_of(summary)).iter().map(|facet| (facet.to_vec(), time_us)).collect();
 
         for row in &projection.upserted {
-            let terms = Sha256::digest(array_literal(&row.terms)).into();
-            let digest = (row.message.run_id.clone(), row.discardable, hash(&row.message), terms);
+            let digest = MessageDigest {
+                run_id: row.message.run_id.clone(),
+                run_seq: to_sql(row.message.run_seq),
+                rewind_seq: to_sql(row.rewind_seq),
+                discardable: row.discardable,
+                message: hash(&row.message),
+                terms: hash_terms(&row.terms),
+            };
             self.messages.insert(to_sql(row.message.seq), digest);
         }
         for seq in &projection.removed {
             self.messages.remove(&to_sql(*seq));
         }
         for discarded in &projection.discarded_runs {
-            self.messages.retain(|_, (run_id, discardable, ..)| !(*discardable && run_id == discarded));
+            self.messages.retain(|_, message| !(message.discardable && message.run_id == *discarded));
+        }
+        for (seq, rewound) in &projection.rewinds {
+            self.rewind(to_sql(*seq), rewound);
         }
 
         if projection.disowns_usage {
             self.usage.clear();
         }
         for row in &projection.usage {
-            let digest = (row.time_us, row.model.clone(), row.tokens(), rounded(row.usage.cost_usd));
+            let (model, response_id, cost) =
+                (row.model.clone(), row.response_id.clone(), rounded(row.usage.cost_usd));
+            let digest = (row.time_us, model, response_id, row.tokens(), cost, row.usage.cost_estimated);
             self.usage.insert(to_sql(row.seq), digest);
+        }
+    }
+
+    fn rewind(&mut self, seq: i64, rewound: &Rewound) {
+        if rewound.from_seq > 0 {
+            self.rewinds.insert(seq, to_sql(rewound.from_seq));
+        }
+
+        for (own_seq, message) in self.messages.range_mut(to_sql(rewound.first_seq()).min(seq)..seq) {
+            let is_taken = rewound.takes_run(message.run_seq as u64)
+                || rewound.item_seqs().any(|item_seq| to_sql(item_seq) == *own_seq);
+            if is_taken && message.rewind_seq == 0 {
+                (message.rewind_seq, message.terms) = (seq, hash_terms(&[]));
+            }
         }
     }
 
@@ -97,6 +146,7 @@ impl Digest {
             (self.summary != other.summary).then(|| "the summary".to_owned()),
             (self.facets != other.facets).then(|| "what the session is filtered by".to_owned()),
             first_difference(&self.messages, &other.messages).map(|seq| format!("the message at seq {seq}")),
+            first_difference(&self.rewinds, &other.rewinds).map(|seq| format!("the rewind at seq {seq}")),
             first_difference(&self.usage, &other.usage).map(|seq| format!("the usage at seq {seq}")),
         ];
         parts.into_iter().flatten().collect()
@@ -105,6 +155,10 @@ impl Digest {
 
 fn hash(message: &impl Message) -> Hash {
     Sha256::digest(message.encode_to_vec()).into()
+}
+
+fn hash_terms(terms: &[i32]) -> Hash {
+    Sha256::digest(array_literal(terms)).into()
 }
 
 /// Postgres keeps 15 digits of a cost, and no sign on a zero.

@@ -9,10 +9,13 @@ use crate::{BEGIN_SNAPSHOT, Page, Result, SeqPage, SessionRef, Store, to_sql};
 impl Store {
     /// A page of messages, and the cursor at which they stood. It ends before a message of more than `max_bytes`,
     /// and fails as [`crate::Error::Oversize`] if that is the first.
+    ///
+    /// It leaves out the messages that had been taken back by `hidden_through_seq`.
     pub async fn list_messages(
         &self,
         session: SessionRef,
         page: SeqPage,
+        hidden_through_seq: u64,
         max_bytes: usize,
     ) -> Result<(Page<Message>, u64)> {
         let mut snapshot = self.pool.begin_with(BEGIN_SNAPSHOT).await?;
@@ -25,9 +28,18 @@ impl Store {
         .fetch_optional(&mut *snapshot)
         .await?;
 
-        let listing = Listing { table: "messages", seq_column: "seq", body_column: "message" };
-        let overhead_bytes = |message: &Message| parts::overhead_bytes(&message.parts);
-        let page = listing.read(&mut *snapshot, session, page, max_bytes, overhead_bytes).await?;
+        let listing = Listing {
+            table: "messages",
+            seq_column: "seq",
+            body_column: "message",
+            rewind_column: "rewind_seq",
+            hidden_through_seq,
+            complete: |message: &mut Message, rewind_seq| {
+                message.rewind_seq = rewind_seq;
+                parts::overhead_bytes(&message.parts)
+            },
+        };
+        let page = listing.read(&mut *snapshot, session, page, max_bytes).await?;
 
         snapshot.commit().await?;
         Ok((page, cursor_seq.unwrap_or(0) as u64))

@@ -5,6 +5,7 @@ mod facets;
 mod messages;
 mod projection;
 mod rebuild;
+mod rewinds;
 mod search;
 mod summaries;
 mod tenant_usage;

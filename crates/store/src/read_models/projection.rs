@@ -5,9 +5,10 @@ use std::time::Duration;
 use prost::Message as _;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::time::to_micros;
-use turnlog_proto::v1::{Message, Session};
+use turnlog_proto::v1::{Message, Rewound, Session};
 
 use super::facets::write_facets;
+use super::rewinds::write_rewinds;
 use super::usage::{UsageRow, write_usage};
 use crate::checkpoints::write_history_checkpoints;
 use crate::column;
@@ -37,6 +38,8 @@ pub struct Projection {
     pub removed: Vec<u64>,
     /// The runs whose discardable messages are gone.
     pub discarded_runs: Vec<String>,
+    /// The rewinds, each with its seq.
+    pub rewinds: Vec<(u64, Rewound)>,
     /// The usage that was reported.
     pub usage: Vec<UsageRow>,
     /// The usage that was reported before has turned out to be another session's.
@@ -46,8 +49,10 @@ pub struct Projection {
 /// A message, and what it is found by.
 #[derive(Debug)]
 pub struct MessageRow {
-    /// The message.
+    /// The message, less its `rewind_seq`.
     pub message: Message,
+    /// That has a column of its own, so that a rewind need not write the message again.
+    pub rewind_seq: u64,
     /// It goes if its run is canceled with discard.
     pub discardable: bool,
     /// The search terms that it holds.
@@ -106,6 +111,7 @@ pub(super) async fn save(
 
     write_facets(connection, session, projection).await?;
     write_messages(connection, session, projection).await?;
+    write_rewinds(connection, session, &projection.rewinds).await?;
     write_usage(connection, session, projection).await?;
     write_history_checkpoints(connection, session, &projection.kept).await?;
     mark_projected(connection, session, projection.summary.head_seq).await?;
@@ -157,13 +163,14 @@ async fn write_messages(
 
     if !upserted.is_empty() {
         sqlx::query(
-            "INSERT INTO messages (tenant_id, session_uuid, seq, run_id, discardable, message, terms)
-             SELECT $1, $2, seq, run_id, discardable, message, nullif(terms, '{}')::integer[]
-             FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[], $7::text[])
-                 AS row (seq, run_id, discardable, message, terms)
+            "INSERT INTO messages
+                 (tenant_id, session_uuid, seq, run_id, discardable, message, terms, run_seq, rewind_seq)
+             SELECT $1, $2, seq, run_id, discardable, message, nullif(terms, '{}')::integer[], run_seq, rewind_seq
+             FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[], $7::text[], $8::bigint[], $9::bigint[])
+                 AS row (seq, run_id, discardable, message, terms, run_seq, rewind_seq)
              ON CONFLICT (tenant_id, session_uuid, seq)
                  DO UPDATE SET discardable = excluded.discardable, message = excluded.message,
-                               terms = excluded.terms",
+                               terms = excluded.terms, rewind_seq = excluded.rewind_seq",
         )
         .bind(session.tenant.0)
         .bind(session.uuid)
@@ -172,6 +179,8 @@ async fn write_messages(
         .bind(column(upserted, |row| row.discardable))
         .bind(column(upserted, |row| row.message.encode_to_vec()))
         .bind(column(upserted, |row| array_literal(&row.terms)))
+        .bind(column(upserted, |row| to_sql(row.message.run_seq)))
+        .bind(column(upserted, |row| to_sql(row.rewind_seq)))
         .execute(&mut *connection)
         .await?;
     }

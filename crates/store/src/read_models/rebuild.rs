@@ -59,6 +59,7 @@ impl Rebuild {
         let empty = "
             WITH facets AS (DELETE FROM session_facets WHERE tenant_id = $1 AND session_uuid = $2),
                  history AS (DELETE FROM messages WHERE tenant_id = $1 AND session_uuid = $2),
+                 rewound AS (DELETE FROM rewinds WHERE tenant_id = $1 AND session_uuid = $2),
                  past AS (DELETE FROM history_checkpoints WHERE tenant_id = $1 AND session_uuid = $2),
                  contexts AS (DELETE FROM context_checkpoints WHERE tenant_id = $1 AND session_uuid = $2),
                  reports AS (DELETE FROM usage_reports WHERE tenant_id = $1 AND session_uuid = $2)

@@ -17,6 +17,8 @@ pub struct UsageRow {
     pub time_us: i64,
     /// The model, where it is known.
     pub model: String,
+    /// The response, where it is named.
+    pub response_id: String,
     /// The tokens and their cost.
     pub usage: Usage,
 }
@@ -47,7 +49,7 @@ pub struct UsageKey {
     pub session_id: String,
 }
 
-type SumRow = (i64, String, String, [i64; 5], Option<f64>, i64, i64);
+type SumRow = (i64, String, String, [i64; 5], Option<f64>, bool, i64, i64);
 
 impl Store {
     /// The sums that `request` asks for, from after `beyond` on. The caller names their days.
@@ -88,7 +90,8 @@ impl Store {
     }
 }
 
-fn keyed_sum((day, model, session_id, tokens, cost_usd, reports, unpriced): SumRow) -> (UsageKey, UsageSum) {
+fn keyed_sum(row: SumRow) -> (UsageKey, UsageSum) {
+    let (day, model, session_id, tokens, cost_usd, cost_estimated, reports, unpriced) = row;
     let [input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens] =
         tokens.map(|count| count as u64);
     let usage = Usage {
@@ -98,6 +101,7 @@ fn keyed_sum((day, model, session_id, tokens, cost_usd, reports, unpriced): SumR
         output_tokens,
         reasoning_tokens,
         cost_usd,
+        cost_estimated,
     };
 
     let sum = UsageSum {
@@ -132,11 +136,13 @@ pub(super) async fn write_usage(
     sqlx::query(
         "INSERT INTO usage_reports (
              tenant_id, session_uuid, seq, time_us, model, cost_usd,
-             input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens
+             input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens,
+             cost_estimated, response_id
          )
          SELECT $1, $2, * FROM unnest(
              $3::bigint[], $4::bigint[], $5::text[], $6::double precision[],
-             $7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[]
+             $7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[],
+             $12::bool[], $13::text[]
          )
          ON CONFLICT DO NOTHING",
     )
@@ -151,6 +157,8 @@ pub(super) async fn write_usage(
     .bind(column(rows, |row| to_sql(row.usage.cache_write_tokens)))
     .bind(column(rows, |row| to_sql(row.usage.output_tokens)))
     .bind(column(rows, |row| to_sql(row.usage.reasoning_tokens)))
+    .bind(column(rows, |row| row.usage.cost_estimated))
+    .bind(column(rows, |row| Some(row.response_id.as_str()).filter(|id| !id.is_empty())))
     .execute(connection)
     .await?;
     Ok(())

@@ -9,20 +9,31 @@ SELECT day, model, session_id,
            least(sum(reasoning_tokens), 9223372036854775807)
        ]::bigint[],
        (CASE WHEN sum(cost_usd) > 1e308 THEN 1e308 ELSE sum(cost_usd) END)::double precision,
+       bool_or(cost_estimated),
        count(*),
        count(*) - count(cost_usd)
 FROM (
     SELECT CASE WHEN $2 THEN floor(time_us / 86400000000.0)::bigint ELSE 0 END AS day,
            CASE WHEN $3 THEN model ELSE '' END AS model,
            CASE WHEN $4 THEN session_id ELSE '' END AS session_id,
-           input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens, cost_usd
-    FROM usage_reports
+           input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens,
+           cost_usd, cost_estimated
+    FROM usage_reports AS report
     JOIN session_summaries USING (tenant_id, session_uuid)
     WHERE tenant_id = $1
       AND ($5::uuid IS NULL OR session_uuid = $5)
       AND ($6 = '' OR model = $6)
       AND time_us >= $7 AND time_us < $8
       AND create_time_us >= $9 AND create_time_us < $10
+      -- A response that several sessions report counts in the one that reported it first.
+      AND (response_id IS NULL OR session_uuid = (
+          SELECT first.session_uuid
+          FROM usage_reports AS first
+          JOIN session_summaries USING (tenant_id, session_uuid)
+          WHERE first.tenant_id = $1 AND first.response_id = report.response_id
+          ORDER BY first.time_us, first.session_uuid
+          LIMIT 1
+      ))
       AND (cardinality($11::bytea[]) = 0 OR session_uuid IN (
           SELECT session_uuid
           FROM session_facets

@@ -12,9 +12,10 @@ mod run;
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use turnlog_history::error_text;
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, Usage};
+use turnlog_proto::v1::{Event, Rewound, Usage};
 
 pub(crate) use self::block::{Answer, Block, Call, Kind, Shown};
 use self::blocks::CallIds;
@@ -22,6 +23,7 @@ pub(crate) use self::blocks::{SURFACE, looks_random};
 pub(crate) use self::run::{Run, Stop, describe};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::Items;
+use crate::value::{present, stated};
 use crate::view::{Bracket, View};
 use crate::watch::Watch;
 
@@ -43,6 +45,9 @@ pub(crate) trait Protocol: Send + 'static {
 
     /// A run leaves the stage, with nothing open.
     fn stop(&mut self, run: &mut Run, stop: &Stop, frames: &mut Vec<String>);
+
+    /// Tells of the rewind at `seq`, in the midst of a run or between two.
+    fn rewind(&mut self, seq: u64, notice: Value, is_in_run: bool, frames: &mut Vec<String>);
 
     fn bracket(frame: &Value) -> Bracket;
 }
@@ -132,6 +137,9 @@ fn close(protocol: &mut impl Protocol, block: &mut Block, frames: &mut Vec<Strin
 impl<P: Protocol> View for Stage<P> {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         let Some(body) = &event.body else { return };
+        if let Body::Rewound(rewound) = body {
+            return self.protocol.rewind(event.seq, notice(rewound), self.is_taken, frames);
+        }
         if let Body::RunStarted(_) = body {
             self.runs.entry(event.run_id.clone()).or_insert_with(|| Run::new(&event.run_id));
         }
@@ -166,12 +174,21 @@ impl<P: Protocol> View for Stage<P> {
     }
 }
 
+/// A rewind, as both protocols carry it in their extension points.
+fn notice(rewound: &Rewound) -> Value {
+    present(json!({
+        "runId": stated(&rewound.run_id),
+        "items": Some(&rewound.items).filter(|items| !items.is_empty()),
+        "message": rewound.error.as_ref().map(error_text),
+    }))
+}
+
 /// Tokens as both protocols count them: input includes the cache, and output includes reasoning.
 pub(crate) fn tokens(usage: &Usage) -> Value {
     // A client refuses a count that JavaScript cannot hold exactly.
     let count = |tokens: u64| tokens.min((1 << 53) - 1);
 
-    serde_json::json!({
+    json!({
         "inputTokens": count(usage.prompt_tokens()),
         "outputTokens": count(usage.generated_tokens()),
         "totalTokens": count(usage.total_tokens()),

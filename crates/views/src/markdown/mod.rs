@@ -5,7 +5,7 @@ mod page;
 
 use std::collections::BTreeMap;
 
-use turnlog_history::{RunSummary, Transcript};
+use turnlog_history::{RunSummary, Transcript, error_text};
 use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session};
 
 use self::entry::TurnWriter;
@@ -28,6 +28,11 @@ pub(crate) static FORMAT: Format = Format {
 
 /// The messages that show in each scope of each run. A sub-agent's own entry shows in its parent.
 type Scopes<'a> = BTreeMap<(&'a str, &'a str), Vec<&'a Message>>;
+
+enum Section<'a> {
+    Turn(&'a String, &'a RunSummary),
+    Remark(String),
+}
 
 struct Markdown {
     /// What has not been written yet.
@@ -86,11 +91,12 @@ impl View for Markdown {
 
 fn write_turns(page: &mut Page, transcript: &Transcript, session: &Session, turn_count: &mut u64) {
     let mut scopes = Scopes::new();
-    let mut sections: BTreeMap<u64, Option<(&String, &RunSummary)>> = BTreeMap::new();
-    sections.extend(transcript.runs.iter().map(|(run_id, turn)| (turn.first_seq, Some((run_id, turn)))));
+    let mut sections = BTreeMap::new();
+    sections
+        .extend(transcript.runs.iter().map(|(run_id, turn)| (turn.first_seq, Section::Turn(run_id, turn))));
     for message in transcript.history.messages() {
-        if message.kind() == MessageKind::ContextCleared {
-            sections.insert(message.seq, None);
+        if message.run_id.is_empty() {
+            sections.insert(message.seq, Section::Remark(remark(message)));
         } else {
             let scope_id = message.scope.as_ref().map_or(&message.scope_id, |scope| &scope.parent_scope_id);
             scopes.entry((&message.run_id, scope_id)).or_default().push(message);
@@ -98,9 +104,12 @@ fn write_turns(page: &mut Page, transcript: &Transcript, session: &Session, turn
     }
 
     for section in sections.into_values() {
-        let Some((run_id, turn)) = section else {
-            page.block("---\n\n*The context was cleared.*");
-            continue;
+        let (run_id, turn) = match section {
+            Section::Turn(run_id, turn) => (run_id, turn),
+            Section::Remark(remark) => {
+                page.block(&format!("---\n\n*{remark}*"));
+                continue;
+            }
         };
         *turn_count += 1;
         page.block(&format!("## Turn {turn_count}{}", mark(turn.status)));
@@ -122,6 +131,14 @@ fn write_title(page: &mut Page, session: &Session) {
     let lines: Vec<String> = known.map(|(name, value)| format!("- {name}: {}", inline(value))).collect();
     if !lines.is_empty() {
         page.block(&lines.join("\n"));
+    }
+}
+
+/// What is said of an entry between two turns.
+fn remark(message: &Message) -> String {
+    match &message.error {
+        Some(error) => format!("Taken back: {}", inline(error_text(error))),
+        None => "The context was cleared.".to_owned(),
     }
 }
 

@@ -133,25 +133,13 @@ fn a_refusal_takes_its_own_question_and_a_second_one_those_that_waited() {
 fn a_message_that_asks_to_be_forgotten_leaves_the_history_as_it_was() {
     let unanswered = RunOptions { forget_if_unanswered: true, ..Default::default() };
     for options in [unanswered, RunOptions { forget_if_failed: true, ..Default::default() }] {
-        let assignment =
-            Assignment { options: Some(options), includes_unanswered: true, ..Default::default() };
+        let assignment = Assignment { options: Some(options), ..Default::default() };
         let mut log = Log::asking("Go");
         ask_hosted(log.cancel(), "Go", assignment.clone()).cancel();
         fail_as(ask_hosted(&mut log, "Now", assignment), "model_unavailable");
 
         assert_eq!(told(&log), ["user: Go"]);
     }
-}
-
-#[test]
-fn a_run_of_the_first_release_keeps_the_history_that_it_was_sent() {
-    let mut log = Log::default();
-    ask_hosted(&mut log, "Lost", Assignment::default()).cancel();
-    ask_hosted(&mut log, "Two", Assignment::default()).say("Yes").complete_run();
-    ask_hosted(&mut log, "Last", Assignment::default()).cancel();
-    ask_hosted(&mut log, "New", Assignment { includes_unanswered: true, ..Default::default() });
-
-    assert_eq!(told(&log), ["user: Two", "Yes", "user: Last", "user: New"]);
 }
 
 #[test]
@@ -193,7 +181,7 @@ fn a_result_goes_to_its_call_wherever_it_is_in_the_log() {
     let mut log = Log::asking("Go");
     log.item(ItemKind::ToolCall, vec![parts::call("c1", "read", "{}"), parts::result("c1", "inline")]);
     log.call("c2", "shot", "{}").call("c3", "ask", "{}").message(Role::User, "Hurry");
-    log.item(ItemKind::ToolResult, vec![parts::result("c2", "taken"), parts::image()]).result("c2", "repeat");
+    log.item(ItemKind::ToolResult, vec![parts::result("c2", "taken"), parts::image()]);
     log.result("c9", "orphan").complete_run().start_run().result("c3", "later").say("Done");
 
     assert_eq!(told(&log), ["user: Go", "c1=inline", "c2=taken+shot.png c3=later", "user: Hurry", "Done"]);
@@ -240,7 +228,19 @@ fn runs_that_overlap_and_share_a_call_id_each_get_their_own_result() {
     let expected = ["user: Paris", "c=30", "user: Oslo", "c=-5"];
 
     assert_eq!(told(log.clone().run(&first).result("c", "30").run(&second).result("c", "-5")), expected);
-    assert_eq!(told(log.result("c", "-5").result("c", "repeat").run(&first).result("c", "30")), expected);
+    assert_eq!(told(log.result("c", "wait").result("c", "-5").run(&first).result("c", "30")), expected);
+}
+
+#[test]
+fn a_final_result_replaces_an_interim_one_unless_the_model_has_gone_on() {
+    let mut log = Log::asking("Go");
+    log.call("c", "build", "{}").result("c", "started");
+    assert_eq!(told(log.clone().result("c", "built")), ["user: Go", "c=built"]);
+
+    log.say("Waiting");
+    assert_eq!(told(log.clone().result("c", "started")), ["user: Go", "c=started", "Waiting"]);
+    let told = told(log.result("c", "built").result("c", "built"));
+    assert!(told.len() == 4 && told[1] == "c=started" && told[3].contains("\nbuilt\n"), "{told:?}");
 }
 
 #[test]

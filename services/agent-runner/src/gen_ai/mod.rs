@@ -186,7 +186,7 @@ fn finish_reason(answer: &Answer) -> &'static str {
         Finish::Stop if has_calls => "tool_call",
         Finish::Stop => "stop",
         Finish::Length => "length",
-        Finish::Refused => "content_filter",
+        Finish::Refused | Finish::Barred(_) => "content_filter",
         Finish::Other(_) => "error",
     }
 }

@@ -3,9 +3,11 @@
 use turnlog_model::Conversation;
 use turnlog_model::context::{Refusal, rough_tokens};
 use turnlog_model::request::mask::{self, Masks};
+use turnlog_model::request::withhold::Withheld;
 use turnlog_model::request::{Body, Edits, Preamble, Recipe};
 
 use super::files::Files;
+use super::plainer;
 use crate::agent::Agent;
 use crate::failure::Failure;
 use crate::turn::Turn;
@@ -25,6 +27,9 @@ pub(super) struct Drafting<'a> {
     pub conversation: Conversation,
     /// The edits to start from.
     pub edits: Edits,
+    /// What it does without, if it is a plainer request after a refusal.
+    pub attempt: Option<Vec<Withheld>>,
+    still_withheld: Vec<Withheld>,
     masks: Vec<Masks>,
     pub files: Files,
 }
@@ -38,7 +43,19 @@ impl<'a> Drafting<'a> {
     ) -> Drafting<'a> {
         let masks = mask::find(&mut conversation, |text| agent.redactor.occurrences(text));
         let files = Files::of(&mut conversation);
-        Drafting { turn, agent, conversation, edits, masks, files }
+        let still_withheld = plainer::still_withheld(turn, &conversation);
+        Drafting { turn, agent, conversation, edits, attempt: None, still_withheld, masks, files }
+    }
+
+    pub fn withheld(&self) -> Vec<Withheld> {
+        self.still_withheld.iter().chain(self.attempt.iter().flatten()).copied().collect()
+    }
+
+    /// The model's window, or the smaller one that its server has shown itself to have.
+    pub fn window_tokens(&self) -> u64 {
+        let learned = self.turn.context.requests.learned_window_tokens(&self.agent.server);
+        let learned = learned.filter(|_| !self.agent.limits.is_window_stated);
+        learned.unwrap_or(u64::MAX).min(self.agent.limits.window_tokens)
     }
 
     pub fn tokens(&self, rough_tokens: u64) -> u64 {
@@ -56,6 +73,7 @@ impl<'a> Drafting<'a> {
         let learned = self.turn.context.requests.learned_quirks(&self.agent.server);
         recipe.quirks.clone_from(learned.unwrap_or(&self.agent.quirks));
         recipe.server.clone_from(&self.agent.server);
+        recipe.withheld = self.withheld();
         recipe.masks.clone_from(&self.masks);
         let body =
             recipe.body(self.agent.provider, &self.agent.model, preamble, self.conversation.clone())?;

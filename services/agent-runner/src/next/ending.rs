@@ -3,7 +3,8 @@
 use turnlog_model::QUESTIONS_WITHHELD;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    Error, ErrorNoted, ItemFailed, ItemSnapshotReplaced, OutputRef, RunCompleted, RunFailed, TaskStatus,
+    Error, ErrorNoted, ItemFailed, ItemSnapshotReplaced, OutputRef, Rewound, RunCompleted, RunFailed,
+    TaskStatus,
 };
 
 use crate::turn::{Response, Stop, Turn};
@@ -11,7 +12,7 @@ use crate::turn::{Response, Stop, Turn};
 pub(super) fn answered(answer: &Response) -> Vec<Body> {
     let output = |item_id: &String| OutputRef { item_id: item_id.clone(), ..OutputRef::default() };
     let (status, reason) = match answer {
-        Response { stop: Some(Stop { reason, is_refusal: true }), .. } => {
+        Response { stop: Some(Stop { reason, is_refusal: true, .. }), .. } => {
             (TaskStatus::Failed, reason.as_str())
         }
         Response { stop: Some(Stop { reason, .. }), .. } => (TaskStatus::Unspecified, reason.as_str()),
@@ -48,6 +49,24 @@ pub(super) fn blocked(turn: &Turn, reason: String) -> Vec<Body> {
 pub fn failed(turn: &Turn, error: Error) -> Vec<Body> {
     let ending = RunFailed { error: Some(error.clone()), offending_event: None };
     failed_items(turn, &error).chain([Body::RunFailed(ending.into())]).collect()
+}
+
+/// Ends a run whose turn the provider will never take again.
+pub(super) fn barred(turn: &Turn, stop: &Stop) -> Vec<Body> {
+    let error = Error { code: Stop::REFUSED.to_owned(), message: stop.reason.clone(), ..Error::default() };
+    let completed = RunCompleted {
+        task_status: TaskStatus::Failed.into(),
+        reason: stop.reason.clone(),
+        ..Default::default()
+    };
+    failed_items(turn, &error)
+        .chain([Body::RunCompleted(completed), taken_back(turn, error.clone())])
+        .collect()
+}
+
+/// Takes back a run. It must follow the run's ending in one append, or the next message could start before it.
+pub fn taken_back(turn: &Turn, error: Error) -> Body {
+    Body::Rewound(Rewound { run_id: turn.run_id.clone(), error: Some(error), ..Rewound::default() })
 }
 
 /// Empties and fails the items of a response that will be asked for again, so that nobody reads it twice.

@@ -8,6 +8,7 @@ mod call;
 mod draft;
 pub mod ending;
 mod files;
+mod plainer;
 mod request;
 mod summary;
 #[cfg(test)]
@@ -61,6 +62,9 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
     if turn.has_ended {
         return Ok(Step::Leave);
     }
+    if let Some(stop) = turn.response.stop.as_ref().filter(|stop| stop.bars_turn) {
+        return Ok(Step::Write(ending::barred(turn, stop)));
+    }
     if let Some(call) = turn.calls.next() {
         return Ok(call::step(call, turn, agent, budget::bars_calls(turn, agent, now_us)));
     }
@@ -99,14 +103,34 @@ pub fn draft(
     edits: Edits,
     now_us: i64,
 ) -> Result<Step, Failure> {
-    let drafting = Drafting::new(turn, agent, conversation, edits);
+    let mut drafting = Drafting::new(turn, agent, conversation, edits);
     let time_left = budget::time_left(turn, agent, now_us);
 
-    let question = match agent.compacts_only {
-        true => request::for_compaction(&drafting, time_left)?,
-        false => Some(request::for_step(&drafting, time_left)?),
+    let refusals = plainer::refusals(turn);
+    let Some(&refusal) = refusals.first() else { return request(&drafting, time_left) };
+    if !plainer::has_had_answer(turn, &drafting.conversation) {
+        return Err(refusal.into());
+    }
+
+    for attempt in plainer::attempts(turn, &drafting.conversation, agent.has_notes()) {
+        drafting.attempt = Some(attempt);
+        let step = request(&drafting, time_left)?;
+
+        let digest = if let Step::Ask(question) = &step { question.body.digest() } else { String::new() };
+        if refusals.iter().all(|refusal| refusal.sent.recipe.digest != digest) {
+            return Ok(step);
+        }
+    }
+    Err(if agent.compacts_only { refusal.into() } else { Failure::taking_back(&refusal.error) })
+}
+
+fn request(drafting: &Drafting, time_left: Duration) -> Result<Step, Failure> {
+    let question = match drafting.agent.compacts_only {
+        true => request::for_compaction(drafting, time_left)?,
+        false => Some(request::for_step(drafting, time_left)?),
     };
-    Ok(question.map_or_else(|| Step::Write(ending::compacted(turn)), |question| Step::Ask(question.into())))
+    Ok(question
+        .map_or_else(|| Step::Write(ending::compacted(drafting.turn)), |question| Step::Ask(question.into())))
 }
 
 /// How long to wait before the next attempt. The refusal fails the run if no attempt would fare better.
@@ -130,6 +154,9 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
         count(|refusal| refusal.has_taught) <= MAX_LESSONS
     } else if refusal.is(ErrorKind::ReasoningRefused) {
         count(|refusal| refusal.is(ErrorKind::ReasoningRefused)) == 1
+    } else if refusal.is_unexplained {
+        // Only the draft can tell whether there is a plainer request.
+        true
     } else {
         refusal.is_for_size() && count(Refusal::is_for_size) <= MAX_SIZE_REFUSALS
     };

@@ -4,11 +4,15 @@ use std::iter::successors;
 use std::time::Duration;
 
 use turnlog_model::Entry;
-use turnlog_model::request::{Body, Edits, Recipe};
+use turnlog_model::context::{Expectation, Sent};
+use turnlog_model::quirks::Quirk;
+use turnlog_model::request::withhold::Content;
+use turnlog_model::request::{Body, Edits, Preamble, Recipe};
 use turnlog_model::response::{CallIds, ErrorKind};
 use turnlog_proto::v1::{ModelRequested, ToolCalling};
 
 use super::draft::{Draft, Drafting};
+use super::plainer;
 use super::summary::{self, Scope};
 use crate::failure::Failure;
 
@@ -24,6 +28,10 @@ pub struct Question {
     pub body: Body,
     /// Set if it asks for a summary.
     pub summary: Option<Scope>,
+    /// Set if the server may cut it in silence.
+    pub expectation: Option<Expectation>,
+    /// What people are to be told if it is answered.
+    pub notice: Option<String>,
     pub call_ids: CallIds,
     pub retry_count: u32,
     /// What is left of the run's time.
@@ -65,7 +73,7 @@ impl Drafting<'_> {
             stated => stated == ToolCalling::Text,
         };
 
-        let window = agent.limits.window_tokens;
+        let window = self.window_tokens();
         let mut room_tokens =
             window - agent.options.max_output_tokens.unwrap_or(0).clamp(window / 5, window / 2);
         if let Some(refusal) = self.too_large(false) {
@@ -82,16 +90,18 @@ impl Drafting<'_> {
 
     fn draft_step(&self, mut edits: Edits) -> Result<Draft, Failure> {
         let requests = &self.turn.context.requests;
-        let preamble = self.agent.preamble(edits.calls_as_text);
+        let preamble = self.preamble(edits);
         let alike = requests.last_step.as_ref().filter(|_| requests.preamble.1 == preamble);
 
         // Signed reasoning is refused by any other server or model, and once anything before it has changed.
         let is_unchanged = alike.is_some_and(|last| {
             last.recipe.server == self.agent.server
                 && last.recipe.edits == edits
-                && last.seq > requests.compaction_seq
+                && last.recipe.withheld == self.withheld()
+                && last.seq > requests.rewrite_seq
         });
         if !is_unchanged
+            || self.attempt.is_some()
             || requests.last_refusal().is_some_and(|refusal| refusal.is(ErrorKind::ReasoningRefused))
         {
             edits.reasoning_before_seq = self.turn.head_seq() + 1;
@@ -100,6 +110,39 @@ impl Drafting<'_> {
         let preamble_seq = alike.map(|_| requests.preamble.0);
         let own = preamble_seq.is_none().then(|| preamble.clone());
         self.draft(Recipe { preamble: own, preamble_seq, edits, ..Recipe::default() }, &preamble)
+    }
+
+    fn preamble(&self, edits: Edits) -> Preamble {
+        let has_notes = self.withheld().iter().all(|withheld| withheld.content != Content::Notes);
+        self.agent.preamble(edits.calls_as_text, has_notes)
+    }
+
+    /// What the server must report of a step, if it is one that may cut a prompt and say nothing.
+    fn expectation(&self, recipe: &Recipe) -> Result<Option<Expectation>, Failure> {
+        if !recipe.quirks.has(Quirk::CutsPrompts)
+            || self.agent.limits.is_window_stated
+            || recipe.summary.is_some()
+        {
+            return Ok(None);
+        }
+
+        let all_seq = self.turn.head_seq() + 1;
+        let edits =
+            Edits { reasoning_before_seq: all_seq, ..recipe.edits.naming_files_through((all_seq, 0)) };
+        let plain = self.draft(Recipe { edits, ..Recipe::default() }, &self.preamble(edits))?;
+
+        let requests = &self.turn.context.requests;
+        let only_adds = |last: &Sent| {
+            plain.recipe.digest == recipe.digest
+                && last.recipe.edits == recipe.edits
+                && last.seq > requests.rewrite_seq
+        };
+        let earlier = requests
+            .accepted_step
+            .as_ref()
+            .is_some_and(only_adds)
+            .then(|| requests.calibration(&self.agent.model));
+        Ok(Some(Expectation::new(&plain.body.json, earlier)))
     }
 
     /// The least elision that fits. If none does, the estimate may be wrong, so the server has the last word.
@@ -140,6 +183,8 @@ impl Drafting<'_> {
                 settings: serde_json::to_string(&recipe).map_err(Failure::invalid_agent)?,
             },
             body,
+            expectation: self.expectation(&recipe)?,
+            notice: self.attempt.as_deref().and_then(plainer::notice),
             summary: recipe.summary.map(|summary| Scope::new(turn, summary.covers_seq)),
             retry_count: turn.context.requests.retry_count(),
             time_left,

@@ -114,7 +114,7 @@ fn room_tokens(drafting: &Drafting) -> u64 {
     };
 
     let bounds = [half_of_refused(false).map(|tokens| tokens.max(MIN_ROOM_TOKENS)), half_of_refused(true)];
-    bounds.into_iter().flatten().fold(drafting.agent.limits.window_tokens * 3 / 4, u64::min)
+    bounds.into_iter().flatten().fold(drafting.window_tokens() * 3 / 4, u64::min)
 }
 
 /// With no tools, files or reasoning, the request is small, and valid for any server.
@@ -125,14 +125,19 @@ fn draft_through(
     text_bytes: usize,
 ) -> Result<Draft, Failure> {
     let options = drafting.agent.options.clone();
-    let most_tokens = options.max_output_tokens.unwrap_or(MAX_OUTPUT_TOKENS).min(room_tokens.div_ceil(3));
+    let allowed_tokens = if drafting.agent.limits.is_output_stated { u64::MAX } else { MAX_OUTPUT_TOKENS };
+    let most_tokens =
+        options.max_output_tokens.unwrap_or(u64::MAX).min(allowed_tokens).min(room_tokens.div_ceil(3));
     let most_words =
         most_tokens.div_ceil(TOKENS_PER_WORD << drafting.turn.context.requests.unusable_summary_count());
     let question = format!("{QUESTION} Use at most {most_words} words.");
+    // Reasoning counts toward the limit, which must also stay above any budget for it.
+    let max_output_tokens =
+        if options.ask_for_reasoning() { options.max_output_tokens } else { Some(most_tokens) };
     let preamble = Preamble {
         system: SYSTEM.to_owned(),
         tools: Vec::new(),
-        options: Options { max_output_tokens: Some(most_tokens), ..options },
+        options: Options { max_output_tokens, ..options },
     };
 
     let after_seq = covers_seq + 1;

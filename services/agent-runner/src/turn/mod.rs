@@ -50,6 +50,8 @@ pub struct Response {
 pub struct Stop {
     pub reason: String,
     pub is_refusal: bool,
+    /// The provider will refuse every request that holds this turn.
+    pub bars_turn: bool,
 }
 
 impl Stop {
@@ -60,7 +62,13 @@ impl Stop {
 
     fn of(error: &Error) -> Option<Stop> {
         let is_refusal = error.code == Stop::REFUSED;
-        (is_refusal || error.code == Stop::OTHER).then(|| Stop { reason: error.message.clone(), is_refusal })
+        // Only such a refusal has a detail.
+        let bars_turn = is_refusal && !error.detail.is_empty();
+        (is_refusal || error.code == Stop::OTHER).then(|| Stop {
+            reason: error.message.clone(),
+            is_refusal,
+            bars_turn,
+        })
     }
 }
 

@@ -37,6 +37,7 @@ async fn one_script_gives_one_answer_in_every_protocol() {
         output_tokens: 7,
         reasoning_tokens: 3,
         cost_usd: None,
+        cost_estimated: false,
     };
     let words = Reply::new().reasoning("Hm").reasoning("m.").text("Hel").text("lo");
     let reply = words.call("a", "read", r#"{"z":2.0, "#).call("a", "read", r#""a":1}"#).call("b", "list", "");
@@ -207,7 +208,7 @@ async fn hidden_reasoning_is_kept_also_from_a_response_that_is_not_streamed() {
     assert_eq!(data(&answer.blocks[0].part_data), json!({"redacted": "b3BhcXVl"}));
     assert_eq!(
         (&*answer.blocks[0].text, &*answer.blocks[1].text, answer.finish),
-        ("", "Hi", Finish::Refused)
+        ("", "Hi", Finish::Barred(Value::Null))
     );
 
     let reasoning =

@@ -3,7 +3,9 @@
 //! What has arrived is read and stored before more is taken, so memory does not grow with the input, and a
 //! slow producer's events show as they come.
 
+mod outdated;
 mod pace;
+mod replace;
 mod report;
 mod target;
 
@@ -18,18 +20,20 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Status;
 use tracing::Instrument;
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, SessionKey, check_optional_id, limits};
 use turnlog_host::server::Upload;
 use turnlog_journal::Journal;
 use turnlog_proto::v1::Event;
 use turnlog_proto::v1::import_response::News;
-use turnlog_quotas::{Reservation, Work};
+use turnlog_quotas::Reservation;
 use turnlog_sources::{Output, Reader};
 
 use self::pace::Pace;
+use self::replace::Replacement;
 use self::report::{Report, Tally};
 use self::target::Target;
-use crate::Ingest;
+use crate::{Ingest, ensure_key};
 
 /// Input is read in slices of this size, and what it made is stored once there is [`BATCH_BYTES`] of it.
 const SLICE_BYTES: usize = 64 * 1_024;
@@ -47,6 +51,8 @@ pub(crate) struct Options {
     pub source: String,
     pub session: String,
     pub pace: bool,
+    pub replace: bool,
+    pub idempotency_key: String,
 }
 
 struct Import {
@@ -57,6 +63,7 @@ struct Import {
     session: String,
     reader: Reader,
     pace: Option<Pace>,
+    replacement: Option<Replacement>,
     /// By the id that the input has for each.
     targets: LinkedHashMap<Arc<str>, Target>,
     /// The caller has been told that the input names no session.
@@ -68,11 +75,13 @@ impl Ingest {
     /// Starts an import. It runs apart from its call, so that it can tidy up after a caller who has gone.
     pub(crate) async fn start_import<Input: Stream<Item = Result<Bytes, Status>> + Send + 'static>(
         &self,
-        work: Work,
-        options: Options,
+        caller: Caller,
+        mut options: Options,
         input: Input,
     ) -> Result<impl Stream<Item = Result<News, Status>> + use<Input>, Fault> {
         check_optional_id("session", &options.session)?;
+        ensure_key(&mut options.idempotency_key);
+        let work = caller.work.clone();
         let slot = self.journal.quotas().open_stream(work.tenant()).await?;
         let (news, stream) = mpsc::channel(QUEUED_NEWS);
 
@@ -82,6 +91,9 @@ impl Ingest {
             session: options.session,
             reader: Reader::new(Some(options.source.as_str()).filter(|source| !source.is_empty()))?,
             pace: options.pace.then(Pace::default),
+            replacement: options
+                .replace
+                .then_some(Replacement { caller, idempotency_key: options.idempotency_key }),
             targets: LinkedHashMap::new(),
             has_told_of_no_name: false,
             report: Report::new(news),
@@ -214,10 +226,10 @@ impl Import {
                 given => format!("{given}-{native_id}"),
             };
             match SessionKey::new(self.memory.work().tenant(), &session_id) {
-                Ok(key) => drop(
-                    self.targets
-                        .insert(Arc::clone(&native_id), Target::new(key, self.reader.lacks_run_names())),
-                ),
+                Ok(key) => drop(self.targets.insert(
+                    Arc::clone(&native_id),
+                    Target::new(key, &self.reader, self.replacement.clone()),
+                )),
                 Err(fault) => self.report.problem(line, "", fault).await,
             }
         }

@@ -13,6 +13,9 @@ const PROBLEM_BYTES: usize = 2_048;
 /// The kind under which the summary counts events that were left out because of a problem.
 const AFTER_A_PROBLEM: &str = "after_a_problem";
 
+/// And that under which it counts those that were left out because an earlier release stored others.
+const OUTDATED: &str = "differs_from_earlier_import";
+
 /// What became of some events of one session.
 #[derive(Default)]
 pub(super) struct Tally {
@@ -22,6 +25,10 @@ pub(super) struct Tally {
     pub stored: u64,
     pub duplicates: u64,
     pub dropped: u64,
+    /// Those that differ from what an earlier release stored.
+    pub outdated: u64,
+    /// A replacement would give the session more.
+    pub lacks_content: bool,
     pub problems: Vec<(u64, Fault)>,
 }
 
@@ -43,8 +50,13 @@ impl Report {
     pub async fn add(&mut self, tally: Tally) {
         self.summary.stored_count += tally.stored;
         self.summary.duplicate_count += tally.duplicates;
-        if tally.dropped > 0 {
-            *self.summary.skipped.entry(AFTER_A_PROBLEM.to_owned()).or_default() += tally.dropped;
+        for (kind, count) in [(AFTER_A_PROBLEM, tally.dropped), (OUTDATED, tally.outdated)] {
+            if count > 0 {
+                *self.summary.skipped.entry(kind.to_owned()).or_default() += count;
+            }
+        }
+        if tally.lacks_content && !self.summary.outdated_session_ids.contains(&tally.session_id) {
+            self.summary.outdated_session_ids.push(tally.session_id.clone());
         }
 
         if tally.is_first {

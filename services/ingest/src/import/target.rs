@@ -7,9 +7,11 @@ use turnlog_journal::Journal;
 use turnlog_proto::internal::EndInput;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{AppendRequest, Event, Receipt, ReceiptStatus, Run, RunStatus};
-use turnlog_sources::RunNames;
+use turnlog_sources::{Edition, Reader, RunNames};
 use turnlog_store::SeqPage;
 
+use super::outdated::Outdated;
+use super::replace::Replacement;
 use super::report::Tally;
 
 /// The most events in one append. After a failure in one run, the others' events are sent again.
@@ -25,6 +27,11 @@ pub(super) struct Target {
     dead_runs: BTreeSet<String>,
     /// Set if the input has no names for its runs.
     run_names: Option<RunNames>,
+    edition: Edition,
+    /// Set until the session has been deleted, if it is to be replaced.
+    replacement: Option<Replacement>,
+    /// Set if an earlier edition made the session.
+    outdated: Option<Outdated>,
     /// An event was refused, so whatever followed would be out of order.
     is_stopped: bool,
     has_appended: bool,
@@ -32,8 +39,8 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub fn new(key: SessionKey, lacks_run_names: bool) -> Target {
-        let run_names = lacks_run_names.then(RunNames::default);
+    pub fn new(key: SessionKey, reader: &Reader, replacement: Option<Replacement>) -> Target {
+        let run_names = reader.lacks_run_names().then(RunNames::default);
         let (open_runs, dead_runs) = Default::default();
         Target {
             key,
@@ -41,6 +48,9 @@ impl Target {
             open_runs,
             dead_runs,
             run_names,
+            edition: reader.edition(),
+            replacement,
+            outdated: None,
             is_stopped: false,
             has_appended: false,
             has_events: false,
@@ -84,6 +94,15 @@ impl Target {
 
     pub async fn store(&mut self, journal: &Journal, dialect: &str) -> Result<Tally, Fault> {
         let mut tally = Tally { session_id: self.key.id().to_owned(), ..Tally::default() };
+        if !self.has_appended {
+            match self.prepare(journal, dialect).await {
+                Err(fault) if !fault.is_outage() => {
+                    tally.problems.push((self.queued.first().map_or(0, |(line, _)| *line), fault));
+                    (self.is_stopped, self.has_appended) = (true, true);
+                }
+                prepared => prepared?,
+            }
+        }
         let mut queued = std::mem::take(&mut self.queued);
         let mut expected_seq = None;
 
@@ -96,12 +115,16 @@ impl Target {
             let count_before = queued.len();
             queued.retain(|(_, event)| !self.is_stopped && !self.dead_runs.contains(&event.run_id));
             tally.dropped += (count_before - queued.len()) as u64;
+            if let Some(outdated) = &self.outdated {
+                tally.outdated +=
+                    queued.extract_if(.., |(_, event)| outdated.leaves_out(event)).count() as u64;
+            }
             if queued.is_empty() {
                 break;
             }
 
-            let events = queued.iter().take(batch_events).map(|(_, event)| event.clone()).collect();
-            let request = AppendRequest { events, expected_seq: expected_seq.take(), ..Default::default() };
+            let mut request = self.request(&queued[..queued.len().min(batch_events)]);
+            request.expected_seq = request.expected_seq.or(expected_seq.take());
             let is_first = !std::mem::replace(&mut self.has_appended, true);
 
             let receipts = match journal.append(&self.key, request, dialect).await {
@@ -138,7 +161,39 @@ impl Target {
 
         tally.is_first = !self.has_events && tally.stored + tally.duplicates > 0;
         self.has_events |= tally.is_first;
+        tally.lacks_content = self.outdated.as_ref().is_some_and(|outdated| outdated.lacks_content);
         Ok(tally)
+    }
+
+    /// Looks at what the session holds, before its first events are sent.
+    async fn prepare(&mut self, journal: &Journal, dialect: &str) -> Result<(), Fault> {
+        if let Some(replacement) = self.replacement.take() {
+            let first = replacement.clear(journal, &self.key, dialect).await?;
+            self.queued.splice(..0, first.map(|event| (0, event)));
+        } else if self.edition.number > 0
+            && let Some(stored) = journal.store().session(&self.key).await?
+            && stored.header.dialect == dialect
+        {
+            self.outdated = Outdated::of(journal.store(), &stored, self.edition).await?;
+        }
+        Ok(())
+    }
+
+    /// An append of the first of these events, and of as many more as can go with it.
+    fn request(&self, queued: &[(u64, Event)]) -> AppendRequest {
+        let events = queued.iter().map(|(_, event)| event);
+        let Some(outdated) = &self.outdated else {
+            return AppendRequest { events: events.cloned().collect(), ..AppendRequest::default() };
+        };
+
+        let is_past = queued.first().is_some_and(|(_, first)| outdated.is_past(first));
+        AppendRequest {
+            events: events.take_while(|event| outdated.is_past(event) == is_past).cloned().collect(),
+            // No log has this head, so a known event passes as a duplicate, and any other is refused.
+            expected_seq: is_past.then_some(u64::MAX),
+            refuse_violations: true,
+            ..AppendRequest::default()
+        }
     }
 
     /// Interrupts the runs that the input left running. Later input resumes them.
@@ -151,6 +206,11 @@ impl Target {
     }
 
     fn note(&mut self, line: u64, event: Event, receipt: &Receipt, tally: &mut Tally) {
+        if receipt.is_failure()
+            && self.outdated.as_mut().is_some_and(|outdated| outdated.excuses(&event, receipt))
+        {
+            return tally.outdated += 1;
+        }
         if receipt.is_failure() {
             let mut fault = Fault::from_wire(&receipt.reason, &receipt.message);
 

@@ -8,6 +8,8 @@ export type Usage = {
   outputTokens?: string;
   reasoningTokens?: string;
   costUsd?: number;
+  costEstimated?: boolean;
+  costEstimated?: boolean;
 };
 
 export type Problem = { code?: string; message?: string; detail?: string };
@@ -101,6 +103,7 @@ export type LogEvent = {
   scopeId?: string;
   time?: string;
   commitTime: string;
+  rewound?: { fromSeq?: string; items?: { seq: string }[] };
   itemUpdated?: { itemId: string; append?: Part };
 } & Record<string, unknown>;
 

@@ -197,7 +197,7 @@ function cells(session) {
     sessionStatus(session),
     h("span", "number", session.runCount ?? "0"),
     h("span", "number", tokens > 0 ? compact(tokens) : "–"),
-    h("span", "number", usage?.costUsd ? money(usage.costUsd) : "–"),
+    h("span", "number", usage?.costUsd ? money(usage.costUsd, usage.costEstimated) : "–"),
     timeLabel(session.updateTime, age(session.updateTime)),
   ];
 }

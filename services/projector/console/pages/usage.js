@@ -146,8 +146,9 @@ function modelTable(models) {
   const titles = ["Model", "Cost", "Requests", ...BUCKETS.map(([, title]) => title)];
   const rows = models.map(([name, sums], index) => {
     const isPriced = sums.some((sum) => sum.usage?.costUsd !== undefined);
+    const isEstimated = sums.some((sum) => sum.usage?.costEstimated);
     const values = [
-      isPriced ? money(total(sums, cost)) : "–",
+      isPriced ? money(total(sums, cost), isEstimated) : "–",
       total(sums, reports).toLocaleString("en"),
       ...BUCKETS.map(([bucket]) => compact(total(sums, (sum) => Number(sum.usage?.[bucket] ?? 0)))),
     ];

@@ -38,9 +38,9 @@ export function hex(bytes) {
 }
 
 /** @param {number} usd */
-export function money(usd) {
+export function money(usd, isEstimated = false) {
   const digits = usd > 0 && usd < 0.01 ? { maximumSignificantDigits: 2 } : {};
-  return usd.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
+  return (isEstimated ? "~" : "") + usd.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
 }
 
 /** @param {Usage} [usage] */
@@ -54,7 +54,7 @@ export function totalTokens(usage = {}) {
  */
 export function spending(usage) {
   const tokens = totalTokens(usage);
-  return [tokens > 0 && `${compact(tokens)} tokens`, !!usage?.costUsd && money(usage.costUsd)];
+  return [tokens > 0 && `${compact(tokens)} tokens`, !!usage?.costUsd && money(usage.costUsd, usage.costEstimated)];
 }
 
 /** @param {number} ms */

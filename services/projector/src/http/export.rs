@@ -10,9 +10,10 @@ use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use turnlog_access::{BrowserFilter, Reader};
 use turnlog_core::Fault;
-use turnlog_history::held_bytes;
+use turnlog_history::{RewindFilter, held_bytes};
 use turnlog_host::server::HttpError;
-use turnlog_journal::Artifacts;
+use turnlog_journal::{Artifacts, Journal};
+use turnlog_quotas::{Reservation, Work};
 use turnlog_store::StoredSession;
 use turnlog_views::{Format, Parsing};
 
@@ -72,12 +73,14 @@ fn chunks(
             view.foresee(&projector.past_session(&reader, stored.head_seq).await?);
         }
 
+        let (mut rewinds, _rewind_memory) = rewinds(journal, work, &stored, format).await?;
         let mut replay = journal.replay(work, stored.session, 0, stored.head_seq);
         let (mut frames, mut chunk) = (Vec::new(), String::new());
         let (mut memory, mut view_bytes) = (work.charge(0), 0);
         let mut parsing = view.parses_json().then(Parsing::default);
 
         while let Some(mut event) = replay.next().await? {
+            rewinds.apply(&mut event);
             filter.apply(&mut event);
             let payloads = journal.resolve(work, &mut event, artifacts).await?;
             let parsed_bytes = parsing.as_mut().map_or(0, |parsing| parsing.peak_bytes(&event));
@@ -100,6 +103,25 @@ fn chunks(
         drop(memory);
         yield chunk;
     }
+}
+
+/// A view writes as it reads, so the rewinds are found in a pass of their own.
+async fn rewinds(
+    journal: &Journal,
+    work: &Work,
+    stored: &StoredSession,
+    format: &Format,
+) -> Result<(RewindFilter, Reservation), Fault> {
+    let through_seq =
+        if format.needs_rewind_filter() { stored.header.rewind_seq.min(stored.head_seq) } else { 0 };
+    let mut replay = journal.replay(work, stored.session, 0, through_seq);
+    let (mut rewinds, mut memory) = (RewindFilter::default(), work.charge(0));
+
+    while let Some(event) = replay.next().await? {
+        rewinds.foresee(&event);
+        memory.resize_within_limit(WORK, rewinds.size_bytes()).await?;
+    }
+    Ok((rewinds, memory))
 }
 
 fn add_lines(chunk: &mut String, frames: &mut Vec<String>) {

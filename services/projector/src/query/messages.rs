@@ -5,7 +5,8 @@ use turnlog_access::Reader;
 use turnlog_core::{Fault, Reason};
 use turnlog_host::PageTokens;
 use turnlog_proto::v1::{
-    ListMessagesRequest, ListMessagesResponse, Message, Overflow, Part, ReadPartRequest, ReadPartResponse,
+    GetMessageRequest, ListMessagesRequest, ListMessagesResponse, Message, Overflow, Part, ReadPartRequest,
+    ReadPartResponse,
 };
 use turnlog_quotas::Reservation;
 use turnlog_store::SeqPage;
@@ -27,6 +28,21 @@ pub(super) struct MessagePage {
     pub memory: Reservation,
 }
 
+/// Which history is asked for.
+#[derive(Clone, Copy)]
+pub(super) struct Standpoint {
+    /// As it stood just after this event. Zero means now.
+    pub at_seq: u64,
+    pub includes_rewound: bool,
+}
+
+impl Standpoint {
+    /// The messages that were taken back by this seq are left out, of a history that stands at `seq`.
+    pub(super) fn hidden_through(self, seq: u64) -> u64 {
+        if self.includes_rewound { 0 } else { seq }
+    }
+}
+
 impl Projector {
     pub(crate) async fn messages(
         &self,
@@ -36,7 +52,8 @@ impl Projector {
         let question = ListMessagesRequest { page_size: 0, page_token: String::new(), ..request.clone() };
         let tokens = PageTokens::new("messages", &question);
         let page = seq_page(&tokens, request.page_size, &request.page_token, request.newest_first)?;
-        let page = self.message_page(reader, request.at_seq, page).await?;
+        let standpoint = Standpoint { at_seq: request.at_seq, includes_rewound: request.include_rewound };
+        let page = self.message_page(reader, standpoint, page).await?;
 
         let mut messages: Vec<Message> = page.messages.into_iter().map(abridge).collect();
         let was_trimmed = trim_to_fit(&mut messages);
@@ -50,8 +67,13 @@ impl Projector {
         })
     }
 
-    pub(crate) async fn message(&self, reader: &Reader, seq: u64, at_seq: u64) -> Result<Message, Fault> {
-        Ok(abridge(self.whole_message(reader, seq, at_seq).await?.0))
+    pub(crate) async fn message(
+        &self,
+        reader: &Reader,
+        request: &GetMessageRequest,
+    ) -> Result<Message, Fault> {
+        let standpoint = Standpoint { at_seq: request.at_seq, includes_rewound: request.include_rewound };
+        Ok(abridge(self.whole_message(reader, request.seq, standpoint).await?.0))
     }
 
     pub(crate) async fn part(
@@ -59,7 +81,8 @@ impl Projector {
         reader: &Reader,
         request: &ReadPartRequest,
     ) -> Result<ReadPartResponse, Fault> {
-        let (message, _memory) = self.whole_message(reader, request.seq, request.at_seq).await?;
+        let standpoint = Standpoint { at_seq: request.at_seq, includes_rewound: request.include_rewound };
+        let (message, _memory) = self.whole_message(reader, request.seq, standpoint).await?;
         let part = message.parts.iter().find(|part| part.part_id == request.part_id);
         let missing =
             || Reason::NotFound.because(format!("message {} has no part {:?}", request.seq, request.part_id));
@@ -78,22 +101,27 @@ impl Projector {
         &self,
         reader: &Reader,
         seq: u64,
-        at_seq: u64,
+        standpoint: Standpoint,
     ) -> Result<(Message, Reservation), Fault> {
         let page = SeqPage { beyond_seq: Some(seq.saturating_sub(1)), descending: false, max_rows: 1 };
-        let MessagePage { mut messages, memory, .. } = self.message_page(reader, at_seq, page).await?;
+        let MessagePage { mut messages, memory, .. } = self.message_page(reader, standpoint, page).await?;
         messages.retain_mut(|message| message.seq == seq && reader.caller.filter_message(message));
         let missing = || Reason::NotFound.because(format!("no message begins at seq {seq}"));
         Ok((messages.pop().ok_or_else(missing)?, memory))
     }
 
-    async fn message_page(&self, reader: &Reader, at_seq: u64, page: SeqPage) -> Result<MessagePage, Fault> {
-        if at_seq == 0
+    async fn message_page(
+        &self,
+        reader: &Reader,
+        standpoint: Standpoint,
+        page: SeqPage,
+    ) -> Result<MessagePage, Fault> {
+        if standpoint.at_seq == 0
             && let Some(projected) = self.current(&reader.caller.work, &reader.key).await?
         {
-            return self.current_messages(reader, projected, page).await;
+            return self.current_messages(reader, projected, page, standpoint.hidden_through(u64::MAX)).await;
         }
-        self.past_messages(reader, at_seq, page).await
+        self.past_messages(reader, standpoint, page).await
     }
 
     async fn current_messages(
@@ -101,10 +129,13 @@ impl Projector {
         reader: &Reader,
         mut projected: Projected,
         page: SeqPage,
+        hidden_through_seq: u64,
     ) -> Result<MessagePage, Fault> {
         let (session, mut memory) = (projected.session, reader.caller.work.charge(0));
-        let (page, saved_seq) =
-            fetch(&mut memory, |max_bytes| self.host.store.list_messages(session, page, max_bytes)).await?;
+        let (page, saved_seq) = fetch(&mut memory, |max_bytes| {
+            self.host.store.list_messages(session, page, hidden_through_seq, max_bytes)
+        })
+        .await?;
 
         let more_beyond_seq = page.last_before_more().map(|last| last.seq);
         let mut messages = page.rows;

@@ -1,6 +1,7 @@
 //! A session as it stood at a seq. The read models know only the present, so this replays the log from a checkpoint.
 //!
-//! No run was open at a checkpoint, so the messages before it are still as the read models have them.
+//! No run was open at a checkpoint, so the messages before it are still as the read models have them, but for
+//! later rewinds.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,7 +9,7 @@ use std::ops::Range;
 use prost::Message as _;
 use turnlog_access::Reader;
 use turnlog_core::{Fault, parts};
-use turnlog_history::{Changes, History, is_discardable};
+use turnlog_history::{Changes, History, is_discardable, mark_rewound};
 use turnlog_journal::Artifacts;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::v1::{Message, Session};
@@ -16,7 +17,7 @@ use turnlog_quotas::Reservation;
 use turnlog_store::{Page, SeqPage, SessionRef};
 
 use super::PAGE_BYTES;
-use super::messages::MessagePage;
+use super::messages::{MessagePage, Standpoint};
 use crate::Projector;
 use crate::fetch::fetch;
 use crate::projected::{Steps, VERSION, beginning};
@@ -45,20 +46,22 @@ impl Projector {
     pub(super) async fn past_messages(
         &self,
         reader: &Reader,
-        at_seq: u64,
+        standpoint: Standpoint,
         page: SeqPage,
     ) -> Result<MessagePage, Fault> {
-        let past = self.past(reader, at_seq).await?;
-        let (mut window, mut memory) = (Window::new(page), reader.caller.work.charge(0));
+        let past = self.past(reader, standpoint.at_seq).await?;
+        let (mut window, mut memory) =
+            (Window::new(page, standpoint.includes_rewound), reader.caller.work.charge(0));
 
         let (session, kept_seq) = (past.session, past.start.kept_seq);
         if window.seqs.start <= kept_seq && kept_seq > 0 {
             let beyond_seq =
                 if page.descending { Some(window.seqs.end.min(kept_seq + 1)) } else { page.beyond_seq };
             let settled = SeqPage { beyond_seq, max_rows: page.max_rows + 1, ..page };
-            let (settled, _) =
-                fetch(&mut memory, |max_bytes| self.host.store.list_messages(session, settled, max_bytes))
-                    .await?;
+            let hidden_through_seq = standpoint.hidden_through(kept_seq);
+            let list =
+                |max_bytes| self.host.store.list_messages(session, settled, hidden_through_seq, max_bytes);
+            let (settled, _) = fetch(&mut memory, list).await?;
             window.begin_with(settled, kept_seq);
         }
 
@@ -108,15 +111,16 @@ struct Window {
     messages: BTreeMap<u64, Message>,
     size_bytes: usize,
     has_more: bool,
+    includes_rewound: bool,
 }
 
 impl Window {
-    fn new(page: SeqPage) -> Window {
+    fn new(page: SeqPage, includes_rewound: bool) -> Window {
         let seqs = match page.beyond_seq {
             Some(seq) if page.descending => 0..seq,
             seq => seq.unwrap_or(0).saturating_add(1)..u64::MAX,
         };
-        Window { page, seqs, messages: BTreeMap::new(), size_bytes: 0, has_more: false }
+        Window { page, seqs, messages: BTreeMap::new(), size_bytes: 0, has_more: false, includes_rewound }
     }
 
     /// Takes a page of the stored messages, as far as `kept_seq`.
@@ -127,6 +131,9 @@ impl Window {
             self.has_more = true;
         }
         settled.rows.retain(|message| message.seq <= kept_seq);
+        for message in settled.rows.iter_mut().filter(|message| message.rewind_seq > kept_seq) {
+            message.rewind_seq = 0;
+        }
         self.apply(Changes { upserted: settled.rows, ..Changes::default() });
     }
 
@@ -134,13 +141,16 @@ impl Window {
         for message in changes.upserted {
             if self.seqs.contains(&message.seq) {
                 self.remove(message.seq);
-                self.size_bytes += weight(&message);
-                self.messages.insert(message.seq, message);
-                self.shed();
+                self.insert(message);
             }
+        }
+        for (seq, rewound) in &changes.rewinds {
+            mark_rewound(&mut self.messages, *seq, rewound);
         }
 
         let mut gone = changes.removed;
+        let hidden = self.messages.values().filter(|message| !self.shows(message));
+        gone.extend(hidden.map(|message| message.seq));
         for run_id in changes.discarded_runs {
             let of_run = self.messages.values().filter(|message| message.run_id == run_id);
             gone.extend(of_run.filter(|message| is_discardable(message)).map(|message| message.seq));
@@ -148,8 +158,22 @@ impl Window {
         gone.into_iter().for_each(|seq| self.remove(seq));
     }
 
+    fn shows(&self, message: &Message) -> bool {
+        self.includes_rewound || message.rewind_seq == 0
+    }
+
+    fn insert(&mut self, message: Message) {
+        if self.shows(&message) {
+            self.size_bytes += weight(&message);
+            self.messages.insert(message.seq, message);
+            self.shed();
+        }
+    }
+
     fn remove(&mut self, seq: u64) {
-        self.size_bytes -= self.messages.remove(&seq).map_or(0, |message| weight(&message));
+        // A mark may have made it a few bytes larger since it was weighed.
+        let freed_bytes = self.messages.remove(&seq).map_or(0, |message| weight(&message));
+        self.size_bytes = self.size_bytes.saturating_sub(freed_bytes);
     }
 
     fn shed(&mut self) {

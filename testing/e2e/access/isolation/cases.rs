@@ -62,6 +62,7 @@ pub fn all() -> Vec<Case> {
             .token(&[Send]),
         write("ControlService/WithdrawMessage", &json!({"sessionId": "$NAME", "inputId": "queued"})).token(&[Cancel]),
         write("ControlService/ClearContext", &json!({"sessionId": "$NAME-idle"})),
+        write("ControlService/Rewind", &json!({"sessionId": "$NAME-idle", "runId": "done"})),
         write("ControlService/Compact", &session),
         write("ControlService/ClaimCall", &of_run(json!({"interactionId": "tool"}))).token(&[Answer]),
         write("ControlService/Cancel", &session).token(&[Cancel]),

@@ -27,7 +27,7 @@ async fn readings(stage: &Stage, credential: &str, session_id: &str) -> Vec<(Str
         ("search".to_owned(), format!("{hits:?}")),
     ];
     for Message { seq, parts, .. } in messages {
-        let request = GetMessageRequest { session_id: id(), seq, at_seq: 0 };
+        let request = GetMessageRequest { session_id: id(), seq, ..Default::default() };
         read.push((
             "GetMessage".into(),
             format!("{:?}", client.sessions().get_message(request).await.unwrap()),

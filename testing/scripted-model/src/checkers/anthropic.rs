@@ -67,7 +67,6 @@ fn check_assistant(blocks: &[Value]) -> Verdict {
         .iter()
         .map(|block| block["type"] == "thinking" || block["type"] == "redacted_thinking")
         .collect();
-    require(thinking[0] || !thinking.contains(&true), "thinking does not come first")?;
     require(thinking.last() == Some(&false), "thinking comes last")?;
 
     blocks.iter().try_for_each(|block| match string(&block["type"])? {

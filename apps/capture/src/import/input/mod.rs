@@ -8,7 +8,7 @@ mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use turnlog_core::limits;
 use turnlog_sources::Reader;
 use walkdir::{DirEntry, WalkDir};
@@ -22,6 +22,9 @@ use self::transcript::TranscriptInput;
 pub use self::transcript::is_of_sub_agent;
 use crate::recording::Layout;
 
+/// A conversation in any other file is an example, as in a program or its manual.
+const DATA_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "sse", "zst"];
+
 /// Files that are imported together.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Unit {
@@ -30,6 +33,11 @@ pub enum Unit {
     /// The folder of a recording.
     Recording(PathBuf),
 }
+
+/// Why a file is not passed over like others that no source recognises.
+#[derive(Debug, thiserror::Error)]
+#[error("it holds a conversation, in a form that no source reads")]
+pub struct Unread;
 
 /// The state of all of a unit's files.
 #[derive(Default, PartialEq)]
@@ -141,10 +149,18 @@ impl Unit {
             read_bytes += line.bytes.len();
             let is_hopeless = reader.push(&line.bytes).is_err() || read_bytes > limits::REQUEST_BYTES.max;
             if is_hopeless || reader.source().is_some() {
-                return Ok(reader.source());
+                return self.verdict(&reader);
             }
         }
-        Ok(reader.finish().ok().and(reader.source()))
+        reader.finish().ok();
+        self.verdict(&reader)
+    }
+
+    fn verdict(&self, reader: &Reader) -> Result<Option<&'static str>> {
+        let extension = self.path().extension().and_then(|extension| extension.to_str());
+        let is_data = extension.is_some_and(|extension| DATA_EXTENSIONS.contains(&extension));
+        ensure!(reader.source().is_some() || !is_data || !reader.has_unread_conversation(), Unread);
+        Ok(reader.source())
     }
 }
 

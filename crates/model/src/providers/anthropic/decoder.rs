@@ -95,7 +95,7 @@ fn end(message: &Value, usage: &Value, assembly: &mut Assembly) {
         assembly.finish = Some(match reason {
             "end_turn" | "tool_use" | "stop_sequence" => Finish::Stop,
             "max_tokens" | "model_context_window_exceeded" => Finish::Length,
-            "refusal" => Finish::Refused,
+            "refusal" => Finish::Barred(message["stop_details"].clone()),
             other => Finish::Other(other.to_owned()),
         });
     }

@@ -125,12 +125,9 @@ impl History {
             }
         }
 
-        // A message that has thinking must begin with it, so it cannot be joined to the one before either.
-        let first_thought = content.iter().position(is_thinking);
-        if let Some(first) = first_thought {
-            content[..=first].rotate_right(1);
-        }
-        if self.messages.last().is_none_or(|last| last.role == "assistant" && first_thought.is_some()) {
+        // A response with thinking must go back as it came, so it cannot be joined to the one before.
+        if self.messages.last().is_none_or(|last| last.role == "assistant" && content.iter().any(is_thinking))
+        {
             self.add("user", vec![Block::Text { text: NO_MESSAGE.to_owned() }]);
         }
         self.add("assistant", content);

@@ -170,7 +170,12 @@ impl Log {
 
     pub fn compact(&mut self, summary: &str, covers_seq: u64) -> &mut Log {
         let (trigger, summary) = ("auto".into(), summary.into());
-        self.add(Body::CompactionCompleted(CompactionCompleted { trigger, summary, covers_seq }))
+        self.add(Body::CompactionCompleted(CompactionCompleted {
+            kept: Vec::new(),
+            trigger,
+            summary,
+            covers_seq,
+        }))
     }
 
     pub fn clear_context(&mut self) -> &mut Log {

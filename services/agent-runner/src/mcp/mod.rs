@@ -1,5 +1,7 @@
 //! The tools of an MCP server, over streamable HTTP.
 
+mod reach;
+
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -18,6 +20,7 @@ use turnlog_redact::Redactor;
 use turnlog_tools::{Effect, Output, parse_arguments};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::reach::{Trouble, reach};
 use crate::quote::quote;
 
 const MAX_LIST_PAGES: usize = 64;
@@ -50,7 +53,8 @@ pub struct Server<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the MCP server `{server}` failed: {cause}")]
 pub struct Error {
-    server: String,
+    /// The agent's name for the server.
+    pub server: String,
     cause: String,
 }
 

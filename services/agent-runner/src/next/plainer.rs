@@ -1,0 +1,91 @@
+//! What a request does without, after a server has refused it for a reason that is not known.
+//!
+//! The server took an earlier request, so the cause is most likely in what has come since. The attempts leave out one
+//! kind of content at a time, and then all of them. What the first that passes left out stays out of later requests.
+
+use turnlog_model::context::Refusal;
+use turnlog_model::request::withhold::{Content, Withheld};
+use turnlog_model::{Conversation, EntryBody};
+
+use crate::turn::Turn;
+
+/// There are this many plainer requests. The bound holds even if a steering message changes each.
+const MAX_ATTEMPTS: usize = 7;
+
+/// The refusals of unknown cause since the run last made a step.
+pub(super) fn refusals(turn: &Turn) -> Vec<&Refusal> {
+    turn.context.requests.refusals.iter().filter(|refusal| refusal.is_unexplained).collect()
+}
+
+/// Whether the session has had an answer. Until then, the agent's settings are the likelier cause.
+pub(super) fn has_had_answer(turn: &Turn, conversation: &Conversation) -> bool {
+    turn.context.requests.accepted_step.is_some()
+        || conversation.entries.iter().any(|entry| matches!(entry.body, EntryBody::Assistant(_)))
+}
+
+/// What the last request that was answered did without, as far as the conversation still has it.
+pub(super) fn still_withheld(turn: &Turn, conversation: &Conversation) -> Vec<Withheld> {
+    let requests = &turn.context.requests;
+    let is_replaced = |withheld: &Withheld| {
+        withheld.content == Content::Summary && requests.summary_seq > withheld.through_seq
+    };
+
+    let withheld = requests.accepted_step.iter().flat_map(|step| &step.recipe.withheld).copied();
+    withheld.filter(|withheld| withheld.concerns(conversation) && !is_replaced(withheld)).collect()
+}
+
+/// What each attempt leaves out besides the earlier reasoning, in order.
+pub(super) fn attempts(turn: &Turn, conversation: &Conversation, has_notes: bool) -> Vec<Vec<Withheld>> {
+    if refusals(turn).len() > MAX_ATTEMPTS {
+        return Vec::new();
+    }
+
+    let requests = &turn.context.requests;
+    let accepted_seq = requests.accepted_step.as_ref().map_or(turn.first_seq, |step| step.seq);
+    let since = |after_seq, content| Withheld { content, after_seq, through_seq: turn.head_seq() };
+    // The run's own words are never withheld. If they are the cause, the turn is taken back.
+    let earlier_since =
+        |after_seq| Withheld { content: Content::Messages, after_seq, through_seq: turn.first_seq };
+
+    let mut unseen = vec![earlier_since(accepted_seq)];
+    unseen.extend((requests.summary_seq > accepted_seq).then(|| since(0, Content::Summary)));
+    let mut all_kinds = vec![since(0, Content::Files), since(0, Content::Results)];
+    all_kinds.extend(has_notes.then(|| since(0, Content::Notes)));
+
+    let mut attempts = vec![
+        Vec::new(),
+        vec![since(accepted_seq, Content::Files)],
+        vec![since(0, Content::Files)],
+        vec![since(accepted_seq, Content::Results)],
+        unseen.clone(),
+        [all_kinds.clone(), unseen].concat(),
+    ];
+    // Taking a turn back has not helped, so the server now refuses something that it once took.
+    if requests.has_taken_back {
+        attempts.push([all_kinds, vec![earlier_since(0), since(0, Content::Summary)]].concat());
+    }
+
+    attempts.iter_mut().for_each(|attempt| attempt.retain(|withheld| withheld.concerns(conversation)));
+    attempts
+}
+
+/// What people are told once a request has passed without this.
+pub(super) fn notice(withheld: &[Withheld]) -> Option<String> {
+    let name = |withheld: &Withheld| match (withheld.content, withheld.after_seq) {
+        (Content::Files, 0) => "the files so far",
+        (Content::Files, _) => "the newest files",
+        (Content::Results, 0) => "the tool results so far",
+        (Content::Results, _) => "the newest tool results",
+        (Content::Messages, 0) => "the earlier turns",
+        (Content::Messages, _) => "the end of the turn before",
+        (Content::Summary, _) => "the summary",
+        (Content::Notes, _) => "its notes",
+    };
+    let names: Vec<&str> = withheld.iter().map(name).collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "The model's server refused a request, so the model is no longer shown: {}.",
+            names.join(", ")
+        )
+    })
+}
