@@ -137,3 +137,19 @@ async fn an_answer_that_is_cut_by_length_or_empty_says_so() {
     assert!(chat.history().await[1].truncated);
     assert!(chat.good_turn("More").await.reason.contains("empty"));
 }
+
+#[tokio::test]
+async fn a_request_that_the_log_no_longer_gives_says_that_it_is_not_exact() {
+    let stage = Stage::start().await;
+    let chat = stage.chat(json!({}), [say("In May.")]).await;
+    chat.good_turn("When do I sow?").await;
+
+    // As if a release had made another body of the same events.
+    let log = serde_json::to_string(&chat.log().await).unwrap().replace("I sow", "I reap");
+    let events = serde_json::from_str::<Vec<Event>>(&log).unwrap();
+    let events = events.into_iter().map(|event| Event { seq: 0, commit_time: None, ..event });
+    stage.client.append("copy", events).await.unwrap();
+
+    let request = stage.client.model_request("copy", 0).await.unwrap();
+    assert!(!request.exact && request.body.contains("I reap"), "{request:?}");
+}

@@ -130,15 +130,15 @@ impl Agent<'_> {
     }
 
     /// Writes the prompts that have joined the turn from the queue, and have no row.
-    fn add_joined(&mut self, sink: &mut Sink) {
-        for (id, user) in self.memory.queue.take_joined() {
+    fn add_joined(&mut self, by_ms: Option<i64>, sink: &mut Sink) {
+        for (id, user) in self.memory.queue.take_joined(by_ms) {
             self.add(&id, user, sink);
         }
     }
 
     /// Says whether the row has the turn's last words, or some of them.
     pub fn assistant(&mut self, row_id: &str, row: &Row, sink: &mut Sink) -> Result<bool, Fault> {
-        self.add_joined(sink);
+        self.add_joined(sink.time_ms(), sink);
         if let Some(error) = block::api_error(row)? {
             self.writer(row_id, sink);
             self.end(Ending::Failed(error), sink);
@@ -175,7 +175,7 @@ impl Agent<'_> {
 
     pub fn end(&mut self, ending: Ending, sink: &mut Sink) {
         if self.runs.has_run(&self.speaker) {
-            self.add_joined(sink);
+            self.add_joined(None, sink);
         }
         (self.memory.last, self.memory.prompt_id, self.memory.is_local) = (None, None, false);
         self.runs.end(&self.speaker, ending, sink);

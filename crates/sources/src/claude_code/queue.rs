@@ -28,11 +28,12 @@ struct Operation<'a> {
 pub struct Queue {
     /// Each with an id. Those that are no prompts count too, since rows take them off by their order.
     waiting: VecDeque<(String, UserRow)>,
-    joined: Vec<(String, UserRow)>,
+    /// Each with the time at which it left the queue.
+    joined: Vec<(Option<i64>, (String, UserRow))>,
 }
 
 impl Queue {
-    pub fn read(&mut self, record: &str) -> Result<(), Fault> {
+    pub fn read(&mut self, record: &str, time_ms: Option<i64>) -> Result<(), Fault> {
         let Operation { operation, content } = parse(record)?;
         let row = UserRow::read(content, false)?;
         let named = self.waiting.iter().position(|(_, waiting)| waiting.text() == row.text());
@@ -46,7 +47,8 @@ impl Queue {
             }
             "dequeue" => drop(self.waiting.pop_front()),
             "remove" => {
-                self.joined.extend(self.waiting.remove(named.filter(|_| content.is_some()).unwrap_or(0)))
+                let removed = self.waiting.remove(named.filter(|_| content.is_some()).unwrap_or(0));
+                self.joined.extend(removed.map(|prompt| (time_ms, prompt)));
             }
             // The user has taken them back into the editor.
             "popAll" => self.waiting.clear(),
@@ -60,19 +62,20 @@ impl Queue {
         let text = row.text();
         let is_delivered = |queued: &UserRow| queued.is_prompt() && text.contains(queued.text().trim());
 
-        self.joined.retain(|(_, queued)| !is_delivered(queued));
+        self.joined.retain(|(_, (_, queued))| !is_delivered(queued));
         for (_, queued) in self.waiting.iter_mut().filter(|(_, queued)| queued.text() == text).take(1) {
             *queued = UserRow::default();
         }
     }
 
-    /// The prompts that have joined the turn and have had no row, each with an id.
-    pub fn take_joined(&mut self) -> Vec<(String, UserRow)> {
-        let mut joined = std::mem::take(&mut self.joined);
-        joined.retain(|(_, row)| {
-            row.is_prompt() && !row.text().starts_with(TASK_MARK) && !is_command(&row.text())
-        });
-        joined
+    /// The prompts that had joined the turn by a time, or at all, and have had no row. Each has an id.
+    ///
+    /// The queue's rows are written at once, and others late. So older rows may follow a removal, before its attachment.
+    pub fn take_joined(&mut self, by_ms: Option<i64>) -> Vec<(String, UserRow)> {
+        let joined = self.joined.extract_if(.., |(time_ms, _)| by_ms.is_none() || *time_ms <= by_ms);
+        let is_sent =
+            |row: &UserRow| row.is_prompt() && !row.text().starts_with(TASK_MARK) && !is_command(&row.text());
+        joined.map(|(_, prompt)| prompt).filter(|(_, row)| is_sent(row)).collect()
     }
 }
 

@@ -101,7 +101,7 @@ impl Transcript {
                 }
                 _ => sink.skip("attachment"),
             },
-            "queue-operation" => self.agent(head)?.memory.queue.read(record)?,
+            "queue-operation" => self.agent(head)?.memory.queue.read(record, sink.time_ms())?,
             "system/local_command" => {
                 let user = UserRow::read(record::field(record, "content"), false)?;
                 self.agent(head)?.local_command(row_id()?, user, sink);

@@ -102,6 +102,23 @@ fn a_queued_prompt_is_there_once_if_it_was_sent_and_never_if_it_was_not() {
 }
 
 #[test]
+fn a_queued_prompt_follows_the_older_rows_that_were_written_after_its_removal() {
+    let at = |second: u8, row: Value| with(row, json!({"timestamp": format!("2026-05-01T09:00:0{second}Z")}));
+    let attached = json!({"uuid": "x", "attachment": {"type": "queued_command", "prompt": "Q"}});
+
+    for attachment in [None, Some(at(3, claude("attachment", attached)))] {
+        let rows = [
+            at(0, row("A", Value::Null)),
+            at(1, claude("queue-operation", json!({"operation": "enqueue", "content": "Q"}))),
+            at(3, claude("queue-operation", json!({"operation": "remove"}))),
+            at(2, claude("assistant", json!({"uuid": "w", "message": {"content": "Working."}}))),
+        ];
+        let said = lines(rows.into_iter().chain(attachment).chain([at(4, row("a", "w"))]));
+        assert_eq!(said, ["User: A", "Assistant: Working.", "User: Q", "Assistant: a"]);
+    }
+}
+
+#[test]
 fn a_transcript_keeps_each_call_that_reuses_an_id() {
     let step = |id: &str, output: &str| {
         let call =
