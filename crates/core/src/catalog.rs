@@ -29,7 +29,10 @@ pub fn priced_with_long_cache(
     if usage.cost_usd.is_some() {
         return usage;
     }
-    let cost_usd = calculate(model, url, usage, hour_tokens, time_us).map(|price| price.total_price);
+    // Gateways list a model that they give away under its name with this ending.
+    let is_free = model.ends_with("-free") || model.ends_with(":free");
+    let price = calculate(model, url, usage, hour_tokens, time_us);
+    let cost_usd = price.map(|price| if is_free { 0.0 } else { price.total_price });
     Usage { cost_usd, cost_estimated: cost_usd.is_some(), ..usage }
 }
 
@@ -118,6 +121,7 @@ mod tests {
 
         assert_eq!(priced("o3", None, free, 0), free);
         assert_eq!(priced("our-own-model", None, unpriced, 0), unpriced);
+        assert_eq!(priced("deepseek-v4-flash-free", None, unpriced, 0).cost_usd(), 0.0);
         assert!(
             priced("o3", None, Usage { output_tokens: u64::MAX, ..unpriced }, i64::MAX)
                 .cost_usd()

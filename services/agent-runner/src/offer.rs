@@ -36,7 +36,7 @@ pub enum Executor {
 pub enum Means {
     Sandbox,
     Notes,
-    Mcp { server_index: usize, remote_name: String },
+    Mcp { server_index: usize, remote_name: String, safe_to_repeat: bool },
 }
 
 /// The client's tools come first, so that one may stand in for a tool of the agent that has its name.
@@ -51,7 +51,7 @@ pub fn all(spec: &AgentSpec, run: &RunOptions, mcp_tools: Vec<Vec<McpTool>>) -> 
                 declaration,
                 effect,
                 safe_to_repeat,
-                place: Executor::Runner(Means::Mcp { server_index, remote_name }),
+                place: Executor::Runner(Means::Mcp { server_index, remote_name, safe_to_repeat }),
             },
         ));
     }

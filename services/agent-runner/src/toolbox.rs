@@ -77,11 +77,11 @@ impl<'a> Toolbox<'a> {
                 (Box::pin(self.in_sandbox(call)).await.unwrap_or_else(Output::error), Vec::new())
             }
             Means::Notes => (self.notebook.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
-            Means::Mcp { server_index, remote_name } => {
+            Means::Mcp { server_index, remote_name, safe_to_repeat } => {
                 let Some(Some(connection)) = self.connections.get(*server_index) else {
                     return (Output::error("Not executed: the tool's server is down."), Vec::new());
                 };
-                let calling = connection.call(remote_name, &call.arguments);
+                let calling = connection.call(remote_name, &call.arguments, *safe_to_repeat);
                 let McpResult { output, images } = Box::pin(calling).await;
                 (output, images)
             }

@@ -10,15 +10,15 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use turnlog_client::v1::MessageKind;
 
-use super::stage::{Stage, office, say};
+use super::stage::{Stage, call, echo, office, say};
 use crate::harness::{http, text};
 
-/// The agent, with a proxy before its server that gives `failure` to the first `count` requests.
-async fn behind_proxy(mut spec: Value, count: usize, failure: fn() -> Response) -> Value {
+/// The agent, with a proxy before its server that gives `failure` to the first `count` requests that hold `word`.
+async fn behind_proxy(mut spec: Value, word: &'static str, count: usize, failure: fn() -> Response) -> Value {
     let (target, seen) =
         (spec["mcpServers"][0]["url"].as_str().unwrap().to_owned(), Arc::new(AtomicUsize::new(0)));
     let proxy = move |mut headers: HeaderMap, body: String| async move {
-        if seen.fetch_add(1, Ordering::Relaxed) < count {
+        if body.contains(word) && seen.fetch_add(1, Ordering::Relaxed) < count {
             return failure();
         }
         headers.remove("host");
@@ -39,7 +39,7 @@ async fn a_server_is_tried_again_and_done_without_if_it_stays_down() {
 
     for (failure_count, is_down) in [(2, false), (usize::MAX, true)] {
         let spec =
-            behind_proxy(spec.clone(), failure_count, || StatusCode::SERVICE_UNAVAILABLE.into_response())
+            behind_proxy(spec.clone(), "", failure_count, || StatusCode::SERVICE_UNAVAILABLE.into_response())
                 .await;
         let chat = stage.chat(spec, [say("Hello.")]).await;
         chat.good_turn("Hi").await;
@@ -57,11 +57,24 @@ async fn a_server_is_tried_again_and_done_without_if_it_stays_down() {
 #[tokio::test]
 async fn a_redirect_fails_the_run_and_names_its_target() {
     let (stage, (_tools, spec)) = (Stage::start().await, office().await);
-    let spec = behind_proxy(spec, usize::MAX, || Redirect::temporary("/mcp/").into_response()).await;
+    let spec = behind_proxy(spec, "", usize::MAX, || Redirect::temporary("/mcp/").into_response()).await;
 
     let error = stage.chat(spec, []).await.turn("Hi").await.error.unwrap();
     assert!(
         error.code == "mcp_unavailable" && error.message.contains("redirects to /mcp/ (HTTP 307)"),
         "{error:?}"
     );
+}
+
+#[tokio::test]
+async fn a_call_that_does_not_get_through_is_sent_again_only_if_that_is_safe() {
+    let (stage, (_tools, spec)) = (Stage::start().await, office().await);
+    let unavailable = || StatusCode::SERVICE_UNAVAILABLE.into_response();
+
+    for (tool, result) in [("office__echo", "heron"), ("office__count", "The call may or may not")] {
+        let spec = behind_proxy(spec.clone(), "tools/call", 1, unavailable).await;
+        let chat = stage.chat(spec, [call("c", tool, echo("heron")), say("Done.")]).await;
+        chat.good_turn("Go").await;
+        assert!(chat.results().await[0].starts_with(result), "{:?}", chat.results().await);
+    }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use turnlog_client::v1::{Message, MessageKind, Run, RunStatus, TaskStatus};
 use turnlog_scripted_model::{Reply, Request, ScriptedModel};
 
-use super::stage::{Chat, PROVIDERS, Stage, echo, lines, merged, office, say};
+use super::stage::{Chat, PROVIDERS, Stage, echo, ended_by, lines, merged, office, say};
 use crate::harness::{parse, text};
 
 const TURNS: usize = 4;
@@ -168,4 +168,45 @@ async fn the_model_is_not_sent_a_turn_that_the_user_took_back() {
     chat.client.rewind(parse(json!({"sessionId": chat.id, "runId": run_id}))).await.unwrap();
     chat.good_turn("c").await;
     assert_eq!(lines(&chat.last_request().await), ["user: a", "assistant: One.", "user: c"]);
+}
+
+#[tokio::test]
+async fn however_a_server_objects_to_a_tools_output_the_next_message_works() {
+    let (stage, (_tools, spec)) = (Stage::start().await, office().await);
+    let in_stream = || {
+        let error = json!({"error": {"message": "Inappropriate content.", "code": "data_inspection_failed"}});
+        Reply::verbatim(200).header("content-type", "text/event-stream").raw(format!("data: {error}\n\n"))
+    };
+    let objections = [
+        ("in the stream", in_stream as fn() -> Reply),
+        ("500", || Reply::http_error(500, "failed to parse input")),
+        ("404", || Reply::http_error(404, "No endpoints found that support this input")),
+        ("413", || Reply::http_error(413, "No")),
+        ("a filter", || ended_by("content_filter", json!({"content": "Well"}))),
+    ];
+
+    for (name, objection) in objections {
+        let script = move |request: &Request| match &request.body {
+            body if body.contains("result-1") => objection(),
+            body if body.contains("question-1")
+                && !body.contains("question-2")
+                && request.call_ids().is_empty() =>
+            {
+                Reply::new().call(
+                    "c",
+                    "office__echo",
+                    echo("RESULT").to_string().replace("RESULT", "\\u0072esult-1"),
+                )
+            }
+            _ => say("Fine."),
+        };
+        let spec = merged(spec.clone(), json!({"limits": {"maxRetries": 0}}));
+        let chat = stage.chat_with(spec, ScriptedModel::with(script).await.unwrap()).await;
+        chat.good_turn("question-0").await;
+        chat.turn("question-1").await;
+
+        let next = chat.turn("question-2").await;
+        assert!(next.status() == RunStatus::Completed && next.reason.is_empty(), "{name}: {next:?}");
+        assert!(chat.model.requests().pop().unwrap().body.contains("question-2"), "{name}");
+    }
 }

@@ -80,10 +80,23 @@ impl Refusal {
         self.error.code == kind.code()
     }
 
+    /// Whether the server took the fault for its own. Some say so of content that they can never take.
+    pub fn is_server_fault(&self) -> bool {
+        is_server_fault(&self.error)
+    }
+
     /// Whether a smaller request may succeed.
     pub fn is_for_size(&self) -> bool {
         self.is(ErrorKind::Overflow) || self.is(ErrorKind::TooLarge)
     }
+}
+
+/// An HTTP 500, or an error within a stream. Any other status, like an overload, is plainly not about the request.
+fn is_server_fault(error: &Error) -> bool {
+    let says = |words: &str| error.message.to_lowercase().contains(words);
+    error.code == ErrorKind::Retryable.code()
+        && (says("(http 500)") || !says("(http "))
+        && !says("overloaded")
 }
 
 /// A session's requests. A checkpoint holds all of this but what concerns the run that is being worked on.
@@ -98,6 +111,8 @@ pub struct Requests {
     pub accepted_step: Option<Sent>,
     /// Since then, a turn has been taken back for a refusal.
     pub has_taken_back: bool,
+    /// Since then, a run has failed for a fault that the server took for its own.
+    pub has_had_server_fault: bool,
     /// The last step's preamble, and the seq of the request that holds it.
     pub preamble: (u64, Preamble),
     /// The start of the session's last run that had earlier tool output elided, or zero.
@@ -180,6 +195,9 @@ impl Requests {
             Body::ModelRequested(request) => self.send(event.seq, request),
             Body::UsageReported(report) => self.succeed(report),
             Body::ErrorNoted(noted) => self.fail(event, noted.error.clone().unwrap_or_default(), is_own),
+            Body::RunFailed(failed) => {
+                self.has_had_server_fault |= failed.error.as_ref().is_some_and(is_server_fault)
+            }
             Body::CompactionCompleted(_) => (self.rewrite_seq, self.summary_seq) = (event.seq, event.seq),
             Body::Rewound(rewound) => {
                 self.has_taken_back |= rewound.error.is_some();
@@ -215,7 +233,7 @@ impl Requests {
             self.calibration = Some((model.clone(), Calibration::new(recipe.rough_tokens, usage)));
         }
         if recipe.summary.is_none() {
-            (self.accepted_step, self.has_taken_back) = (Some(sent), false);
+            (self.accepted_step, self.has_taken_back, self.has_had_server_fault) = (Some(sent), false, false);
         }
     }
 
@@ -241,9 +259,14 @@ impl Requests {
             self.learned = Some((sent.recipe.server.clone(), quirks));
         }
 
-        // A lesson that the request already allowed for explains nothing.
-        let is_unexplained =
-            serde_json::from_str::<Unexplained>(&error.detail).is_ok() || (lesson.is_some() && !has_taught);
+        // A lesson that the request already allowed for explains nothing, nor does a 404 from an address that has answered.
+        let has_answered =
+            self.accepted_step.as_ref().is_some_and(|step| step.recipe.server == sent.recipe.server);
+        let is_unexplained = serde_json::from_str::<Unexplained>(&error.detail).is_ok()
+            || (lesson.is_some() && !has_taught)
+            || (has_answered
+                && error.code == ErrorKind::Other.code()
+                && error.message.contains("(HTTP 404)"));
         let refusal = Refusal { sent, error, retry_at_us, has_taught, is_unexplained };
         if refusal.is(ErrorKind::ToolsRefused) {
             self.model_without_tools = Some(refusal.sent.model.clone());

@@ -12,7 +12,7 @@ use turnlog_history::{History, Transcript};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
-    Decision, Event, InteractionKind, Message, MessageKind, ProviderData, Role, RunStatus,
+    Decision, Event, InteractionKind, Message, MessageKind, ProviderData, Role, RunStatus, TaskStatus,
 };
 
 pub(crate) use self::restart::Origin;
@@ -52,6 +52,8 @@ struct RunFacts {
     pub forget_if_unanswered: bool,
     /// It went on without the earlier questions that the server kept failing on.
     pub withholds_suspects: bool,
+    /// The model or a content filter refused it, and would refuse each later request that held it.
+    pub is_refused: bool,
     /// The kind of its failure, if it failed.
     pub failure: FailureKind,
 }
@@ -141,8 +143,9 @@ impl ModelHistory {
     }
 
     fn is_forgotten(&self, run_id: &str) -> bool {
-        self.runs.get(run_id).is_some_and(|run| run.forget_if_failed)
-            && self.transcript.runs.get(run_id).is_some_and(|turn| turn.status == RunStatus::Failed)
+        let has_failed =
+            || self.transcript.runs.get(run_id).is_some_and(|turn| turn.status == RunStatus::Failed);
+        self.runs.get(run_id).is_some_and(|run| run.is_refused || (run.forget_if_failed && has_failed()))
     }
 
     fn note(&mut self, event: &Event) {
@@ -156,6 +159,10 @@ impl ModelHistory {
                     facts.forget_if_failed = options.forget_if_failed;
                     facts.forget_if_unanswered = options.forget_if_unanswered || options.forget_if_failed;
                 }
+            }
+            Some(Body::RunCompleted(completed)) if completed.task_status() == TaskStatus::Failed => {
+                let facts = self.facts(event);
+                facts.is_refused = facts.is_hosted;
             }
             Some(Body::RunFailed(failed)) => {
                 let facts = self.facts(event);

@@ -4,9 +4,12 @@
 //! interrupted, and is completed when the next one resolves its interactions.
 
 mod message;
+mod snapshot;
 mod turn;
 mod wire;
 
+use std::collections::BTreeSet;
+use std::mem;
 use std::sync::Arc;
 
 use turnlog_core::Fault;
@@ -46,6 +49,8 @@ struct AgUi {
     /// The last run, if it ended to ask something.
     interrupted: Option<AgUiRun>,
     last_run_id: String,
+    /// The ids of the last run's calls that it gave no result.
+    open_calls: BTreeSet<String>,
     /// A record since the last run could not be read, and may have begun the next.
     has_gap: bool,
 }
@@ -158,6 +163,8 @@ impl AgUi {
 
         let mut turn =
             resumed.unwrap_or_else(|| AgUiRun::new(&run_id, Run::start(&session_id, &run_id, sink)));
+        turn.snapshots.earlier_calls = mem::take(&mut self.open_calls);
+        turn.snapshots.earlier_calls.retain(|_| is_same_thread && !has_requests);
         for answer in answers.iter().filter(|_| !has_requests) {
             let data = record::json(answer.payload);
             turn.run.writer(ROOT, sink).resolve_earlier(&answer.interrupt_id, decision(answer), &data);
@@ -169,7 +176,9 @@ impl AgUi {
     fn end(&mut self, kind: &str, event: Event, sink: &mut Sink) {
         let Some(mut turn) = self.turn.take() else { return };
         let name = format!("event:{}", turn.event_count);
+        turn.add_held(sink);
         turn.give_prompt(Vec::new(), sink);
+        self.open_calls = mem::take(&mut turn.snapshots.open_calls);
         let mut writer = turn.run.writer(ROOT, sink);
 
         for (index, usage) in event.usage.iter().flatten().enumerate() {

@@ -8,6 +8,7 @@ use turnlog_core::Fault;
 use turnlog_proto::v1::{ItemKind, ItemStarted, Part, Role};
 
 use super::message;
+use super::snapshot::Snapshots;
 use super::wire::{Event, Message};
 use crate::content;
 use crate::record::{parse, required};
@@ -23,7 +24,8 @@ pub struct AgUiRun {
     pub event_count: u64,
     pub prompt: Prompt,
     /// The native ids of the messages and calls that the agent has sent, which a snapshot would only repeat.
-    streamed_ids: BTreeSet<String>,
+    pub(super) streamed_ids: BTreeSet<String>,
+    pub snapshots: Snapshots,
     /// Where each open text, reasoning or call is, by its kind and native id.
     open: BTreeMap<(ItemKind, String), ItemPosition>,
     /// What a chunk with no id continues, and any event of another message closes.
@@ -52,6 +54,7 @@ impl AgUiRun {
             event_count: 0,
             prompt: Prompt::Unknown,
             streamed_ids: BTreeSet::new(),
+            snapshots: Snapshots::default(),
             open: BTreeMap::new(),
             chunked: None,
         }
@@ -97,6 +100,7 @@ impl AgUiRun {
             if message.role == "user" {
                 self.prompt = Prompt::Known;
             }
+            self.snapshots.note(message);
             for item in message::items(message)? {
                 self.run.writer(ROOT, sink).add_item_of(&message.id, item);
             }
@@ -112,32 +116,6 @@ impl AgUiRun {
                 .writer(ROOT, sink)
                 .complete_item(PROMPT_ID, Some(parts).filter(|parts| !parts.is_empty()));
         }
-    }
-
-    fn snapshot(&mut self, messages: &[Message], sink: &mut Sink) -> Result<(), Fault> {
-        if self.streamed_ids.is_empty() {
-            return self.add_messages(message::last_turn(messages), sink);
-        }
-
-        // An earlier turn may have had a call with the same id, so a message's own id is surer.
-        let is_named = |message: &Message| self.streamed_ids.contains(&message.id);
-        let has_call = |message: &Message| {
-            message.tool_calls.iter().flatten().any(|call| self.streamed_ids.contains(&call.id))
-        };
-        let last_named = messages.iter().rposition(|message| is_named(message) || has_call(message));
-        let own = &messages[..last_named.map_or(messages.len(), |index| index + 1)];
-
-        let is_reply = |message: &Message| !matches!(message.role.as_str(), "user" | "system" | "developer");
-        let turn_start = own.iter().rposition(|message| message.role == "user").map_or(0, |index| index + 1);
-        let first_reply =
-            own[turn_start..].iter().find(|message| is_reply(message) && message.role != "reasoning");
-        // A run that resumes a turn follows an earlier run's reply, and has no prompt of its own.
-        let resumes =
-            last_named.is_some() && first_reply.is_some_and(|reply| !is_named(reply) && !has_call(reply));
-
-        let parts = if resumes { Vec::new() } else { message::prompt(&own[..turn_start])? };
-        self.give_prompt(parts, sink);
-        Ok(())
     }
 
     /// Opens an item unless it is open, and adds the event's delta.
@@ -171,6 +149,7 @@ impl AgUiRun {
             _ => content::message(id, message::role(event.role.as_deref()), Vec::new()),
         };
         self.streamed_ids.insert(id.clone());
+        self.snapshots.note_streamed(*kind, id);
         if self.prompt == Prompt::Unknown && item.role() == Role::User {
             self.prompt = Prompt::Known;
         } else if self.prompt == Prompt::Unknown {
@@ -239,10 +218,9 @@ impl AgUiRun {
         let mut writer = self.run.writer(&scope_id, sink);
         match kind {
             "TOOL_CALL_RESULT" => {
-                writer.add_item_of(
-                    "",
-                    message::result(&required(event.tool_call_id, "toolCallId")?, event.content, None),
-                );
+                let call_id = required(event.tool_call_id, "toolCallId")?;
+                writer.add_item_of("", message::result(&call_id, event.content, None));
+                self.snapshots.open_calls.remove(&call_id);
             }
             "SUBAGENT_FINISHED"
                 if event.outcome.as_ref().is_none_or(|outcome| outcome.kind != "suspended") =>

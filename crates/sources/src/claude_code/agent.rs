@@ -57,8 +57,13 @@ impl Agent<'_> {
             let is_new = self.memory.prompt_id.as_deref() != Some(prompt_id) || self.memory.last.is_some();
 
             self.begin_prompt(prompt_id, sink);
-            if is_new && !user.is_command() && self.speaker.scope_id == ROOT {
-                self.branch(row_id, prompt_id, sink);
+            if is_new && self.speaker.scope_id == ROOT {
+                self.branch(row_id, sink);
+                self.memory.prompt_id = Some(prompt_id.to_owned());
+                // Later rows need not descend from a command, so it is no prompt to be taken back for that.
+                if !user.is_command() {
+                    self.memory.lineage.add_prompt(sink.trail.position());
+                }
             }
         }
 
@@ -78,6 +83,9 @@ impl Agent<'_> {
 
     /// A command that is carried out without the model, or its output. In mid-turn it joins that turn.
     pub fn local_command(&mut self, row_id: &str, user: UserRow, sink: &mut Sink) {
+        if user.is_prompt() && self.memory.last != Some(ItemKind::ToolCall) {
+            self.branch(row_id, sink);
+        }
         if self.memory.last == Some(ItemKind::Message) || (self.memory.is_local && user.is_prompt()) {
             self.end(Ending::Completed, sink);
         }
@@ -90,15 +98,13 @@ impl Agent<'_> {
         }
     }
 
-    /// Takes back the turns that the prompt in this row does not follow from.
-    fn branch(&mut self, row_id: &str, prompt_id: &str, sink: &mut Sink) {
+    /// Takes back the turns that this row does not follow from.
+    pub fn branch(&mut self, row_id: &str, sink: &mut Sink) {
         if let Some(position) = self.memory.lineage.branch() {
             // A run that is open would go with them.
             self.end(Ending::Completed, sink);
-            self.memory.prompt_id = Some(prompt_id.to_owned());
             sink.rewind(&self.speaker.session_id, row_id, position);
         }
-        self.memory.lineage.add_prompt(sink.trail.position());
     }
 
     /// Ends the turn before, unless this is one more row of a prompt that has no answer yet.

@@ -137,7 +137,15 @@ impl Transcript {
             Some(self.rows.get(head, &segment.head_uuid)?.start..end)
         });
 
+        // With a preserved segment, the logical parent is only the last row that was summarized.
+        let parent = head.logical_parent_uuid.as_ref().filter(|_| segment.is_none() && trigger == "manual");
+        let parent = parent.and_then(|uuid| self.rows.get(head, uuid));
+
         let mut agent = self.agent(head)?;
+        if let Some(parent) = parent {
+            agent.memory.lineage.current = parent.prompt;
+            agent.branch(row_id, sink);
+        }
         agent.memory.kept =
             segment.map(|kept| sink.trail.items(&agent.speaker.session_id, kept)).unwrap_or_default();
         agent.writer(row_id, sink).start_compaction(row_id, &trigger);

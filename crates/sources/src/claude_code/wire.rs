@@ -17,6 +17,9 @@ pub struct Head {
     /// Null, if the field is there, says that the row has no parent.
     #[serde(default, rename = "parentUuid", deserialize_with = "stated")]
     pub parent_uuid: Option<Option<String>>,
+    /// The last row before a compaction, whose own row has no parent.
+    #[serde(rename = "logicalParentUuid")]
+    pub logical_parent_uuid: Option<String>,
     pub session_id: Option<String>,
     #[serde(rename = "sessionId")]
     pub transcript_id: Option<String>,

@@ -23,6 +23,13 @@ const INJECTED_MARKS: &[&str] = &[
     "Warning: The maximum number of unified exec processes",
 ];
 
+/// A person may begin a prompt with such a tag too, but hardly closes it.
+fn is_injected(text: &str) -> bool {
+    INJECTED_MARKS
+        .iter()
+        .any(|mark| text.starts_with(mark) && (!mark.starts_with('<') || text.contains("</")))
+}
+
 #[derive(Deserialize)]
 struct Item<'a> {
     /// Some servers give an empty one.
@@ -118,9 +125,7 @@ fn message(row_id: &str, item: Item) -> Result<ItemStarted, Fault> {
     let labels = labels(&item);
     let is_from_person = match item.notes.and_then(|notes| notes.content_item_kinds) {
         Some(kinds) => kinds.iter().any(|kind| kind.starts_with("user.")),
-        None => !parts
-            .iter()
-            .any(|part| INJECTED_MARKS.iter().any(|mark| part.payload().trim_start().starts_with(mark))),
+        None => !parts.iter().any(|part| is_injected(part.payload().trim_start())),
     };
 
     let role = match required(item.role.as_deref(), "role")? {

@@ -162,7 +162,7 @@ fn rollout(turns: &[&[&str]], rest: impl IntoIterator<Item = Value>) -> Vec<Valu
 
 #[test]
 fn codex_rolls_back_by_the_users_messages_those_in_mid_turn_too() {
-    let turns: &[&[&str]] = &[&["A", "a"], &["B", "b", "C", "<skill>", "c"]];
+    let turns: &[&[&str]] = &[&["A", "a"], &["B", "b", "C", "<skill></skill>", "c"]];
     let after = |counts: &[u32]| {
         let rollback = |count| codex("event_msg", json!({"type": "thread_rolled_back", "num_turns": count}));
         remembered(rollout(turns, counts.iter().map(rollback)))
@@ -295,6 +295,53 @@ fn a_prompt_that_is_only_in_a_snapshot_comes_before_its_answer_and_only_once() {
     ];
     let expected = ["User: A", "Assistant: a", "Assistant: more", "User: B", "Assistant: b", "Assistant: c"];
     assert_eq!(lines(runs.concat()), expected);
+}
+
+#[test]
+fn a_snapshot_adds_only_what_is_new_wherever_it_stands_in_its_run() {
+    let said = |id: &str| json!({"id": id, "role": if id.starts_with('Q') { "user" } else { "assistant" }, "content": id});
+    let snapshot = |messages: &[Value]| json!({"type": "MESSAGES_SNAPSHOT", "messages": messages});
+    let says = |id: &str| json!({"type": "TEXT_MESSAGE_CHUNK", "messageId": id, "delta": id});
+    let thread = ["Q1", "a1", "Q2", "a2"].map(said);
+    let upto = |count: usize| snapshot(&thread[..count]);
+
+    for runs in [
+        [ag_ui_run("1", &[says("a1"), upto(2)]), ag_ui_run("2", &[upto(2), says("a2"), upto(4)])].concat(),
+        [ag_ui_run("1", &[upto(2)]), ag_ui_run("2", &[upto(2), upto(3), upto(4)])].concat(),
+        ag_ui_run("1", &[upto(1), says("a1"), upto(3), says("a2"), upto(4)]),
+    ] {
+        assert_eq!(remembered(runs.clone()), ["Q1", "a1", "Q2", "a2"], "{runs:?}");
+    }
+
+    let call = json!({"type": "TOOL_CALL_CHUNK", "toolCallId": "c", "toolCallName": "f", "delta": "{}"});
+    let calls = json!([{"id": "c", "function": {"name": "f", "arguments": "{}"}}]);
+    let result = json!({"id": "t", "role": "tool", "toolCallId": "c", "content": "output"});
+    let thread =
+        [said("Q1"), json!({"id": "m", "role": "assistant", "toolCalls": calls}), result, said("a2")];
+    let upto = |count: usize| snapshot(&thread[..count]);
+
+    for second in [vec![says("a2"), upto(4)], vec![upto(3), says("a2"), upto(4)]] {
+        let runs = [ag_ui_run("1", &[call.clone(), upto(2)]), ag_ui_run("2", &second)].concat();
+        assert_eq!(remembered(runs), ["Q1", "output", "a2"]);
+    }
+}
+
+#[test]
+fn a_command_or_a_compaction_just_after_a_rewind_outlasts_it() {
+    let turns = [row("A", Value::Null), row("a", "A"), row("B", "a"), row("b", "B")];
+    let command =
+        json!({"uuid": "x", "parentUuid": "a", "message": {"content": "<bash-input>ls</bash-input>"}});
+    let boundary = json!({"subtype": "compact_boundary", "uuid": "x", "parentUuid": null, "logicalParentUuid": "a",
+                          "compactMetadata": {"trigger": "manual"}});
+
+    for (first, is_command) in [(claude("user", command), true), (claude("system", boundary), false)] {
+        let said = lines(turns.iter().cloned().chain([first, row("C", "x"), row("c", "C")])).join("\n");
+        assert_eq!(
+            (said.contains("User: B"), said.contains("ls"), said.contains("User: C")),
+            (false, is_command, true),
+            "{said}"
+        );
+    }
 }
 
 #[test]

@@ -125,7 +125,7 @@ impl Connection {
     }
 
     /// Calls a tool. Every failure is an error result for the model.
-    pub async fn call(&self, remote_name: &str, arguments: &str) -> McpResult {
+    pub async fn call(&self, remote_name: &str, arguments: &str, safe_to_repeat: bool) -> McpResult {
         let failure = |text: String| McpResult { output: Output::error(text), images: Vec::new() };
         let request = match parse_arguments(arguments) {
             Ok(arguments) => CallToolRequestParams::new(remote_name.to_owned()).with_arguments(arguments),
@@ -133,9 +133,17 @@ impl Connection {
         };
 
         let calling = async {
-            match self.service.call_tool(request).await {
-                Err(ServiceError::McpError(error)) if REFUSAL_CODES.contains(&error.code) => Ok(Err(error)),
-                outcome => outcome.map(Ok),
+            let mut delays = reach::RETRY_DELAYS.into_iter().filter(|_| safe_to_repeat);
+            loop {
+                match self.service.call_tool(request.clone()).await {
+                    Err(ServiceError::McpError(error)) if REFUSAL_CODES.contains(&error.code) => {
+                        return Ok(Err(error));
+                    }
+                    Err(ServiceError::TransportSend(_)) if let Some(delay) = delays.next() => {
+                        tokio::time::sleep(delay).await
+                    }
+                    outcome => return outcome.map(Ok),
+                }
             }
         };
 

@@ -11,7 +11,7 @@ use super::{Connection, Error, McpTool, Server};
 use crate::quote::quote;
 
 /// The wait before each further attempt.
-const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+pub(super) const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 /// A server that took this long to fail is not tried again, since a person is waiting.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// These say that the address or the token is wrong.

@@ -82,6 +82,11 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
             Some(Err(_)) if may_withhold_questions(turn) => {
                 return Ok(Step::Write(ending::withheld_questions()));
             }
+            Some(Err(_))
+                if plainer::refusals(turn, agent).last().is_some_and(|refusal| refusal.is_server_fault()) =>
+            {
+                None
+            }
             delay => delay.transpose()?,
         };
     if turn.open_item_ids().next().is_some() {
@@ -106,13 +111,13 @@ pub fn draft(
     let mut drafting = Drafting::new(turn, agent, conversation, edits);
     let time_left = budget::time_left(turn, agent, now_us);
 
-    let refusals = plainer::refusals(turn);
+    let refusals = plainer::refusals(turn, agent);
     let Some(&refusal) = refusals.first() else { return request(&drafting, time_left) };
-    if !plainer::has_had_answer(turn, &drafting.conversation) {
+    if refusal.is_unexplained && !plainer::has_had_answer(turn, &drafting.conversation) {
         return Err(refusal.into());
     }
 
-    for attempt in plainer::attempts(turn, &drafting.conversation, agent.has_notes()) {
+    for attempt in plainer::attempts(turn, agent, &drafting.conversation) {
         drafting.attempt = Some(attempt);
         let step = request(&drafting, time_left)?;
 
@@ -121,7 +126,14 @@ pub fn draft(
             return Ok(step);
         }
     }
-    Err(if agent.compacts_only { refusal.into() } else { Failure::taking_back(&refusal.error) })
+    Err(failure(refusal, turn, agent))
+}
+
+/// A turn that the server will never take is taken back, or it would fail every later one.
+fn failure(refusal: &Refusal, turn: &Turn, agent: &Agent) -> Failure {
+    // A question alone that is too large leaves model history by itself.
+    let is_lasting = refusal.is_unexplained || (refusal.is_for_size() && turn.step_count > 0);
+    if is_lasting && !agent.compacts_only { Failure::taking_back(&refusal.error) } else { refusal.into() }
 }
 
 fn request(drafting: &Drafting, time_left: Duration) -> Result<Step, Failure> {
@@ -160,7 +172,7 @@ fn retry_delay(refusal: &Refusal, turn: &Turn, agent: &Agent, now_us: i64) -> Re
     } else {
         refusal.is_for_size() && count(Refusal::is_for_size) <= MAX_SIZE_REFUSALS
     };
-    if is_worth_it { Ok(delay) } else { Err(refusal.into()) }
+    if is_worth_it { Ok(delay) } else { Err(failure(refusal, turn, agent)) }
 }
 
 /// Some servers answer 500 to a message that they can never take. If a request without the suspects fails too, it is

@@ -7,14 +7,20 @@ use turnlog_model::context::Refusal;
 use turnlog_model::request::withhold::{Content, Withheld};
 use turnlog_model::{Conversation, EntryBody};
 
+use crate::agent::Agent;
 use crate::turn::Turn;
 
 /// There are this many plainer requests. The bound holds even if a steering message changes each.
 const MAX_ATTEMPTS: usize = 7;
 
-/// The refusals of unknown cause since the run last made a step.
-pub(super) fn refusals(turn: &Turn) -> Vec<&Refusal> {
-    turn.context.requests.refusals.iter().filter(|refusal| refusal.is_unexplained).collect()
+/// The refusals of unknown cause since the run last made a step. A server's own fault counts as one once it has outlasted
+/// the retries of two runs.
+pub(super) fn refusals<'a>(turn: &'a Turn, agent: &Agent) -> Vec<&'a Refusal> {
+    let requests = &turn.context.requests;
+    let faults =
+        requests.refusals.iter().filter(|refusal| requests.has_had_server_fault && refusal.is_server_fault());
+    let unexplained = requests.refusals.iter().filter(|refusal| refusal.is_unexplained);
+    unexplained.chain(faults.skip(agent.limits.retries as usize)).collect()
 }
 
 /// Whether the session has had an answer. Until then, the agent's settings are the likelier cause.
@@ -35,8 +41,9 @@ pub(super) fn still_withheld(turn: &Turn, conversation: &Conversation) -> Vec<Wi
 }
 
 /// What each attempt leaves out besides the earlier reasoning, in order.
-pub(super) fn attempts(turn: &Turn, conversation: &Conversation, has_notes: bool) -> Vec<Vec<Withheld>> {
-    if refusals(turn).len() > MAX_ATTEMPTS {
+pub(super) fn attempts(turn: &Turn, agent: &Agent, conversation: &Conversation) -> Vec<Vec<Withheld>> {
+    let refusals = refusals(turn, agent);
+    if refusals.len() > MAX_ATTEMPTS {
         return Vec::new();
     }
 
@@ -50,18 +57,21 @@ pub(super) fn attempts(turn: &Turn, conversation: &Conversation, has_notes: bool
     let mut unseen = vec![earlier_since(accepted_seq)];
     unseen.extend((requests.summary_seq > accepted_seq).then(|| since(0, Content::Summary)));
     let mut all_kinds = vec![since(0, Content::Files), since(0, Content::Results)];
-    all_kinds.extend(has_notes.then(|| since(0, Content::Notes)));
+    all_kinds.extend(agent.has_notes().then(|| since(0, Content::Notes)));
 
     let mut attempts = vec![
         Vec::new(),
         vec![since(accepted_seq, Content::Files)],
         vec![since(0, Content::Files)],
         vec![since(accepted_seq, Content::Results)],
-        unseen.clone(),
-        [all_kinds.clone(), unseen].concat(),
     ];
+    // In what may be an outage, nobody's words are given up.
+    let is_refused = refusals.iter().any(|refusal| refusal.is_unexplained);
+    if is_refused {
+        attempts.extend([unseen.clone(), [all_kinds.clone(), unseen].concat()]);
+    }
     // Taking a turn back has not helped, so the server now refuses something that it once took.
-    if requests.has_taken_back {
+    if is_refused && requests.has_taken_back {
         attempts.push([all_kinds, vec![earlier_since(0), since(0, Content::Summary)]].concat());
     }
 

@@ -166,7 +166,7 @@ impl Drafting<'_> {
         let (turn, agent) = (self.turn, self.agent);
         let refused = self.too_large(recipe.summary.is_some());
         if let Some(refusal) = refused.filter(|refusal| refusal.sent.recipe.digest == recipe.digest) {
-            return Err(refusal.into());
+            return Err(super::failure(refusal, turn, agent));
         }
 
         // Every request adds to the log, so the place where it is asked names it within its session.

@@ -35,7 +35,7 @@ async fn tools_get_names_that_providers_accept_and_are_commands_unless_they_say_
 #[tokio::test]
 async fn a_result_becomes_bounded_text_and_images() {
     let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
-    let echo = async |result: Value| connection.call("echo", &result.to_string()).await;
+    let echo = async |result: Value| connection.call("echo", &result.to_string(), false).await;
 
     let mixed = echo(json!({"content": [
         {"type": "text", "text": "a"},
@@ -55,7 +55,7 @@ async fn a_result_becomes_bounded_text_and_images() {
 #[tokio::test]
 async fn structured_content_embedded_images_and_links_reach_the_model() {
     let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
-    let echo = async |result: Value| connection.call("echo", &result.to_string()).await;
+    let echo = async |result: Value| connection.call("echo", &result.to_string(), false).await;
     let beside = |text| json!({"content": [{"type": "text", "text": text}], "structuredContent": {"n": 1}});
 
     assert_eq!(echo(beside("Found.")).await.output.text, "Found.\n{\"n\":1}");
@@ -75,7 +75,7 @@ async fn a_result_is_redacted_before_it_is_cut_and_through_json_escapes() {
     let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
     let echo = async |text: String| {
         let result = json!({"content": [{"type": "text", "text": text}]});
-        connection.call("echo", &result.to_string()).await.output.text
+        connection.call("echo", &result.to_string(), false).await.output.text
     };
 
     let padding = "x".repeat(30);
@@ -95,7 +95,7 @@ async fn a_call_that_fails_is_an_error_result() {
             "may or may not have taken effect, as the MCP server `office` failed: no answer in 3s",
         ),
     ] {
-        let output = connection.call(tool, arguments).await.output;
+        let output = connection.call(tool, arguments, false).await.output;
         assert!(output.is_error && output.text.contains(cause), "{output:?}");
     }
 }
