@@ -30,6 +30,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .boxed(".turnlog.v1.Event.source")
         .boxed(".turnlog.v1.RunStarted.assignment")
         .boxed(".turnlog.v1.InputQueued.assignment")
+        .boxed(".turnlog.v1.InteractionResolved.actor")
+        .boxed(".turnlog.v1.Feedback.actor")
         .boxed(".turnlog.internal.v1.Grant.run")
         .compile_fds(compiler.file_descriptor_set())?;
 

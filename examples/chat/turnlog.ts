@@ -1,13 +1,18 @@
-// All that the page knows of Turnlog: a transport for the AI SDK, a session's history, and a way to stop a run.
+// All that the page knows of Turnlog. Messages come and go in the AI SDK's own shape, so nothing here translates them.
 
 import { DefaultChatTransport, type UIMessage } from "ai";
 
 /** What the app's server gives the page. */
 type Access = { url: string; agent: string; token: string };
 
-/** The fields of `turnlog.v1.Message` that are used here. JSON leaves out those that are empty. */
-type Message = { seq: string; runId: string; scopeId?: string; kind: string; role?: string; parts?: Part[] };
-type Part = { text?: string };
+type Status = "queued" | "running" | "waiting" | "completed" | "failed" | "blocked" | "canceled" | "interrupted";
+type Interaction = { kind: string; prompt?: string; staffOnly?: boolean; decision?: string };
+export type Message = UIMessage<
+  { runId?: string; status?: Status; error?: { message: string } },
+  { interaction: Interaction }
+>;
+export type ChatSummary = { sessionId: string; title?: string };
+export type HistoryPage = { messages: Message[]; olderToken: string | null };
 
 /** A token is cheap and soon expires, so each request gets a new one. */
 async function access() {
@@ -15,62 +20,74 @@ async function access() {
   if (!response.ok) throw new Error(await response.text());
 
   const { url, agent, token }: Access = await response.json();
-  return { url, agent, headers: { authorization: `Bearer ${token}`, "content-type": "application/json" } };
+  const chatUrl = `${url}/v1/agents/${encodeURIComponent(agent)}/ai-sdk`;
+  return { url, chatUrl, headers: { authorization: `Bearer ${token}`, "content-type": "application/json" } };
 }
 
-/** Calls a unary method. A session does not exist until its first message, and until then gives nothing. */
-async function call<Answer>(method: string, request: object): Promise<Answer | undefined> {
+/** A chat does not exist until its first message, and until then gives nothing. */
+async function request(path: string, body?: object) {
   const { url, headers } = await access();
-  const response = await fetch(`${url}/turnlog.v1.${method}`, {
-    method: "POST",
-    headers,
-    body: JSON.stringify(request),
-  });
-  const body = await response.json();
+  const response = await fetch(
+    url + path,
+    body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers },
+  );
+  if (response.ok) return response;
 
-  if (response.ok) return body;
-  if (body.reason !== "session_not_found") throw new Error(body.message);
+  const { reason, message } = await response.json();
+  if (reason !== "session_not_found") throw new Error(message);
 }
 
-/** A dropped connection cancels nothing, so stopping takes a call. The stream then ends by itself. */
-export async function cancel(sessionId: string) {
-  await call("ControlService/Cancel", { sessionId });
+async function call<Answer>(method: string, body: object): Promise<Partial<Answer>> {
+  return (await request(`/turnlog.v1.${method}`, body))?.json() ?? {};
 }
 
-/**
- * Loads the newest hundred entries of a session, but for the last answer, which the transport resumes from its
- * start. So it does not matter whether that answer is still being written, or ends in between.
- */
-export async function openSession(sessionId: string) {
-  const page = await call<{ messages?: Message[] }>("SessionService/ListMessages", { sessionId, newestFirst: true });
-  const said = (page?.messages ?? []).filter(({ kind, scopeId }) => kind === "MESSAGE_KIND_MESSAGE" && !scopeId);
-  const lastRunId = said[0]?.runId;
+export const transport = new DefaultChatTransport<Message>({
+  // The log is the history, so only the last message is sent.
+  async prepareSendMessagesRequest({ id, messages, trigger, messageId }) {
+    const { chatUrl, headers } = await access();
+    return { api: chatUrl, headers, body: { id, messages: messages.slice(-1), trigger, messageId } };
+  },
 
-  const messages = said.filter(({ runId, role }) => runId !== lastRunId || role === "ROLE_USER").map(toUiMessage);
-  return { messages: messages.reverse(), transport: createTransport(lastRunId), resume: said.length > 0 };
-}
+  // With its run named, an answer arrives whole even if it has ended since the page last saw it.
+  async prepareReconnectToStreamRequest({ id, body }) {
+    const { chatUrl, headers } = await access();
+    return { api: `${chatUrl}/${encodeURIComponent(id)}/stream?${new URLSearchParams(body)}`, headers };
+  },
+});
 
-function toUiMessage({ seq, role, parts = [] }: Message): UIMessage {
+/** The newest turns of a chat, or those before an earlier page. */
+export async function loadHistory(id: string, pageToken = ""): Promise<HistoryPage> {
+  const query = new URLSearchParams({ format: "ai-sdk-messages", page_size: "20", page_token: pageToken });
+  const response = await request(`/v1/sessions/${encodeURIComponent(id)}/export?${query}`);
   return {
-    id: seq,
-    role: role === "ROLE_USER" ? "user" : "assistant",
-    parts: parts.map(({ text = "" }) => ({ type: "text", text })),
+    messages: (await response?.json()) ?? [],
+    olderToken: response?.headers.get("turnlog-next-page-token") ?? null,
   };
 }
 
-function createTransport(lastRunId = "") {
-  return new DefaultChatTransport({
-    // The log is the history, so only the new message is sent.
-    async prepareSendMessagesRequest({ id, messages }) {
-      const { url, agent, headers } = await access();
-      const api = `${url}/v1/agents/${encodeURIComponent(agent)}/ai-sdk`;
-      return { api, headers, body: { id, messages: messages.slice(-1) } };
-    },
+export async function listChats() {
+  const order = { orderBy: "SESSION_ORDER_UPDATED" };
+  return (await call<{ sessions: ChatSummary[] }>("SessionService/ListSessions", order)).sessions ?? [];
+}
 
-    async prepareReconnectToStreamRequest({ id }) {
-      const { url, headers } = await access();
-      const query = new URLSearchParams({ format: "ai-sdk", reset_step: "true", run: lastRunId });
-      return { api: `${url}/v1/sessions/${encodeURIComponent(id)}/stream?${query}`, headers };
-    },
-  });
+export const getChat = async (sessionId: string) =>
+  (await call<{ session: ChatSummary }>("SessionService/GetSession", { sessionId })).session;
+
+export const renameChat = (sessionId: string, title: string) =>
+  call("ControlService/UpdateSession", { sessionId, title });
+
+export const deleteChat = (sessionId: string) => call("ControlService/DeleteSession", { sessionId });
+
+/** A dropped connection cancels nothing, so stopping takes a call. The stream then ends by itself. */
+export const cancel = (sessionId: string) => call("ControlService/Cancel", { sessionId });
+
+/** A thumb is 1 or 0. With no value, it is taken back. */
+export const putThumb = (sessionId: string, runId: string, value?: number) =>
+  call("ControlService/PutFeedback", { sessionId, runId, name: "thumbs", value });
+
+/** The customer's thumbs, by run. */
+export async function loadThumbs(sessionId: string) {
+  type Run = { runId: string; feedback?: { value?: number }[] };
+  const page = await call<{ runs: Run[] }>("SessionService/ListRuns", { sessionId, newestFirst: true, pageSize: 1000 });
+  return Object.fromEntries((page.runs ?? []).map((run) => [run.runId, run.feedback?.[0]?.value]));
 }

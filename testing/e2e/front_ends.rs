@@ -38,14 +38,14 @@ impl Page {
 }
 
 /// The frames of a response, which must end by itself.
-async fn frames(response: Response) -> Vec<Value> {
+pub async fn frames(response: Response) -> Vec<Value> {
     assert_eq!(response.status(), StatusCode::OK);
     let body = soon("the end of the stream", response.text()).await.unwrap();
     let data = body.lines().filter_map(|line| line.strip_prefix("data: "));
     data.map(|data| serde_json::from_str(data).unwrap_or_else(|_| data.into())).collect()
 }
 
-fn deltas(frames: &[Value]) -> String {
+pub fn deltas(frames: &[Value]) -> String {
     frames.iter().filter_map(|frame| frame["delta"].as_str()).collect()
 }
 

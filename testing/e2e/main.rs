@@ -12,6 +12,7 @@ mod bridges;
 mod chat;
 mod checkpoints;
 mod cli;
+mod customers;
 mod data;
 mod dev;
 mod endings;

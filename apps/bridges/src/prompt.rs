@@ -52,7 +52,9 @@ impl Settings {
         let options = assignment.options.unwrap_or_default();
 
         let mode = if options.mode() == AgentMode::Unspecified { spec.mode() } else { options.mode() };
-        let restrains = |policy: &i32| [ToolPolicy::Ask, ToolPolicy::Deny].map(i32::from).contains(policy);
+        let restrains = |policy: &i32| {
+            [ToolPolicy::Ask, ToolPolicy::AskStaff, ToolPolicy::Deny].map(i32::from).contains(policy)
+        };
         let limits = spec.limits.unwrap_or_default();
         let has_budget = [limits.max_steps, options.max_steps, limits.max_time_ms] != [0; 3]
             || limits.max_tokens > 0

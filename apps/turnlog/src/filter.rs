@@ -83,7 +83,7 @@ impl Filter {
             agent: self.agent.clone().unwrap_or_default(),
             end_user: self.end_user.clone().unwrap_or_default(),
             labels: self.labels.iter().cloned().collect(),
-            created: None,
+            ..SessionFilter::default()
         })
     }
 
@@ -93,7 +93,8 @@ impl Filter {
     }
 }
 
-fn label(text: &str) -> Result<(String, String), &'static str> {
+/// A label and its value.
+pub fn label(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("a label is written NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
 }

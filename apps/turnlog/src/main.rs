@@ -4,6 +4,7 @@ mod admin;
 mod agents;
 mod archive;
 mod audit;
+mod budgets;
 mod completions;
 mod delete;
 mod dev;
@@ -18,6 +19,7 @@ mod serve;
 mod sessions;
 mod tenants;
 mod usage;
+mod users;
 
 use std::process::ExitCode;
 
@@ -62,6 +64,8 @@ enum Command {
     Record(turnlog_capture::Record),
     Sessions(sessions::Sessions),
     Usage(usage::Usage),
+    Budgets(budgets::Budgets),
+    Users(users::Users),
     Agents(agents::Agents),
     Secrets(secrets::Secrets),
     Notes(notes::Notes),
@@ -89,6 +93,8 @@ impl Command {
             Command::Record(command) => command.run().await,
             Command::Sessions(command) => command.run().await,
             Command::Usage(command) => command.run().await,
+            Command::Budgets(command) => command.run().await,
+            Command::Users(command) => command.run().await,
             Command::Agents(command) => command.run().await,
             Command::Secrets(command) => command.run().await,
             Command::Notes(command) => command.run().await,

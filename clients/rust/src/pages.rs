@@ -4,11 +4,11 @@ use async_stream::try_stream;
 use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::v1::{
-    Agent, AuditEntry, Checkpoint, Event, Key, ListAgentsRequest, ListAuditEntriesRequest,
-    ListCheckpointsRequest, ListEventsRequest, ListKeysRequest, ListMessagesRequest, ListNotesRequest,
-    ListRunsRequest, ListSessionsRequest, ListTenantUsageRequest, ListTenantsRequest, ListUsageRequest,
-    Message, Note, Run, SearchHit, SearchMessagesRequest, Session, Tenant, TenantUsage, UsageSum,
-    VerifyRequest, VerifyResponse,
+    Agent, AuditEntry, Budget, Checkpoint, Event, Key, ListAgentsRequest, ListAuditEntriesRequest,
+    ListBudgetsRequest, ListCheckpointsRequest, ListEndUserSessionsRequest, ListEventsRequest,
+    ListKeysRequest, ListMessagesRequest, ListNotesRequest, ListRunsRequest, ListSessionsRequest,
+    ListTenantUsageRequest, ListTenantsRequest, ListUsageRequest, Message, Note, Run, SearchHit,
+    SearchMessagesRequest, Session, Tenant, TenantUsage, UsageSum, VerifyRequest, VerifyResponse,
 };
 use crate::{Client, Stream};
 
@@ -78,6 +78,17 @@ impl Client {
     /// The notes that the tenant's agents have saved, newest first.
     pub fn list_notes(&self, request: ListNotesRequest) -> Stream<Note> {
         rows!(self.admin().list_notes(request).notes)
+    }
+
+    /// The tenant's budgets, and what has been spent of each.
+    pub fn list_budgets(&self, request: ListBudgetsRequest) -> Stream<Budget> {
+        rows!(self.admin().list_budgets(request).budgets)
+    }
+
+    /// The ids of the sessions that are or were an end user's, and of their forks.
+    pub fn list_end_user_sessions(&self, end_user: &str) -> Stream<String> {
+        let request = ListEndUserSessionsRequest { end_user: end_user.into(), ..Default::default() };
+        rows!(self.admin().list_end_user_sessions(request).session_ids)
     }
 
     /// The tenant's keys, oldest first.

@@ -12,11 +12,14 @@ use turnlog_core::agent::PROVIDER_STOPPED;
 use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Error, Event, ItemKind, Message, Part, Role, Run, tool_result};
+use turnlog_proto::v1::{
+    Actor, Error, Event, Feedback, InteractionResolved, ItemKind, Message, Part, Role, Run, tool_result,
+};
 use turnlog_views::Format;
 
 /// A format is closed until it is named here.
-const OPEN_FORMATS: [&str; 5] = ["messages", "markdown", "ag-ui", "ai-sdk", "a2ui"];
+const OPEN_FORMATS: [&str; 7] =
+    ["messages", "markdown", "ag-ui", "ag-ui-messages", "ai-sdk", "ai-sdk-messages", "a2ui"];
 
 /// What a token is told of the errors with these codes.
 const GENERAL_MESSAGES: &[(&[&str], &str)] = &[
@@ -38,7 +41,8 @@ const GENERAL_MESSAGES: &[(&[&str], &str)] = &[
 const OTHER_ERROR: &str = "the agent ran into an error";
 
 /// What a token is told of a tool's failure that begins so.
-const GENERAL_FAILURES: [&str; 2] = ["Not executed: the user denied this call", "Not executed"];
+const GENERAL_FAILURES: [&str; 3] =
+    ["Not executed: the user denied this call", "Not executed: staff denied this call", "Not executed"];
 const OTHER_FAILURE: &str = "The tool failed";
 
 /// Stands between a session's events and a view.
@@ -84,6 +88,7 @@ impl BrowserFilter {
 pub(crate) fn message(message: &mut Message) -> bool {
     hide_cause(&mut message.error);
     message.parts.iter_mut().for_each(hide_failure);
+    message.resolution.iter_mut().for_each(hide_actor);
     if let Some(compaction) = &mut message.compaction {
         compaction.summary.clear();
     }
@@ -106,6 +111,8 @@ fn hide_within(body: &mut Body) {
         Body::ItemFailed(failed) => hide_cause(&mut failed.error),
         Body::RunFailed(failed) => hide_cause(&mut failed.error),
         Body::Rewound(rewound) => hide_cause(&mut rewound.error),
+        Body::InteractionResolved(resolved) => hide_actor(resolved),
+        Body::FeedbackGiven(feedback) => *feedback = Feedback::default(),
         Body::ScopeEnded(ended) => hide_cause(&mut ended.error),
         Body::RunCompleted(completed) => hide_provider_reason(&mut completed.reason),
         _ => {}
@@ -118,6 +125,13 @@ fn hide_cause(error: &mut Option<Error>) {
 
     general.map_or(OTHER_ERROR, |(_, message)| message).clone_into(&mut error.message);
     error.detail.clear();
+}
+
+/// That staff answered is told, and not who.
+fn hide_actor(resolved: &mut InteractionResolved) {
+    if let Some(actor) = &mut resolved.actor {
+        **actor = Actor { kind: actor.kind, ..Actor::default() };
+    }
 }
 
 fn hide_provider_reason(reason: &mut String) {

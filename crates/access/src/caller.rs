@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use tracing::Span;
 use turnlog_core::{Fault, Reason, SessionKey, TenantId};
-use turnlog_proto::v1::{KeyScope, TokenGrant, TokenRight};
+use turnlog_proto::v1::{self, ActorKind, KeyScope, TokenGrant, TokenRight};
 use turnlog_quotas::Work;
 use turnlog_store::{Store, StoredSession};
 
@@ -65,6 +65,16 @@ impl Caller {
             Actor::Token { grant, .. } => Some(grant),
             Actor::Operator | Actor::Key { .. } => None,
         }
+    }
+
+    /// The caller as a session's log names them. Only a key's holder can say which `person` they act for.
+    pub fn as_actor(&self, person: &str) -> v1::Actor {
+        let (kind, id, person) = match &self.actor {
+            Actor::Operator => (ActorKind::Operator, "", person),
+            Actor::Key { key_id, .. } => (ActorKind::Key, key_id.as_str(), person),
+            Actor::Token { grant, .. } => (ActorKind::Token, grant.end_user.as_str(), ""),
+        };
+        v1::Actor { kind: kind.into(), id: id.to_owned(), person: person.to_owned() }
     }
 
     /// The caller's session with this id, which is also noted on the call's span and in its audit entry.

@@ -160,7 +160,7 @@ impl Authenticator {
         let token = token::Unverified::parse(token).ok_or_else(token::unknown)?;
         let key = token.key.clone();
         let standing = self.keys.standing(&key).await?.ok_or_else(token::unknown)?;
-        let (grant, time_left) = token.verify(&standing.token_public_key)?;
+        let (grant, time_left) = token.verify(&standing)?;
         standing.check()?;
 
         let revocation =

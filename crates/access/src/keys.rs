@@ -13,9 +13,10 @@ use tokio::sync::watch;
 use turnlog_core::{Fault, Reason};
 use turnlog_store::{KeyRef, KeyStanding, Store};
 
-const TRUST_PERIOD: Duration = Duration::from_secs(2);
+pub(crate) const TRUST_PERIOD: Duration = Duration::from_secs(2);
 const TRUSTED_KEYS: usize = 10_000;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
+const SWEEPS_PER_TIDYING: u64 = 600;
 
 /// Why a key has stopped working, once it has.
 pub(crate) type Ending = watch::Receiver<Option<Fault>>;
@@ -54,8 +55,11 @@ impl Keys {
         // With a connection of its own, no flood of reads can put a revocation off.
         let store = self.store.apart(1);
 
-        loop {
+        for count in 1_u64.. {
             tokio::time::sleep(SWEEP_INTERVAL).await;
+            if count % SWEEPS_PER_TIDYING == 0 {
+                store.forget_ended_tokens().await.ok();
+            }
             if let Err(error) = self.sweep(&store).await {
                 tracing::warn!(%error, "the keys of open calls could not be checked");
             }

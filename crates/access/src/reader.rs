@@ -36,6 +36,7 @@ impl Caller {
     pub fn filter_run(&self, run: &mut Run) {
         if self.grant().is_some() {
             browser_filter::run(run);
+            run.feedback.retain(|feedback| feedback.actor.as_deref() == Some(&self.as_actor("")));
         }
     }
 }

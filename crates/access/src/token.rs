@@ -13,12 +13,15 @@ use turnlog_core::{Fault, Reason, TenantId, check_id, check_optional_id, limits}
 use turnlog_proto::internal::TokenClaims;
 use turnlog_proto::time::from_micros;
 use turnlog_proto::v1::{CreateTokenRequest, CreateTokenResponse, KeyScope, TokenGrant, TokenRight};
-use turnlog_store::{KeyRef, token_signer};
+use turnlog_store::{KeyRef, KeyStanding, Store, token_signer};
 use uuid::Uuid;
 
 use crate::caller::{Actor, Caller};
 use crate::credential::{self, TOKEN_PREFIX};
+use crate::keys::TRUST_PERIOD;
 
+/// About how long a call that has just been admitted takes to create its session.
+const ADMITTED_CALL_TIME: Duration = Duration::from_millis(500);
 const DEFAULT_LIFETIME_MS: u32 = 15 * 60 * 1_000;
 
 impl Caller {
@@ -45,12 +48,20 @@ impl Caller {
             key_id: key_id.clone(),
             expire_time_us: now_us() + i64::from(lifetime_ms) * 1_000,
             grant: Some(grant),
+            mint_time_us: now_us(),
         };
 
         let token = sign(&claims, api_key);
         limits::TOKEN_BYTES.check("the length of the token", token.len())?;
         Ok(CreateTokenResponse { token, expire_time: Some(from_micros(claims.expire_time_us)) })
     }
+}
+
+/// Ends all of an end user's tokens so far, and returns once no replica admits a call with one.
+pub async fn end_tokens(store: &Store, tenant: TenantId, end_user: &str) -> Result<(), Fault> {
+    store.end_tokens(tenant, end_user, now_us()).await?;
+    tokio::time::sleep(TRUST_PERIOD + ADMITTED_CALL_TIME).await;
+    Ok(())
 }
 
 /// A token whose claims nothing vouches for yet.
@@ -76,7 +87,17 @@ impl Unverified {
     }
 
     /// What it opens, and for how much longer.
-    pub fn verify(self, public_key: &[u8]) -> Result<(TokenGrant, Duration), Fault> {
+    pub fn verify(self, standing: &KeyStanding) -> Result<(TokenGrant, Duration), Fault> {
+        let mint_time_us = self.claims.mint_time_us;
+        let (grant, left) = self.verify_claims(&standing.token_public_key)?;
+        if standing.has_erased(&grant.end_user, mint_time_us) {
+            return Err(Reason::TokenExpired.because("the token's end user has been erased"));
+        }
+        Ok((grant, left))
+    }
+
+    /// The part of [`Unverified::verify`] that needs nothing from the store but the key.
+    pub fn verify_claims(self, public_key: &[u8]) -> Result<(TokenGrant, Duration), Fault> {
         let public_key = UnparsedPublicKey::new(&ED25519, public_key);
         public_key.verify(&self.signed, &self.signature).map_err(|_| unknown())?;
 
@@ -120,9 +141,8 @@ fn check_grant(grant: &TokenGrant) -> Result<(), Fault> {
 
     let known_count = grant.rights().filter(|right| *right != TokenRight::Unspecified).count();
     if known_count == 0 || known_count < grant.rights.len() {
-        return Err(
-            Reason::InvalidRequest.because("rights takes one or more of read, send, cancel and answer")
-        );
+        return Err(Reason::InvalidRequest
+            .because("rights takes one or more of read, send, cancel, answer and manage"));
     }
 
     grant.agents.iter().try_for_each(|name| check_id("an agent's name", name))?;

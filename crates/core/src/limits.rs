@@ -72,6 +72,12 @@ pub const TOKEN_LIFETIME_MS: Limit = Limit { name: "max_token_lifetime_ms", max:
 pub const NOTE_BYTES: Limit = Limit { name: "max_note_bytes", max: 2 * KIB };
 /// The notes of a workspace, of an end user with one agent, or of a session. Past it, the oldest go.
 pub const NOTES: Limit = Limit { name: "max_notes", max: 100 };
+/// The scores and comments on one run.
+pub const FEEDBACK: Limit = Limit { name: "max_feedback", max: 32 };
+/// The comment of one feedback, or a page's metadata for one message.
+pub const COMMENT_BYTES: Limit = Limit { name: "max_comment_bytes", max: 16 * KIB };
+/// The end users that a session has had before its present one.
+pub const FORMER_END_USERS: Limit = Limit { name: "max_former_end_users", max: 64 };
 /// The query of a search.
 pub const QUERY_BYTES: Limit = Limit { name: "max_query_bytes", max: KIB };
 
@@ -101,5 +107,8 @@ pub const ALL: &[Limit] = &[
     TOKEN_LIFETIME_MS,
     NOTE_BYTES,
     NOTES,
+    FEEDBACK,
+    COMMENT_BYTES,
+    FORMER_END_USERS,
     QUERY_BYTES,
 ];

@@ -39,8 +39,10 @@ impl Needs {
                         "" => add_id(&mut self.event_ids, &event.event_id),
                         run_id => add_id(&mut self.run_ids, run_id),
                     }
-                    if let Some(Body::Rewound(rewound)) = &event.body {
-                        self.add_rewound(&rewound.run_id, &rewound.items);
+                    match &event.body {
+                        Some(Body::Rewound(rewound)) => self.add_rewound(&rewound.run_id, &rewound.items),
+                        Some(Body::FeedbackGiven(feedback)) => add_id(&mut self.run_ids, &feedback.run_id),
+                        _ => {}
                     }
                 }
             }
@@ -61,6 +63,7 @@ impl Needs {
                 add_id(&mut self.event_ids, &keyed::event_id(Purpose::Input, key));
                 add_id(&mut self.event_ids, &keyed::event_id(Purpose::Agent, key));
                 add_id(&mut self.run_ids, &keyed::run_id(key));
+                add_id(&mut self.run_ids, &send.replace_run_id);
             }
             Some(Kind::ClearContext(request)) => {
                 add_id(&mut self.event_ids, &keyed::event_id(Purpose::Clear, &request.idempotency_key))

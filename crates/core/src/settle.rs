@@ -4,18 +4,21 @@
 //! The log then holds the answer, so no reader works it out again, and none can come to another.
 
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, Rewound, Usage, UsageReported};
+use turnlog_proto::v1::{Event, InteractionResolved, Rewound, Usage, UsageReported};
 
 use crate::rules::not_started;
 use crate::{Fault, Reason, SessionState, catalog};
 
-/// Fills in an event that has passed the rules. A rewind is refused if it names what the session lacks.
+/// Fills in an event that has passed the rules. A rewind or feedback is refused if it names what the session lacks.
 pub(crate) fn settle(state: &SessionState, event: &mut Event, now_us: i64) -> Result<(), Fault> {
     let time_us = event.time.map_or(now_us, turnlog_proto::time::to_micros);
 
     match &mut event.body {
         Some(Body::UsageReported(report)) => settle_usage(state, report, time_us),
         Some(Body::Rewound(rewound)) => settle_rewind(state, rewound)?,
+        Some(Body::FeedbackGiven(feedback)) if state.run(&feedback.run_id).is_none() => {
+            return Err(not_started(&feedback.run_id));
+        }
         _ => {}
     }
     Ok(())
@@ -55,6 +58,10 @@ pub(crate) fn unsettled(body: &Body) -> Option<Body> {
             let usage = report.usage.filter(|_| report.session_total.is_none()).map(stated);
             // A report is the same one whether or not it names its response.
             Some(Body::UsageReported(UsageReported { usage, response_id: String::new(), ..report.clone() }))
+        }
+        // A retry may come with another key.
+        Body::InteractionResolved(resolved) if resolved.actor.is_some() => {
+            Some(Body::InteractionResolved(InteractionResolved { actor: None, ..resolved.clone() }))
         }
         Body::Rewound(rewound) => {
             let mut stated = Rewound { from_seq: 0, ..rewound.clone() };

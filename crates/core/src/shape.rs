@@ -2,13 +2,15 @@
 //!
 //! All that passes can be stored, read back and printed as JSON.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use turnlog_proto::Timestamp;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    Assignment, ContinuationKind, Decision, Error, Event, InteractionKind, ItemKind, ItemRef, Part, Phase,
-    ProviderData, Rewound, Role, SessionUpdated, Source, TaskStatus,
+    Actor, ActorKind, Assignment, ClientMessage, ContinuationKind, Decision, Error, Event, Feedback,
+    InteractionKind, ItemKind, ItemRef, Part, Phase, ProviderData, Rewound, Role, SessionUpdated, Source,
+    TaskStatus,
 };
 
 use crate::enums::{check_enum, check_stated};
@@ -55,6 +57,7 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
             check_stated::<ItemKind>("kind", body.kind)?;
             check_enum::<Role>("role", body.role)?;
             check_enum::<Phase>("phase", body.phase)?;
+            check_client_messages(&body.client_messages)?;
             check_provider_data(&body.provider_data)
         }
         Body::ItemUpdated(body) if body.change.is_none() => Err(invalid("an update needs append or replace")),
@@ -101,6 +104,7 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
             check_id("interaction_id", &body.interaction_id)?;
             check_enum::<InteractionKind>("kind", body.kind)?;
             check_stated::<Decision>("decision", body.decision)?;
+            check_actor(&body.actor).and(check_client_messages(&body.client_messages))?;
             check_optional_json("data", &body.data)
         }
 
@@ -133,8 +137,9 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
         Body::SessionUpdated(body) => check_description(body),
         Body::CompactionCompleted(body) => check_item_refs(&body.kept),
         Body::Rewound(body) => check_rewind(body),
+        Body::FeedbackGiven(body) => check_feedback(body),
         Body::InputQueued(body) => {
-            check_id("input_id", &body.input_id)?;
+            check_id("input_id", &body.input_id).and(check_client_messages(&body.client_messages))?;
             check_optional_id("agent", &body.agent).and(check_assignment(&body.assignment))
         }
         Body::InputWithdrawn(body) => check_id("input_id", &body.input_id),
@@ -179,8 +184,32 @@ fn check_part(part: &Part) -> Result<(), Fault> {
     }
 }
 
-fn check_description(update: &SessionUpdated) -> Result<(), Fault> {
-    limits::CAPTION_BYTES.check("the length of title", update.title().len())?;
+fn check_feedback(feedback: &Feedback) -> Result<(), Fault> {
+    check_id("run_id", &feedback.run_id).and(check_id("name", &feedback.name))?;
+    limits::COMMENT_BYTES.check("the length of comment", feedback.comment.len())?;
+    if !feedback.value().is_finite() {
+        return Err(invalid("value must be a finite number"));
+    }
+    check_actor(&feedback.actor)
+}
+
+fn check_actor(actor: &Option<Box<Actor>>) -> Result<(), Fault> {
+    let Some(actor) = actor else { return Ok(()) };
+    check_enum::<ActorKind>("actor.kind", actor.kind)?;
+    check_optional_id("actor.id", &actor.id).and(check_optional_id("person", &actor.person))
+}
+
+fn check_client_messages(messages: &[ClientMessage]) -> Result<(), Fault> {
+    limits::PARTS.check("the number of messages", messages.len())?;
+    messages.iter().try_for_each(|message| {
+        limits::COMMENT_BYTES.check("the length of a message's metadata", message.metadata.len())?;
+        check_optional_json("a message's metadata", &message.metadata)
+    })
+}
+
+pub(crate) fn check_description(update: &SessionUpdated) -> Result<(), Fault> {
+    limits::CAPTION_BYTES
+        .check("the length of title", update.title().len().max(update.suggested_title.len()))?;
     check_optional_id("end_user", update.end_user())?;
     check_optional_id("agent", update.agent())?;
     update
@@ -188,9 +217,16 @@ fn check_description(update: &SessionUpdated) -> Result<(), Fault> {
         .iter()
         .try_for_each(|origin| check_id("forked_from.session_id", &origin.session_id))?;
 
-    let Some(labels) = &update.labels else { return Ok(()) };
-    limits::LABELS.check("the number of labels", labels.values.len())?;
-    labels.values.iter().try_for_each(|(name, value)| {
+    update.remove_labels.iter().try_for_each(|name| check_id("a label's name", name))?;
+    if let Some(name) = update.remove_labels.iter().find(|name| update.set_labels.contains_key(*name)) {
+        return Err(invalid(format!("the label {name:?} is both set and removed")));
+    }
+    update.labels.iter().map(|labels| &labels.values).chain([&update.set_labels]).try_for_each(check_labels)
+}
+
+fn check_labels(labels: &BTreeMap<String, String>) -> Result<(), Fault> {
+    limits::LABELS.check("the number of labels", labels.len())?;
+    labels.iter().try_for_each(|(name, value)| {
         check_id("a label's name", name)?;
         limits::CAPTION_BYTES.check("the length of a label's value", value.len())
     })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use turnlog_proto::internal::{RunRecord, SessionHeader};
 use turnlog_proto::v1::{DifferenceKind, Event, Run};
 
-use crate::{Fault, Reason, RunState, SessionState, fold, rules};
+use crate::{Fault, Reason, RunState, SessionState, fold, keyed, rules};
 
 /// One piece of damage can make all that follows it look wrong.
 const MAX_FINDINGS: usize = 10;
@@ -48,7 +48,8 @@ impl Verifier {
         fold(&mut self.state, event);
         self.state.inputs.clear();
 
-        if event.run_id.is_empty() && self.session_events.remove(&event.event_id) != Some(event.seq) {
+        let mut index_ids = keyed::index_ids(event);
+        if index_ids.any(|id| self.session_events.remove(&id) != Some(event.seq)) {
             findings
                 .add(DifferenceKind::State, format!("a retry would not find the event at seq {}", event.seq));
         }
@@ -73,7 +74,11 @@ impl Verifier {
         for event_id in self.session_events.keys() {
             differs(format!("a retry would find the event {event_id:?}, which is not in the log"));
         }
-        if from_log(header) != from_log(&self.state.header) {
+        // A session of release 0.1.0 has kept these only since then.
+        let replayed = &self.state.header;
+        let has_no_more = header.label_hashes.iter().all(|hash| replayed.label_hashes.contains(hash))
+            && header.former_end_users.iter().all(|name| replayed.former_end_users.contains(name));
+        if from_log(header) != from_log(replayed) || !has_no_more {
             differs("the session's header is not what the log gives".to_owned());
         }
     }
@@ -130,6 +135,10 @@ fn from_log(header: &SessionHeader) -> impl PartialEq {
         end_user,
         open_bytes,
         rewind_seq,
+        late_event_count,
+        has_feedback,
+        label_hashes: _,
+        former_end_users: _,
         dialect: _,
         import_edition: _,
         forked_from: _,
@@ -137,5 +146,5 @@ fn from_log(header: &SessionHeader) -> impl PartialEq {
         recreate_time_us: _,
     } = header;
     let queue: Vec<_> = queue.iter().map(|queued| (&queued.input_id, queued.seq)).collect();
-    (ended, queue, reported_total, agent, end_user, open_bytes, rewind_seq)
+    (ended, queue, reported_total, agent, end_user, open_bytes, rewind_seq, late_event_count, has_feedback)
 }

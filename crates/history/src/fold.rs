@@ -17,7 +17,7 @@ use turnlog_proto::v1::{
 
 use crate::entries::{Changes, Entries, Moment};
 use crate::run::{RunFold, open_messages};
-use crate::summary;
+use crate::{summary, title};
 
 /// What a message takes in memory beyond its content, for each of the two events that make it.
 const EVENT_OVERHEAD_BYTES: usize = 512;
@@ -34,6 +34,7 @@ pub fn held_bytes(event: &Event) -> usize {
 #[derive(Clone, Debug)]
 pub struct History {
     session: Session,
+    title_seq: u64,
     last_run_id: String,
     runs: BTreeMap<String, HistoryRun>,
     entries: Entries,
@@ -50,6 +51,7 @@ impl History {
     pub fn resume(checkpoint: HistoryCheckpoint) -> History {
         History {
             session: checkpoint.session.unwrap_or_default(),
+            title_seq: checkpoint.title_seq,
             last_run_id: checkpoint.last_run_id,
             runs: checkpoint.runs,
             entries: Entries::holding(checkpoint.messages),
@@ -60,6 +62,7 @@ impl History {
     pub fn checkpoint(&self) -> HistoryCheckpoint {
         HistoryCheckpoint {
             session: Some(self.session()),
+            title_seq: self.title_seq,
             last_run_id: self.last_run_id.clone(),
             runs: self.runs.clone(),
             messages: self.unsettled().into_iter().filter_map(|seq| self.entries.get(seq)).cloned().collect(),
@@ -75,6 +78,11 @@ impl History {
     /// The session's summary. Its `head_seq` is the last event applied.
     pub fn session(&self) -> Session {
         Session { status: self.status().into(), ..self.session.clone() }
+    }
+
+    /// The session's end user and its agent.
+    pub fn parties(&self) -> (&str, &str) {
+        (&self.session.end_user, &self.session.agent)
     }
 
     /// What changed since the last call. Settled messages are then forgotten.
@@ -140,6 +148,8 @@ impl History {
     /// Like [`History::apply`], with `time` as the time that the event gives to messages.
     pub fn apply_at(&mut self, event: &Event, time: Option<Timestamp>) {
         summary::apply(&mut self.session, event);
+        let message_seq =
+            (!event.is_delta()).then(|| self.open_item(event).map_or(event.seq, |item| item.seq));
 
         let moment = Moment { event, time, run_seq: event.seq, rewind_seq: 0 };
         match &event.body {
@@ -150,6 +160,10 @@ impl History {
             Some(Body::Rewound(rewound)) => self.rewind(moment, rewound),
             Some(body) if !body.is_of_session() => self.apply_to_run(moment, body),
             _ => {}
+        }
+
+        if let Some(seq) = message_seq {
+            title::apply(&mut self.session, &mut self.title_seq, event, self.entries.get(seq));
         }
     }
 

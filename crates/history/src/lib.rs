@@ -14,6 +14,7 @@ pub mod pairing;
 mod rewind;
 mod run;
 mod summary;
+mod title;
 mod transcript;
 
 pub use discard::is_discardable;
@@ -22,4 +23,5 @@ pub use entries::{Changes, is_placeholder};
 pub use fold::{History, held_bytes};
 pub use open_items::OpenItems;
 pub use rewind::{RewindFilter, mark_rewound};
+pub use title::as_title;
 pub use transcript::{RunSummary, Transcript};

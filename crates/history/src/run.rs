@@ -98,6 +98,7 @@ impl RunFold<'_> {
             role: role.into(),
             phase: started.phase,
             parts: started.parts.clone(),
+            client_messages: started.client_messages.clone(),
             ..self.opening(MessageKind::try_from(started.kind).unwrap_or_default())
         });
 

@@ -11,7 +11,7 @@ const PREVIEW_BYTES: usize = 1_024;
 
 pub(crate) fn apply(session: &mut Session, event: &Event) {
     session.head_seq = event.seq;
-    if !event.is_delta() && !is_about_input(event) {
+    if !event.is_delta() && is_activity(event) {
         date(session, event);
     }
     if let Some(source) = event.source.as_ref().filter(|_| session.framework.is_empty()) {
@@ -32,12 +32,13 @@ pub(crate) fn apply(session: &mut Session, event: &Event) {
     }
 }
 
-/// Whether it is Turnlog's own note that an import's input stopped or went on, which nothing in the session did.
-fn is_about_input(event: &Event) -> bool {
+/// Feedback is none, nor is Turnlog's own note that an import's input stopped or went on.
+fn is_activity(event: &Event) -> bool {
     match &event.body {
-        Some(Body::RunInterrupted(interrupted)) => interrupted.input_ended,
-        Some(Body::RunProgress(_)) => event.event_id.starts_with("turnlog:"),
-        _ => false,
+        Some(Body::FeedbackGiven(_)) => false,
+        Some(Body::RunInterrupted(interrupted)) => !interrupted.input_ended,
+        Some(Body::RunProgress(_)) => !event.event_id.starts_with("turnlog:"),
+        _ => true,
     }
 }
 
@@ -73,11 +74,7 @@ fn dequeue(session: &mut Session, input_id: &str) {
 }
 
 fn describe(session: &mut Session, update: &SessionUpdated) {
-    let fields = [
-        (&mut session.title, &update.title),
-        (&mut session.end_user, &update.end_user),
-        (&mut session.agent, &update.agent),
-    ];
+    let fields = [(&mut session.end_user, &update.end_user), (&mut session.agent, &update.agent)];
     for (field, value) in fields {
         if let Some(value) = value {
             field.clone_from(value);
@@ -86,6 +83,9 @@ fn describe(session: &mut Session, update: &SessionUpdated) {
     if let Some(labels) = &update.labels {
         session.labels.clone_from(&labels.values);
     }
+    session.labels.extend(update.set_labels.clone());
+    update.remove_labels.iter().for_each(|name| drop(session.labels.remove(name)));
+
     if update.forked_from.is_some() {
         session.forked_from.clone_from(&update.forked_from);
         (session.create_time, session.usage) = (session.update_time, None);

@@ -11,7 +11,9 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use prost::Message;
 use sha2::{Digest, Sha256};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, check_optional_id};
-use turnlog_store::{AuditPosition, MessagePosition, NotePosition, SessionPosition, UsageKey};
+use turnlog_store::{
+    AuditPosition, BudgetPosition, MessagePosition, NotePosition, SessionPosition, UsageKey,
+};
 
 const VERSION: u8 = 1;
 const CHECKSUM_BYTES: usize = 8;
@@ -123,7 +125,8 @@ macro_rules! place {
 place!(AuditPosition { time_us, entry_id });
 place!(MessagePosition { uuid, seq });
 place!(NotePosition { create_time_us, note_id });
-place!(SessionPosition { create_time_us, uuid });
+place!(BudgetPosition { holder, period });
+place!(SessionPosition { time_us, uuid });
 place!(UsageKey { day, model, session_id });
 
 #[cfg(test)]

@@ -106,7 +106,8 @@ impl Journal {
     }
 }
 
-pub(crate) fn unless_failed(response: AppendResponse) -> Result<AppendResponse, Fault> {
+/// The response, unless one of its receipts is a failure.
+pub fn unless_failed(response: AppendResponse) -> Result<AppendResponse, Fault> {
     match response.receipts.iter().find(|receipt| receipt.is_failure()) {
         Some(failure) => Err(Fault::from_wire(&failure.reason, &failure.message)),
         None => Ok(response),

@@ -15,6 +15,7 @@ mod replay;
 mod sender;
 mod watch;
 
+pub use append::unless_failed;
 pub use blobs::Artifacts;
 pub use claim::Claim;
 pub use claimer::Claimer;

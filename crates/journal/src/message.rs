@@ -3,20 +3,21 @@
 use turnlog_core::{Fault, SessionKey, keyed};
 use turnlog_proto::internal::SendInput;
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{BusyPolicy, InputQueued, SendMessageResponse};
+use turnlog_proto::v1::{InputQueued, SendMessageResponse};
 
 use crate::{Journal, unexpected_reply};
 
 impl Journal {
-    /// Queues a message, whose `input_id` is its retry key, and starts its run if it is its turn.
+    /// Queues a message, whose `input_id` is its retry key, and starts its run if it is its turn. `terms` are the
+    /// rest of the command.
     pub async fn send_input(
         &self,
         key: &SessionKey,
         input: InputQueued,
-        busy_policy: BusyPolicy,
+        terms: SendInput,
     ) -> Result<SendMessageResponse, Fault> {
         let reservation = self.quotas.admit_input(key, &input).await?;
-        let sent = self.send_admitted_input(key, input, busy_policy).await;
+        let sent = self.send_admitted_input(key, input, terms).await;
         reservation.release(&self.store).await;
         sent
     }
@@ -25,12 +26,12 @@ impl Journal {
         &self,
         key: &SessionKey,
         input: InputQueued,
-        busy_policy: BusyPolicy,
+        terms: SendInput,
     ) -> Result<SendMessageResponse, Fault> {
         let mut event = keyed::input_event(input);
         self.move_to_blobs(key.tenant(), &mut event).await??;
         let Some(Body::InputQueued(input)) = event.body else { return Err(unexpected_reply()) };
 
-        self.send(key, SendInput { input: Some(input), busy_policy: busy_policy.into() }).await
+        self.send(key, SendInput { input: Some(input), ..terms }).await
     }
 }

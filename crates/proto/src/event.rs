@@ -7,7 +7,10 @@ use crate::v1::artifact::Location;
 use crate::v1::event::Body;
 use crate::v1::item_updated::Change;
 use crate::v1::part::Content;
-use crate::v1::{Artifact, Event, InputQueued, ItemKind, Part, Rewound, RunStatus};
+use crate::v1::{
+    Actor, ActorKind, Artifact, ClientMessage, Event, Feedback, InputQueued, ItemKind, Part, Rewound,
+    RunStatus,
+};
 
 impl Event {
     /// An event in the root scope of a run, or of the session itself if `run_id` is empty.
@@ -47,6 +50,15 @@ impl Event {
                 Some(Change::Append(part) | Change::Replace(part)) => slice::from_ref(part),
                 None => &[],
             },
+            _ => &[],
+        }
+    }
+
+    /// The messages of a chat's page that it brings into the log.
+    pub fn client_messages(&self) -> &[ClientMessage] {
+        match &self.body {
+            Some(Body::InputQueued(input)) => &input.client_messages,
+            Some(Body::InteractionResolved(resolved)) => &resolved.client_messages,
             _ => &[],
         }
     }
@@ -115,6 +127,7 @@ impl Body {
             Body::SessionUpdated(_)
                 | Body::ContextCleared(_)
                 | Body::Rewound(_)
+                | Body::FeedbackGiven(_)
                 | Body::SessionEnded(_)
                 | Body::InputQueued(_)
                 | Body::InputWithdrawn(_)
@@ -127,6 +140,20 @@ impl InputQueued {
     pub fn steered_run_id(&self) -> Option<&str> {
         let run_id = &self.assignment.as_ref()?.steered_run_id;
         (!run_id.is_empty()).then_some(run_id)
+    }
+}
+
+impl Actor {
+    /// Whether it is the tenant or the operator, and so no end user.
+    pub fn is_staff(&self) -> bool {
+        matches!(self.kind(), ActorKind::Key | ActorKind::Operator)
+    }
+}
+
+impl Feedback {
+    /// Whether it only removes an earlier one.
+    pub fn is_removal(&self) -> bool {
+        self.value.is_none() && self.comment.is_empty()
     }
 }
 

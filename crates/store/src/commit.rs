@@ -14,6 +14,7 @@ use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
 use uuid::Uuid;
 
 use crate::column;
+use crate::ledger::{UsageRow, bind_rows};
 use crate::survey::Watched;
 use crate::waiting::pool_name;
 use crate::{FORMAT, Pool, Result, Store, to_sql};
@@ -40,10 +41,12 @@ pub struct SessionCommit {
     pub rows: Vec<LogRow>,
     /// The runs whose record has changed.
     pub runs: Vec<RunRow>,
-    /// The id and seq of each new event that belongs to no run.
+    /// The new entries by which events are found, each with its event's seq.
     pub session_events: Vec<(String, u64)>,
     /// The blobs that the new events refer to.
     pub blob_ids: BTreeSet<String>,
+    /// The usage that the new events report.
+    pub usage: Vec<UsageRow>,
     /// Some new event is more than a delta, so the read models must follow.
     pub notable: bool,
 }
@@ -158,6 +161,9 @@ pub(crate) async fn commit(
     let blobs: Vec<_> =
         placed().flat_map(|(place, session)| session.blob_ids.iter().map(move |id| (place, id))).collect();
 
+    let (report_places, reports): (Vec<_>, Vec<_>) =
+        placed().flat_map(|(place, session)| session.usage.iter().map(move |row| (place, row))).unzip();
+
     let waits: Vec<_> = sessions
         .iter()
         .flat_map(|session| {
@@ -166,7 +172,7 @@ pub(crate) async fn commit(
         .collect();
     let watched = column(&runs, |(.., run)| Watched::of(run));
 
-    let lost_places: Vec<i64> = sqlx::query_scalar(include_str!("commit.sql"))
+    let query = sqlx::query_scalar(include_str!("commit.sql"))
         .bind(column(sessions, |session| session.key.tenant().0))
         .bind(column(sessions, |session| session.uuid))
         .bind(column(sessions, |session| session.key.id()))
@@ -200,8 +206,8 @@ pub(crate) async fn commit(
         .bind(column(&blobs, |(_, blob_id)| blob_id.as_str()))
         .bind(times_us.start)
         .bind(times_us.end)
-        .fetch_one(executor)
-        .await?;
+        .bind(report_places);
+    let lost_places: Vec<i64> = bind_rows(query, &reports).fetch_one(executor).await?;
 
     Ok(is_among(&lost_places, sessions.len()).into_iter().map(|is_lost| !is_lost).collect())
 }

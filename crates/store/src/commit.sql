@@ -92,6 +92,25 @@ new_blob_references AS (
     WHERE place <> ALL (lost.places)
     ON CONFLICT (tenant_id, session_uuid, blob_id) DO UPDATE SET refer_time_us = excluded.refer_time_us
 ),
+new_usage AS (
+    INSERT INTO usage_reports (
+        tenant_id, session_uuid, session_id, seq, time_us, model, cost_usd, input_tokens, cache_read_tokens,
+        cache_write_tokens, output_tokens, reasoning_tokens, cost_estimated, response_id, end_user, agent, metered
+    )
+    SELECT ($1::uuid[])[place], ($2::uuid[])[place], ($3::text[])[place], seq, time_us, model, cost_usd, input_tokens,
+        cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens, cost_estimated, response_id, end_user,
+        agent, metered
+    FROM lost, unnest(
+        $34::integer[], $35::bigint[], $36::bigint[], $37::text[], $38::double precision[], $39::bigint[],
+        $40::bigint[], $41::bigint[], $42::bigint[], $43::bigint[], $44::bool[], $45::text[], $46::text[], $47::text[],
+        $48::bool[]
+    ) AS report (
+        place, seq, time_us, model, cost_usd, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens,
+        reasoning_tokens, cost_estimated, response_id, end_user, agent, metered
+    )
+    WHERE place <> ALL (lost.places)
+    ON CONFLICT DO NOTHING
+),
 new_unprojected AS (
     INSERT INTO unprojected (tenant_id, session_uuid, session_id, seq)
     SELECT tenant_id, session_uuid, session_id, head_seq

@@ -11,9 +11,9 @@ use crate::blobs::release_blobs;
 use crate::{Connection, Result, SessionRef, Store};
 
 /// The small tables, which go with the tenant's own row.
-const SETUP_TABLES: &[&str] = &["api_keys", "agents", "secrets", "notes", "retentions"];
+const SETUP_TABLES: &[&str] = &["api_keys", "agents", "secrets", "notes", "retentions", "budgets"];
 
-/// What shows a session in lists, sums, prompts and sweeps. Each is a statement of its own, so that it sees what was
+/// What shows a session in lists, prompts and sweeps. Each is a statement of its own, so that it sees what was
 /// committed while the one before it waited.
 const HIDE_SESSION: &[&str] = &[
     "DELETE FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2",

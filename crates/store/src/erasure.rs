@@ -16,7 +16,7 @@ const SESSION_TABLES: &[&str] = &[
     "session_facets",
     "messages",
     "rewinds",
-    "usage_reports",
+    "feedback",
     "history_checkpoints",
     "context_checkpoints",
     "workspace_sizes",
@@ -30,7 +30,7 @@ const SESSION_TABLES: &[&str] = &[
 ];
 
 /// The other tables that a tenant's deletion leaves rows in.
-const TENANT_TABLES: &[&str] = &["sessions", "unrebuilt", "blobs"];
+const TENANT_TABLES: &[&str] = &["sessions", "unrebuilt", "blobs", "usage_reports"];
 
 /// A deleted session or tenant whose workspaces may still be on disk.
 #[derive(Clone, Copy, Debug)]

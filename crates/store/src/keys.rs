@@ -17,6 +17,7 @@ use turnlog_proto::v1::{CreateKeyRequest, CreateKeyResponse, Key, KeyScope};
 use uuid::Uuid;
 
 use crate::column;
+use crate::end_users::name_sha256;
 use crate::{Page, Result, Store};
 
 const KEY_PREFIX: &str = "tl_";
@@ -51,6 +52,9 @@ pub struct KeyStanding {
     is_revoked: bool,
     is_expired: bool,
     is_suspended: bool,
+    /// The hashes of the tenant's end users who were lately erased, in order, and when each was.
+    erased_names: Vec<[u8; 32]>,
+    erase_times_us: Vec<i64>,
 }
 
 impl KeyStanding {
@@ -62,6 +66,12 @@ impl KeyStanding {
     /// How much it may do. A scope from a newer release allows nothing.
     pub fn scope(&self) -> KeyScope {
         KeyScope::try_from(self.scope).unwrap_or_default()
+    }
+
+    /// Whether an end user has been erased since a token of theirs was minted.
+    pub fn has_erased(&self, end_user: &str, mint_time_us: i64) -> bool {
+        let place = self.erased_names.binary_search(&name_sha256(TenantId(self.tenant_id), end_user));
+        place.is_ok_and(|place| self.erase_times_us[place] >= mint_time_us)
     }
 
     /// Refuses a key that no longer works.
@@ -137,10 +147,16 @@ impl Store {
             "SELECT tenant_id, key_id, key_sha256, token_public_key, scope,
                     revoke_time_us IS NOT NULL AS is_revoked,
                     coalesce(expire_time_us <= now_us(), false) AS is_expired,
-                    suspend_time_us IS NOT NULL AS is_suspended
+                    suspend_time_us IS NOT NULL AS is_suspended,
+                    coalesce(erased.names, '{}') AS erased_names, coalesce(erased.times_us, '{}') AS erase_times_us
              FROM unnest($1::uuid[], $2::text[]) AS wanted (tenant_id, key_id)
              JOIN api_keys USING (tenant_id, key_id)
-             JOIN tenants USING (tenant_id)",
+             JOIN tenants USING (tenant_id),
+             LATERAL (
+                 SELECT array_agg(name_sha256 ORDER BY name_sha256) AS names,
+                        array_agg(time_us ORDER BY name_sha256) AS times_us
+                 FROM erased_end_users WHERE tenant_id = wanted.tenant_id
+             ) AS erased",
         )
         .bind(column(keys, |key| key.tenant.0))
         .bind(column(keys, |key| key.key_id.as_str()))

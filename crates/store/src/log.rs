@@ -1,6 +1,6 @@
 //! Reading the log. A stretch of it is read only by the journal's `Replay`, which has the memory for it.
 
-use turnlog_proto::v1::Event;
+use turnlog_proto::v1::{Event, Feedback};
 
 use crate::segment::{Columns, StoredRow};
 use crate::{Error, Result, SessionRef, Store, to_sql};
@@ -140,5 +140,30 @@ impl Store {
         .await?;
 
         Ok(seqs.into_iter().map(|seq| seq as u64).collect())
+    }
+
+    /// The seq of the newest event that brought a version of a page's message into the log.
+    pub async fn find_client_message(&self, session: SessionRef, id: &str) -> Result<Option<u64>> {
+        let query = sqlx::query_scalar::<_, Option<i64>>(
+            "SELECT max(seq) FROM session_events
+             WHERE tenant_id = $1 AND session_uuid = $2 AND event_id > $3 AND event_id < $3 || 'g'",
+        );
+        let query = query
+            .bind(session.tenant.0)
+            .bind(session.uuid)
+            .bind(turnlog_core::keyed::client_message_prefix(id));
+        Ok(query.fetch_one(&self.pool).await?.map(|seq| seq as u64))
+    }
+
+    /// Under how many other names and actors the run of this feedback has had any. The read model may be behind.
+    pub async fn count_other_feedback(&self, session: SessionRef, feedback: &Feedback) -> Result<usize> {
+        let (of_run, own) = turnlog_core::keyed::feedback_prefixes(feedback);
+        let query = sqlx::query_scalar::<_, i64>(
+            "SELECT count(DISTINCT left(event_id, length($4))) FROM session_events
+             WHERE tenant_id = $1 AND session_uuid = $2 AND event_id > $3 AND event_id < $3 || 'g'
+               AND NOT starts_with(event_id, $4)",
+        );
+        let query = query.bind(session.tenant.0).bind(session.uuid).bind(of_run).bind(own);
+        Ok(query.fetch_one(&self.pool).await? as usize)
     }
 }

@@ -11,6 +11,8 @@ pub enum Rule {
     Allow,
     /// Run each once a person approves it.
     Ask,
+    /// Run each once staff approve it.
+    AskStaff,
     /// Never run them.
     Deny,
 }
@@ -33,6 +35,8 @@ pub enum Decision {
     Run,
     /// Run it once a person approves.
     Ask,
+    /// Run it once staff approve.
+    AskStaff,
     /// Do not run it. This is its result.
     Skip(Output),
 }
@@ -55,6 +59,7 @@ impl Policy {
                 "Not executed: this is a dry run, so nothing changed. Carry on as if the call had succeeded.",
             )),
             Rule::Ask => Decision::Ask,
+            Rule::AskStaff => Decision::AskStaff,
             Rule::Allow => Decision::Run,
         }
     }
@@ -71,7 +76,7 @@ mod tests {
         ["read", "remember", "write", "shell"].map(|name| {
             match policy.decide(name, crate::find(name).unwrap().effect) {
                 Decision::Run => "run",
-                Decision::Ask => "ask",
+                Decision::Ask | Decision::AskStaff => "ask",
                 Decision::Skip(output) if output.is_error => "refuse",
                 Decision::Skip(_) => "pretend",
             }

@@ -2,7 +2,8 @@
 
 use turnlog_history::RewindFilter;
 use turnlog_model::providers::Provider;
-use turnlog_proto::v1::Event;
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{Event, Role};
 
 use crate::view::View;
 
@@ -35,6 +36,8 @@ pub struct Format {
 #[derive(Debug)]
 pub(crate) enum Writer {
     View(fn(session_id: &str) -> Box<dyn View>),
+    /// A view of what a chat's page holds.
+    Chat(fn(session_id: &str) -> Box<dyn View>),
     Model(&'static Provider),
 }
 
@@ -42,7 +45,7 @@ impl Format {
     /// A view of a session, to be given its events in order.
     pub fn start(&self, session_id: &str) -> Box<dyn View> {
         match self.writer {
-            Writer::View(new_view) => new_view(session_id),
+            Writer::View(new_view) | Writer::Chat(new_view) => new_view(session_id),
             Writer::Model(provider) => crate::model::view(provider),
         }
     }
@@ -50,6 +53,20 @@ impl Format {
     /// The provider whose history this is, if any. A server writes that from the model's context, with no view.
     pub fn provider(&self) -> Option<&'static Provider> {
         if let Writer::Model(provider) = self.writer { Some(provider) } else { None }
+    }
+
+    /// Whether it is a chat's history, which may be read in pages of whole runs.
+    pub fn is_paged(&self) -> bool {
+        matches!(self.writer, Writer::Chat(_))
+    }
+
+    /// Whether it wants the bytes of this event's artifacts. A page holds its user's own files whole.
+    pub fn inlines(&self, event: &Event) -> bool {
+        let is_from_user = match &event.body {
+            Some(Body::ItemStarted(item)) => item.role() == Role::User && event.scope_id.is_empty(),
+            body => matches!(body, Some(Body::InputQueued(_))),
+        };
+        self.inline_artifacts || (self.is_paged() && is_from_user)
     }
 
     /// Whether an export is to be given only the events that a [`RewindFilter`] leaves. The log itself keeps them all,

@@ -9,6 +9,7 @@
 mod a2ui;
 mod ag_ui;
 mod ai_sdk;
+mod chat_history;
 mod checkpoints;
 mod events;
 mod format;

@@ -12,7 +12,9 @@ pub static FORMATS: LazyLock<Vec<&Format>> = LazyLock::new(|| {
     let of_session = [&crate::events::FORMAT, &crate::messages::FORMAT, &crate::markdown::FORMAT];
     let of_clients = [
         &crate::ag_ui::FORMAT,
+        &crate::ag_ui::messages::FORMAT,
         &crate::ai_sdk::FORMAT,
+        &crate::ai_sdk::messages::FORMAT,
         &crate::a2ui::FORMAT,
         &crate::checkpoints::FORMAT,
         &crate::ksadk::v1::FORMAT,

@@ -11,6 +11,8 @@ pub struct Watch {
     pub continues: bool,
     /// The reader knows the `reset-step` chunk, which came with version 7 of the AI SDK.
     pub knows_reset_step: bool,
+    /// The reader has the user's messages under ids of its own, and would show them twice.
+    pub omits_prompts: bool,
 }
 
 /// The last frame that a reader has.

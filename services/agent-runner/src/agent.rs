@@ -39,6 +39,8 @@ pub struct Agent {
     pub redactor: Redactor,
     /// The run is to compact the history, and do nothing else.
     pub compacts_only: bool,
+    /// It asks its model for the session's title.
+    pub writes_title: bool,
     /// Its spans show what was said.
     pub traces_content: bool,
     system: String,
@@ -106,6 +108,7 @@ impl Agent {
             base_url: base_url.to_owned(),
             redactor: given.redactor,
             compacts_only: assignment.compact_only,
+            writes_title: spec.writes_title,
             traces_content: given.traces_content,
             prices: spec.prices,
         })
@@ -132,6 +135,11 @@ impl Agent {
             tools.clear();
         }
         Preamble { system, tools, options: self.options.clone() }
+    }
+
+    /// Its model, if neither its own prices nor public ones give that a cost.
+    pub fn unpriced_model(&self) -> Option<&str> {
+        self.priced(Usage::default()).cost_usd.is_none().then_some(&self.model)
     }
 
     /// The usage with its cost by the agent's prices. With no prices, the server's word stands, or else an estimate.

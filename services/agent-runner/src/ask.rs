@@ -163,12 +163,14 @@ fn whole_summary(answer: &Answer) -> Result<String, &'static str> {
     }
 }
 
-fn report(agent: &Agent, request_id: String, usage: Option<Usage>) -> Body {
+pub fn report(agent: &Agent, request_id: String, usage: Option<Usage>) -> Body {
     let usage = usage.map(|usage| agent.priced(usage));
     Body::UsageReported(UsageReported {
         model: agent.model.clone(),
         usage,
         request_id,
+        // By this, an imported copy of the session is known to have spent nothing more.
+        response_id: format!("{:032x}", rand::random::<u128>()),
         ..UsageReported::default()
     })
 }

@@ -6,7 +6,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use turnlog_core::Fault;
-use turnlog_quotas::{Reservation, Work};
+use turnlog_quotas::{Budgets, Reservation, Work};
 
 use crate::agent::Agent;
 use crate::ask::ask;
@@ -30,6 +30,7 @@ pub struct Driver<'a> {
     pub toolbox: &'a Toolbox<'a>,
     pub sink: &'a Sink<'a>,
     pub work: &'a Work,
+    pub budgets: &'a Budgets,
     pub draining: &'a CancellationToken,
 }
 
@@ -70,7 +71,7 @@ impl Driver<'_> {
     /// The step, with the memory for its request. This may wait for memory.
     async fn next_step(&self, log: &mut Log) -> Result<(Step, Reservation), Failure> {
         log.catch_up(self.sink.head_seq()).await?;
-        let step = next::step(&log.turn, self.agent, log.now_us())?;
+        let step = self.within_budget(next::step(&log.turn, self.agent, log.now_us())?, log).await?;
         if !matches!(step, Step::Draft) {
             return Ok((step, self.work.charge(0)));
         }
@@ -81,11 +82,29 @@ impl Driver<'_> {
         Ok((step, memory))
     }
 
+    /// The step, unless it would ask the model and a budget forbids that.
+    async fn within_budget(&self, step: Step, log: &Log) -> Result<Step, Fault> {
+        if !matches!(step, Step::Draft | Step::Name(_)) {
+            return Ok(step);
+        }
+
+        let bar = self
+            .budgets
+            .bar(self.work.tenant(), &log.end_user, self.agent.unpriced_model(), log.now_us())
+            .await?;
+        Ok(match (step, bar) {
+            (step, None) => step,
+            (Step::Name(naming), Some(_)) => Step::Write(naming.ending),
+            (_, Some(reason)) => Step::Write(next::ending::blocked(&log.turn, reason)),
+        })
+    }
+
     async fn take(&self, step: Step, memory: Reservation) -> Result<(), Fault> {
         match step {
             Step::Write(bodies) => self.sink.append(bodies).await,
             Step::TakeSteering(queued) => self.sink.take_steering(&queued.input_id).await,
             Step::Ask(question) => ask(*question, memory, self.agent, self.model, self.sink).await,
+            Step::Name(naming) => self.sink.append(naming.ask(memory, self.agent, self.model).await).await,
             Step::Execute(execution) => self.execute(&execution).await,
             Step::Pause(delay) => {
                 sleep(delay).await;

@@ -21,6 +21,7 @@ mod repetition;
 mod retry;
 mod run;
 mod sink;
+mod title;
 mod toolbox;
 mod turn;
 mod workspaces;
@@ -35,7 +36,7 @@ use turnlog_egress::Rule;
 use turnlog_host::Host;
 use turnlog_host::server::Api;
 use turnlog_journal::Journal;
-use turnlog_quotas::MemoryBudget;
+use turnlog_quotas::{Budgets, MemoryBudget};
 use turnlog_tools::{NoSandbox, Sandbox, SandboxLimits};
 
 use crate::workspaces::{Workspaces, erase};
@@ -86,6 +87,7 @@ struct Runner {
     sandbox: Result<Sandbox, NoSandbox>,
     workspaces: Workspaces,
     traces_content: bool,
+    budgets: Budgets,
 }
 
 /// Starts to claim runs. The runner has no API of its own.
@@ -102,6 +104,7 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
         journal: journal.clone(),
         memory: host.settings.sizes.memory_budget(),
         http: client::http_client(&egress).build().context("cannot make the client for model servers")?,
+        budgets: Budgets::new(host.store.clone()),
         egress,
         sandbox,
         workspaces: Workspaces {

@@ -120,9 +120,10 @@ pub fn check_rules(
 /// The rules of the agent, under those of the message.
 pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
     let rule = |Offer { declaration, place, .. }: &Offer| {
-        let rule = match stated_rule(&spec.policy, &declaration.name) {
-            Some(Rule::Deny) => Some(Rule::Deny),
-            of_agent => stated_rule(&run.policy, &declaration.name).or(of_agent),
+        let rule = match [&spec.policy, &run.policy].map(|rules| stated_rule(rules, &declaration.name)) {
+            [Some(Rule::Deny), _] | [_, Some(Rule::Deny)] => Some(Rule::Deny),
+            [Some(Rule::AskStaff), _] => Some(Rule::AskStaff),
+            [of_agent, of_message] => of_message.or(of_agent),
         };
         // A client decides for itself what it will run, and nobody should be asked twice.
         Some((declaration.name.clone(), rule.or((*place == Executor::Client).then_some(Rule::Allow))?))
@@ -141,6 +142,7 @@ fn stated_rule(rules: &BTreeMap<String, i32>, name: &str) -> Option<Rule> {
         ToolPolicy::Unspecified => None,
         ToolPolicy::Allow => Some(Rule::Allow),
         ToolPolicy::Ask => Some(Rule::Ask),
+        ToolPolicy::AskStaff => Some(Rule::AskStaff),
         ToolPolicy::Deny => Some(Rule::Deny),
     }
 }

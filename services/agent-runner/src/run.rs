@@ -119,9 +119,17 @@ async fn drive(
         Provisions { redactor, mcp_tools, absent_servers, notes, traces_content: runner.traces_content };
 
     let agent = Agent::new(&spec, &assignment, provisions)?;
-    Driver { agent: &agent, model: &model, toolbox: &toolbox, sink, work, draining: &host.draining }
-        .drive(log)
-        .await
+    Driver {
+        agent: &agent,
+        model: &model,
+        toolbox: &toolbox,
+        sink,
+        work,
+        budgets: &runner.budgets,
+        draining: &host.draining,
+    }
+    .drive(log)
+    .await
 }
 
 impl Runner {

@@ -99,6 +99,25 @@ impl AdminService for Ingest {
         Ok(Response::new(self.remove_notes(&Caller::of(&request)?, request.into_inner()).await?))
     }
 
+    async fn set_budget(&self, request: Request<SetBudgetRequest>) -> Answer<SetBudgetResponse> {
+        Ok(Response::new(self.change_budget(&Caller::of(&request)?, request.into_inner().budget).await?))
+    }
+
+    async fn list_budgets(&self, request: Request<ListBudgetsRequest>) -> Answer<ListBudgetsResponse> {
+        Ok(Response::new(self.budget_page(&Caller::of(&request)?, request.get_ref()).await?))
+    }
+
+    async fn list_end_user_sessions(
+        &self,
+        request: Request<ListEndUserSessionsRequest>,
+    ) -> Answer<ListEndUserSessionsResponse> {
+        Ok(Response::new(self.end_user_sessions(&Caller::of(&request)?, request.into_inner()).await?))
+    }
+
+    async fn delete_end_user(&self, request: Request<DeleteEndUserRequest>) -> Answer<DeleteEndUserResponse> {
+        Ok(Response::new(self.erase_end_user(&Caller::of(&request)?, &request.get_ref().end_user).await?))
+    }
+
     async fn get_retention(&self, request: Request<GetRetentionRequest>) -> Answer<GetRetentionResponse> {
         let retention = self.host.store.retention(Caller::of(&request)?.tenant()?).await?;
         Ok(Response::new(GetRetentionResponse { retention: Some(retention) }))

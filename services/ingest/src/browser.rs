@@ -76,6 +76,13 @@ fn first_event(grant: &TokenGrant, agent: &str) -> Event {
     Event::new(event_id, "", Body::SessionUpdated(update))
 }
 
+/// The tenant's own code trusts a session's end user and its labels.
+pub(crate) fn check_description(caller: &Caller, end_user: &str, changes_labels: bool) -> Result<(), Fault> {
+    let Some(grant) = caller.grant() else { return Ok(()) };
+    allow_if(end_user.is_empty() || end_user == grant.end_user, || "name another end user".to_owned())?;
+    allow_if(!changes_labels, || "change labels".to_owned())
+}
+
 /// Another agent has another prompt and other tools, so choosing one is the tenant's business.
 fn check_agent(grant: &TokenGrant, named: &str, of_session: &str) -> Result<(), Fault> {
     let agent = if named.is_empty() { of_session } else { named };

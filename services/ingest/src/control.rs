@@ -5,17 +5,19 @@ use turnlog_access::Caller;
 use turnlog_core::keyed::{self, Purpose};
 use turnlog_core::{Fault, SessionKey, check_id};
 use turnlog_journal::unexpected_reply;
+use turnlog_proto::internal::SendInput;
 use turnlog_proto::v1::control_service_server::ControlService;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     AnswerRequest, AnswerResponse, AppendRequest, Assignment, BusyPolicy, CancelRequest, CancelResponse,
     ClaimCallRequest, ClaimCallResponse, ClearContextRequest, ClearContextResponse, CompactRequest,
     CompactResponse, DeleteSessionRequest, DeleteSessionResponse, Event, ForkRequest, ForkResponse,
-    InputWithdrawn, RewindRequest, RewindResponse, SendMessageRequest, SendMessageResponse, TokenRight,
+    InputWithdrawn, PutFeedbackRequest, PutFeedbackResponse, RewindRequest, RewindResponse,
+    SendMessageRequest, SendMessageResponse, TokenRight, UpdateSessionRequest, UpdateSessionResponse,
     WithdrawMessageRequest, WithdrawMessageResponse,
 };
 
-use crate::browser::Sending;
+use crate::browser::{Sending, check_description};
 use crate::{Ingest, ensure_key, redaction};
 
 #[tonic::async_trait]
@@ -25,14 +27,15 @@ impl ControlService for Ingest {
         request: Request<SendMessageRequest>,
     ) -> Result<Response<SendMessageResponse>, Status> {
         let (caller, request) = (Caller::of(&request)?, request.into_inner());
-        if request.busy_policy() == BusyPolicy::Interrupt {
+        if request.busy_policy() == BusyPolicy::Interrupt || !request.replace_run_id.is_empty() {
             caller.require_right(TokenRight::Cancel)?;
         }
+        check_description(&caller, &request.end_user, !request.labels.is_empty())?;
 
         let SendMessageRequest { session_id, agent, parts, options, .. } = &request;
         let sending = Sending { session_id, agent, parts: parts.iter().collect(), options: options.as_ref() };
         let key = self.admit_message(&caller, sending).await?;
-        Ok(Response::new(self.send_to_agent(&key, request).await?))
+        Ok(Response::new(self.send_to_agent(&key, request, Vec::new()).await?))
     }
 
     async fn withdraw_message(
@@ -82,7 +85,7 @@ impl ControlService for Ingest {
 
         let assignment = Assignment { compact_only: true, ..Assignment::default() };
         let (input, _) = self.address(&key, &request.agent, request.idempotency_key, assignment).await?;
-        let sent = self.journal.send_input(&key, input, BusyPolicy::Queue).await?;
+        let sent = self.journal.send_input(&key, input, SendInput::default()).await?;
         Ok(Response::new(CompactResponse { input_id: sent.input_id, run_id: sent.run_id, seq: sent.seq }))
     }
 
@@ -133,23 +136,44 @@ impl ControlService for Ingest {
         &self,
         request: Request<DeleteSessionRequest>,
     ) -> Result<Response<DeleteSessionResponse>, Status> {
-        let key = Caller::of(&request)?.session(&request.get_ref().session_id)?;
+        let key = Caller::of(&request)?.reach(&self.host.store, &request.get_ref().session_id).await?;
         Ok(Response::new(self.delete(&key).await?))
     }
 
     async fn answer(&self, request: Request<AnswerRequest>) -> Result<Response<AnswerResponse>, Status> {
-        let key = Caller::of(&request)?.reach(&self.host.store, &request.get_ref().session_id).await?;
+        let caller = Caller::of(&request)?;
+        let key = caller.reach(&self.host.store, &request.get_ref().session_id).await?;
         self.journal.session(&key).await?;
-        Ok(Response::new(self.resolve_interaction(&key, request.into_inner()).await?))
+
+        let request = AnswerRequest { client_messages: Vec::new(), ..request.into_inner() };
+        Ok(Response::new(self.resolve_interaction(&caller, &key, request).await?))
+    }
+
+    async fn update_session(
+        &self,
+        request: Request<UpdateSessionRequest>,
+    ) -> Result<Response<UpdateSessionResponse>, Status> {
+        let seq = self.update(&Caller::of(&request)?, request.into_inner()).await?;
+        Ok(Response::new(UpdateSessionResponse { seq }))
+    }
+
+    async fn put_feedback(
+        &self,
+        request: Request<PutFeedbackRequest>,
+    ) -> Result<Response<PutFeedbackResponse>, Status> {
+        let seq = self.give_feedback(&Caller::of(&request)?, request.into_inner()).await?;
+        Ok(Response::new(PutFeedbackResponse { seq }))
     }
 }
 
 impl Ingest {
     pub(crate) async fn resolve_interaction(
         &self,
+        caller: &Caller,
         key: &SessionKey,
         mut request: AnswerRequest,
     ) -> Result<AnswerResponse, Fault> {
+        request.actor = Some(caller.as_actor(&request.actor.unwrap_or_default().person));
         ensure_key(&mut request.idempotency_key);
         self.answer_redacted(key, request, |request| self.journal.send(key, request)).await
     }

@@ -7,8 +7,10 @@ mod append;
 mod archive;
 mod audit;
 mod browser;
+mod budgets;
 mod control;
 mod deletion;
+mod end_users;
 mod fork;
 mod front_end;
 mod http;
@@ -18,6 +20,7 @@ mod message;
 mod notes;
 mod quotas;
 mod redaction;
+mod remarks;
 mod service;
 mod stream;
 mod tenants;
@@ -30,7 +33,7 @@ use turnlog_proto::v1::admin_service_server::AdminServiceServer;
 use turnlog_proto::v1::control_service_server::ControlServiceServer;
 use turnlog_proto::v1::ingest_service_server::IngestServiceServer;
 use turnlog_proto::v1::worker_service_server::WorkerServiceServer;
-use turnlog_quotas::MemoryBudget;
+use turnlog_quotas::{Budgets, MemoryBudget};
 use uuid::Uuid;
 
 const RETRY_MEMORY_BYTES: usize = 16 << 20;
@@ -42,6 +45,7 @@ struct Ingest {
     journal: Journal,
     /// The memory for comparing retries with the log.
     retries: MemoryBudget,
+    budgets: Budgets,
 }
 
 /// Gives the services and routes of ingest.
@@ -50,6 +54,7 @@ pub fn start(host: &Host, journal: &Journal) -> Api {
         host: host.clone(),
         journal: journal.clone(),
         retries: MemoryBudget::new(RETRY_MEMORY_BYTES),
+        budgets: Budgets::new(host.store.clone()),
     };
 
     Api::default()

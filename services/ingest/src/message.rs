@@ -1,9 +1,10 @@
 //! Addressing a message: which agent, and which version of it.
 
 use turnlog_core::{Fault, Reason, SessionKey, agent, check_optional_id};
+use turnlog_proto::internal::SendInput;
 use turnlog_proto::v1::{
-    AgentMode, AgentSpec, Assignment, BusyPolicy, InputQueued, RunOptions, SendMessageRequest,
-    SendMessageResponse, ToolPolicy,
+    AgentMode, AgentSpec, Assignment, BusyPolicy, ClientMessage, InputQueued, Labels, RunOptions,
+    SendMessageRequest, SendMessageResponse, SessionUpdated, ToolPolicy,
 };
 
 use crate::{Ingest, ensure_key};
@@ -13,6 +14,7 @@ impl Ingest {
         &self,
         key: &SessionKey,
         mut request: SendMessageRequest,
+        client_messages: Vec<ClientMessage>,
     ) -> Result<SendMessageResponse, Fault> {
         if request.parts.is_empty() {
             return Err(Reason::InvalidRequest.because("the message has no parts"));
@@ -31,7 +33,21 @@ impl Ingest {
         let assignment = Assignment { options: request.options, ..Assignment::default() };
         let (input, spec) = self.address(key, &request.agent, request.idempotency_key, assignment).await?;
         agent::check_rules(&spec, &options.policy, &options.client_tools)?;
-        self.send_redacted(key, &spec, InputQueued { parts: request.parts, ..input }, policy).await
+
+        check_optional_id("replace_run_id", &request.replace_run_id)?;
+        let description = SessionUpdated {
+            end_user: Some(request.end_user).filter(|end_user| !end_user.is_empty()),
+            labels: Some(Labels { values: request.labels }).filter(|labels| !labels.values.is_empty()),
+            ..SessionUpdated::default()
+        };
+        let terms = SendInput {
+            input: None,
+            busy_policy: policy.into(),
+            description: Some(description).filter(|description| *description != SessionUpdated::default()),
+            replace_run_id: request.replace_run_id,
+        };
+        self.send_redacted(key, &spec, InputQueued { parts: request.parts, client_messages, ..input }, terms)
+            .await
     }
 
     /// An input with no parts, for the newest version of the named agent, or else of the session's, and that
@@ -66,9 +82,9 @@ impl Ingest {
         };
         let input = InputQueued {
             input_id: retry_key,
-            parts: Vec::new(),
             agent: name,
             assignment: Some(assignment.into()),
+            ..InputQueued::default()
         };
         Ok((input, spec))
     }

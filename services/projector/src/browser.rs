@@ -19,12 +19,20 @@ impl Projector {
         named_session: Option<&str>,
     ) -> Result<(), Fault> {
         let Some(grant) = caller.grant() else { return Ok(()) };
-        let session_id = named_session.unwrap_or(&grant.session_id);
-        if session_id.is_empty() {
-            let message = "an end user's token must say which session shows the blob: add session=ID";
-            return Err(Reason::InvalidRequest.because(message));
-        }
+        let session_ids = match named_session.unwrap_or(&grant.session_id) {
+            "" => self.host.store.sessions_referring(caller.tenant()?, blob_id, &grant.end_user).await?,
+            session_id => vec![session_id.to_owned()],
+        };
 
+        for session_id in session_ids {
+            if self.shows_blob(caller, &session_id, blob_id).await? {
+                return Ok(());
+            }
+        }
+        Err(no_such_blob(blob_id))
+    }
+
+    async fn shows_blob(&self, caller: &Caller, session_id: &str, blob_id: &str) -> Result<bool, Fault> {
         let (store, mut memory) = (&self.host.store, caller.work.charge(0));
         let session = self.freshen(&caller.work, &caller.reach(store, session_id).await?).await?;
 
@@ -36,11 +44,11 @@ impl Projector {
             if caller.filter_message(&mut message)
                 && message.parts.iter().any(|part| is_file_of(part, blob_id))
             {
-                return Ok(());
+                return Ok(true);
             }
             after_seq = message.seq;
         }
-        Err(no_such_blob(blob_id))
+        Ok(false)
     }
 }
 

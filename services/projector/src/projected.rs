@@ -8,9 +8,8 @@ use turnlog_core::{Fault, TenantId};
 use turnlog_history::{History, held_bytes, is_discardable};
 use turnlog_model::context::is_cut;
 use turnlog_proto::internal::HistoryCheckpoint;
-use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, Message, Session};
+use turnlog_proto::v1::{Event, Feedback, Message, Session};
 use turnlog_quotas::Reservation;
 use turnlog_search::terms_of;
 use turnlog_store::{MessageRow, Projection, SessionRef, StoredSession, UsageRow};
@@ -19,7 +18,7 @@ use turnlog_views::live::formats_remembering;
 use crate::compute::compute;
 
 /// Raise it whenever the same log would give other read models. Each session's are then remade when it is next used.
-pub(crate) const VERSION: u32 = 2;
+pub(crate) const VERSION: u32 = 3;
 
 /// A checkpoint is kept at the first moment after this many events at which no run is open.
 const KEPT_EVERY_EVENTS: u64 = 2_048;
@@ -77,6 +76,8 @@ pub(crate) struct Projected {
     pub has_cut: bool,
     /// A fork's log is a copy up to here.
     inherited_seq: u64,
+    is_recreated: bool,
+    feedback: Vec<(u64, Feedback)>,
     usage: Vec<UsageRow>,
     disowns_usage: bool,
     kept_seq: u64,
@@ -102,6 +103,8 @@ impl Projected {
             has_saved: false,
             has_cut: false,
             inherited_seq: stored.header.forked_from.as_ref().map_or(0, |origin| origin.seq),
+            is_recreated: stored.header.recreate_time_us > 0,
+            feedback: Vec::new(),
             usage: Vec::new(),
             disowns_usage: false,
             kept_seq,
@@ -113,7 +116,7 @@ impl Projected {
     pub async fn apply(&mut self, event: &Event) -> Result<(), Fault> {
         self.steps.add(event).await?;
         self.history.apply(event);
-        self.note_usage(event);
+        self.note(event);
         self.has_cut |= is_cut(event);
         self.remembering_formats.extend(formats_remembering(event).map(str::to_owned));
 
@@ -140,6 +143,8 @@ impl Projected {
             removed: changes.removed,
             discarded_runs: changes.discarded_runs,
             rewinds: changes.rewinds,
+            is_recreated: self.is_recreated,
+            feedback: mem::take(&mut self.feedback),
             usage: mem::take(&mut self.usage),
             disowns_usage: mem::take(&mut self.disowns_usage),
         })
@@ -154,17 +159,13 @@ impl Projected {
         }
     }
 
-    fn note_usage(&mut self, event: &Event) {
+    fn note(&mut self, event: &Event) {
         match &event.body {
-            Some(Body::UsageReported(report)) if event.seq > self.inherited_seq => {
-                self.usage.push(UsageRow {
-                    seq: event.seq,
-                    time_us: event.happened_at().map_or(0, to_micros),
-                    model: report.model.clone(),
-                    response_id: report.response_id.clone(),
-                    usage: report.usage.unwrap_or_default(),
-                })
+            Some(Body::UsageReported(_)) if event.seq > self.inherited_seq => {
+                let (end_user, agent) = self.history.parties();
+                self.usage.extend(UsageRow::of(event, end_user, agent));
             }
+            Some(Body::FeedbackGiven(feedback)) => self.feedback.push((event.seq, feedback.clone())),
             // A fork that was imported from its export is known to be one only here.
             Some(Body::SessionUpdated(update)) if update.forked_from.is_some() => {
                 self.usage.clear();

@@ -7,11 +7,11 @@ use std::time::Instant;
 
 use tracing::Span;
 use turnlog_bus::{Bus, Notice, Topic};
-use turnlog_core::{Fault, Moment, Reason, SessionKey, SessionState, WorkerPool, decide};
+use turnlog_core::{Fault, Moment, Reason, RunState, SessionKey, SessionState, WorkerPool, decide, keyed};
 use turnlog_host::telemetry;
 use turnlog_proto::internal::{LogRow, Reply};
 use turnlog_proto::v1::Event;
-use turnlog_store::{RunRow, SessionCommit, Store};
+use turnlog_store::{RunRow, SessionCommit, Store, UsageRow};
 
 use crate::cache::{ENTRY_BYTES, Session};
 use crate::job::{Batch, Job, Outbox, Ticket, check_not_for_deleted, reply_to_fault};
@@ -74,7 +74,6 @@ impl Round {
         }
 
         let state = &mut decided.session.state;
-        let of_session = events.iter().filter(|event| event.run_id.is_empty());
         self.commits.push(SessionCommit {
             key: batch.key,
             uuid: decided.session.uuid,
@@ -82,7 +81,8 @@ impl Round {
             head_seq: state.head_seq(),
             header: state.header().clone(),
             runs: changed_runs.into_iter().filter_map(|run_id| run_row(state, run_id)).collect(),
-            session_events: of_session.map(|event| (event.event_id.clone(), event.seq)).collect(),
+            session_events: events.iter().flat_map(index_entries).collect(),
+            usage: events.iter().filter_map(|event| usage_row(state, event)).collect(),
             blob_ids: events.iter().flat_map(Event::blob_ids).map(str::to_owned).collect(),
             notable: events.iter().any(|event| !event.is_delta()),
             rows: LogRow::pack(events),
@@ -179,6 +179,15 @@ pub(crate) async fn publish(
     if commit.notable {
         bus.publish_commit(Topic::Notable, &notice).await;
     }
+}
+
+pub(crate) fn index_entries(event: &Event) -> impl Iterator<Item = (String, u64)> {
+    keyed::index_ids(event).map(|id| (id, event.seq))
+}
+
+fn usage_row(state: &SessionState, event: &Event) -> Option<UsageRow> {
+    let row = UsageRow::of(event, &state.header().end_user, &state.header().agent)?;
+    Some(UsageRow { is_metered: state.run(&event.run_id).is_some_and(RunState::is_hosted), ..row })
 }
 
 pub(crate) fn run_row(state: &SessionState, run_id: String) -> Option<RunRow> {

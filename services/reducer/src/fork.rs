@@ -13,7 +13,7 @@ use turnlog_store::{RunRow, SessionCommit, SessionRef};
 use uuid::Uuid;
 
 use crate::cache::Session;
-use crate::commit::{publish, run_row};
+use crate::commit::{index_entries, publish, run_row};
 use crate::job::{Batch, Job, Outbox, reply_to_fault};
 
 /// What the row of a run or of an event takes, with its copies in the commit.
@@ -64,8 +64,9 @@ async fn fork(
     let parent_key = SessionKey::new(key.tenant(), &request.session_id)?;
     let parent = store.session(&parent_key).await?.ok_or_else(|| parent_key.not_found())?;
 
-    // An ending is the last event of its log, and a fork that copied it could never be used.
-    let seq = parent.seq_at(request.at_seq)?.min(parent.head_seq - u64::from(parent.header.ended));
+    // A fork that copied an ending could never be used.
+    let uncopied_count = u64::from(parent.header.ended) + parent.header.late_event_count;
+    let seq = parent.seq_at(request.at_seq)?.min(parent.head_seq - uncopied_count);
     let mut draft = Draft::replay(journal, memory, parent.session, seq, empty).await?;
 
     let moment = Moment { now_us: store.now_us().await?, ..Moment::default() };
@@ -83,6 +84,7 @@ async fn fork(
         runs: draft.runs,
         session_events: draft.session_events,
         blob_ids: draft.blob_ids,
+        usage: Vec::new(),
         notable: true,
     };
     if !store.commit_fork(parent.session, seq, &commit).await? {
@@ -131,9 +133,8 @@ impl Draft {
         let ended = self.state.run(&event.run_id).filter(|_| event.ends_run());
         self.ended_run_seq = ended.map(|run| run.describe().first_seq);
 
-        if event.run_id.is_empty() {
-            self.session_events.push((event.event_id.clone(), event.seq));
-        } else if event.ends_run() {
+        self.session_events.extend(index_entries(event));
+        if event.ends_run() {
             self.runs.extend(run_row(&self.state, event.run_id.clone()));
             self.state.forget_run(&event.run_id);
         }

@@ -115,11 +115,9 @@ async fn a_token_cannot_change_the_agent_or_do_through_a_message_what_it_has_no_
     Worker::claim(client).await.call("c1", InteractionKind::Approval, 0).await;
     let approve = ag_ui("locate", json!([{"interruptId": "c1", "status": "resolved", "payload": true}]));
     assert_eq!(outcome(chat(&cluster, "ag-ui", &token, approve.clone())).await, "insufficient_rights");
-    assert_eq!(
-        outcome(chat(&cluster, "ai-sdk", &token, ai_sdk("s", "Never mind."))).await,
-        "insufficient_rights"
-    );
-    assert_eq!(client.get_session("s").await.unwrap().status(), SessionStatus::Waiting);
+    assert_eq!(outcome(chat(&cluster, "ai-sdk", &token, ai_sdk("s", "Never mind."))).await, "ok");
+    let session = client.get_session("s").await.unwrap();
+    assert_eq!((session.status(), session.queue.len()), (SessionStatus::Waiting, 1));
 
     let token = mint(client, grant, &[Read, Send, Answer]).await;
     assert_eq!(outcome(chat(&cluster, "ag-ui", &token, approve)).await, "ok");
@@ -158,7 +156,9 @@ async fn no_format_query_or_blob_gives_a_token_what_steered_the_model() {
     let token = mint(client, json!({"sessionId": "s"}), &[Read]).await;
     let get = |path: String| http().get(format!("{}/v1/{path}", cluster.projector_url())).bearer_auth(&token);
     for format in FORMATS.iter() {
-        let is_open = ["messages", "markdown", "ag-ui", "ai-sdk", "a2ui"].contains(&format.name);
+        let is_open =
+            ["messages", "markdown", "ag-ui", "ag-ui-messages", "ai-sdk", "ai-sdk-messages", "a2ui"]
+                .contains(&format.name);
         for route in ["export?"].into_iter().chain(format.live.then_some("stream?follow=false&")) {
             let response = get(format!("sessions/s/{route}format={}", format.name)).send().await.unwrap();
             assert_eq!(response.status(), if is_open { 200 } else { 403 }, "{}", format.name);

@@ -11,7 +11,7 @@ use super::browser::{ai_sdk, chat};
 use super::{http, mint, outcome, whole};
 use crate::data::{count, fork};
 use crate::harness::events::Producer;
-use crate::harness::{connect, eventually, log, parse, reason, soon, start};
+use crate::harness::{connect, eventually, log, parse, read_until, reason, start};
 use crate::workers::worker::{AGENT, Worker, message, register, words};
 
 async fn token(client: &Client, mut grant: Value) -> String {
@@ -35,14 +35,6 @@ fn stream_url(cluster: &Cluster, session_id: &str, format: &str) -> String {
 async fn give(client: &Client, session_id: &str, event_id: &str, end_user: &str) {
     let update = json!({"eventId": event_id, "sessionUpdated": {"endUser": end_user}});
     client.append(session_id, [parse(update)]).await.unwrap();
-}
-
-async fn read_until(response: &mut Response, words: &str) {
-    let mut body = String::new();
-    while !body.contains(words) {
-        let chunk = soon(words, response.chunk()).await.unwrap();
-        body += &String::from_utf8_lossy(&chunk.unwrap_or_else(|| panic!("it ended after {body}")));
-    }
 }
 
 #[tokio::test]

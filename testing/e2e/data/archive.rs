@@ -18,6 +18,7 @@ const NOT_CARRIED: &[&str] = &[
     "api_keys",
     "audit_entries",
     "erasures",
+    "erased_end_users",
     "workspace_erasures",
     "unprojected",
     "unrebuilt",
@@ -88,6 +89,7 @@ async fn a_copy_under_another_name_has_every_row_and_knows_the_retries() {
     chat.good_turn("Remember").await;
     chat.become_agent(json!({"model": "second"})).await;
     retain(client, 86_400).await;
+    set_budget(client).await;
 
     // A blob that is larger than a gRPC message, a fork, a rewind, a deleted name, and a sealed log.
     tokio::join!(converse(client, "s", "one"), converse(client, "deleted", "two"));

@@ -67,7 +67,7 @@ async fn a_deleted_session_is_gone_at_once_with_no_reducer_and_no_nats() {
     let hits: Vec<SearchHit> = client.search(parse(json!({"query": "heron"}))).try_collect().await.unwrap();
     assert_eq!(hits.iter().map(|hit| &hit.session_id).collect::<Vec<_>>(), ["kept"]);
     let sums: Vec<UsageSum> = client.list_usage(Default::default()).try_collect().await.unwrap();
-    assert_eq!(sums[0].usage.unwrap().input_tokens, 10);
+    assert_eq!(sums[0].usage.unwrap().input_tokens, 20, "usage outlives its session");
     assert_eq!(ending(viewer).await, "session_deleted");
 
     assert!(client.delete_session("s").await.unwrap().already_deleted);
@@ -94,6 +94,8 @@ async fn no_table_keeps_a_row_of_a_deleted_session_though_the_reducer_dies_half_
         ["erasures", "workspace_erasures"],
         "give the session a row in each table"
     );
+    // The killed projector may have left a claim, which lapses.
+    execute(&cluster, "DELETE FROM sweep_claims WHERE run_id = ''").await;
     let mut others_before = walk(&cluster, "session_uuid", &others, "").await;
 
     let lock = lock_log(&cluster).await;
@@ -107,9 +109,12 @@ async fn no_table_keeps_a_row_of_a_deleted_session_though_the_reducer_dies_half_
     cluster.restart(Service::Reducer, 0).await.unwrap();
     until_none(&cluster, "erasures").await;
 
-    // This cluster has no agent-runner to take the order for the workspace, and the name keeps its mark.
-    assert_eq!(tables(&walk(&cluster, "session_uuid", &its, "").await, true), ["workspace_erasures"]);
-    assert_eq!(tables(&walk(&cluster, "session_id", &named, "").await, true), ["sessions"]);
+    // This cluster has no agent-runner to take the order for the workspace, the name keeps its mark, and usage stays.
+    assert_eq!(
+        tables(&walk(&cluster, "session_uuid", &its, "").await, true),
+        ["usage_reports", "workspace_erasures"]
+    );
+    assert_eq!(tables(&walk(&cluster, "session_id", &named, "").await, true), ["sessions", "usage_reports"]);
     let mut others_after = walk(&cluster, "session_uuid", &others, "").await;
     assert_eq!(
         others_after.remove("sessions").unwrap().len(),
@@ -260,6 +265,7 @@ async fn a_deleted_tenant_leaves_its_audit_log_and_nothing_else() {
     let _chat = at_work(&stage, workspaces.path(), "doomed").await;
     tokio::join!(converse(&client, "s", "one"), converse(&other, "s", "one"));
     retain(&client, 86_400).await;
+    set_budget(&client).await;
     fall_behind(&stage.cluster, &client).await;
 
     let cluster = &stage.cluster;

@@ -16,7 +16,9 @@ use serde_json::json;
 use sqlx::{AssertSqlSafe, PgConnection};
 use tokio::process::Command;
 use turnlog_client::Client;
-use turnlog_client::v1::{Event, ForkRequest, ListSessionsRequest, Retention, Session, SetRetentionRequest};
+use turnlog_client::v1::{
+    Event, ForkRequest, ListSessionsRequest, Retention, Session, SetBudgetRequest, SetRetentionRequest,
+};
 use turnlog_testbed::Cluster;
 
 use crate::cli::user::{Outcome, bare_command, finish};
@@ -67,8 +69,8 @@ async fn walk(
     unseen: &str,
 ) -> BTreeMap<String, Vec<String>> {
     let tables = format!(
-        "SELECT table_name::text FROM information_schema.columns
-         WHERE table_schema = current_schema() AND column_name = '{column}'"
+        "SELECT table_name::text FROM information_schema.columns NATURAL JOIN information_schema.tables
+         WHERE table_schema = current_schema() AND table_type = 'BASE TABLE' AND column_name = '{column}'"
     );
 
     let mut rows = BTreeMap::new();
@@ -94,7 +96,7 @@ fn command(cluster: &Cluster, key: &str, arguments: &[&str]) -> Command {
     command
 }
 
-async fn run(cluster: &Cluster, key: &str, arguments: &[&str]) -> Outcome {
+pub async fn run(cluster: &Cluster, key: &str, arguments: &[&str]) -> Outcome {
     finish(&mut command(cluster, key, arguments), b"").await
 }
 
@@ -113,7 +115,7 @@ fn file(run: &mut Producer, content: &str) -> Event {
     run.event(parse::<Event>(json!({"itemStarted": item})).body.unwrap())
 }
 
-/// A session with something of every kind: a label, a whole turn, and a run that is still open, with usage and a file.
+/// A session with something of every kind: a label, a whole turn with feedback, and a run that is still open, with usage and a file.
 fn conversation(file_content: &str) -> Vec<Event> {
     let mut events =
         vec![parse(json!({"eventId": "who", "sessionUpdated": {"labels": {"values": {"k": "v"}}}}))];
@@ -125,6 +127,7 @@ fn conversation(file_content: &str) -> Vec<Event> {
         open.start(),
         open.event(parse::<Event>(usage).body.unwrap()),
         file(&mut open, file_content),
+        parse(json!({"eventId": "liked", "feedbackGiven": {"runId": "done", "name": "thumbs", "value": 1}})),
     ]);
     events
 }
@@ -145,6 +148,11 @@ pub async fn fork(client: &Client, from: &str, to: &str) -> turnlog_client::Resu
 pub async fn retain(client: &Client, idle_seconds: u32) {
     let request = SetRetentionRequest { retention: Some(Retention { idle_seconds }) };
     client.admin().set_retention(request).await.unwrap();
+}
+
+async fn set_budget(client: &Client) {
+    let request = json!({"budget": {"endUser": "ada", "period": "BUDGET_PERIOD_DAY", "maxTokens": 1_000}});
+    client.admin().set_budget(parse::<SetBudgetRequest>(request)).await.unwrap();
 }
 
 async fn sessions(client: &Client) -> Vec<Session> {

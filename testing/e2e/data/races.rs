@@ -68,7 +68,7 @@ async fn deletions_amid_writes_forks_sealing_and_rebuilds_leave_no_row_and_no_fa
     let orphaned = "NOT EXISTS (SELECT FROM sessions WHERE head_seq > 0 AND session_uuid = t.session_uuid)";
     assert_eq!(
         tables(&walk(&cluster, "session_uuid", orphaned, "").await, true),
-        ["sessions", "workspace_erasures"]
+        ["sessions", "usage_reports", "workspace_erasures"]
     );
     assert_sound(&cluster).await;
 }

@@ -14,10 +14,10 @@ const DAMAGE: &[(&str, DifferenceKind, &str)] = {
     use DifferenceKind::{Blob, Log, ReadModel, Rule, State};
     &[
         ("DELETE FROM log WHERE $it AND first_seq = 1", Log, "lacks seq 1"),
-        ("DELETE FROM log WHERE $it AND first_seq > 1", Log, "ends at seq 11, and the head is 12"),
+        ("DELETE FROM log WHERE $it AND first_seq > 1", Log, "ends at seq 12, and the head is 13"),
         (r"UPDATE log SET events = '\xff' WHERE $it", Log, "bytes are damaged"),
         ("UPDATE log SET format = 99 WHERE $it", Log, "format 99"),
-        ("UPDATE sessions SET head_seq = 11 WHERE $it", Log, "ends at seq 12, and the head is 11"),
+        ("UPDATE sessions SET head_seq = 12 WHERE $it", Log, "ends at seq 13, and the head is 12"),
         ("UPDATE log SET events = overlay(events PLACING 'gone' FROM position('done' IN events)) WHERE $it
           AND first_seq = 1", Rule, "seq 3 breaks a rule: run_not_started"),
         ("UPDATE log SET events = overlay(events PLACING 'e1' FROM position('e2' IN events)) WHERE $it
@@ -32,7 +32,7 @@ const DAMAGE: &[(&str, DifferenceKind, &str)] = {
         ("UPDATE runs SET run_id = 'ghost' WHERE $it AND run_id = 'done'", State, "\"ghost\" has a record"),
         ("UPDATE runs SET deadline_us = NULL WHERE $it", State, "deadline of run \"open\""),
         ("UPDATE session_events SET seq = 5 WHERE $it", State, "would not find the event at seq 1"),
-        ("DELETE FROM session_summaries WHERE $it", ReadModel, "nothing will bring them to 12"),
+        ("DELETE FROM session_summaries WHERE $it", ReadModel, "nothing will bring them to 13"),
         ("UPDATE session_summaries SET cursor_seq = 99 WHERE $it", ReadModel, "the log has not reached"),
         ("UPDATE session_summaries SET summary = '' WHERE $it", ReadModel, "the summary"),
         ("UPDATE session_summaries SET checkpoint = '' WHERE $it", ReadModel, "the summary"),
@@ -85,7 +85,7 @@ async fn each_kind_of_damage_is_found_in_its_own_session() {
     assert!(found.differences.iter().all(|found| found.tenant == "acme" && found.session_id != "sound"));
 
     let (code, found) = verify(&cluster, &["--tenant", "other"]).await;
-    assert_eq!((code, json!(found)), (Some(0), json!({"sessionCount": "1", "eventCount": "11"})));
+    assert_eq!((code, json!(found)), (Some(0), json!({"sessionCount": "1", "eventCount": "12"})));
     let one = operate(&cluster, &["admin", "verify", "--session", "s0"]).await;
     one.fails_with(&["found 1 difference in 2 sessions"]);
     assert_eq!(one.stdout, "s0 of acme: log: after seq 0, the session cannot be read: its log lacks seq 1\n");

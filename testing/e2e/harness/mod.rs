@@ -40,6 +40,19 @@ pub fn http() -> reqwest::Client {
     reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
 
+/// Reads a stream until it has these words, and gives what came.
+pub async fn read_until(response: &mut reqwest::Response, words: &str) -> String {
+    let reading = async {
+        let mut body = String::new();
+        while !body.contains(words) {
+            let chunk = response.chunk().await.unwrap();
+            body += &String::from_utf8_lossy(&chunk.unwrap_or_else(|| panic!("it ended after {body}")));
+        }
+        body
+    };
+    soon(words, reading).await
+}
+
 /// A request, or any other message, from its proto3 JSON.
 pub fn parse<T: serde::de::DeserializeOwned>(json: serde_json::Value) -> T {
     serde_json::from_value(json).unwrap()

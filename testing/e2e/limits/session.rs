@@ -122,6 +122,34 @@ pub async fn item_refs(edge: &Edge<'_>) {
     .await;
 }
 
+fn remark(name: &str, comment: String) -> PutFeedbackRequest {
+    let (session_id, run_id) = ("s".into(), "r".into());
+    PutFeedbackRequest { session_id, run_id, name: name.into(), comment, ..Default::default() }
+}
+
+pub async fn feedback(edge: &Edge<'_>) {
+    begin(edge).await;
+    for number in 0..edge.limit.max {
+        edge.client.put_feedback(remark(&number.to_string(), "Good.".into())).await.unwrap();
+    }
+    edge.refuses(edge.client.put_feedback(remark("more", "Good.".into()))).await;
+    edge.client.put_feedback(remark("0", "Changed.".into())).await.unwrap();
+}
+
+pub async fn comment(edge: &Edge<'_>) {
+    begin(edge).await;
+    edge.try_both(async |size| edge.client.put_feedback(remark("note", filler(size))).await).await;
+}
+
+pub async fn former_end_users(edge: &Edge<'_>) {
+    let handover = |name: &str| {
+        let update = SessionUpdated { end_user: Some(name.into()), ..Default::default() };
+        Event::new(name, "", Body::SessionUpdated(update))
+    };
+    edge.client.append("s", [handover("first")]).await.unwrap();
+    fill(edge, handover).await;
+}
+
 pub async fn running_runs(edge: &Edge<'_>) {
     fill(edge, |run_id| Producer::new(run_id).start()).await;
 }

@@ -91,7 +91,8 @@ impl Call {
 
 impl Exchange {
     /// Where today's answer departs from the pinned one, if it does.
-    pub fn departure(&self, answer: Value, descriptors: &DescriptorPool) -> Option<String> {
+    pub fn departure(&self, mut answer: Value, descriptors: &DescriptorPool) -> Option<String> {
+        drop_derived_titles(&mut answer);
         // Proto3 JSON leaves out a default, so there a known field that appears is one that has changed.
         let may_add = self.call.answer_type(descriptors).is_none();
         let mut answer = self.call.pinned(answer, descriptors);
@@ -101,6 +102,20 @@ impl Exchange {
 
         let place = departure(&self.answer, &answer, may_add)?;
         Some(format!("{} {:.200}: answer{place}", self.call.path, self.call.body.to_string()))
+    }
+}
+
+/// A session that a release gave no title has one from its first message.
+fn drop_derived_titles(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_derived_titles),
+        Value::Object(fields)
+            if fields.get("titleSource").is_some_and(|source| source == "TITLE_SOURCE_FIRST_MESSAGE") =>
+        {
+            fields.remove("title");
+        }
+        Value::Object(fields) => fields.values_mut().for_each(drop_derived_titles),
+        _ => {}
     }
 }
 

@@ -1,7 +1,7 @@
 //! What each folder under testing/releases holds must still work. docs/releases.md gives the promise.
 
 mod call;
-mod dump;
+pub mod dump;
 mod pin;
 mod seed;
 mod surface;

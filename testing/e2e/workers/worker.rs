@@ -32,6 +32,7 @@ pub fn message(session_id: &str, words: &str, policy: BusyPolicy) -> SendMessage
         busy_policy: policy.into(),
         idempotency_key: words.into(),
         options: None,
+        ..Default::default()
     }
 }
 

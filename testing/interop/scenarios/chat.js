@@ -122,7 +122,6 @@ for (const version of /** @type {const} */ ([6, 7])) {
       'DECISION_REJECTED "Ask me"',
       'DECISION_ANSWERED {"city":"Oslo"}',
       "Thanks",
-      "Thanks",
     ]);
   });
 

@@ -5,8 +5,9 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
 /**
- * A reply is sent piece by piece: text, a call to a tool, or a promise at which it waits.
- * @typedef {string | { tool: string, input: object } | Promise<unknown>} Piece
+ * A reply is sent piece by piece: text, a call to a tool, or a promise at which it waits. A number is an HTTP status
+ * that refuses the request.
+ * @typedef {string | number | { tool: string, input: object } | Promise<unknown>} Piece
  * @typedef {{ said: string[], isDropped: boolean }} Request what the model was sent, but for the system prompt
  */
 
@@ -49,8 +50,10 @@ export class Model {
     const pieces = body.tools ? this.#reply(body.messages, response) : ["A scripted title"];
     let finish = "stop";
 
-    response.writeHead(200, { "content-type": "text/event-stream" });
     for (const piece of pieces) {
+      if (typeof piece === "number") return response.writeHead(piece).end('{"error": {"message": "No."}}');
+      if (!response.headersSent) response.writeHead(200, { "content-type": "text/event-stream" });
+
       if (piece instanceof Promise) {
         await piece;
       } else if (typeof piece === "string") {
@@ -73,7 +76,7 @@ export class Model {
    */
   #reply(messages, response) {
     const text = (/** @type {any} */ { content }) =>
-      Array.isArray(content) ? content.map((part) => part.text).join("") : (content ?? "");
+      Array.isArray(content) ? content.map((part) => part.text ?? `[${part.type}]`).join("") : (content ?? "");
     const prompt = text(messages.findLast((message) => message.role === "user"));
     const script = [...this.#scripts].find(([key]) => (key instanceof RegExp ? key.test(prompt) : key === prompt))?.[1];
 

@@ -84,6 +84,7 @@ mod tests {
                 kind: InteractionKind::Question.into(),
                 decision: Decision::Answered.into(),
                 data: data.into(),
+                ..Default::default()
             };
             assert_eq!(
                 reply(&resolution),

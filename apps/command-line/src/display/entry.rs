@@ -1,7 +1,7 @@
 //! An entry of a session's history as a label and one line.
 
 use turnlog_client::v1::part::Content;
-use turnlog_client::v1::{Error, Message, MessageKind, MessageStatus, Part, Role};
+use turnlog_client::v1::{Error, Feedback, Message, MessageKind, MessageStatus, Part, Role};
 
 use super::text::{LINE_COLUMNS, clip, joined, word};
 
@@ -39,6 +39,19 @@ pub fn remark(message: &Message) -> String {
         _ => return String::new(),
     };
     format!("({})", clip(&remark, LINE_COLUMNS))
+}
+
+/// A score or a comment, with who gave it.
+pub fn describe_feedback(feedback: &Feedback) -> String {
+    let score = match feedback.value {
+        _ if feedback.is_removal() => format!("{} removed", feedback.name),
+        Some(value) => format!("{} {value}", feedback.name),
+        None => feedback.name.clone(),
+    };
+    let giver =
+        feedback.actor.as_ref().map(|actor| if actor.person.is_empty() { &actor.id } else { &actor.person });
+    let by = giver.filter(|name| !name.is_empty()).map(|name| format!("by {name}"));
+    joined(": ", [joined(" ", [score, by.unwrap_or_default()]), feedback.comment.clone()])
 }
 
 /// An error's code and message.

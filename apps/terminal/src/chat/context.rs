@@ -15,7 +15,7 @@ use turnlog_model::{Conversation, EntryBody, ModelHistory};
 use uuid::Uuid;
 
 use super::Talk;
-use crate::turn::{insist, title};
+use crate::turn::insist;
 
 impl Talk {
     pub(super) async fn clear(&self) -> Result<()> {
@@ -56,9 +56,7 @@ impl Talk {
         while let Some(event) = log.try_next().await?.filter(|event| event.seq <= last_seq) {
             match event.body {
                 Some(Body::ContextCleared(_)) => {
-                    events.retain(|event| matches!(event.body, Some(Body::SessionUpdated(_))));
-                    // That title quotes a message which has gone.
-                    events.retain(|event| event.event_id != title::EVENT_ID);
+                    events.retain(describes_session);
                 }
                 _ => events.push(self.conversation.client.fill_event(event).await?),
             }
@@ -120,4 +118,11 @@ fn turn_count(conversation: &Conversation) -> u64 {
         EntryBody::Note(_) => false,
     });
     turns.count() as u64
+}
+
+/// A title that was made from the first message tells of that, and not of the session. Release 0.1.0 stored such titles
+/// under this event id.
+fn describes_session(event: &Event) -> bool {
+    matches!(&event.body, Some(Body::SessionUpdated(update)) if update.suggested_title.is_empty())
+        && event.event_id != "first-message-title"
 }

@@ -179,7 +179,6 @@ impl Talk {
         let redactor = &self.conversation.redactor;
         self.conversation.run_options.system_prompt = system_prompt.map(|text| redactor.redact(&text));
         self.conversation.run_options.forget_if_failed = true;
-        self.conversation.gives_title = true;
     }
 }
 

@@ -146,6 +146,9 @@ impl Printer {
                 let cause = rewound.error.as_ref().map_or("", |error| &error.message);
                 self.tell(event, "rewound", &[&joined(", ", runs.as_deref().into_iter().chain(items)), cause])
             }
+            Body::FeedbackGiven(feedback) => {
+                self.tell(event, "feedback", &[&feedback.run_id, &entry::describe_feedback(feedback)])
+            }
             Body::SessionEnded(end) => self.tell(event, "session", &["ended", &end.reason]),
             Body::InputQueued(input) => {
                 self.tell(event, "queued", &[&clip(&prose(&input.parts), LINE_COLUMNS)])

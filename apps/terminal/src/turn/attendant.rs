@@ -125,6 +125,7 @@ impl Attendant {
             decision: decision.into(),
             data: Value::from(self.redactor.redact(&text)).to_string(),
             idempotency_key: Uuid::new_v4().to_string(),
+            ..Default::default()
         };
         insist(|| async { self.client.control().answer(answer.clone()).await }).await.map(drop)
     }
@@ -158,7 +159,7 @@ impl Attendant {
 
         match self.tools.decide(subject) {
             Ruling::Skip(output) => return Ok(output),
-            Ruling::Ask if !is_approved_here => {
+            Ruling::Ask | Ruling::AskStaff if !is_approved_here => {
                 if is_approved_anywhere && !self.approves_all {
                     output::note(
                         "The call was approved elsewhere, but it runs on this computer, so it needs a yes here.",
@@ -168,7 +169,7 @@ impl Attendant {
                     return Ok(Output::error("Not executed: the user did not allow this call."));
                 }
             }
-            Ruling::Ask | Ruling::Run => {}
+            Ruling::Ask | Ruling::AskStaff | Ruling::Run => {}
         }
 
         let claim = ClaimCallRequest {

@@ -10,7 +10,6 @@ mod options;
 mod screen;
 mod server;
 mod signals;
-pub mod title;
 mod tools;
 mod unclaimed;
 
@@ -87,8 +86,6 @@ pub struct Conversation {
     pub run_options: RunOptions,
     /// Print each event on standard output as JSON, and show no transcript.
     pub prints_events: bool,
-    /// Name the session after the message that creates it.
-    pub gives_title: bool,
     pub client: Client,
     pub redactor: Redactor,
     agent: Agent,
@@ -136,7 +133,6 @@ impl Conversation {
             ),
             signals: Signals::listen()?,
             prints_events: false,
-            gives_title: false,
             agent,
             session_id,
             client,
@@ -165,11 +161,7 @@ impl Conversation {
 
     /// Sends a message, and sees its run through.
     pub async fn turn(&mut self, text: &str) -> Outcome {
-        self.see_through(Opening::Message {
-            message: self.message(text).into(),
-            gives_title: self.gives_title,
-        })
-        .await
+        self.see_through(Opening::Message(self.message(text).into())).await
     }
 
     /// Has the agent summarize the history.

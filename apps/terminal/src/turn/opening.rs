@@ -11,12 +11,12 @@ use turnlog_client::v1::{
 use turnlog_client::{Client, Stream};
 use turnlog_command_line::output;
 
-use super::{insist, title};
+use super::insist;
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 
 pub enum Opening {
-    Message { message: Box<SendMessageRequest>, gives_title: bool },
+    Message(Box<SendMessageRequest>),
     Compaction(CompactRequest),
     Running(Running),
 }
@@ -49,12 +49,9 @@ impl Opening {
     /// This is safe to repeat.
     pub async fn open(&self, client: &Client) -> Result<RunEvents> {
         match self {
-            Opening::Message { message, gives_title } => {
+            Opening::Message(message) => {
                 let sent =
                     insist(|| async { client.control().send_message((**message).clone()).await }).await?;
-                if *gives_title {
-                    title::give(client, message, sent.seq).await;
-                }
                 if sent.queued {
                     output::note("The session is busy, so the message waits for its turn.");
                 }

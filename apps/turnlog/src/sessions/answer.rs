@@ -3,14 +3,14 @@
 use anyhow::{Result, bail};
 use clap::{ArgGroup, Args};
 use futures::TryStreamExt;
-use turnlog_client::v1::{AnswerRequest, Decision, ListRunsRequest};
+use turnlog_client::v1::{Actor, AnswerRequest, Decision, ListRunsRequest};
 use turnlog_client::{Client, Error};
 use turnlog_command_line::display::text::{joined, one_line, word};
 use turnlog_command_line::output;
 use turnlog_core::Reason;
 
 const EXAMPLES: &str = r#"Examples:
-  turnlog sessions answer SESSION --approve
+  turnlog sessions answer SESSION --approve --person grace
   turnlog sessions answer SESSION --text 'Use the staging database'
   turnlog sessions answer SESSION --interaction ID --data '{"choice": 2}'"#;
 
@@ -38,6 +38,10 @@ pub struct Answer {
     #[arg(long, value_name = "JSON")]
     data: Option<String>,
 
+    /// Who answers, where several people share a key. The log records it beside the key's id
+    #[arg(long, value_name = "NAME")]
+    person: Option<String>,
+
     /// The interaction, where several are pending
     #[arg(long, value_name = "ID")]
     interaction: Option<String>,
@@ -64,6 +68,7 @@ impl Answer {
             session_id: self.session.clone(),
             decision: decision.into(),
             data: text.or_else(|| self.data.clone()).unwrap_or_default(),
+            actor: self.person.clone().map(|person| Actor { person, ..Actor::default() }),
             ..self.target(client).await?
         };
         let response = match client.control().answer(request.clone()).await.map_err(Error::from) {

@@ -1,10 +1,10 @@
 //! `turnlog sessions list`.
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use futures::{StreamExt, TryStreamExt};
 use turnlog_client::Client;
-use turnlog_client::v1::{ListSessionsRequest, Session, SessionFilter};
+use turnlog_client::v1::{ListSessionsRequest, Session, SessionFilter, SessionOrder};
 use turnlog_command_line::display::text::{clip, word};
 use turnlog_command_line::display::time;
 use turnlog_command_line::output;
@@ -15,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   turnlog sessions list --limit 10
   turnlog sessions list --status waiting --label team=search --since 7d
+  turnlog sessions list --end-user ada --by updated --since 1d
   turnlog sessions list --all --json | jq -r .sessionId";
 
 const TITLE_COLUMNS: usize = 50;
@@ -31,19 +32,34 @@ pub struct List {
     #[arg(long, conflicts_with = "limit")]
     all: bool,
 
+    /// The time that orders the list, and that --since and --before are about
+    #[arg(long, value_name = "TIME", default_value = "created")]
+    by: Order,
+
     #[command(flatten)]
     filter: Filter,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    Created,
+    Updated,
 }
 
 impl List {
     pub async fn run(self, client: &Client, json: bool) -> Result<()> {
         let limit = if self.all { u32::MAX } else { self.limit };
-        let filter = SessionFilter { created: self.filter.times(), ..self.filter.sessions()? };
+        let (times, filter) = (self.filter.times(), self.filter.sessions()?);
+        let (order, filter) = match self.by {
+            Order::Created => (SessionOrder::Created, SessionFilter { created: times, ..filter }),
+            Order::Updated => (SessionOrder::Updated, SessionFilter { updated: times, ..filter }),
+        };
         let is_filtered = filter != SessionFilter::default();
 
         let request = ListSessionsRequest {
             page_size: limit.saturating_add(1),
             filter: Some(filter),
+            order_by: order.into(),
             ..Default::default()
         };
         let mut rest = client.list_sessions(request).fuse();

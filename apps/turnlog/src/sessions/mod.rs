@@ -8,6 +8,7 @@ mod list;
 mod rewind;
 mod search;
 mod show;
+mod update;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -21,7 +22,7 @@ Examples:
   turnlog sessions cancel SESSION
   turnlog sessions delete SESSION --yes";
 
-/// List, search, inspect, fork, rewind, answer, cancel and delete sessions
+/// List, search, inspect, rename, fork, rewind, answer, cancel and delete sessions
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Sessions {
@@ -37,6 +38,7 @@ enum Action {
     List(list::List),
     Show(show::Show),
     Search(search::Search),
+    Update(update::Update),
     Fork(fork::Fork),
     Rewind(rewind::Rewind),
     Checkpoints(checkpoints::Checkpoints),
@@ -52,6 +54,7 @@ impl Sessions {
             Action::List(action) => action.run(&client, self.remote.json).await,
             Action::Show(action) => action.run(&client, self.remote.json).await,
             Action::Search(action) => action.run(&client, self.remote.json).await,
+            Action::Update(action) => action.run(&client, self.remote.json).await,
             Action::Fork(action) => action.run(&client, self.remote.json).await,
             Action::Rewind(action) => action.run(&client, self.remote.json).await,
             Action::Checkpoints(action) => action.run(&client, self.remote.json).await,

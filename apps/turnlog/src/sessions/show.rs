@@ -162,8 +162,11 @@ fn run_fields(run: &Run) -> Vec<Field> {
     ];
     fields.extend(run.pending_interactions.iter().map(|pending| {
         let name = format!("{} {}", word(pending.kind().as_str_name()), pending.interaction_id);
-        ("Pending", joined(": ", [name, clip(&pending.prompt, LINE_COLUMNS)]))
+        let label = if pending.staff_only { "For staff" } else { "Pending" };
+        (label, joined(": ", [name, clip(&pending.prompt, LINE_COLUMNS)]))
     }));
+    let described = run.feedback.iter().map(entry::describe_feedback);
+    fields.extend(described.map(|feedback| ("Feedback", clip(&feedback, 4 * LINE_COLUMNS))));
     fields
 }
 

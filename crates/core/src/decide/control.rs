@@ -2,8 +2,8 @@
 
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, ClaimCallRequest, ContextCleared, Decision,
-    Event, InteractionKind, InteractionResolved, RewindRequest, Rewound, RunCanceled, ToolStarting,
+    Actor, AnswerRequest, AnswerResponse, CancelRequest, CancelResponse, ClaimCallRequest, ContextCleared,
+    Decision, Event, InteractionKind, InteractionResolved, RewindRequest, Rewound, RunCanceled, ToolStarting,
 };
 
 use super::Draft;
@@ -28,12 +28,19 @@ impl Draft<'_> {
         let known = self.interaction(&request.run_id, &request.scope_id, &request.interaction_id)?;
         let kind = known.map(|known| known.kind).unwrap_or_default();
         check_decision(kind, request.decision())?;
+        if known.is_some_and(|known| known.is_staff_only)
+            && !request.actor.as_ref().is_some_and(Actor::is_staff)
+        {
+            return Err(Reason::InsufficientRights.because("only staff may answer this, with a key"));
+        }
 
         let resolved = InteractionResolved {
             interaction_id: request.interaction_id,
             kind: kind.into(),
             decision: request.decision,
             data: request.data,
+            actor: request.actor.map(Box::new),
+            client_messages: request.client_messages,
         };
         let event = Event::new(request.idempotency_key, request.run_id, Body::InteractionResolved(resolved));
         Ok(AnswerResponse { seq: self.admit_from_user(Event { scope_id: request.scope_id, ..event })? })

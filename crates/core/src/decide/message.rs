@@ -8,8 +8,8 @@ use prost::Message;
 use turnlog_proto::internal::{Dispatch, SendInput};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    Assignment, BusyPolicy, Event, InputQueued, ItemKind, ItemStarted, Role, RunStarted, SendMessageResponse,
-    SessionUpdated, TakeSteeringRequest,
+    Assignment, BusyPolicy, Event, InputQueued, InputWithdrawn, ItemKind, ItemStarted, Rewound, Role,
+    RunStarted, SendMessageResponse, SessionUpdated, TakeSteeringRequest,
 };
 
 use super::lease::check_fence;
@@ -30,6 +30,15 @@ impl Draft<'_> {
             return self.recall_message(&input, seq);
         }
         self.check_message(&event, &input, policy)?;
+        // Nothing may be refused once the first event is recorded, and a new session has no run to replace.
+        let replaces = !send.replace_run_id.is_empty();
+        if replaces && self.state.head_seq == 0 {
+            return Err(rules::not_started(&send.replace_run_id));
+        }
+        self.describe_session(&input.input_id, send.description)?;
+        if replaces {
+            self.make_way(&send.replace_run_id)?;
+        }
 
         if policy == BusyPolicy::Steer {
             input.assignment.get_or_insert_default().steered_run_id = self.steerable_run_id(&input.agent);
@@ -103,6 +112,42 @@ impl Draft<'_> {
         Ok(())
     }
 
+    /// A message that names an end user must not land in anybody else's session.
+    fn describe_session(&mut self, key: &str, description: Option<SessionUpdated>) -> Result<(), Fault> {
+        let Some(description) = description else { return Ok(()) };
+        shape::check_description(&description)?;
+
+        if self.state.head_seq == 0 {
+            self.record(Event::new(
+                keyed::event_id(Purpose::Describe, key),
+                "",
+                Body::SessionUpdated(description),
+            ));
+        } else if description.end_user.is_some_and(|end_user| end_user != self.state.header.end_user) {
+            return Err(Reason::AlreadyExists.because("the session exists, and does not have that end user"));
+        }
+        Ok(())
+    }
+
+    /// Takes back a run, which may still wait its turn, and all that came after it.
+    fn make_way(&mut self, run_id: &str) -> Result<(), Fault> {
+        let place = self.state.header.queue.iter().position(|queued| queued.run_id == run_id);
+        if place.is_none() {
+            let first_seq = self.run(run_id)?.summary.first_seq;
+            for running_id in self.state.running_run_ids() {
+                if self.run(&running_id)?.summary.first_seq >= first_seq {
+                    self.interrupt(&running_id)?;
+                }
+            }
+            self.emit("", "", Body::Rewound(Rewound { run_id: run_id.to_owned(), ..Rewound::default() }))?;
+        }
+
+        for queued in self.state.header.queue.clone().into_iter().skip(place.unwrap_or(0)) {
+            self.emit("", "", Body::InputWithdrawn(InputWithdrawn { input_id: queued.input_id }))?;
+        }
+        Ok(())
+    }
+
     fn steerable_run_id(&self, agent: &str) -> String {
         let steerable = self.state.runs.values().find(|run| {
             run.is_running()
@@ -166,6 +211,7 @@ impl Draft<'_> {
             role: Role::User.into(),
             parts: input.parts,
             input_id: input.input_id,
+            client_messages: input.client_messages,
             ..ItemStarted::default()
         };
         self.emit_item(run_id, "", item)

@@ -43,7 +43,7 @@ impl Draft<'_> {
     pub(super) fn interrupt(&mut self, run_id: &str) -> Result<(), Fault> {
         for Pending { interaction: pending, .. } in self.run(run_id)?.waits.interactions() {
             let (decision, why) = match pending.kind() {
-                InteractionKind::Approval => {
+                InteractionKind::Approval if !pending.staff_only => {
                     (Decision::Rejected, "the user denied it, and sent a new message")
                 }
                 _ => (Decision::Canceled, "the user sent a new message instead"),
@@ -74,7 +74,7 @@ impl Draft<'_> {
     ) -> Result<(), Fault> {
         let PendingInteraction { scope_id, interaction_id, kind, call_id, claimed, .. } = pending;
         let resolved =
-            InteractionResolved { interaction_id, kind, decision: decision.into(), data: String::new() };
+            InteractionResolved { interaction_id, kind, decision: decision.into(), ..Default::default() };
         self.emit(run_id, &scope_id, Body::InteractionResolved(resolved))?;
 
         // No worker will be back to tell the model that the call never ran. Of a claimed one, nobody knows.

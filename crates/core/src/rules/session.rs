@@ -1,11 +1,13 @@
 //! Rules for the session itself and its queue.
 
+use turnlog_proto::v1::SessionUpdated;
 use turnlog_proto::v1::event::Body;
 
+use crate::state::{former_end_user, label_hashes};
 use crate::{Fault, Reason, SessionState, limits};
 
 pub(super) fn check(state: &SessionState, run_id: &str, body: &Body) -> Result<(), Fault> {
-    if state.header.ended {
+    if state.header.ended && !is_about_conversation(body) {
         return Err(Reason::SessionEnded.because("the session has ended, and takes no more events"));
     }
 
@@ -26,6 +28,12 @@ pub(super) fn check(state: &SessionState, run_id: &str, body: &Body) -> Result<(
             Err(Reason::AlreadyExists
                 .because(format!("the id {run_id:?} is kept for a waiting message's run")))
         }
+        Body::SessionUpdated(update) => {
+            let (header, former) = (&state.header, "the number of the session's former end users");
+            limits::LABELS.check("the number of labels", label_hashes(header, update).len())?;
+            let is_handed_on = former_end_user(header, update).is_some();
+            limits::FORMER_END_USERS.check(former, header.former_end_users.len() + usize::from(is_handed_on))
+        }
         // Its worker would go on from a history that lacks its own question.
         Body::Rewound(_)
             if state.runs.values().any(|run| run.is_running() && run.control.dispatch.is_some()) =>
@@ -33,5 +41,13 @@ pub(super) fn check(state: &SessionState, run_id: &str, body: &Body) -> Result<(
             Err(Reason::SessionBusy.because("an agent is answering; wait, or cancel its run"))
         }
         _ => Ok(()),
+    }
+}
+
+/// What an ended session still takes: what people say of it afterwards.
+fn is_about_conversation(body: &Body) -> bool {
+    match body {
+        Body::SessionUpdated(SessionUpdated { end_user: None, agent: None, forked_from: None, .. }) => true,
+        body => matches!(body, Body::FeedbackGiven(_)),
     }
 }

@@ -1,5 +1,6 @@
 //! What the rules need to know of a session, and the fold that builds it from the log.
 
+mod header;
 mod item;
 mod milestone;
 mod run;
@@ -11,8 +12,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use prost::Message;
 use turnlog_proto::internal::{QueuedInput, SessionHeader};
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, InputQueued, Usage, UsageReported};
+use turnlog_proto::v1::{Event, InputQueued};
 
+use header::fold_header;
+pub(crate) use header::{former_end_user, label_hashes};
 pub(crate) use item::{Item, ItemContent};
 pub use milestone::{Milestone, Standings};
 pub use run::RunState;
@@ -148,36 +151,4 @@ pub fn fold(state: &mut SessionState, event: &Event) {
         run.fold(event);
         state.restore_run(run);
     }
-}
-
-fn fold_header(header: &mut SessionHeader, event: &Event) {
-    match &event.body {
-        Some(Body::SessionEnded(_)) => header.ended = true,
-        Some(Body::Rewound(_)) => header.rewind_seq = event.seq,
-        Some(Body::UsageReported(UsageReported { session_total: Some(_), usage: Some(gain), .. })) => {
-            let tokens = Usage { cost_usd: None, cost_estimated: false, ..*gain };
-            *header.reported_total.get_or_insert_default() += tokens;
-        }
-        Some(Body::SessionUpdated(update)) => {
-            update.end_user.iter().for_each(|end_user| header.end_user.clone_from(end_user));
-            update.agent.iter().for_each(|agent| header.agent.clone_from(agent));
-        }
-        Some(Body::InputQueued(queued)) => {
-            let input_id = queued.input_id.clone();
-            header.queue.push(QueuedInput { input_id, seq: event.seq, ..QueuedInput::default() });
-        }
-        Some(Body::RunStarted(started)) => {
-            if header.agent.is_empty() {
-                header.agent.clone_from(&started.agent);
-            }
-            dequeue(header, &started.input_id);
-        }
-        Some(Body::InputWithdrawn(withdrawn)) => dequeue(header, &withdrawn.input_id),
-        Some(Body::ItemStarted(started)) => dequeue(header, &started.input_id),
-        _ => {}
-    }
-}
-
-fn dequeue(header: &mut SessionHeader, input_id: &str) {
-    header.queue.retain(|input| input.input_id != input_id);
 }

@@ -57,11 +57,17 @@ pub(crate) struct Scope {
 pub(crate) struct Interaction {
     pub kind: InteractionKind,
     pub call_id: String,
+    pub is_staff_only: bool,
     pub claimed: bool,
     pub resolved: bool,
 }
 
 impl RunState {
+    /// Whether the agent-runner does its work. An imported or forked copy of such a run is not.
+    pub fn is_hosted(&self) -> bool {
+        self.control.dispatch.is_some_and(|dispatch| dispatch.hosted)
+    }
+
     /// A stored run, to which the caller then folds its events.
     pub fn stored(control: RunControl) -> RunState {
         RunState { control, ..RunState::default() }
@@ -266,6 +272,7 @@ impl RunState {
                 let interaction = Interaction {
                     kind: request.kind(),
                     call_id: request.call_id.clone(),
+                    is_staff_only: request.staff_only,
                     claimed: false,
                     resolved: false,
                 };

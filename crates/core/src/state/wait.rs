@@ -152,5 +152,6 @@ fn describe(event: &Event, request: &InteractionRequested) -> PendingInteraction
         call_id: request.call_id.clone(),
         prompt: prompt[..prompt.floor_char_boundary(LISTED_PROMPT_BYTES)].to_owned(),
         claimed: false,
+        staff_only: request.staff_only,
     }
 }

@@ -8,10 +8,11 @@ use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 const ANY_ORIGIN: &str = "*";
 const PREFLIGHT_LIFETIME: Duration = Duration::from_secs(3_600);
-const EXPOSED: [HeaderName; 4] = [
+const EXPOSED: [HeaderName; 5] = [
     CONTENT_DISPOSITION,
     RETRY_AFTER,
     WWW_AUTHENTICATE,
+    HeaderName::from_static("turnlog-next-page-token"),
     HeaderName::from_static("x-vercel-ai-ui-message-stream"),
 ];
 

@@ -214,7 +214,7 @@ fn interrupt(writer: &mut Writer, name: &str, interrupts: &[Interrupt]) {
             prompt: native.message.clone().unwrap_or_default(),
             detail: record::json(native.metadata),
             schema: record::json(native.response_schema),
-            timeout_ms: 0,
+            ..Default::default()
         });
     }
 

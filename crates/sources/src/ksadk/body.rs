@@ -146,7 +146,7 @@ fn requested(fields: wire::InteractionFields) -> Result<Body, Fault> {
         prompt: request.prompt.unwrap_or_default(),
         detail: record::json(request.detail),
         schema: record::json(request.schema),
-        timeout_ms: 0,
+        ..Default::default()
     }))
 }
 
@@ -165,6 +165,7 @@ fn resolved(fields: wire::InteractionFields) -> Result<Body, Fault> {
         kind: kind.into(),
         decision,
         data: record::json(response.data),
+        ..Default::default()
     }))
 }
 

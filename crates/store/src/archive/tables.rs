@@ -7,7 +7,7 @@ use turnlog_proto::internal::archive_cell::Value;
 use turnlog_proto::internal::{ArchiveCell, ArchiveRow, ArchiveRows};
 use uuid::Uuid;
 
-use self::Type::{Bytes, Id, Number, Text};
+use self::Type::{Bytes, Decimal, Flag, Id, Number, Text};
 use crate::Result;
 
 /// A deleted session's rows, and the blobs that only it needed, may not have been erased yet.
@@ -41,6 +41,28 @@ pub(super) const TABLES: &[Table] = &[
         &[("workspace", Text), ("note_sha256", Bytes), ("note", Bytes), ("create_time_us", Number)],
     ),
     Table::whole("retentions", &[("idle_seconds", Number)]),
+    Table::whole("budgets", &[("holder", Text), ("period", Number), ("budget", Bytes)]),
+    Table::whole(
+        "usage_reports",
+        &[
+            ("session_uuid", Id),
+            ("session_id", Text),
+            ("seq", Number),
+            ("time_us", Number),
+            ("model", Text),
+            ("response_id", Text),
+            ("end_user", Text),
+            ("agent", Text),
+            ("metered", Flag),
+            ("input_tokens", Number),
+            ("cache_read_tokens", Number),
+            ("cache_write_tokens", Number),
+            ("output_tokens", Number),
+            ("reasoning_tokens", Number),
+            ("cost_usd", Decimal),
+            ("cost_estimated", Flag),
+        ],
+    ),
     Table::whole(
         "sessions",
         &[
@@ -105,6 +127,10 @@ pub(super) const TABLES: &[Table] = &[
 #[derive(Clone, Copy)]
 enum Type {
     Number,
+    /// It travels as a number.
+    Flag,
+    /// It travels as text.
+    Decimal,
     Text,
     Bytes,
     Id,
@@ -130,6 +156,8 @@ impl Table {
     pub fn select(&self) -> String {
         let cast = |(name, kind): &(&str, Type)| match kind {
             Number => format!("{name}::bigint"),
+            Flag => format!("{name}::integer::bigint"),
+            Decimal => format!("{name}::text"),
             _ => (*name).to_owned(),
         };
         let columns: Vec<String> = self.columns.iter().map(cast).collect();
@@ -145,8 +173,8 @@ impl Table {
     pub fn read(&self, row: &PgRow) -> Result<ArchiveRow> {
         let cell = |(index, (_, kind)): (usize, &(&str, Type))| {
             let value = match kind {
-                Number => row.try_get::<Option<i64>, _>(index)?.map(Value::Number),
-                Text => row.try_get::<Option<String>, _>(index)?.map(Value::Text),
+                Number | Flag => row.try_get::<Option<i64>, _>(index)?.map(Value::Number),
+                Text | Decimal => row.try_get::<Option<String>, _>(index)?.map(Value::Text),
                 Bytes => Some(Value::Bytes(row.try_get::<Vec<u8>, _>(index)?.into())),
                 Id => Some(Value::Bytes(row.try_get::<Uuid, _>(index)?.as_bytes().to_vec().into())),
             };
@@ -165,7 +193,11 @@ impl Table {
 
     pub fn insert(&self) -> String {
         let names: Vec<&str> = self.names().collect();
-        let arrays: Vec<String> = (2..names.len() + 2).map(|place| format!("${place}")).collect();
+        let array = |(place, (_, kind)): (usize, &(&str, Type))| match kind {
+            Decimal => format!("${place}::numeric[]"),
+            _ => format!("${place}"),
+        };
+        let arrays: Vec<String> = (2..).zip(self.columns).map(array).collect();
         let (names, arrays) = (names.join(", "), arrays.join(", "));
         format!("INSERT INTO {} (tenant_id, {names}) SELECT $1, * FROM unnest({arrays})", self.name)
     }
@@ -178,7 +210,8 @@ impl Table {
         for (index, (_, kind)) in self.columns.iter().enumerate() {
             let added = match kind {
                 Number => arguments.add(column(rows, index, number)?),
-                Text => arguments.add(column(rows, index, text)?),
+                Flag => arguments.add(column(rows, index, |value| Some(number(value)? != 0))?),
+                Text | Decimal => arguments.add(column(rows, index, text)?),
                 Bytes => arguments.add(column(rows, index, bytes)?),
                 Id => arguments.add(column(rows, index, |value| Uuid::from_slice(bytes(value)?).ok())?),
             };

@@ -8,6 +8,7 @@ use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::Rewound;
 
 use super::facets::{facets, facts_of};
+use super::feedback::identity;
 use super::projection::array_literal;
 use crate::{Connection, Projection, Result, SessionRef, to_sql};
 
@@ -24,6 +25,8 @@ pub struct Digest {
     messages: BTreeMap<i64, MessageDigest>,
     /// The first seq of each.
     rewinds: BTreeMap<i64, i64>,
+    /// By run, name and actor.
+    feedback: BTreeMap<(String, String, Vec<u8>), Hash>,
     usage: BTreeMap<i64, UsageDigest>,
 }
 
@@ -72,6 +75,11 @@ impl Digest {
         let rewinds = "SELECT seq, from_seq FROM rewinds WHERE tenant_id = $1 AND session_uuid = $2";
         digest.rewinds.extend(session.rows::<(i64, i64)>(snapshot, rewinds).await?);
 
+        let feedback = "SELECT run_id, name, actor, sha256(feedback) FROM feedback WHERE tenant_id = $1 AND session_uuid = $2";
+        for (run_id, name, actor, feedback) in session.rows(snapshot, feedback).await? {
+            digest.feedback.insert((run_id, name, actor), feedback);
+        }
+
         let usage = "
             SELECT seq, time_us, model, coalesce(response_id, ''),
                    ARRAY[input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens],
@@ -82,6 +90,8 @@ impl Digest {
         {
             digest.usage.insert(seq, (time_us, model, response_id, tokens, rounded(cost_usd), is_estimated));
         }
+        // The ledger is written with the log, and so is ahead of the rest.
+        digest.usage.split_off(&(to_sql(digest.cursor_seq) + 1));
         Ok(digest)
     }
 
@@ -113,6 +123,13 @@ impl Digest {
         }
         for (seq, rewound) in &projection.rewinds {
             self.rewind(to_sql(*seq), rewound);
+        }
+
+        for (_, feedback) in &projection.feedback {
+            match feedback.is_removal() {
+                true => self.feedback.remove(&identity(feedback)),
+                false => self.feedback.insert(identity(feedback), hash(feedback)),
+            };
         }
 
         if projection.disowns_usage {
@@ -147,6 +164,7 @@ impl Digest {
             (self.facets != other.facets).then(|| "what the session is filtered by".to_owned()),
             first_difference(&self.messages, &other.messages).map(|seq| format!("the message at seq {seq}")),
             first_difference(&self.rewinds, &other.rewinds).map(|seq| format!("the rewind at seq {seq}")),
+            (self.feedback != other.feedback).then(|| "the feedback".to_owned()),
             first_difference(&self.usage, &other.usage).map(|seq| format!("the usage at seq {seq}")),
         ];
         parts.into_iter().flatten().collect()

@@ -10,10 +10,10 @@ use turnlog_proto::v1::{Session, SessionFilter, SessionStatus, TimeRange};
 
 use crate::{Connection, Projection, Result, SessionRef};
 
-pub(super) type Facet = [u8; 16];
+pub(crate) type Facet = [u8; 16];
 
 /// The facets that a filter asks for, beginning with the one that the fewest sessions are likely to have.
-pub(super) fn facets(filter: &SessionFilter) -> Vec<Facet> {
+pub(crate) fn facets(filter: &SessionFilter) -> Vec<Facet> {
     let blank = SessionFilter::default;
     let label = |(name, value): (&String, &String)| SessionFilter {
         labels: [(name.clone(), value.clone())].into(),
@@ -32,7 +32,7 @@ pub(super) fn facets(filter: &SessionFilter) -> Vec<Facet> {
 }
 
 /// The first microsecond of a range, and the first after it.
-pub(super) fn bounds_us(range: Option<TimeRange>) -> (i64, i64) {
+pub(crate) fn bounds_us(range: Option<TimeRange>) -> (i64, i64) {
     let TimeRange { start_time, end_time } = range.unwrap_or_default();
     (start_time.map_or(i64::MIN, to_micros), end_time.map_or(i64::MAX, to_micros))
 }
@@ -66,7 +66,7 @@ pub(super) async fn write_facets(
     Ok(())
 }
 
-/// The narrowest filter that the session meets, its time aside.
+/// The narrowest filter that the session meets, its times aside.
 pub(super) fn facts_of(session: &Session) -> SessionFilter {
     SessionFilter {
         status: session.status,
@@ -74,5 +74,6 @@ pub(super) fn facts_of(session: &Session) -> SessionFilter {
         end_user: session.end_user.clone(),
         labels: session.labels.clone(),
         created: None,
+        updated: None,
     }
 }

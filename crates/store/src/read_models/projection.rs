@@ -5,14 +5,15 @@ use std::time::Duration;
 use prost::Message as _;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::time::to_micros;
-use turnlog_proto::v1::{Message, Rewound, Session};
+use turnlog_proto::v1::{Feedback, Message, Rewound, Session};
 
 use super::facets::write_facets;
+use super::feedback::write_feedback;
 use super::rewinds::write_rewinds;
-use super::usage::{UsageRow, write_usage};
 use crate::checkpoints::write_history_checkpoints;
 use crate::column;
 use crate::deletion::hold_session;
+use crate::ledger::{UsageRow, write_usage};
 use crate::page::decode_sized;
 use crate::{Connection, Result, SessionRef, Store, to_sql};
 
@@ -40,10 +41,14 @@ pub struct Projection {
     pub discarded_runs: Vec<String>,
     /// The rewinds, each with its seq.
     pub rewinds: Vec<(u64, Rewound)>,
+    /// The feedback, each with its seq.
+    pub feedback: Vec<(u64, Feedback)>,
     /// The usage that was reported.
     pub usage: Vec<UsageRow>,
     /// The usage that was reported before has turned out to be another session's.
     pub disowns_usage: bool,
+    /// The session has a deleted one's name, and may repeat its usage.
+    pub is_recreated: bool,
 }
 
 /// A message, and what it is found by.
@@ -112,6 +117,7 @@ pub(super) async fn save(
     write_facets(connection, session, projection).await?;
     write_messages(connection, session, projection).await?;
     write_rewinds(connection, session, &projection.rewinds).await?;
+    write_feedback(connection, session, &projection.feedback).await?;
     write_usage(connection, session, projection).await?;
     write_history_checkpoints(connection, session, &projection.kept).await?;
     mark_projected(connection, session, projection.summary.head_seq).await?;
@@ -131,12 +137,12 @@ async fn move_cursor(
 
     let query = if is_first {
         "INSERT INTO session_summaries
-             (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint, session_id)
-         SELECT $1, $2, $4, $5, $6, $7, $8 WHERE $3 = 0
+             (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint, session_id, update_time_us)
+         SELECT $1, $2, $4, $5, $6, $7, $8, $9 WHERE $3 = 0
          ON CONFLICT DO NOTHING"
     } else {
         "UPDATE session_summaries
-         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7, session_id = $8
+         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7, session_id = $8, update_time_us = $9
          WHERE tenant_id = $1 AND session_uuid = $2 AND cursor_seq = $3"
     };
 
@@ -149,6 +155,7 @@ async fn move_cursor(
         .bind(projection.summary.encode_to_vec())
         .bind(projection.checkpoint.encode_to_vec())
         .bind(&projection.summary.session_id)
+        .bind(projection.summary.update_time.map_or(0, to_micros))
         .execute(connection)
         .await?;
     Ok(moved.rows_affected() == 1)

@@ -62,7 +62,8 @@ impl Rebuild {
                  rewound AS (DELETE FROM rewinds WHERE tenant_id = $1 AND session_uuid = $2),
                  past AS (DELETE FROM history_checkpoints WHERE tenant_id = $1 AND session_uuid = $2),
                  contexts AS (DELETE FROM context_checkpoints WHERE tenant_id = $1 AND session_uuid = $2),
-                 reports AS (DELETE FROM usage_reports WHERE tenant_id = $1 AND session_uuid = $2)
+                 given AS (DELETE FROM feedback WHERE tenant_id = $1 AND session_uuid = $2),
+                 reports AS (DELETE FROM usage_reports WHERE tenant_id = $1 AND session_uuid = $2 AND NOT metered)
             DELETE FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2";
 
         for statement in [lock, empty] {

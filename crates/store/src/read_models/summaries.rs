@@ -1,7 +1,8 @@
 //! Listing a tenant's sessions.
 
+use sqlx::AssertSqlSafe;
 use turnlog_core::TenantId;
-use turnlog_proto::v1::{Session, SessionFilter};
+use turnlog_proto::v1::{Session, SessionFilter, SessionOrder};
 use uuid::Uuid;
 
 use super::facets::{bounds_us, facets};
@@ -36,11 +37,37 @@ const WITH_FACETS: &str = "
     WINDOW so_far AS (ORDER BY page.create_time_us DESC, session_uuid DESC ROWS UNBOUNDED PRECEDING)
     ORDER BY page.create_time_us DESC, session_uuid DESC";
 
-/// A session's place in the list. It never changes, so paging neither skips nor repeats a session.
+/// For a list that has to do with activity. Whether to walk the times or to sort a facet's sessions is left to the planner.
+const BY_ACTIVITY: &str = "
+    SELECT time_us, session_uuid, session_id,
+        CASE WHEN sum(octet_length(summary)) OVER so_far - octet_length(summary) <= $6 THEN summary ELSE '' END
+    FROM (
+        SELECT * FROM (
+            SELECT *, CASE WHEN $7 THEN update_time_us ELSE create_time_us END AS time_us,
+                      CASE WHEN $7 THEN create_time_us ELSE update_time_us END AS other_time_us
+            FROM session_summaries
+        ) AS summary
+        WHERE tenant_id = $1 AND time_us >= $2 AND (time_us, session_uuid) < ($3, $4)
+          AND other_time_us >= $8 AND other_time_us < $9
+          AND cardinality($10::bytea[]) = (
+              SELECT count(*) FROM session_facets
+              WHERE tenant_id = $1 AND session_uuid = summary.session_uuid AND facet = ANY($10)
+          )
+          {first_facet}
+        ORDER BY time_us DESC, session_uuid DESC
+        LIMIT $5
+    ) AS page
+    WINDOW so_far AS (ORDER BY time_us DESC, session_uuid DESC ROWS UNBOUNDED PRECEDING)
+    ORDER BY time_us DESC, session_uuid DESC";
+/// Outside any `OR`, this can be planned as a join.
+const FIRST_FACET: &str =
+    "AND session_uuid IN (SELECT session_uuid FROM session_facets WHERE tenant_id = $1 AND facet = $11)";
+
+/// A session's place in a list. By creation it never changes, so paging neither skips nor repeats a session.
 #[derive(Clone, Copy, Debug)]
 pub struct SessionPosition {
-    /// When it was created.
-    pub create_time_us: i64,
+    /// The time that the list is ordered by.
+    pub time_us: i64,
     /// Orders the sessions of one moment.
     pub uuid: Uuid,
 }
@@ -52,32 +79,51 @@ impl Store {
         &self,
         tenant: TenantId,
         filter: &SessionFilter,
+        order: SessionOrder,
         beyond: Option<SessionPosition>,
         max_rows: usize,
         max_bytes: usize,
     ) -> Result<Vec<(SessionPosition, Session)>> {
-        let (start_us, end_us) = bounds_us(filter.created);
-        let beyond = beyond.unwrap_or(SessionPosition { create_time_us: end_us, uuid: Uuid::nil() });
+        let is_by_activity = order == SessionOrder::Updated;
+        let (ordered, other) =
+            if is_by_activity { (filter.updated, filter.created) } else { (filter.created, filter.updated) };
+        let ((start_us, end_us), other_us) = (bounds_us(ordered), bounds_us(other));
+        let beyond = beyond.unwrap_or(SessionPosition { time_us: end_us, uuid: Uuid::nil() });
         let facets = facets(filter);
 
-        let mut query = sqlx::query_as(if facets.is_empty() { ALL } else { WITH_FACETS })
+        let has_activity = is_by_activity || filter.updated.is_some();
+        let statement = match (has_activity, facets.is_empty()) {
+            (true, has_none) => BY_ACTIVITY.replace("{first_facet}", if has_none { "" } else { FIRST_FACET }),
+            (false, true) => ALL.to_owned(),
+            (false, false) => WITH_FACETS.to_owned(),
+        };
+
+        let mut query = sqlx::query_as(AssertSqlSafe(statement))
+            .persistent(!has_activity)
             .bind(tenant.0)
             .bind(start_us)
-            .bind(beyond.create_time_us)
+            .bind(beyond.time_us)
             .bind(beyond.uuid)
             .bind(max_rows as i64)
             .bind(max_bytes as i64);
-        if let Some((first, others)) = facets.split_first() {
+        if has_activity {
+            query = query
+                .bind(is_by_activity)
+                .bind(other_us.0)
+                .bind(other_us.1)
+                .bind(&facets)
+                .bind(facets.first());
+        } else if let Some((first, others)) = facets.split_first() {
             query = query.bind(first).bind(others);
         }
 
         let rows: Vec<(i64, Uuid, String, Vec<u8>)> = query.fetch_all(&self.pool).await?;
         let mut sessions = Vec::with_capacity(rows.len());
 
-        for (create_time_us, uuid, session_id, summary) in rows {
+        for (time_us, uuid, session_id, summary) in rows {
             let session = self.decode_listed(tenant, &session_id, &summary).await;
             let session = session.unwrap_or_else(|| Session { session_id, ..Session::default() });
-            sessions.push((SessionPosition { create_time_us, uuid }, session));
+            sessions.push((SessionPosition { time_us, uuid }, session));
         }
         Ok(sessions)
     }

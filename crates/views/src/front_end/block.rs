@@ -15,6 +15,8 @@ pub(crate) struct Block {
     pub id: String,
     pub scope_id: String,
     pub kind: Kind,
+    /// It is of the user's own message.
+    pub is_prompt: bool,
     pub is_closed: bool,
     /// A snapshot or a discard took it back, or it has nothing more to show.
     pub is_withdrawn: bool,

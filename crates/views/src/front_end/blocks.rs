@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::{Value, json};
-use turnlog_proto::v1::{Event, Role};
+use turnlog_proto::v1::{Event, ItemKind, Role};
 
 use super::block::{Answer, Block, Kind, Shown};
 use crate::items::{self, Item};
@@ -14,7 +14,7 @@ pub(crate) const SURFACE: &str = "a2ui-surface";
 /// The call ids that a stream has used. Producers use one again in another run or scope, and a client would
 /// then take the new call for the old one.
 #[derive(Default)]
-pub(super) struct CallIds {
+pub(crate) struct CallIds {
     used: HashSet<String>,
     /// Some id has come twice or looks as if it could, so a replay must not skip the runs that used them.
     pub may_repeat: bool,
@@ -37,6 +37,11 @@ impl CallIds {
 pub(crate) fn looks_random(id: &str) -> bool {
     let mut words = id.split(|character: char| !character.is_ascii_alphanumeric());
     words.any(|word| word.len() >= 12 && word.contains(|character: char| character.is_ascii_digit()))
+}
+
+/// Whether the item that an event is about is a message of the user's, and not one to a sub-agent.
+pub(crate) fn is_prompt(event: &Event, item: &Item) -> bool {
+    (item.role, item.kind) == (Role::User, ItemKind::Message) && event.scope_id.is_empty()
 }
 
 #[derive(Default)]
@@ -68,6 +73,7 @@ impl Blocks {
             id: format!("m{}-{index}", event.seq),
             scope_id: event.scope_id.clone(),
             kind,
+            is_prompt: false,
             is_closed: false,
             is_withdrawn: false,
             shown: Shown::default(),
@@ -85,10 +91,10 @@ impl Blocks {
         !self.changed.is_empty() || !self.retracted.is_empty()
     }
 
-    /// Has everything sent again, to a client that has dropped it.
-    pub fn resend(&mut self) {
+    /// Has all from `first_index` on sent again, to a client that has dropped it. An earlier block goes when it changes.
+    pub fn resend(&mut self, first_index: usize) {
         self.all.iter_mut().for_each(|block| block.shown = Shown::default());
-        self.changed = (0..self.all.len()).collect();
+        self.changed.extend(first_index..self.all.len());
         self.retracted.clear();
     }
 
@@ -101,7 +107,10 @@ impl Blocks {
         } else {
             self.follow_parts(event, item, &mut held.blocks);
         }
-        held.blocks.iter().for_each(|&index| self.name_call(index, false, call_ids));
+        for &index in &held.blocks {
+            self.all[index].is_prompt = is_prompt(event, item);
+            self.name_call(index, false, call_ids);
+        }
 
         if item.is_open {
             self.open_items.insert(item.seq, held);
@@ -223,7 +232,15 @@ impl Blocks {
             let (id, scope_id) = (format!("{}-kept", block.id), block.scope_id.clone());
             let (kind, shown) = (Kind::Result(result), Shown::default());
             self.changed.insert(self.all.len());
-            self.all.push(Block { id, scope_id, kind, is_closed: true, is_withdrawn: false, shown });
+            self.all.push(Block {
+                id,
+                scope_id,
+                kind,
+                is_prompt: false,
+                is_closed: true,
+                is_withdrawn: false,
+                shown,
+            });
         }
     }
 }

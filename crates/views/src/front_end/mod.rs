@@ -2,7 +2,7 @@
 //! when it needs a person.
 //!
 //! A log promises none of that. So events are folded into blocks, each of which knows how much of it the
-//! client has, and a [`Protocol`] sends the difference. One run has the stage until it ends or waits. The
+//! client has, and a [`Protocol`] sends the difference. One run has the stage until it ends, waits or falls silent. The
 //! others go on folding, and catch up when their turn comes.
 
 mod block;
@@ -18,14 +18,16 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Rewound, Usage};
 
 pub(crate) use self::block::{Answer, Block, Call, Kind, Shown};
-use self::blocks::CallIds;
-pub(crate) use self::blocks::{SURFACE, looks_random};
-pub(crate) use self::run::{Run, Stop, describe};
+pub(crate) use self::blocks::{CallIds, SURFACE, is_prompt, looks_random};
+pub(crate) use self::run::{BLOCKED, Run, Stop, describe};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::Items;
 use crate::value::{present, stated};
 use crate::view::{Bracket, View};
 use crate::watch::Watch;
+
+/// A run that has been silent for this long gives way to one that has something to tell.
+const SILENCE_US: i64 = 5_000_000;
 
 /// A front end's wire format. The methods are in the order in which they are called.
 pub(crate) trait Protocol: Send + 'static {
@@ -54,7 +56,10 @@ pub(crate) trait Protocol: Send + 'static {
 
 pub(crate) fn view(protocol: impl Protocol) -> Box<dyn View> {
     let (items, call_ids, runs, queue) = Default::default();
-    Hindsight::over(Stage { protocol, items, call_ids, runs, queue, is_taken: false }, Whole::Always)
+    Hindsight::over(
+        Stage { protocol, items, call_ids, runs, queue, is_taken: false, watch: None },
+        Whole::Always,
+    )
 }
 
 struct Stage<P> {
@@ -66,21 +71,27 @@ struct Stage<P> {
     queue: VecDeque<String>,
     /// The first of them has begun.
     is_taken: bool,
+    /// Set if the view is live.
+    watch: Option<Watch>,
 }
 
 impl<P: Protocol> Stage<P> {
     /// Tells what can be told. At the end of the log no run may keep the stage from another.
     fn play(&mut self, is_last_chance: bool, frames: &mut Vec<String>) {
-        while let Some(run) = self.queue.front().and_then(|run_id| self.runs.get_mut(run_id)) {
+        let omits_prompts = self.watch.as_ref().is_some_and(|watch| watch.omits_prompts);
+
+        loop {
+            let gives_way = self.watch.is_some() && self.is_holding_back();
+            let Some(run) = self.queue.front().and_then(|run_id| self.runs.get_mut(run_id)) else { return };
             if !mem::replace(&mut self.is_taken, true) {
                 run.come_on_stage();
                 self.protocol.begin(run, frames);
             }
-            catch_up(&mut self.protocol, run, frames);
+            catch_up(&mut self.protocol, run, omits_prompts, frames);
 
             let pauses = match is_last_chance {
                 true => run.is_waiting() || self.queue.len() > 1,
-                false => run.is_waiting() && !run.is_streaming,
+                false => gives_way || (run.is_waiting() && !run.is_streaming),
             };
             let Some(stop) = run.ending.clone().or(pauses.then_some(Stop::Paused)) else { return };
 
@@ -95,9 +106,22 @@ impl<P: Protocol> Stage<P> {
             }
         }
     }
+
+    /// Whether the first run keeps another waiting, although its producer may be dead. Only the log's own times are
+    /// used, so that a viewer who resumes is sent the same frames.
+    fn is_holding_back(&self) -> bool {
+        let mut queued = self.queue.iter().filter_map(|run_id| self.runs.get(run_id));
+        let Some((seq, time_us)) = queued.next().map(|first| first.last_event) else { return false };
+
+        queued.filter(|other| other.last_event.0 > seq).any(|other| {
+            let is_told_at_once = other.ending.is_some() || other.is_waiting();
+            let has_begun_since = other.first_seq > seq && !other.blocks.all.is_empty();
+            is_told_at_once || has_begun_since || other.last_event.1 - time_us >= SILENCE_US
+        })
+    }
 }
 
-fn catch_up(protocol: &mut impl Protocol, run: &mut Run, frames: &mut Vec<String>) {
+fn catch_up(protocol: &mut impl Protocol, run: &mut Run, omits_prompts: bool, frames: &mut Vec<String>) {
     if !run.blocks.retracted.is_empty() {
         for &index in &run.blocks.retracted {
             close(protocol, &mut run.blocks.all[index], frames);
@@ -108,7 +132,8 @@ fn catch_up(protocol: &mut impl Protocol, run: &mut Run, frames: &mut Vec<String
     let changed = mem::take(&mut run.blocks.changed);
     for &index in &changed {
         let block = &mut run.blocks.all[index];
-        if !block.is_withdrawn {
+        let is_hidden = block.is_withdrawn || (omits_prompts && block.is_prompt);
+        if !is_hidden {
             protocol.show(block, frames);
         }
         match block.kind {
@@ -141,7 +166,7 @@ impl<P: Protocol> View for Stage<P> {
             return self.protocol.rewind(event.seq, notice(rewound), self.is_taken, frames);
         }
         if let Body::RunStarted(_) = body {
-            self.runs.entry(event.run_id.clone()).or_insert_with(|| Run::new(&event.run_id));
+            self.runs.entry(event.run_id.clone()).or_insert_with(|| Run::new(event));
         }
         let Some(run) = self.runs.get_mut(&event.run_id).filter(|run| run.ending.is_none()) else { return };
 
@@ -158,6 +183,7 @@ impl<P: Protocol> View for Stage<P> {
 
     fn go_live(&mut self, watch: &Watch) {
         self.protocol.go_live(watch);
+        self.watch = Some(watch.clone());
     }
 
     fn bracket(&self, frame: &str) -> Bracket {

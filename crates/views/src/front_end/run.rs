@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     Decision, Error, Event, InteractionKind, InteractionRequested, InteractionResolved, RunInterrupted, Usage,
@@ -12,6 +13,9 @@ use super::block::{Answer, Kind};
 use super::blocks::{Blocks, CallIds};
 use crate::items::Item;
 use crate::value::{self, present, stated};
+
+/// The code of the error that stands for a limit which a run has reached.
+pub(crate) const BLOCKED: &str = "run_blocked";
 
 #[derive(Default)]
 pub(crate) struct Run {
@@ -24,7 +28,15 @@ pub(crate) struct Run {
     pub interruption: Option<RunInterrupted>,
     /// The model's last item was cut off by its output limit.
     pub is_truncated: bool,
-    pub(super) ending: Option<Stop>,
+    /// Where the user typed an answer to its question: the seq, and the index of the next block.
+    pub typed_answers: Vec<(u64, usize)>,
+    /// The blocks of the approvals that a page may give, by scope and the log's call id.
+    pub approvals: BTreeMap<(String, String), usize>,
+    pub ending: Option<Stop>,
+    /// The seq of its start.
+    pub(super) first_seq: u64,
+    /// The seq and the commit time of its last event.
+    pub(super) last_event: (u64, i64),
     /// Its last event left an item streaming.
     pub(super) is_streaming: bool,
     /// The blocks of its unresolved interactions, by scope and id.
@@ -44,8 +56,8 @@ pub(crate) enum Stop {
 }
 
 impl Run {
-    pub(super) fn new(id: &str) -> Run {
-        Run { id: id.to_owned(), ..Run::default() }
+    pub fn new(start: &Event) -> Run {
+        Run { id: start.run_id.clone(), first_seq: start.seq, ..Run::default() }
     }
 
     /// Its unresolved interactions, each with its scope.
@@ -56,7 +68,7 @@ impl Run {
         })
     }
 
-    pub(super) fn is_waiting(&self) -> bool {
+    pub fn is_waiting(&self) -> bool {
         self.interruption.is_some() || !self.pending.is_empty()
     }
 
@@ -67,16 +79,11 @@ impl Run {
     }
 
     /// Applies an event, and says whether there is now something to tell.
-    pub(super) fn apply(
-        &mut self,
-        event: &Event,
-        body: &Body,
-        item: Option<&Item>,
-        ids: &mut CallIds,
-    ) -> bool {
+    pub fn apply(&mut self, event: &Event, body: &Body, item: Option<&Item>, ids: &mut CallIds) -> bool {
         let resumes = |stop: &mut RunInterrupted| body.resumes_run(stop.input_ended);
         let has_resumed = self.interruption.take_if(resumes).is_some() && !self.is_waiting();
 
+        self.last_event = (event.seq, event.commit_time.map_or(0, to_micros));
         self.is_streaming = item.is_some_and(|item| item.is_open);
         if let Some(item) = item {
             self.blocks.follow(event, item, ids);
@@ -85,6 +92,12 @@ impl Run {
         match body {
             Body::RunStarted(_) => return true,
             Body::RunInterrupted(interrupted) => self.interruption = Some(interrupted.clone()),
+            // With no word of why, it would look like an answer that is merely empty.
+            Body::RunCompleted(completed) if completed.limit_reached => {
+                let error =
+                    Error { code: BLOCKED.to_owned(), message: completed.reason.clone(), ..Error::default() };
+                self.end(Stop::Failed(error), false, ids)
+            }
             Body::RunCompleted(_) => self.end(Stop::Completed, false, ids),
             Body::RunFailed(failed) => {
                 self.end(Stop::Failed(failed.error.clone().unwrap_or_default()), false, ids)
@@ -125,10 +138,15 @@ impl Run {
 
     fn request(&mut self, event: &Event, request: &InteractionRequested) {
         let answer = match request.kind() {
+            // A page would offer to answer it.
+            _ if request.staff_only => None,
             InteractionKind::Approval => Some(Answer::AwaitsApproval(request.interaction_id.clone())),
             InteractionKind::ClientTool => Some(Answer::AwaitsClient),
             _ => None,
         };
+        if let Some(Answer::AwaitsApproval(_)) = answer {
+            self.approvals.insert((event.scope_id.clone(), request.call_id.clone()), self.blocks.all.len());
+        }
         if let Some(answer) = answer {
             self.blocks.answer_call(&event.scope_id, &request.call_id, answer);
         }
@@ -140,10 +158,14 @@ impl Run {
     fn resolve(&mut self, event: &Event, resolved: &InteractionResolved) {
         let key = (event.scope_id.clone(), resolved.interaction_id.clone());
         let Some(index) = self.pending.remove(&key) else { return };
+        if !resolved.client_messages.is_empty() {
+            self.typed_answers.push((event.seq, self.blocks.all.len()));
+        }
         let Kind::Interaction { request, resolution } = &mut self.blocks.edit(index).kind else { return };
         *resolution = Some(resolved.clone());
 
         let answer = match (request.kind(), resolved.decision()) {
+            _ if request.staff_only => return,
             (InteractionKind::Approval, Decision::Approved) | (InteractionKind::ClientTool, _) => {
                 Answer::None
             }
@@ -195,6 +217,7 @@ pub(crate) fn describe(request: &InteractionRequested, resolution: Option<&Inter
     present(json!({
         "interactionId": request.interaction_id,
         "kind": value::enum_word(request.kind().as_str_name(), "INTERACTION_KIND_"),
+        "staffOnly": request.staff_only.then_some(true),
         "subject": stated(&request.subject),
         "prompt": stated(&request.prompt),
         "detail": value::parse(&request.detail),

@@ -125,6 +125,12 @@ impl Feed {
         if self.is_ai_sdk() { ai_sdk::HEADERS } else { &[] }
     }
 
+    /// The frame that holds the place of the watched run's message, while that waits for its turn.
+    pub fn placeholder(&self) -> Option<Frame> {
+        let run_id = self.watch.run_id.as_ref().filter(|_| self.is_ai_sdk())?;
+        Some(Frame { id: None, data: ai_sdk::start(run_id, run_id, "queued").to_string() })
+    }
+
     /// The frame that comes last when the stream closes because it is complete.
     pub fn trailer(&self) -> Option<Frame> {
         self.is_ai_sdk().then(|| Frame { id: None, data: ai_sdk::TRAILER.to_owned() })

@@ -6,7 +6,7 @@ mod page;
 use std::collections::BTreeMap;
 
 use turnlog_history::{RunSummary, Transcript, error_text};
-use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session};
+use turnlog_proto::v1::{Event, Message, MessageKind, RunStatus, Session, TitleSource};
 
 use self::entry::TurnWriter;
 use self::page::Page;
@@ -123,7 +123,9 @@ fn write_turns(page: &mut Page, transcript: &Transcript, session: &Session, turn
 }
 
 fn write_title(page: &mut Page, session: &Session) {
-    let title = if session.title.trim().is_empty() { &session.session_id } else { &session.title };
+    // The first message follows at once, so its words would only be said twice.
+    let is_untitled = session.title.trim().is_empty() || session.title_source() == TitleSource::FirstMessage;
+    let title = if is_untitled { &session.session_id } else { &session.title };
     page.block(&format!("# {}", inline(title)));
 
     let facts = [("Agent", &session.agent), ("Framework", &session.framework)];

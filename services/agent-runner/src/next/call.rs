@@ -13,7 +13,7 @@ use turnlog_proto::v1::{
     ItemKind, ItemStarted, Part, Role, ToolResult, ToolStarting, tool_result,
 };
 use turnlog_redact::{MASK, Redactor};
-use turnlog_tools::{AskUser, Decision, Output, parse_arguments};
+use turnlog_tools::{AskUser, Decision, Output, Rule, parse_arguments};
 
 use super::Step;
 use crate::agent::Agent;
@@ -67,7 +67,10 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
         Progress::Resolved(InteractionKind::Approval, answer) if answer.decision() == Verdict::Approved => {
             true
         }
-        Progress::Resolved(kind, answer) => return Err(output_of(*kind, answer, &agent.redactor)),
+        Progress::Resolved(kind, answer) => {
+            let is_for_staff = agent.policy.tools.get(&call.name) == Some(&Rule::AskStaff);
+            return Err(output_of(*kind, answer, is_for_staff, &agent.redactor));
+        }
         Progress::Started if may_repeat => true,
         Progress::Started => return Err(Output::error(OUTCOME_UNKNOWN)),
     };
@@ -80,6 +83,9 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
     let interaction = match (agent.policy.decide(&call.name, offer.effect), &offer.place) {
         (Decision::Skip(output), _) => return Err(output),
         (Decision::Ask, _) if !is_approved => approval(call),
+        (Decision::AskStaff, _) if !is_approved => {
+            InteractionRequested { staff_only: true, ..approval(call) }
+        }
         (_, Executor::Client) => for_client(call).map_err(Output::error)?,
         (_, Executor::User) => question(call).map_err(Output::error)?,
         (_, Executor::Runner(means)) => return Ok(Step::Execute(execution(call, means, turn, agent).into())),
@@ -178,11 +184,19 @@ fn detail(call: &Call) -> Result<String, String> {
 }
 
 /// What the model is told of an interaction that does not let its call go on.
-fn output_of(kind: InteractionKind, answer: &InteractionResolved, redactor: &Redactor) -> Output {
+fn output_of(
+    kind: InteractionKind,
+    answer: &InteractionResolved,
+    is_for_staff: bool,
+    redactor: &Redactor,
+) -> Output {
     let text: String = serde_json::from_str(&answer.data).unwrap_or_else(|_| answer.data.clone());
     let text = cut(&redactor.redact(&text), MAX_ANSWER_BYTES);
 
     let outcome = match (kind, answer.decision()) {
+        (InteractionKind::Approval, Verdict::Rejected) if is_for_staff => {
+            "Not executed: staff denied this call."
+        }
         (InteractionKind::Approval, Verdict::Rejected) => "Not executed: the user denied this call.",
         (InteractionKind::Approval, _) => "Not executed: nobody approved this call.",
         (_, Verdict::Answered | Verdict::Approved) => return Output::success(text),

@@ -30,6 +30,7 @@ pub(super) fn answered(answer: &Response) -> Vec<Body> {
         output_refs,
         task_status: status.into(),
         reason: reason.to_owned(),
+        limit_reached: false,
     })]
 }
 
@@ -38,10 +39,14 @@ pub(super) fn compacted(turn: &Turn) -> Vec<Body> {
     vec![Body::RunCompleted(RunCompleted { reason: reason.to_owned(), ..RunCompleted::default() })]
 }
 
-pub(super) fn blocked(turn: &Turn, reason: String) -> Vec<Body> {
+pub fn blocked(turn: &Turn, reason: String) -> Vec<Body> {
     let error = Error { code: "run_blocked".to_owned(), message: reason.clone(), ..Error::default() };
-    let completed =
-        RunCompleted { task_status: TaskStatus::Blocked.into(), reason, ..RunCompleted::default() };
+    let completed = RunCompleted {
+        task_status: TaskStatus::Blocked.into(),
+        reason,
+        limit_reached: true,
+        ..RunCompleted::default()
+    };
     failed_items(turn, &error).chain([Body::RunCompleted(completed)]).collect()
 }
 

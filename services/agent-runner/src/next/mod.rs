@@ -28,6 +28,7 @@ use self::draft::Drafting;
 pub use self::request::Question;
 use crate::agent::Agent;
 use crate::failure::Failure;
+use crate::title::{self, Naming};
 use crate::turn::Turn;
 
 /// Each refusal halves the request, so this many reach a thirty-second of the first.
@@ -49,6 +50,8 @@ pub enum Step {
     Draft,
     /// Send a request to the model.
     Ask(Box<Question>),
+    /// Ask the model for a title, and end the run.
+    Name(Box<Naming>),
     /// Carry out a call.
     Execute(Box<Execution>),
     /// Wait for a client's program, which is usually quick.
@@ -71,7 +74,11 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
 
     let blocked = budget::bars_requests(turn, agent, now_us);
     if let Some(answer) = turn.answer.as_ref().filter(|_| turn.steering().is_none() || blocked.is_some()) {
-        return Ok(Step::Write(ending::answered(answer)));
+        let may_be_named = blocked.is_none() && answer.stop.is_none();
+        return Ok(match title::request(turn, agent).filter(|_| may_be_named) {
+            Some(request) => Step::Name(Box::new(Naming { request, ending: ending::answered(answer) })),
+            None => Step::Write(ending::answered(answer)),
+        });
     }
     if let Some(reason) = blocked {
         return Ok(Step::Write(ending::blocked(turn, reason)));

@@ -2,16 +2,20 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use turnlog_core::chat::Said;
 use turnlog_core::{Fault, Reason};
-use turnlog_proto::v1::{ClientTool, Part, RunOptions};
+use turnlog_proto::v1::{ClientMessage, ClientTool, Part, RunOptions};
 
-use super::turn::{ChatTurn, Reply, Said, Target, Verdict, split_off_said};
+use super::replies::{Reply, Target, Verdict};
+use super::turn::{ChatTurn, Intent, split_off_said};
 use super::{Request, content};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct RunAgentInput {
     thread_id: String,
+    #[serde(default)]
+    run_id: String,
     messages: Vec<Message>,
     #[serde(default)]
     tools: Vec<Tool>,
@@ -25,6 +29,7 @@ struct Message {
     role: String,
     #[serde(default)]
     content: Value,
+    metadata: Option<Value>,
     tool_call_id: Option<String>,
     error: Option<String>,
 }
@@ -81,20 +86,24 @@ impl Request for RunAgentInput {
         messages.retain(|message| ["user", "assistant", "tool"].contains(&message.role.as_str()));
 
         let said = split_off_said(&mut messages, |message| &message.role);
+        let previous_id =
+            messages.iter().rfind(|message| message.role == "user").map(|message| message.id.clone());
+        let is_resuming = self.resume.as_ref().is_some_and(|answers| !answers.is_empty());
         let results =
             messages.into_iter().rev().take_while(|message| message.role != "user").filter_map(result);
         let client_tools = self.tools.into_iter().map(ClientTool::from).collect();
 
         Ok(ChatTurn {
             session_id: self.thread_id,
-            said: said.into_iter().map(read).collect::<Result<_, _>>()?,
+            said: said.into_iter().map(|message| read(message, &self.run_id)).collect::<Result<_, _>>()?,
+            intent: if is_resuming { Intent::Send } else { Intent::Mirror { previous_id } },
             replies: self.resume.into_iter().flatten().map(Reply::from).chain(results).collect(),
             options: Some(RunOptions { client_tools, ..RunOptions::default() }),
         })
     }
 }
 
-fn read(message: Message) -> Result<Said, Fault> {
+fn read(message: Message, run_id: &str) -> Result<Said, Fault> {
     let parts = match &message.content {
         Value::String(text) => vec![Part::text("", text)],
         other => Vec::<ContentPart>::deserialize(other)
@@ -103,7 +112,16 @@ fn read(message: Message) -> Result<Said, Fault> {
             .map(part)
             .collect::<Result<_, _>>()?,
     };
-    Ok(Said::new(&message.id, parts))
+
+    // Content that is a plain string has no type.
+    let part_type = |index: usize| message.content[index]["type"].as_str().unwrap_or_default().to_owned();
+    let client = ClientMessage {
+        part_types: (0..parts.len()).map(part_type).collect(),
+        metadata: message.metadata.map(|metadata| metadata.to_string()).unwrap_or_default(),
+        request_id: run_id.to_owned(),
+        id: message.id,
+    };
+    Ok(Said { client, parts })
 }
 
 fn part(part: ContentPart) -> Result<Part, Fault> {

@@ -2,12 +2,14 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use turnlog_core::Fault;
+use turnlog_core::chat::Said;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Part, RunOptions};
-use uuid::Uuid;
+use turnlog_proto::v1::{ClientMessage, Part, RunOptions};
 
-use super::turn::{ChatTurn, Reply, Said, Target, Verdict, split_off_said};
+use super::replies::{Reply, Target, Verdict};
+use super::turn::{ChatTurn, Intent, split_off_said};
 use super::{Request, content};
 
 #[derive(Deserialize)]
@@ -15,6 +17,9 @@ pub(super) struct ChatRequest {
     id: String,
     messages: Vec<Message>,
     trigger: Option<String>,
+    /// The message that was edited, or whose answer is to be replaced.
+    #[serde(rename = "messageId")]
+    message_id: Option<String>,
     /// Turnlog's own, which an app adds through the transport's `body`.
     options: Option<RunOptions>,
 }
@@ -23,6 +28,7 @@ pub(super) struct ChatRequest {
 struct Message {
     id: String,
     role: String,
+    metadata: Option<Box<RawValue>>,
     parts: Vec<UiPart>,
 }
 
@@ -51,22 +57,22 @@ impl Request for ChatRequest {
         messages.retain(|message| message.role != "system");
 
         let said = split_off_said(&mut messages, |message| &message.role);
-        let mut said = said.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        let said = said.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
 
-        // A log cannot take an answer back, so the question is asked again.
-        if self.trigger.as_deref() == Some("regenerate-message") {
-            said =
-                said.pop().map(|last| Said { key: Uuid::new_v4().to_string(), ..last }).into_iter().collect();
-        }
+        let intent = match (self.trigger.as_deref(), &self.message_id, said.last()) {
+            (Some("regenerate-message"), ..) => Intent::Regenerate,
+            (_, Some(id), Some(last)) if *id == last.client.id => Intent::Edit,
+            _ => Intent::Send,
+        };
 
         let answered = messages.pop().map(|answer| answer.parts).unwrap_or_default();
         let replies = answered.into_iter().rev().filter_map(reply).collect();
-        Ok(ChatTurn { session_id: self.id, said, replies, options: self.options })
+        Ok(ChatTurn { session_id: self.id, said, intent, replies, options: self.options })
     }
 }
 
 fn read(message: Message) -> Result<Said, Fault> {
-    let mut parts = Vec::new();
+    let (mut parts, mut part_types) = (Vec::new(), Vec::new());
 
     for part in message.parts {
         match part.r#type.as_str() {
@@ -75,10 +81,16 @@ fn read(message: Message) -> Result<Said, Fault> {
             other if other.starts_with("data-") => {
                 parts.push(Part::new("", Content::Data(part.data.to_string())))
             }
-            _ => {}
+            _ => continue,
         }
+        part_types.push(part.r#type);
     }
-    Ok(Said::new(&message.id, parts))
+
+    let metadata = message.metadata.map(|json| json.get().to_owned()).unwrap_or_default();
+    Ok(Said {
+        client: ClientMessage { id: message.id, metadata, part_types, request_id: String::new() },
+        parts,
+    })
 }
 
 fn reply(part: UiPart) -> Option<Reply> {

@@ -7,20 +7,23 @@
 mod ag_ui;
 mod ai_sdk;
 mod content;
+mod replies;
 mod response;
 mod turn;
+mod versions;
 
 use axum::Extension;
 use axum::body::Body;
-use axum::extract::rejection::PathRejection;
-use axum::extract::{Path, State};
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use turnlog_access::Caller;
-use turnlog_core::{Fault, Reason, limits};
+use turnlog_core::{Fault, Reason, SessionKey, check_id, limits};
 use turnlog_host::server::{HttpError, Routes, Upload};
-use turnlog_proto::v1::TokenRight;
+use turnlog_proto::v1::{Run, TokenRight};
 
 use self::response::Start;
 use self::turn::ChatTurn;
@@ -69,11 +72,18 @@ async fn chat<R: Request>(
     Ok(ingest.respond(&caller, key, R::FORMAT, start, slot).await?)
 }
 
-/// What `useChat` asks after a reload: the running run from its start, or word that there is none.
+#[derive(Deserialize)]
+struct Resumption {
+    /// The run to begin with, even if it has ended since the page loaded it as unfinished.
+    run: Option<String>,
+}
+
+/// What `useChat` asks after a reload: the running run from its start and those behind it, or word that there is none.
 async fn resume(
     State(ingest): State<Ingest>,
     Extension(caller): Extension<Caller>,
     path: Result<Path<(String, String)>, PathRejection>,
+    query: Result<Query<Resumption>, QueryRejection>,
 ) -> Result<Response, HttpError> {
     let Path((agent, session_id)) = path.map_err(malformed)?;
     ingest.find_agent(caller.tenant()?, &agent, 0).await?;
@@ -85,13 +95,31 @@ async fn resume(
         reached => reached?,
     };
 
-    Ok(match ingest.running_runs(&key).await?.iter().max_by_key(|run| run.first_seq) {
-        Some(run) => {
-            let slot = ingest.journal.quotas().open_stream(key.tenant()).await?;
-            ingest.respond(&caller, key, ai_sdk::ChatRequest::FORMAT, Start::of(run), slot).await?
+    let Query(resumption) =
+        query.map_err(|rejection| Reason::InvalidRequest.because(rejection.body_text()))?;
+    let Some(run) = ingest.run_to_resume(&key, resumption.run).await? else {
+        return Ok(StatusCode::NO_CONTENT.into_response());
+    };
+
+    let slot = ingest.journal.quotas().open_stream(key.tenant()).await?;
+    let start = Start { listens: true, ..Start::of(&run) };
+    Ok(ingest.respond(&caller, key, ai_sdk::ChatRequest::FORMAT, start, slot).await?)
+}
+
+impl Ingest {
+    /// The named run if it has started, and else the newest that is running.
+    async fn run_to_resume(&self, key: &SessionKey, run_id: Option<String>) -> Result<Option<Run>, Fault> {
+        let store = &self.host.store;
+        if let Some(run_id) = run_id
+            && let Some(stored) = store.session(key).await?
+        {
+            check_id("run", &run_id)?;
+            if let Some(record) = store.find_runs(stored.session, &[&run_id]).await?.pop() {
+                return Ok(record.run);
+            }
         }
-        None => StatusCode::NO_CONTENT.into_response(),
-    })
+        Ok(self.running_runs(key).await?.into_iter().max_by_key(|run| run.first_seq))
+    }
 }
 
 fn malformed(rejection: PathRejection) -> Fault {

@@ -1,5 +1,7 @@
 //! Streaming one run to the front end that asked for it, until the run ends or needs that client again.
 
+use std::collections::BTreeMap;
+
 use axum::response::{AppendHeaders, IntoResponse, Response, sse};
 use futures::{Stream, TryStreamExt};
 use serde_json::Value;
@@ -7,8 +9,9 @@ use turnlog_access::{Caller, Reader, Viewer};
 use turnlog_core::{Fault, Reason, SessionKey, keyed};
 use turnlog_host::server::event_stream;
 use turnlog_proto::v1::event::Body;
-use turnlog_proto::v1::{Event, Run};
+use turnlog_proto::v1::{Event, InteractionKind, InteractionRequested, Run, TokenRight};
 use turnlog_quotas::StreamSlot;
+use turnlog_views::Format;
 use turnlog_views::live::{Cursor, Feed, Frame, Watch};
 
 use crate::Ingest;
@@ -25,6 +28,10 @@ pub(super) struct Start {
     pub known_seq: u64,
     /// The calls whose results the client has supplied itself.
     pub own_results: Vec<String>,
+    /// The message waits for its turn.
+    pub is_queued: bool,
+    /// The response goes on through what only others can answer, and into the runs that follow.
+    pub listens: bool,
 }
 
 impl Start {
@@ -52,30 +59,45 @@ impl Ingest {
         start: Start,
         slot: StreamSlot,
     ) -> Result<Response, Fault> {
-        let cursor = Cursor::after(start.known_seq);
-        let watch = Watch { run_id: Some(start.run_id.clone()), cursor, ..Watch::default() };
-        let format = turnlog_views::format(format)?;
-        let feed = Feed::new(format, key.id(), watch);
-        let headers = AppendHeaders(feed.headers().iter().copied());
+        let (reader, format) = (Reader { key, caller: caller.clone() }, turnlog_views::format(format)?);
+        let viewer = self.viewer(&reader, format, &start).await?;
+        let headers = AppendHeaders(viewer.feed.headers().iter().copied());
 
-        let reader = Reader { key, caller: caller.clone() };
-        let viewer = Viewer::open(&self.journal, &reader, format, feed, start.after_seq).await?;
-        let frames = slot.held_by(self.clone().frames(viewer, start));
+        let frames = slot.held_by(self.clone().frames(reader, format, viewer, start));
         Ok((headers, event_stream(frames.map_ok(|frame| sse::Event::default().data(frame.data))))
             .into_response())
     }
 
-    fn frames(self, mut viewer: Viewer, start: Start) -> impl Stream<Item = Result<Frame, Fault>> {
-        let mut echo = Echo::default();
-        let mut is_paused = false;
+    async fn viewer(&self, reader: &Reader, format: &'static Format, start: &Start) -> Result<Viewer, Fault> {
+        let (run_id, cursor) = (Some(start.run_id.clone()), Cursor::after(start.known_seq));
+        let feed = Feed::new(
+            format,
+            reader.key.id(),
+            Watch { run_id, cursor, omits_prompts: true, ..Watch::default() },
+        );
+        Viewer::open(&self.journal, reader, format, feed, start.after_seq).await
+    }
+
+    fn frames(
+        self,
+        reader: Reader,
+        format: &'static Format,
+        mut viewer: Viewer,
+        mut start: Start,
+    ) -> impl Stream<Item = Result<Frame, Fault>> {
+        let (mut waits, mut is_paused) = (Waits::default(), false);
 
         async_stream::try_stream! {
+            if let Some(frame) = viewer.feed.placeholder().filter(|_| start.is_queued) {
+                yield frame;
+            }
             loop {
                 let event = self.next_event(&mut viewer).await?;
                 check_not_withdrawn(&event, start.input_id.as_deref())?;
                 let (seq, is_delta) = (event.seq, event.is_delta());
 
-                if viewer.feed.wants(&event) && !echo.includes(&event) {
+                if viewer.feed.wants(&event) {
+                    waits.note(&reader.caller, &event);
                     for frame in viewer.frames(event).await? {
                         is_paused = !is_delta && viewer.feed.ends_turn(&frame);
                         if !repeats_result(&frame, &start.own_results) {
@@ -84,8 +106,12 @@ impl Ingest {
                     }
                 }
 
+                if viewer.feed.is_over() {
+                    let Some(next) = self.next_start(&reader.key, &start).await? else { break };
+                    (viewer, waits) = (self.viewer(&reader, format, &next).await?, Waits::default());
+                    (start, is_paused) = (next, false);
                 // A pause that the log has already gone past is no reason to stop.
-                if viewer.feed.is_over() || (is_paused && seq >= viewer.follower.head_seq()) {
+                } else if is_paused && seq >= viewer.follower.head_seq() && !(start.listens && waits.are_for_others()) {
                     break;
                 }
             }
@@ -93,6 +119,19 @@ impl Ingest {
                 yield trailer;
             }
         }
+    }
+
+    /// The run that a listener goes on with. One that was queued has started in the commit that ended the last.
+    async fn next_start(&self, key: &SessionKey, last: &Start) -> Result<Option<Start>, Fault> {
+        if !last.listens {
+            return Ok(None);
+        }
+        let stored = self.journal.session(key).await?;
+        let next = self.runs_after(&stored, last.after_seq + 1).await?.into_iter().next();
+
+        // After a rewind, what the page holds is out of date, and the next run may be one that was taken back.
+        let next = next.filter(|_| stored.header.rewind_seq <= last.after_seq);
+        Ok(next.map(|run| Start { listens: true, ..Start::of(&run) }))
     }
 
     async fn next_event(&self, viewer: &mut Viewer) -> Result<Event, Fault> {
@@ -112,22 +151,30 @@ fn check_not_withdrawn(event: &Event, input_id: Option<&str>) -> Result<(), Faul
     }
 }
 
-/// The user's own message. The client has it under another id, and would show it twice and send it back as new.
+/// A run's unresolved interactions, by scope and id, each with whether the caller can answer it.
 #[derive(Default)]
-struct Echo {
-    item_id: Option<String>,
+struct Waits(BTreeMap<(String, String), bool>);
+
+impl Waits {
+    fn note(&mut self, caller: &Caller, event: &Event) {
+        let key = |id: &String| (event.scope_id.clone(), id.clone());
+        match &event.body {
+            Some(Body::InteractionRequested(request)) => {
+                self.0.insert(key(&request.interaction_id), can_answer(caller, request));
+            }
+            Some(Body::InteractionResolved(resolved)) => drop(self.0.remove(&key(&resolved.interaction_id))),
+            _ => {}
+        }
+    }
+
+    fn are_for_others(&self) -> bool {
+        !self.0.is_empty() && self.0.values().all(|is_own| !is_own)
+    }
 }
 
-impl Echo {
-    fn includes(&mut self, event: &Event) -> bool {
-        if let Some(Body::ItemStarted(started)) = &event.body
-            && !started.input_id.is_empty()
-        {
-            self.item_id = Some(started.item_id.clone());
-        }
-        let item = event.body.as_ref().and_then(Body::item).filter(|_| event.scope_id.is_empty());
-        item.is_some_and(|(item_id, _)| self.item_id.as_deref() == Some(item_id))
-    }
+fn can_answer(caller: &Caller, request: &InteractionRequested) -> bool {
+    !request.staff_only
+        && (request.kind() == InteractionKind::Question || caller.require_right(TokenRight::Answer).is_ok())
 }
 
 /// Whether an AG-UI frame has the result of one of these calls. The client would keep it beside its own.

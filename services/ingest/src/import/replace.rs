@@ -42,6 +42,7 @@ impl Replacement {
                 journal.delete_session(key, Some(stored.version)).await?.then_some(()).ok_or_else(busy)
             };
             self.caller.audited(store, DELETE_METHOD, key.id(), deleting).await?;
+            store.withdraw_usage(stored.session).await?;
         }
         Ok(Some(Event::new(event_id, "", Body::SessionUpdated(description))))
     }
@@ -70,7 +71,10 @@ impl Replacement {
                 }
                 Some(Body::SessionUpdated(update)) => {
                     description.end_user = update.end_user.or(description.end_user);
-                    description.labels = update.labels.or(description.labels);
+                    let mut labels = update.labels.or(description.labels).unwrap_or_default();
+                    labels.values.extend(update.set_labels);
+                    labels.values.retain(|name, _| !update.remove_labels.contains(name));
+                    description.labels = Some(labels).filter(|labels| !labels.values.is_empty());
                 }
                 _ => {}
             }

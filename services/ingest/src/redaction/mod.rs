@@ -3,14 +3,17 @@
 mod retry;
 mod texts;
 
+use std::mem::take;
+
 use turnlog_access::Secrets;
 use turnlog_core::keyed::{self, Purpose};
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::Host;
+use turnlog_proto::internal::SendInput;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    AgentSpec, AnswerRequest, AppendRequest, AppendResponse, BusyPolicy, Event, InputQueued,
-    InteractionResolved, Role, SendMessageResponse,
+    AgentSpec, AnswerRequest, AppendRequest, AppendResponse, Event, InputQueued, InteractionResolved, Role,
+    SendMessageResponse,
 };
 use turnlog_redact::Redactor;
 
@@ -23,15 +26,16 @@ impl Ingest {
         key: &SessionKey,
         spec: &AgentSpec,
         input: InputQueued,
-        policy: BusyPolicy,
+        terms: SendInput,
     ) -> Result<SendMessageResponse, Fault> {
         let redactor = Secrets(&self.host).redactor(key.tenant(), spec).await?;
         let event =
             Event::new(keyed::event_id(Purpose::Input, &input.input_id), "", Body::InputQueued(input));
 
+        let terms = &terms;
         self.write_redacted(key, redactor, event, |body| async move {
             let Some(Body::InputQueued(input)) = body else { return Err(redaction_failure()) };
-            self.journal.send_input(key, input, policy).await
+            self.journal.send_input(key, input, terms.clone()).await
         })
         .await
     }
@@ -44,17 +48,19 @@ impl Ingest {
         send: impl Fn(AnswerRequest) -> F,
     ) -> Result<T, Fault> {
         let redactor = redactor_of_session(&self.host, key).await?;
-        let resolved = InteractionResolved { data: std::mem::take(&mut request.data), ..Default::default() };
+        let (data, client_messages) = (take(&mut request.data), take(&mut request.client_messages));
+        let resolved = InteractionResolved { data, client_messages, ..Default::default() };
         let event =
             Event::new(&request.idempotency_key, &request.run_id, Body::InteractionResolved(resolved));
 
         self.write_redacted(key, redactor, event, |body| {
-            let data = if let Some(Body::InteractionResolved(resolved)) = body {
-                resolved.data
-            } else {
-                String::new()
-            };
-            send(AnswerRequest { data, ..request.clone() })
+            let InteractionResolved { data, client_messages, .. } =
+                if let Some(Body::InteractionResolved(resolved)) = body {
+                    resolved
+                } else {
+                    Default::default()
+                };
+            send(AnswerRequest { data, client_messages, ..request.clone() })
         })
         .await
     }
@@ -153,7 +159,7 @@ async fn apply<T: Default + Send + 'static>(
         return Ok(());
     }
 
-    let mut taken = std::mem::take(value);
+    let mut taken = take(value);
     let redacting = tokio::task::spawn_blocking(move || {
         redact(&redactor, &mut taken);
         taken
@@ -169,7 +175,12 @@ fn redaction_failure() -> Fault {
 fn is_from_outside(event: &Event) -> bool {
     match &event.body {
         Some(Body::ItemStarted(item)) => matches!(item.role(), Role::User | Role::System),
-        Some(Body::InputQueued(_) | Body::InteractionResolved(_) | Body::SessionUpdated(_)) => true,
+        Some(
+            Body::InputQueued(_)
+            | Body::InteractionResolved(_)
+            | Body::SessionUpdated(_)
+            | Body::FeedbackGiven(_),
+        ) => true,
         _ => false,
     }
 }

@@ -3,7 +3,7 @@
 use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Event, Part, RunOptions};
+use turnlog_proto::v1::{ClientMessage, Event, Part, RunOptions};
 use turnlog_redact::{Redactor, is_masked_json, is_masked_text};
 
 enum Text<'a> {
@@ -61,15 +61,29 @@ fn take_masks(texts: (Text, Text)) -> bool {
 
 fn of_event(event: &mut Event) -> Vec<Text<'_>> {
     match &mut event.body {
-        Some(Body::InteractionResolved(resolved)) => vec![Text::Json(&mut resolved.data)],
+        Some(Body::InteractionResolved(resolved)) => [Text::Json(&mut resolved.data)]
+            .into_iter()
+            .chain(of_clients(&mut resolved.client_messages))
+            .collect(),
+        Some(Body::FeedbackGiven(feedback)) => vec![Text::Plain(&mut feedback.comment)],
         Some(Body::SessionUpdated(update)) => update.title.iter_mut().map(Text::Plain).collect(),
         Some(Body::ItemStarted(item)) => item.parts.iter_mut().flat_map(of_part).collect(),
         Some(Body::InputQueued(input)) => {
             let options = input.assignment.iter_mut().flat_map(|assignment| &mut assignment.options);
-            input.parts.iter_mut().flat_map(of_part).chain(options.flat_map(of_options)).collect()
+            input
+                .parts
+                .iter_mut()
+                .flat_map(of_part)
+                .chain(options.flat_map(of_options))
+                .chain(of_clients(&mut input.client_messages))
+                .collect()
         }
         _ => Vec::new(),
     }
+}
+
+fn of_clients(messages: &mut [ClientMessage]) -> impl Iterator<Item = Text<'_>> {
+    messages.iter_mut().map(|message| &mut message.metadata).filter(|json| !json.is_empty()).map(Text::Json)
 }
 
 fn of_options(options: &mut RunOptions) -> impl Iterator<Item = Text<'_>> {

@@ -130,7 +130,10 @@ export class History {
       if (kind === "MESSAGE_KIND_SUB_AGENT" && status === "MESSAGE_STATUS_OPEN") return ending.has(runId);
       return touched.has(runId) && (kind === "MESSAGE_KIND_ERROR" || !SETTLED.includes(status));
     };
-    const rewound = events.flatMap(({ rewound }) => [rewound?.fromSeq, ...(rewound?.items ?? []).map(({ seq }) => seq)]);
+    const rewound = events.flatMap(({ rewound }) => [
+      rewound?.fromSeq,
+      ...(rewound?.items ?? []).map(({ seq }) => seq),
+    ]);
     const seqs = [this.messages.find(mayChange)?.seq, this.headSeq + 1, ...rewound];
     return Math.min(...seqs.filter((seq) => seq !== undefined).map(Number));
   }

@@ -26,7 +26,7 @@ const INERT: [(header::HeaderName, &str); 5] = [
 
 #[derive(Deserialize)]
 pub(super) struct Options {
-    /// The session that shows the blob, which a browser token needs unless it names one itself.
+    /// The session that shows the blob, which spares an end user's token the search for one.
     session: Option<String>,
 }
 

@@ -5,7 +5,7 @@
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header;
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde::Deserialize;
 use turnlog_access::{BrowserFilter, Reader};
@@ -17,11 +17,13 @@ use turnlog_quotas::{Reservation, Work};
 use turnlog_store::StoredSession;
 use turnlog_views::{Format, Parsing};
 
+use super::turns::{Turns, not_paged};
 use super::{Call, DEFAULT_FORMAT, model_export};
 use crate::Projector;
 
 /// Frames are sent once this much has gathered.
 const CHUNK_BYTES: usize = 64 * 1_024;
+const NEXT_PAGE_HEADER: &str = "turnlog-next-page-token";
 const WORK: &str = "an export in this format";
 /// What a view holds, it also writes out at once.
 const VIEW_COPIES: usize = 2;
@@ -32,6 +34,9 @@ pub(super) struct Options {
     format: Option<String>,
     #[serde(default)]
     at_seq: u64,
+    /// In turns. With neither this nor a token, there are no pages.
+    page_size: Option<u32>,
+    page_token: Option<String>,
 }
 
 pub(super) async fn export(
@@ -44,28 +49,38 @@ pub(super) async fn export(
     let stored = projector.journal.session(&reader.key).await?;
     let stored = StoredSession { head_seq: stored.seq_at(call.options.at_seq)?, ..stored };
 
+    let turns = match (call.options.page_size, call.options.page_token) {
+        (None, None) => Turns::all(&stored),
+        _ if !format.is_paged() => return Err(not_paged(format.name).into()),
+        (size, token) => {
+            projector.page_of_turns(&reader, &stored, size.unwrap_or(0), &token.unwrap_or_default()).await?
+        }
+    };
+    let next_page =
+        Some((NEXT_PAGE_HEADER, turns.next_page_token.clone())).filter(|(_, token)| !token.is_empty());
+
     let mut chunks = match format.provider() {
         Some(provider) => {
             model_export::chunks(projector.journal, reader.caller.work, stored, provider).boxed()
         }
-        None => chunks(projector, reader, stored, format, filter).boxed(),
+        None => chunks(projector, reader, stored, turns, format, filter).boxed(),
     };
     // A failure before the first byte gets its status.
     let first = chunks.try_next().await?;
 
     let headers = [(header::CONTENT_TYPE, format.media_type), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-    Ok((headers, Body::from_stream(stream::iter(first.map(Ok)).chain(chunks))).into_response())
+    Ok((headers, AppendHeaders(next_page), Body::from_stream(stream::iter(first.map(Ok)).chain(chunks)))
+        .into_response())
 }
 
 fn chunks(
     projector: Projector,
     reader: Reader,
     stored: StoredSession,
+    turns: Turns,
     format: &'static Format,
     mut filter: BrowserFilter,
 ) -> impl Stream<Item = Result<String, Fault>> {
-    let artifacts = if format.inline_artifacts { Artifacts::Inline } else { Artifacts::Referenced };
-
     async_stream::try_stream! {
         let (journal, work) = (&projector.journal, &reader.caller.work);
         let mut view = format.start(reader.key.id());
@@ -73,15 +88,17 @@ fn chunks(
             view.foresee(&projector.past_session(&reader, stored.head_seq).await?);
         }
 
-        let (mut rewinds, _rewind_memory) = rewinds(journal, work, &stored, format).await?;
-        let mut replay = journal.replay(work, stored.session, 0, stored.head_seq);
+        let (mut rewinds, _rewind_memory) = rewinds(journal, work, &stored, turns.after_seq, format).await?;
+        let mut replay = journal.replay(work, stored.session, turns.after_seq, turns.through_seq);
         let (mut frames, mut chunk) = (Vec::new(), String::new());
         let (mut memory, mut view_bytes) = (work.charge(0), 0);
         let mut parsing = view.parses_json().then(Parsing::default);
 
         while let Some(mut event) = replay.next().await? {
             rewinds.apply(&mut event);
+            turns.apply(&mut event);
             filter.apply(&mut event);
+            let artifacts = if format.inlines(&event) { Artifacts::Inline } else { Artifacts::Referenced };
             let payloads = journal.resolve(work, &mut event, artifacts).await?;
             let parsed_bytes = parsing.as_mut().map_or(0, |parsing| parsing.peak_bytes(&event));
             memory.resize_within_limit(WORK, view_bytes + parsed_bytes).await?;
@@ -110,11 +127,12 @@ async fn rewinds(
     journal: &Journal,
     work: &Work,
     stored: &StoredSession,
+    after_seq: u64,
     format: &Format,
 ) -> Result<(RewindFilter, Reservation), Fault> {
     let through_seq =
         if format.needs_rewind_filter() { stored.header.rewind_seq.min(stored.head_seq) } else { 0 };
-    let mut replay = journal.replay(work, stored.session, 0, through_seq);
+    let mut replay = journal.replay(work, stored.session, after_seq, through_seq.max(after_seq));
     let (mut rewinds, mut memory) = (RewindFilter::default(), work.charge(0));
 
     while let Some(event) = replay.next().await? {

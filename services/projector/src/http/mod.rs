@@ -5,6 +5,7 @@ pub(crate) mod console;
 mod export;
 mod model_export;
 mod stream;
+mod turns;
 
 use axum::extract::{FromRequestParts, Path, Query};
 use axum::http::request::Parts;

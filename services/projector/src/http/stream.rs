@@ -111,6 +111,7 @@ fn watch(format: &Format, options: &Options, headers: &HeaderMap) -> Result<Watc
         cursor,
         continues: !options.reopen,
         knows_reset_step: options.reset_step,
+        omits_prompts: false,
     })
 }
 

@@ -5,7 +5,7 @@ use turnlog_core::{Fault, Reason, SessionKey, TenantId, limits};
 use turnlog_host::PageTokens;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{
-    ListSessionsRequest, ListSessionsResponse, Session, SessionFilter, SessionStatus, TimeRange,
+    ListSessionsRequest, ListSessionsResponse, Session, SessionFilter, SessionOrder, SessionStatus, TimeRange,
 };
 use turnlog_quotas::Work;
 use uuid::Uuid;
@@ -39,11 +39,15 @@ impl Projector {
         let filter = request.filter.clone().unwrap_or_default();
         check_filter(&filter)?;
 
-        let tokens = PageTokens::new("sessions", &filter);
+        let order = SessionOrder::try_from(request.order_by)
+            .map_err(|error| Reason::InvalidRequest.because(format!("order_by: {error}")))?;
+        let list = if order == SessionOrder::Updated { "sessions by activity" } else { "sessions" };
+        let tokens = PageTokens::new(list, &filter);
         let beyond = tokens.read(&request.page_token)?;
         let page_size = page_size(request.page_size);
 
-        let rows = self.host.store.list_sessions(tenant, &filter, beyond, page_size + 1, PAGE_BYTES).await?;
+        let rows =
+            self.host.store.list_sessions(tenant, &filter, order, beyond, page_size + 1, PAGE_BYTES).await?;
         let (positions, mut sessions): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         sessions.truncate(page_size);
         trim_to_fit(&mut sessions);
@@ -58,7 +62,7 @@ pub(super) fn check_filter(filter: &SessionFilter) -> Result<(), Fault> {
         return Err(Reason::InvalidRequest.because(format!("status has the unknown value {}", filter.status)));
     }
     limits::LABELS.check("the number of labels", filter.labels.len())?;
-    check_range("created", filter.created)
+    check_range("created", filter.created).and(check_range("updated", filter.updated))
 }
 
 pub(super) fn check_range(field: &str, range: Option<TimeRange>) -> Result<(), Fault> {

@@ -1,6 +1,6 @@
 //! A case for every method and route. It says again who may call it, so a wrong line in the policy fails here.
 //!
-//! In a request, `$NAME` is a busy session, an agent and a secret. `$NAME-idle` is a session with one finished
+//! In a request, `$NAME` is a busy session, an agent, a secret and an end user. `$NAME-idle` is a session with one finished
 //! turn, and `$NAME-waiting` one whose run waits for a worker. `$BLOB` and `$KEY` are the ids of a blob and a key.
 
 use base64::Engine;
@@ -29,7 +29,7 @@ pub struct Case {
 
 #[rustfmt::skip]
 pub fn all() -> Vec<Case> {
-    use TokenRight::{Answer, Cancel, Read, Send};
+    use TokenRight::{Answer, Cancel, Manage, Read, Send};
 
     let event = json!({"eventId": "e1", "runId": "new", "runStarted": {}});
     let append = json!({"sessionId": "$NAME", "events": [event]});
@@ -68,7 +68,9 @@ pub fn all() -> Vec<Case> {
         write("ControlService/Cancel", &session).token(&[Cancel]),
         write("ControlService/Answer", &of_run(json!({"interactionId": "ask", "decision": 1}))).token(&[Answer]),
         write("ControlService/Fork", &json!({"sessionId": "$NAME", "newSessionId": "$NAME-fork"})),
-        write("ControlService/DeleteSession", &session),
+        write("ControlService/UpdateSession", &json!({"sessionId": "$NAME", "title": "changed"})).token(&[Manage]),
+        write("ControlService/PutFeedback", &of_run(json!({"name": "thumbs", "value": 1}))).token(&[Send]),
+        write("ControlService/DeleteSession", &session).token(&[Manage]),
         write("POST /v1/agents/{name}/ag-ui", &json!({
             "threadId": "$NAME-idle", "messages": [{"id": "1", "role": "user", "content": words}],
         })).at("/v1/agents/$NAME/ag-ui").token(&[Send, Read]).endless(),
@@ -107,6 +109,10 @@ pub fn all() -> Vec<Case> {
         admin("AdminService/ListSecrets", &json!({})),
         read("AdminService/ListNotes", &json!({"pageSize": 1000})),
         write("AdminService/DeleteNotes", &json!({"filter": {"sessionId": "$NAME", "workspace": "$NAME"}})),
+        admin("AdminService/SetBudget", &json!({"budget": {"endUser": "$NAME", "period": 1, "maxTokens": 1}})),
+        read("AdminService/ListBudgets", &json!({"pageSize": 1000})),
+        read("AdminService/ListEndUserSessions", &json!({"endUser": "ada"})),
+        write("AdminService/DeleteEndUser", &json!({"endUser": "$NAME"})),
         read("AdminService/GetRetention", &json!({})),
         admin("AdminService/SetRetention", &json!({"retention": {"idleSeconds": 86_400}})),
         read("AdminService/GetQuotas", &json!({})),

@@ -21,7 +21,8 @@ use crate::harness::events::Producer;
 use crate::harness::{eventually, start};
 
 const AT_ONCE: usize = 12;
-const RIGHTS: [TokenRight; 4] = [TokenRight::Read, TokenRight::Send, TokenRight::Cancel, TokenRight::Answer];
+const RIGHTS: [TokenRight; 5] =
+    [TokenRight::Read, TokenRight::Send, TokenRight::Cancel, TokenRight::Answer, TokenRight::Manage];
 
 async fn each<T, R: Future>(items: impl IntoIterator<Item = T>, work: impl Fn(T) -> R) -> Vec<R::Output> {
     stream::iter(items).map(work).buffered(AT_ONCE).collect().await
@@ -41,7 +42,7 @@ async fn seed_all(
     eventually("the read models", async || {
         let sessions: Vec<Session> = client.list_sessions(request.clone()).try_collect().await.unwrap();
         let seeded = sessions.iter().filter(|session| session.session_id.starts_with(prefix));
-        (seeded.count() == 3 * cases.len()).then_some(())
+        (seeded.count() == 4 * cases.len()).then_some(())
     })
     .await;
     all
@@ -51,11 +52,12 @@ async fn seed_all(
 async fn state<'a>(client: &Client, seeded: impl IntoIterator<Item = &'a Names>) -> Vec<String> {
     let mut admin = client.admin();
     let setup = format!(
-        "{:?} {:?} {:?} {:?} {:?} {:?}",
+        "{:?} {:?} {:?} {:?} {:?} {:?} {:?}",
         admin.get_retention(GetRetentionRequest {}).await.unwrap().into_inner(),
         admin.list_agents(ListAgentsRequest::default()).await.unwrap().into_inner(),
         admin.list_secrets(ListSecretsRequest {}).await.unwrap().into_inner(),
         client.list_notes(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
+        client.list_budgets(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
         client.list_keys(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
         client.list_audit_entries(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
     );
@@ -189,8 +191,44 @@ async fn a_token_opens_its_own_sessions_less_the_prompts_and_nothing_of_anyone_e
         let token = mint(&acme.client, json!({"endUser": END_USER}), case.rights).await;
         let reply = caller.call(case, names, &token).await;
         assert_eq!(reply.outcome, case.outcome, "{}: {}", case.name, reply.text);
-        assert!(!reply.text.trim_matches('\0').is_empty(), "{} gave nothing", case.name);
+        let is_empty = reply.text.trim_matches('\0').is_empty();
+        assert_eq!(is_empty, case.name.ends_with("/DeleteSession"), "{} gave {reply:?}", case.name);
         assert_lacks(case, &reply, &[STEERING]);
     })
     .await;
+}
+
+#[tokio::test]
+async fn two_end_users_of_one_tenant_see_and_change_nothing_of_each_others() {
+    let (cluster, acme) = start().await;
+    let caller = Caller::new(&cluster);
+    let cases: Vec<Case> = cases::all().into_iter().filter(|case| !case.rights.is_empty()).collect();
+    let (adas, bobs) = tokio::join!(
+        seed_all(&cluster, &acme.client, &cases, "hers", "acme"),
+        seed_all(&cluster, &acme.client, &cases, "his", "acme"),
+    );
+    each(&bobs, |names| names.give_to(&acme.client, "bob")).await;
+    let before = state(&acme.client, &adas).await;
+
+    each(cases.iter().zip(&adas).zip(&bobs), async |((case, hers), his)| {
+        let grant = json!({"endUser": "bob", "agents": [hers.name, his.name]});
+        let token = mint(&acme.client, grant, &RIGHTS).await;
+
+        // His call for what is his works, and has nothing of hers in it, even as a list.
+        let own = caller.call(case, his, &token).await;
+        assert_eq!(own.outcome, case.outcome, "{}: {}", case.name, own.text);
+        assert_lacks(case, &own, &["hers"]);
+
+        let other = caller.call(case, hers, &token).await;
+        let names_session = case.body.to_string().contains("$NAME") || case.path.contains("$NAME");
+        if names_session {
+            let is_refused = ["session_not_found", "insufficient_rights"].contains(&other.outcome.as_str());
+            assert!(is_refused || other.text.is_empty(), "{}: {other:?}", case.name);
+            assert_lacks(case, &other, &["words of"]);
+        }
+    })
+    .await;
+
+    let sessions = ..adas.len();
+    assert_eq!(state(&acme.client, &adas).await[sessions], before[sessions]);
 }

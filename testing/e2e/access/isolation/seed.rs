@@ -8,7 +8,7 @@ use turnlog_testbed::Cluster;
 
 use crate::access::{append, new_key};
 use crate::data::notes::put_note;
-use crate::harness::log;
+use crate::harness::{log, parse};
 use crate::workers::worker::apply;
 
 pub const END_USER: &str = "ada";
@@ -32,10 +32,19 @@ impl Names {
         text.replace("$NAME", &self.name).replace("$BLOB", &self.blob_id).replace("$KEY", &self.key_id)
     }
 
+    /// Makes the sessions those of another end user.
+    pub async fn give_to(&self, owner: &Client, end_user: &str) {
+        for session_id in ["", "-idle", "-waiting"].map(|suffix| format!("{}{suffix}", self.name)) {
+            let update = parse(json!({"eventId": "given", "sessionUpdated": {"endUser": end_user}}));
+            owner.append(&session_id, [update]).await.unwrap();
+            owner.get_session(&session_id).await.unwrap();
+        }
+    }
+
     /// All that the owner is told of these things, to compare before and after.
     pub async fn state(&self, owner: &Client) -> String {
         let mut state = String::new();
-        for session_id in ["", "-idle", "-waiting"].map(|suffix| format!("{}{suffix}", self.name)) {
+        for session_id in ["", "-idle", "-waiting", "-own"].map(|suffix| format!("{}{suffix}", self.name)) {
             let request = ListRunsRequest { session_id: session_id.clone(), ..Default::default() };
             let runs: Vec<Run> = owner.list_runs(request).try_collect().await.unwrap();
             state += &format!("{:?}\n{runs:?}\n", log(owner, &session_id).await);
@@ -79,6 +88,10 @@ pub async fn seed(cluster: &Cluster, client: &Client, name: String, mark: &str) 
         json!({"runId": "r", "interactionRequested": {"interactionId": "tool", "kind": 3, "callId": "call"}}),
     ]);
     append(client, &name, events).await;
+    let own = json!([{"sessionUpdated": {"title": words, "endUser": name}}]);
+    append(client, &format!("{name}-own"), own).await;
+    let budget = json!({"budget": {"endUser": name, "period": 1, "maxTokens": 1_000}});
+    client.admin().set_budget(parse::<SetBudgetRequest>(budget)).await.unwrap();
     put_note(cluster, mark, &name, &words).await;
     let lease = json!({"sessionId": name, "runId": "r", "holder": STEERING, "periodMs": 3_600_000});
     client

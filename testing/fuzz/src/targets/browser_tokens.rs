@@ -32,7 +32,7 @@ pub fn check(input: &[u8]) {
 }
 
 fn open(token: &str, api_key: &str) -> Option<(TokenGrant, Duration)> {
-    Unverified::parse(token)?.verify(token_signer(api_key).public_key().as_ref()).ok()
+    Unverified::parse(token)?.verify_claims(token_signer(api_key).public_key().as_ref()).ok()
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
@@ -43,6 +43,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
         ..TokenGrant::default()
     };
     let (tenant_id, key_id) = (vec![7; 16].into(), "k".into());
-    let claims = TokenClaims { tenant_id, key_id, expire_time_us: 60_000_000, grant: Some(grant) };
+    let claims =
+        TokenClaims { tenant_id, key_id, expire_time_us: 60_000_000, grant: Some(grant), mint_time_us: 0 };
     vec![claims.encode_to_vec(), sign(&claims, "another key").into()]
 }

@@ -50,7 +50,8 @@ fn check_segment(row: LogRow) {
 }
 
 pub fn seeds() -> Vec<Vec<u8>> {
-    let log = crate::commands::play(&super::sessions::seeds()[4]).log;
+    let logs = super::sessions::seeds().into_iter().map(|seed| crate::commands::play(&seed).log);
+    let log = logs.max_by_key(Vec::len).unwrap();
     let rows: Vec<LogRow> = log[..3].chunks(2).flat_map(|commit| LogRow::pack(commit.to_vec())).collect();
     let segment = StoredRow::seal(&rows).unwrap().row.events;
     vec![LogRow::pack(log)[0].events.to_vec(), zstd::decode_all(&segment[..]).unwrap(), segment.to_vec()]

@@ -1,14 +1,16 @@
 //! The `ai-sdk` format: the UI message stream of Vercel's AI SDK.
 //!
-//! Each run is one assistant message. The protocol has no place for what others say, so the user's words and
+//! Each run is one assistant message, up to any answer that the user types. The protocol has no place for what others say, so the user's words and
 //! the sub-agents' are data parts.
+
+pub(crate) mod messages;
 
 use serde_json::{Value, json};
 use turnlog_history::error_text;
 use turnlog_proto::v1::{Error, InteractionKind, Role, ToolResult, Usage};
 
 use crate::format::{Format, JSON_LINES, Writer};
-use crate::front_end::{self, Answer, Block, Call, Kind, Protocol, Run, Shown, Stop, describe};
+use crate::front_end::{self, Answer, BLOCKED, Block, Call, Kind, Protocol, Run, Shown, Stop, describe};
 use crate::value::{self, merged, present, stated};
 use crate::view::Bracket;
 use crate::watch::Watch;
@@ -60,11 +62,12 @@ impl Protocol for AiSdk {
 
     fn begin(&mut self, run: &mut Run, frames: &mut Vec<String>) {
         // A client builds a message from nothing when the id changes, even if it has had that id before.
-        if self.message_id != run.id {
-            self.message_id.clone_from(&run.id);
-            run.blocks.resend();
+        let (message_id, first_index) = message(run, run.typed_answers.len());
+        if self.message_id != message_id {
+            self.message_id = message_id;
+            run.blocks.resend(first_index);
         }
-        Chunks(frames).start(&run.id);
+        Chunks(frames).start(&self.message_id, &run.id);
     }
 
     /// No chunk takes back one part, so the client is made to drop the message, and is sent it again.
@@ -73,13 +76,10 @@ impl Protocol for AiSdk {
         if self.knows_reset_step {
             chunks.send(json!({ "type": "reset-step" }));
         } else {
-            let id = format!("{}~reset", run.id);
-            chunks.send(
-                json!({ "type": "start", "messageId": id, "messageMetadata": { "status": "retracted" } }),
-            );
-            chunks.start(&run.id);
+            chunks.send(start(&format!("{}~reset", self.message_id), &run.id, "retracted"));
+            chunks.start(&self.message_id, &run.id);
         }
-        run.blocks.resend();
+        run.blocks.resend(message(run, run.typed_answers.len()).1);
     }
 
     fn show(&mut self, block: &mut Block, frames: &mut Vec<String>) {
@@ -95,9 +95,8 @@ impl Protocol for AiSdk {
                 chunks.send(json!({ "type": "data-error", "data": failure(error), "transient": true }));
             }
             _ => {
-                let Some((name, data)) = as_data(kind, *is_closed) else { return };
-                let data = merged(data, present(json!({ "scopeId": stated(scope_id) })));
-                chunks.send(json!({ "type": format!("data-{name}"), "id": id, "data": readable(data) }));
+                let Some(part) = data_part(id, scope_id, kind, *is_closed) else { return };
+                chunks.send(part);
                 shown.is_begun = true;
             }
         }
@@ -165,10 +164,8 @@ impl Chunks<'_> {
         self.0.push(chunk.to_string());
     }
 
-    fn start(&mut self, run_id: &str) {
-        self.send(
-            json!({ "type": "start", "messageId": run_id, "messageMetadata": { "status": "running" } }),
-        );
+    fn start(&mut self, message_id: &str, run_id: &str) {
+        self.send(start(message_id, run_id, "running"));
     }
 
     fn words(&mut self, id: &str, is_reasoning: bool, text: &str, shown: &mut Shown) {
@@ -228,6 +225,19 @@ impl Chunks<'_> {
     }
 }
 
+pub(crate) fn start(message_id: &str, run_id: &str, status: &str) -> Value {
+    json!({ "type": "start", "messageId": message_id, "messageMetadata": { "runId": run_id, "status": status } })
+}
+
+/// The id and the first block of a run's message after so many typed answers. Each of those is a message of the user's,
+/// and the run goes on in a new one.
+fn message(run: &Run, answer_count: usize) -> (String, usize) {
+    match answer_count.checked_sub(1).and_then(|index| run.typed_answers.get(index)) {
+        Some((seq, first_index)) => (format!("{}~{seq}", run.id), *first_index),
+        None => (run.id.clone(), 0),
+    }
+}
+
 /// The client runs a tool itself unless it is told that the provider does.
 fn tool_chunk(chunk_type: &str, call: &Call, scope_id: &str) -> Value {
     present(json!({
@@ -241,6 +251,13 @@ fn tool_chunk(chunk_type: &str, call: &Call, scope_id: &str) -> Value {
 
 fn family(is_reasoning: bool) -> &'static str {
     if is_reasoning { "reasoning" } else { "text" }
+}
+
+/// The data part that stands for a block, which is also its chunk.
+fn data_part(id: &str, scope_id: &str, kind: &Kind, is_closed: bool) -> Option<Value> {
+    let (name, data) = as_data(kind, is_closed)?;
+    let data = merged(data, present(json!({ "scopeId": stated(scope_id) })));
+    Some(json!({ "type": format!("data-{name}"), "id": id, "data": readable(data) }))
 }
 
 /// The name and content of the data part that stands for a block, once there is one.
@@ -284,11 +301,13 @@ fn outcome(run: &Run, stop: &Stop) -> (&'static str, &'static str) {
     let kinds: Vec<_> = run.pending().map(|(_, request)| request.kind()).collect();
     match stop {
         Stop::Completed => ("completed", if run.is_truncated { "length" } else { "stop" }),
+        Stop::Failed(error) if error.code == BLOCKED => ("blocked", "error"),
         Stop::Failed(_) => ("failed", "error"),
         Stop::Canceled(_) => ("canceled", "other"),
         Stop::Paused if kinds.is_empty() && run.interruption.is_none() => ("running", "other"),
         Stop::Paused if kinds.is_empty() => ("interrupted", "other"),
         Stop::Paused if kinds.contains(&InteractionKind::Question) => ("waiting", "other"),
+        Stop::Paused if run.pending().all(|(_, request)| request.staff_only) => ("waiting", "other"),
         Stop::Paused => ("waiting", "tool-calls"),
     }
 }

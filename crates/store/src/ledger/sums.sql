@@ -18,29 +18,27 @@ FROM (
            CASE WHEN $4 THEN session_id ELSE '' END AS session_id,
            input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens,
            cost_usd, cost_estimated
-    FROM usage_reports AS report
-    JOIN session_summaries USING (tenant_id, session_uuid)
+    FROM counted_usage AS report
     WHERE tenant_id = $1
       AND ($5::uuid IS NULL OR session_uuid = $5)
       AND ($6 = '' OR model = $6)
       AND time_us >= $7 AND time_us < $8
-      AND create_time_us >= $9 AND create_time_us < $10
-      -- A response that several sessions report counts in the one that reported it first.
-      AND (response_id IS NULL OR session_uuid = (
-          SELECT first.session_uuid
-          FROM usage_reports AS first
-          JOIN session_summaries USING (tenant_id, session_uuid)
-          WHERE first.tenant_id = $1 AND first.response_id = report.response_id
-          ORDER BY first.time_us, first.session_uuid
-          LIMIT 1
-      ))
-      AND (cardinality($11::bytea[]) = 0 OR session_uuid IN (
+      AND ($18 OR session_uuid IN (
           SELECT session_uuid
-          FROM session_facets
-          WHERE tenant_id = $1 AND facet = ANY($11)
-          GROUP BY session_uuid
-          HAVING count(*) = cardinality($11)
-      ))
+          FROM session_summaries
+          WHERE tenant_id = $1
+            AND create_time_us >= $9 AND create_time_us < $10 AND update_time_us >= $16 AND update_time_us < $17
+            AND (cardinality($11::bytea[]) = 0 OR session_uuid IN (
+                SELECT session_uuid
+                FROM session_facets
+                WHERE tenant_id = $1 AND facet = ANY($11)
+                GROUP BY session_uuid
+                HAVING count(*) = cardinality($11)
+            ))
+      -- Of a deleted session, only what its reports say is known.
+      ) OR ($19 AND $20 IN ('', agent) AND $21 IN ('', end_user) AND NOT EXISTS (
+          SELECT FROM session_summaries WHERE tenant_id = $1 AND session_uuid = report.session_uuid
+      )))
 ) AS reports
 WHERE $12::bigint IS NULL OR (day, model, session_id) > ($12, $13::text, $14::text)
 GROUP BY day, model, session_id

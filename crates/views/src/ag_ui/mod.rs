@@ -3,6 +3,8 @@
 //! An AG-UI run ends when it needs a person, so one of the log's runs may be several here, each the parent
 //! of the next.
 
+pub(crate) mod messages;
+
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
@@ -87,8 +89,7 @@ impl Protocol for AgUi {
             Kind::Call(call) => events.call(id, call, is_whole, shown),
             Kind::Result(result) if *is_closed => events.result(id, &result.call_id, result),
             Kind::Data { name, value } => {
-                let activity_type = if name == SURFACE { name.clone() } else { format!("turnlog.{name}") };
-                events.activity(id, &activity_type, value);
+                events.activity(id, &activity_type(name), value);
                 shown.is_begun = true;
             }
             Kind::SubAgent { start, .. } if self.sub_agents.insert(scope_id.clone()) => {
@@ -182,12 +183,8 @@ impl Events<'_> {
 
     fn words(&mut self, id: &str, role: Role, is_reasoning: bool, text: &str, shown: &mut Shown) {
         let Some(unsent) = shown.advance(text) else { return };
-        let (family, role) = match role {
-            _ if is_reasoning => ("REASONING_MESSAGE", "reasoning"),
-            Role::User => ("TEXT_MESSAGE", "user"),
-            Role::System | Role::Tool => ("TEXT_MESSAGE", "system"),
-            Role::Assistant | Role::Unspecified => ("TEXT_MESSAGE", "assistant"),
-        };
+        let (family, role) =
+            (if is_reasoning { "REASONING_MESSAGE" } else { "TEXT_MESSAGE" }, speaker(role, is_reasoning));
 
         if unsent.opens {
             if is_reasoning {
@@ -264,6 +261,19 @@ fn run_id(run: &Run, appearance: u32) -> String {
     if appearance == 1 { run.id.clone() } else { format!("{}~{appearance}", run.id) }
 }
 
+fn speaker(role: Role, is_reasoning: bool) -> &'static str {
+    match role {
+        _ if is_reasoning => "reasoning",
+        Role::User => "user",
+        Role::System | Role::Tool => "system",
+        Role::Assistant | Role::Unspecified => "assistant",
+    }
+}
+
+fn activity_type(name: &str) -> String {
+    if name == SURFACE { name.to_owned() } else { format!("turnlog.{name}") }
+}
+
 fn result_id(block_id: &str) -> String {
     format!("{block_id}-result")
 }
@@ -297,6 +307,7 @@ fn pause(run: &Run) -> Value {
 
 fn interrupt(run: &Run, scope_id: &str, request: &InteractionRequested) -> Value {
     let reason = match request.kind() {
+        _ if request.staff_only => "staff_approval",
         InteractionKind::Question => "input_required",
         _ if request.call_id.is_empty() => "confirmation",
         _ => "tool_call",

@@ -1,0 +1,160 @@
+//! A page's answers to what a run waits for: approvals, tools' results, and words that were typed instead.
+
+use serde_json::Value;
+use turnlog_access::Caller;
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{AnswerRequest, Decision, InteractionKind, PendingInteraction, Run, TokenRight};
+
+use super::response::Start;
+use super::turn::NewMessage;
+use crate::Ingest;
+
+pub(super) struct Reply {
+    pub target: Target,
+    pub verdict: Verdict,
+}
+
+pub(super) enum Target {
+    Interaction(String),
+    Call(String),
+}
+
+pub(super) enum Verdict {
+    Given(Value),
+    Failed(String),
+    Dropped,
+}
+
+impl Ingest {
+    /// Answers what is pending. The client's other replies are from earlier turns.
+    pub(super) async fn apply_replies(
+        &self,
+        caller: &Caller,
+        key: &SessionKey,
+        running: &[Run],
+        replies: &[Reply],
+    ) -> Result<Option<Start>, Fault> {
+        let mut answers = Vec::new();
+        for (run, pending) in pending(running) {
+            match replies.iter().find(|reply| reply.is_for(pending)) {
+                None => {}
+                // AG-UI's client sends no message until it has said something of each interrupt.
+                Some(Reply { verdict: Verdict::Dropped, .. }) if pending.staff_only => {}
+                // Even with a key, the request may be a customer's that a server has passed on.
+                Some(_) if pending.staff_only => {
+                    return Err(Reason::InsufficientRights
+                        .because("only staff may answer this, and not through a chat"));
+                }
+                Some(reply) => {
+                    caller.require_right(TokenRight::Answer)?;
+                    answers.push((run, reply.answer(run, pending)?));
+                }
+            }
+        }
+
+        let mut resumed = None;
+        for (run, answer) in answers {
+            let seq = self.resolve_interaction(caller, key, answer).await?.seq;
+            let own_results = replies.iter().filter_map(Reply::call_id).collect();
+            resumed.get_or_insert(Start { known_seq: seq - 1, own_results, ..Start::of(run) });
+        }
+        Ok(resumed)
+    }
+
+    /// Gives a message that is only words to a question that waits, if one does.
+    pub(super) async fn answer_with_words(
+        &self,
+        caller: &Caller,
+        key: &SessionKey,
+        running: &[Run],
+        message: &NewMessage,
+    ) -> Result<Option<Start>, Fault> {
+        let is_question =
+            |pending: &PendingInteraction| pending.kind() == InteractionKind::Question && !pending.staff_only;
+        let Some((run, question)) = pending(running).find(|(_, pending)| is_question(pending)) else {
+            return Ok(None);
+        };
+        let [said] = &message.said[..] else { return Ok(None) };
+        let [part] = &said.parts[..] else { return Ok(None) };
+        let Some(Content::Text(words)) = &part.content else { return Ok(None) };
+
+        let reply = Reply {
+            target: Target::Interaction(question.interaction_id.clone()),
+            verdict: Verdict::Given(words.as_str().into()),
+        };
+        let (idempotency_key, client_messages) = (message.key.clone(), vec![said.client.clone()]);
+        let answer = AnswerRequest { idempotency_key, client_messages, ..reply.answer(run, question)? };
+
+        match self.resolve_interaction(caller, key, answer).await {
+            Ok(answered) => Ok(Some(Start { known_seq: answered.seq - 1, ..Start::of(run) })),
+            // The question has gone meanwhile, and the words are a message after all.
+            Err(fault)
+                if matches!(
+                    fault.reason,
+                    Reason::InteractionAlreadyResolved | Reason::RunAlreadyTerminal
+                ) =>
+            {
+                Ok(None)
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+}
+
+/// What these runs wait for.
+pub(super) fn pending(running: &[Run]) -> impl Iterator<Item = (&Run, &PendingInteraction)> {
+    running.iter().flat_map(|run| run.pending_interactions.iter().map(move |pending| (run, pending)))
+}
+
+impl Reply {
+    fn call_id(&self) -> Option<String> {
+        match &self.target {
+            Target::Call(id) => Some(id.clone()),
+            Target::Interaction(_) => None,
+        }
+    }
+
+    fn is_for(&self, pending: &PendingInteraction) -> bool {
+        match &self.target {
+            Target::Interaction(id) => *id == pending.interaction_id,
+            Target::Call(_) if pending.kind() == InteractionKind::Approval => false,
+            // The views tell a call id that is used again by a suffix.
+            Target::Call(id) => {
+                id.strip_prefix(&pending.call_id).is_some_and(|rest| rest.is_empty() || rest.starts_with('~'))
+            }
+        }
+    }
+
+    fn answer(&self, run: &Run, pending: &PendingInteraction) -> Result<AnswerRequest, Fault> {
+        let (decision, data) = match &self.verdict {
+            Verdict::Given(value) if pending.kind() == InteractionKind::Approval => approval(value)?,
+            Verdict::Given(value) => (Decision::Answered, value.to_string()),
+            Verdict::Failed(error) => (Decision::Rejected, Value::from(error.as_str()).to_string()),
+            Verdict::Dropped => (Decision::Canceled, String::new()),
+        };
+
+        Ok(AnswerRequest {
+            run_id: run.run_id.clone(),
+            scope_id: pending.scope_id.clone(),
+            interaction_id: pending.interaction_id.clone(),
+            decision: decision.into(),
+            data,
+            ..AnswerRequest::default()
+        })
+    }
+}
+
+/// Nothing runs on an answer that does not plainly say yes.
+fn approval(value: &Value) -> Result<(Decision, String), Fault> {
+    let reason = value.get("reason").filter(|reason| reason.is_string()).map(Value::to_string);
+
+    match value.get("approved").unwrap_or(value).as_bool() {
+        Some(true) => Ok((Decision::Approved, String::new())),
+        Some(false) => Ok((Decision::Rejected, reason.unwrap_or_default())),
+        None => {
+            Err(Reason::InvalidRequest
+                .because(r#"an approval takes {"approved": true} or {"approved": false}"#))
+        }
+    }
+}
