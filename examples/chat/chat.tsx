@@ -1,11 +1,11 @@
 // One chat, on the stock `useChat`.
 
 import { useChat } from "@ai-sdk/react";
-import { convertFileListToFileUIParts, isFileUIPart, lastAssistantMessageIsCompleteWithApprovalResponses } from "ai";
+import { convertFileListToFileUIParts, isFileUIPart } from "ai";
 import { type FormEvent, useEffect, useState } from "react";
 
 import { Answer, Question } from "./message";
-import { type HistoryPage, type Message, cancel, loadHistory, putThumb, transport } from "./turnlog";
+import { type HistoryPage, type Message, cancel, isUnfinished, loadHistory, putThumb, transport } from "./turnlog";
 
 type Props = {
   id: string;
@@ -14,7 +14,8 @@ type Props = {
   onActivity(): Promise<void>;
 };
 
-const isUnfinished = ({ metadata }: Message) => ["queued", "running", "waiting"].includes(metadata?.status ?? "");
+/** After an answer to its question, a run goes on in a message with another id. Only a whole turn can be asked again. */
+const beginsTurn = (answer?: Message) => !answer || answer.id === answer.metadata?.runId;
 const waitsForStaff = ({ parts }: Message) =>
   parts.some((part) => part.type === "data-interaction" && part.data.staffOnly && !part.data.decision);
 
@@ -27,7 +28,6 @@ export function Chat({ id, history, onActivity, ...loaded }: Props) {
     id,
     transport,
     messages: history.messages,
-    sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
     onFinish({ message, isAbort, isError }) {
       if (!isAbort && !isError && isUnfinished(message) && waitsForStaff(message)) listen(message);
       onActivity().catch(setFailure);
@@ -50,17 +50,32 @@ export function Chat({ id, history, onActivity, ...loaded }: Props) {
     event.preventDefault();
     const form = event.currentTarget;
     const text = String(new FormData(form).get("text"));
-    const files = convertFileListToFileUIParts(form.image.files);
+    const files = convertFileListToFileUIParts(form.file.files);
     form.reset();
-    attempt(async () => chat.sendMessage({ text, files: await files }));
+
+    // The message may settle what an earlier answer waits for, and its own response cannot say so.
+    const asking = messages.find((message) => message.metadata?.status === "waiting" && !waitsForStaff(message));
+    attempt(async () => chat.sendMessage({ text, files: await files }).then(() => listen(asking)));
   }
 
-  // These two take back later turns, so the page first stops listening to those.
+  /** An edit or a regeneration takes back later turns, so the page stops listening to those, and goes on with earlier ones. */
+  async function replace(message: Message, ask: () => Promise<void>) {
+    await chat.stop();
+    const asked = ask();
+    listen(messages.slice(0, messages.indexOf(message)).find(isUnfinished));
+    await asked;
+  }
   const edit = (message: Message, text: string) =>
-    chat
-      .stop()
-      .then(() => chat.sendMessage({ messageId: message.id, text, files: message.parts.filter(isFileUIPart) }));
-  const regenerate = (message: Message) => chat.stop().then(() => chat.regenerate({ messageId: message.id }));
+    replace(message, () =>
+      chat.sendMessage({ messageId: message.id, text, files: message.parts.filter(isFileUIPart) }),
+    );
+  const regenerate = (message: Message) => replace(message, () => chat.regenerate({ messageId: message.id }));
+
+  const stop = () => cancel(id).then(() => listen(messages.find((message) => message.metadata?.status === "waiting")));
+  const approve = async (response: { id: string; approved: boolean }) => {
+    await chat.addToolApprovalResponse(response);
+    await chat.sendMessage();
+  };
 
   async function rate(runId: string, value?: number) {
     await putThumb(id, runId, value);
@@ -81,15 +96,19 @@ export function Chat({ id, history, onActivity, ...loaded }: Props) {
       {olderToken && <button onClick={() => attempt(() => loadOlder(olderToken))}>Earlier messages</button>}
       {messages.map((message, index) =>
         message.role === "user" ? (
-          <Question key={message.id} message={message} onEdit={(text) => attempt(() => edit(message, text))} />
+          <Question
+            key={message.id}
+            message={message}
+            onEdit={beginsTurn(messages[index + 1]) ? (text) => attempt(() => edit(message, text)) : undefined}
+          />
         ) : (
           <Answer
             key={message.id}
             message={message}
             thumb={thumbs[message.metadata?.runId ?? ""]}
             onRate={(runId, value) => attempt(() => rate(runId, value))}
-            onRegenerate={messages[index - 1]?.role === "user" ? () => attempt(() => regenerate(message)) : undefined}
-            onApproval={chat.addToolApprovalResponse}
+            onRegenerate={beginsTurn(message) ? () => attempt(() => regenerate(message)) : undefined}
+            onApproval={(response) => attempt(() => approve(response))}
           />
         ),
       )}
@@ -97,9 +116,9 @@ export function Chat({ id, history, onActivity, ...loaded }: Props) {
 
       <form onSubmit={send}>
         <input name="text" aria-label="Message" autoComplete="off" autoFocus required />
-        <input name="image" aria-label="Image" type="file" accept="image/*" />
-        <button>Send</button>
-        <button type="button" disabled={!messages.some(isUnfinished)} onClick={() => attempt(() => cancel(id))}>
+        <input name="file" aria-label="File" type="file" accept="image/*,application/pdf" />
+        <button disabled={chat.status === "submitted" && messages.at(-1)?.role === "user"}>Send</button>
+        <button type="button" disabled={!messages.some(isUnfinished)} onClick={() => attempt(stop)}>
           Stop
         </button>
       </form>

@@ -7,12 +7,12 @@ import type { Message } from "./turnlog";
 
 type OnApproval = (response: { id: string; approved: boolean }) => unknown;
 
-export function Question({ message, onEdit }: { message: Message; onEdit(text: string): void }) {
+export function Question({ message, onEdit }: { message: Message; onEdit?(text: string): void }) {
   const [isEditing, setIsEditing] = useState(false);
 
   function save(form: FormData) {
     setIsEditing(false);
-    onEdit(String(form.get("text")));
+    onEdit?.(String(form.get("text")));
   }
 
   return isEditing ? (
@@ -29,9 +29,7 @@ export function Question({ message, onEdit }: { message: Message; onEdit(text: s
   ) : (
     <article className="user">
       <Parts message={message} />
-      <footer>
-        <button onClick={() => setIsEditing(true)}>Edit</button>
-      </footer>
+      <footer>{onEdit && <button onClick={() => setIsEditing(true)}>Edit</button>}</footer>
     </article>
   );
 }
@@ -74,7 +72,14 @@ export function Answer({ message, thumb, onRate, onRegenerate, onApproval }: Ans
 function Parts({ message, onApproval }: { message: Message; onApproval?: OnApproval }) {
   return message.parts.map((part, index) => {
     if (part.type === "text") return <p key={index}>{part.text}</p>;
-    if (part.type === "file") return <img key={index} src={part.url} alt={part.filename ?? "An attachment"} />;
+    if (part.type === "file") {
+      const name = part.filename ?? "An attachment";
+      return part.mediaType.startsWith("image/") ? (
+        <img key={index} src={part.url} alt={name} />
+      ) : (
+        <aside key={index}>{name}</aside>
+      );
+    }
 
     if (isToolUIPart(part) && part.state === "approval-requested") {
       const respond = (approved: boolean) => () => onApproval?.({ id: part.approval.id, approved });
@@ -87,6 +92,7 @@ function Parts({ message, onApproval }: { message: Message; onApproval?: OnAppro
       );
     }
 
+    if (part.type === "data-status") return <aside key={index}>{part.data.text}</aside>;
     if (part.type !== "data-interaction") return null;
     if (part.data.staffOnly) return <aside key={index}>Staff approval: {part.data.decision ?? "waiting"}</aside>;
     // Whatever the customer types next answers it.

@@ -1,11 +1,13 @@
-// The app's own server. It serves the pages, mints the customer's tokens and passes on staff's decisions, so the
-// tenant's key never leaves it. The customer's page talks to Turnlog directly.
+// The app's own server. It serves the pages and tools, mints the customer's tokens and passes on staff's decisions, so
+// the tenant's key never leaves it. The customer's page talks to Turnlog directly.
 
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { build } from "esbuild";
+
+import { runTool } from "./tools.js";
 
 const { TURNLOG_URL: url, TURNLOG_API_KEY: key, AGENT: agent = "echo", PORT: port = "5173" } = process.env;
 if (!url || !key) throw new Error("set TURNLOG_URL and TURNLOG_API_KEY");
@@ -35,7 +37,8 @@ async function call(method, request) {
 /** @param {string} endUser whose chats the token opens */
 async function mintAccess(endUser) {
   const rights = ["READ", "SEND", "CANCEL", "ANSWER", "MANAGE"].map((right) => `TOKEN_RIGHT_${right}`);
-  const { token } = await call("AdminService/CreateToken", { grant: { endUser, agents: [agent], rights } });
+  const grant = { endUser, agents: [agent], rights, context: { name: endUser } };
+  const { token } = await call("AdminService/CreateToken", { grant });
   return { url, agent, token };
 }
 
@@ -66,12 +69,17 @@ function decide({ sessionId, runId, scopeId, interactionId, isApproved }, person
 const server = createServer(async (request, response) => {
   const send = (/** @type {number} */ status, /** @type {string} */ type, /** @type {string} */ body) =>
     response.writeHead(status, { "content-type": `${type}; charset=utf-8`, "cache-control": "no-store" }).end(body);
-  const sendJson = (/** @type {unknown} */ value) => send(200, "application/json", JSON.stringify(value));
+  const sendJson = (/** @type {unknown} */ value, status = 200) =>
+    send(status, "application/json", JSON.stringify(value));
 
   try {
     if (request.url === "/" || request.url === "/staff") return send(200, "text/html", html);
     if (request.url === "/page.js") return send(200, "text/javascript", bundle.outputFiles[0].text);
     if (request.url === "/access") return sendJson(await mintAccess(whoIsCustomer()));
+    if (request.url === "/tools/orders" || request.url === "/tools/refund") {
+      const [status, result] = await runTool(request, origin());
+      return sendJson(result, status);
+    }
     if (request.url !== "/staff/approvals") return send(404, "text/plain", "Not found");
 
     // A page of another site cannot send this type.
@@ -83,6 +91,6 @@ const server = createServer(async (request, response) => {
   }
 });
 
-server.listen(Number(port), "127.0.0.1", () => {
-  console.log(`http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`);
-});
+/** @returns {string} */
+const origin = () => `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`;
+server.listen(Number(port), "127.0.0.1", () => console.log(origin()));

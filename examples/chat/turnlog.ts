@@ -9,10 +9,13 @@ type Status = "queued" | "running" | "waiting" | "completed" | "failed" | "block
 type Interaction = { kind: string; prompt?: string; staffOnly?: boolean; decision?: string };
 export type Message = UIMessage<
   { runId?: string; status?: Status; error?: { message: string } },
-  { interaction: Interaction }
+  { interaction: Interaction; status: { text?: string } }
 >;
 export type ChatSummary = { sessionId: string; title?: string };
 export type HistoryPage = { messages: Message[]; olderToken: string | null };
+
+export const isUnfinished = ({ metadata }: Message) =>
+  ["queued", "running", "waiting"].includes(metadata?.status ?? "");
 
 /** A token is cheap and soon expires, so each request gets a new one. */
 async function access() {
@@ -42,10 +45,11 @@ async function call<Answer>(method: string, body: object): Promise<Partial<Answe
 }
 
 export const transport = new DefaultChatTransport<Message>({
-  // The log is the history, so only the last message is sent.
+  // The log is the history, so only the last message is sent, and any earlier one that may hold an approval.
   async prepareSendMessagesRequest({ id, messages, trigger, messageId }) {
     const { chatUrl, headers } = await access();
-    return { api: chatUrl, headers, body: { id, messages: messages.slice(-1), trigger, messageId } };
+    const sent = messages.filter((message) => message === messages.at(-1) || isUnfinished(message));
+    return { api: chatUrl, headers, body: { id, messages: sent, trigger, messageId } };
   },
 
   // With its run named, an answer arrives whole even if it has ended since the page last saw it.

@@ -150,7 +150,7 @@ async fn a_secret_is_set_listed_and_deleted_and_never_shown() {
         other
             .client
             .admin()
-            .list_secrets(ListSecretsRequest {})
+            .list_secrets(ListSecretsRequest::default())
             .await
             .unwrap()
             .into_inner()

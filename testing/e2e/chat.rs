@@ -66,7 +66,7 @@ async fn each_line_is_sent_unchanged_unless_it_is_a_command() {
 async fn a_title_has_no_part_of_a_tenants_secret() {
     let (cluster, value) = (start().await, "tenant-0123456789abcdef");
     let desk = Desk::new(&cluster, [says("Ok.")]).await;
-    let secret = PutSecretRequest { name: "other".into(), value: value.into() };
+    let secret = PutSecretRequest { name: "other".into(), value: value.into(), ..Default::default() };
     desk.user.client.admin().put_secret(secret).await.unwrap();
     desk.store_agent(json!({})).await;
 
@@ -149,7 +149,8 @@ async fn srv_clears_the_history_keeps_the_prompt_and_takes_no_key_to_another_ser
     let cluster = start().await;
     let desk = Desk::new(&cluster, vec![says("Ok."); 4]).await;
     let other = ScriptedModel::replying([says("Elsewhere.")]).await.unwrap();
-    let secret = PutSecretRequest { name: "key".into(), value: "key-of-the-first".into() };
+    let secret =
+        PutSecretRequest { name: "key".into(), value: "key-of-the-first".into(), ..Default::default() };
     desk.user.client.admin().put_secret(secret).await.unwrap();
     desk.store_agent(json!({"apiKeySecret": "key"})).await;
 

@@ -82,7 +82,8 @@ async fn an_agent_made_on_the_spot_takes_its_providers_key_and_stores_it_as_a_se
     ];
     assert_eq!(sent.collect::<Vec<_>>(), expected);
 
-    let listed = desk.user.client.admin().list_secrets(ListSecretsRequest {}).await.unwrap().into_inner();
+    let listed =
+        desk.user.client.admin().list_secrets(ListSecretsRequest::default()).await.unwrap().into_inner();
     assert_eq!(listed.secrets.len(), 2);
 }
 

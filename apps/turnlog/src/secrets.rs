@@ -3,9 +3,10 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, bail};
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use turnlog_client::Client;
-use turnlog_client::v1::{DeleteSecretRequest, ListSecretsRequest, PutSecretRequest};
+use turnlog_client::v1::{DeleteSecretRequest, ListSecretsRequest, OauthRefresh, PutSecretRequest};
 use turnlog_command_line::connection::Remote;
 use turnlog_command_line::display::time;
 use turnlog_command_line::output;
@@ -14,6 +15,8 @@ const EXAMPLES: &str = "\
 Examples:
   turnlog secrets set anthropic --from-env ANTHROPIC_API_KEY
   turnlog secrets set github < token.txt
+  turnlog secrets set github --end-user ada < token.txt
+  turnlog secrets set calendar --end-user ada --token-url https://id.example.com/token --client-id shop < refresh.txt
   turnlog secrets list
   turnlog secrets delete github
 
@@ -25,6 +28,10 @@ A value is never an argument, which other users and the shell's history could se
 pub struct Secrets {
     #[command(subcommand)]
     action: Action,
+
+    /// Act on this end user's own secrets, which only their runs use
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    end_user: Option<String>,
 
     #[command(flatten)]
     remote: Remote,
@@ -40,6 +47,9 @@ enum Action {
         /// The variable that holds the value
         #[arg(long, value_name = "VARIABLE")]
         from_env: Option<String>,
+
+        #[command(flatten)]
+        oauth: Oauth,
     },
     /// List the names of the secrets
     List,
@@ -50,22 +60,59 @@ enum Action {
     },
 }
 
+#[derive(Args)]
+#[command(next_help_heading = "OAuth")]
+struct Oauth {
+    /// The value is an end user's refresh token, for which the runner gets access tokens at this address
+    #[arg(long, value_name = "URL", requires = "client_id")]
+    token_url: Option<String>,
+
+    /// The OAuth client
+    #[arg(long, value_name = "ID", requires = "token_url")]
+    client_id: Option<String>,
+
+    /// The tenant's secret that holds the client's secret
+    #[arg(long, value_name = "NAME", requires = "token_url")]
+    client_secret_name: Option<String>,
+
+    /// Send the client's secret in the request's body, and not by HTTP Basic
+    #[arg(long, requires = "client_secret_name")]
+    client_secret_in_body: bool,
+}
+
+impl Oauth {
+    /// A request with only the value set, or with what renews it.
+    fn request(self, value: String) -> PutSecretRequest {
+        let Some(token_url) = self.token_url else { return PutSecretRequest { value, ..Default::default() } };
+        let oauth = OauthRefresh {
+            token_url,
+            refresh_token: value,
+            client_id: self.client_id.unwrap_or_default(),
+            client_secret_name: self.client_secret_name.unwrap_or_default(),
+            client_secret_in_body: self.client_secret_in_body,
+            expire_time: None,
+        };
+        PutSecretRequest { oauth: Some(oauth), ..Default::default() }
+    }
+}
+
 impl Secrets {
     pub async fn run(self) -> Result<()> {
-        let client = self.remote.connection.client()?;
+        let (client, end_user) = (self.remote.connection.client()?, self.end_user.unwrap_or_default());
 
         match self.action {
-            Action::Set { name, from_env } => {
-                let request = PutSecretRequest { name: name.clone(), value: read_value(from_env)? };
+            Action::Set { name, from_env, oauth } => {
+                let request =
+                    PutSecretRequest { name: name.clone(), end_user, ..oauth.request(read_value(from_env)?) };
                 let set = client.admin().put_secret(request).await?.into_inner();
                 output::note(format!("Set the secret {name}."));
                 if self.remote.json { output::json(&set) } else { Ok(()) }
             }
-            Action::List => list(&client, self.remote.json).await,
+            Action::List => list(&client, end_user, self.remote.json).await,
             Action::Delete { name } => {
                 let deleted = client
                     .admin()
-                    .delete_secret(DeleteSecretRequest { name: name.clone() })
+                    .delete_secret(DeleteSecretRequest { name: name.clone(), end_user })
                     .await?
                     .into_inner();
                 if !deleted.existed {
@@ -90,8 +137,8 @@ fn read_value(variable: Option<String>) -> Result<String> {
     Ok(value.trim_end_matches(['\r', '\n']).to_owned())
 }
 
-async fn list(client: &Client, json: bool) -> Result<()> {
-    let secrets = client.admin().list_secrets(ListSecretsRequest {}).await?.into_inner().secrets;
+async fn list(client: &Client, end_user: String, json: bool) -> Result<()> {
+    let secrets = client.admin().list_secrets(ListSecretsRequest { end_user }).await?.into_inner().secrets;
     if secrets.is_empty() {
         output::note("There are no secrets yet. `turnlog secrets set NAME` makes one.");
         return Ok(());

@@ -9,9 +9,11 @@ use futures::{TryStreamExt, future};
 use serde::Serialize;
 use serde_json::json;
 use turnlog_client::v1::artifact::Location;
+use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{
     Artifact, DeleteEndUserRequest, ListBudgetsRequest, ListEventsRequest, ListMessagesRequest,
-    ListNotesRequest, ListRunsRequest, ListUsageRequest, NoteFilter, SessionFilter, UsageDimension,
+    ListNotesRequest, ListRunsRequest, ListSecretsRequest, ListUsageRequest, NoteFilter, SessionFilter,
+    UsageDimension,
 };
 use turnlog_client::{Client, Stream};
 use turnlog_command_line::connection::Remote;
@@ -39,7 +41,7 @@ pub struct Users {
 enum Action {
     /// Print all that is stored of an end user, as JSON Lines
     ///
-    /// Each line has one of these: a session, a run with its feedback, a message, an event, a file, a note, a budget,
+    /// Each line has one of these: a session, a run with its feedback, a message, an event, a file, a note, a budget, the name of a secret,
     /// or a sum of usage.
     Export {
         /// The end user
@@ -79,7 +81,11 @@ impl Users {
 async fn delete(client: &Client, end_user: String, json: bool) -> Result<()> {
     let deleted = client.admin().delete_end_user(DeleteEndUserRequest { end_user }).await?.into_inner();
 
-    output::note(format!("Deleted the end user, with {}.", counted(deleted.session_count, "session")));
+    output::note(match deleted.session_count {
+        0 => "That end user has no session, so check the name. Anything else under it has been deleted."
+            .to_owned(),
+        count => format!("Deleted the end user, with {}.", counted(count, "session")),
+    });
     if !deleted.erased {
         output::note("Their rows are still being erased. The same command tells when that is done.");
     }
@@ -89,7 +95,7 @@ async fn delete(client: &Client, end_user: String, json: bool) -> Result<()> {
 async fn export(client: &Client, name: &str) -> Result<()> {
     let session_ids: Vec<String> = client.list_end_user_sessions(name).try_collect().await?;
     for session_id in &session_ids {
-        export_session(client, session_id).await?;
+        export_session(client, session_id, name).await?;
     }
 
     let end_user = || name.to_owned();
@@ -105,6 +111,11 @@ async fn export(client: &Client, name: &str) -> Result<()> {
     let line_count = print_all("note", client.list_notes(notes)).await?
         + print_all("usage", client.list_usage(usage)).await?;
 
+    let secrets =
+        client.admin().list_secrets(ListSecretsRequest { end_user: end_user() }).await?.into_inner().secrets;
+    let line_count = line_count
+        + print_all("secret", Box::pin(futures::stream::iter(secrets.into_iter().map(Ok)))).await?;
+
     let budgets = client.list_budgets(ListBudgetsRequest { page_size: u32::MAX, ..Default::default() });
     let name = end_user();
     let own = Box::pin(budgets.try_filter(move |budget| future::ready(budget.end_user == name)));
@@ -117,16 +128,18 @@ async fn export(client: &Client, name: &str) -> Result<()> {
     Ok(())
 }
 
-async fn export_session(client: &Client, id: &str) -> Result<()> {
+async fn export_session(client: &Client, id: &str, name: &str) -> Result<()> {
     let Some(session) = client.find_session(id).await? else { return Ok(()) };
-    output::json(&json!({ "session": session }))?;
+    let at_seq = last_own_seq(client, id, name).await?.unwrap_or(session.head_seq);
+    output::json(&json!({ "session": client.get_session_at(id, at_seq).await? }))?;
 
     let mut runs = client.list_runs(ListRunsRequest { session_id: id.into(), ..Default::default() });
-    while let Some(run) = runs.try_next().await? {
+    while let Some(run) = runs.try_next().await?.filter(|run| run.first_seq <= at_seq) {
         output::json(&json!({ "sessionId": id, "run": run }))?;
     }
 
-    let request = ListMessagesRequest { session_id: id.into(), include_rewound: true, ..Default::default() };
+    let request =
+        ListMessagesRequest { session_id: id.into(), at_seq, include_rewound: true, ..Default::default() };
     let mut messages = client.list_messages(request);
     while let Some(message) = messages.try_next().await? {
         output::json(&json!({ "sessionId": id, "message": message }))?;
@@ -134,7 +147,7 @@ async fn export_session(client: &Client, id: &str) -> Result<()> {
 
     let mut events = client.list_events(ListEventsRequest { session_id: id.into(), ..Default::default() });
     let mut blob_ids = BTreeSet::new();
-    while let Some(event) = events.try_next().await? {
+    while let Some(event) = events.try_next().await?.filter(|event| event.seq <= at_seq) {
         let event = client.fill_event(event).await?;
         blob_ids.extend(event.blob_ids().map(str::to_owned));
         output::json(&json!({ "sessionId": id, "event": event }))?;
@@ -146,6 +159,25 @@ async fn export_session(client: &Client, id: &str) -> Result<()> {
         output::json(&json!({ "sessionId": id, "blobId": blob_id, "file": file }))?;
     }
     Ok(())
+}
+
+/// The seq before a session became somebody else's for good, if it did. What follows is that person's data.
+async fn last_own_seq(client: &Client, id: &str, name: &str) -> Result<Option<u64>> {
+    let mut events = client.list_events(ListEventsRequest { session_id: id.into(), ..Default::default() });
+    let (mut was_theirs, mut last_seq) = (false, None);
+
+    while let Some(event) = events.try_next().await? {
+        match event.body {
+            Some(Body::SessionUpdated(update)) if update.end_user() == name => {
+                (was_theirs, last_seq) = (true, None)
+            }
+            Some(Body::SessionUpdated(update)) if was_theirs && !update.end_user().is_empty() => {
+                last_seq.get_or_insert(event.seq - 1);
+            }
+            _ => {}
+        }
+    }
+    Ok(last_seq)
 }
 
 /// Prints each value under a name, and counts them.

@@ -1,15 +1,17 @@
 //! Tenants' secrets, encrypted with a key that the database does not have.
 //!
-//! A stored value is a format byte, a random nonce, and the AES-256-GCM ciphertext with its tag. The tenant and
-//! the name are authenticated with it, so a value that is copied to another row does not open.
+//! A stored value is a format byte, a random nonce, and the AES-256-GCM ciphertext with its tag. The tenant, any
+//! end user and the name are authenticated with it, so a value that is copied to another row does not open.
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use turnlog_core::agent::{UNREDACTED_PREFIX, secret_names};
+use turnlog_core::agent::{UNREDACTED_PREFIX, check_url, secret_names};
 use turnlog_core::{Fault, Reason, TenantId, check_id, limits};
 use turnlog_host::Host;
-use turnlog_proto::v1::{AgentSpec, Secret};
+use turnlog_proto::v1::{AgentSpec, OauthRefresh, Secret};
 use turnlog_redact::Redactor;
+use turnlog_store::EndUserSecret;
 
 const FORMAT: u8 = 1;
 /// A tool may come upon a secret that its agent does not use. But a short one, such as `postgres`, is also a word.
@@ -36,6 +38,36 @@ impl Cipher<'_> {
         checked.map_err(|advice| {
             Reason::InvalidRequest.because(format!("the transfer key is too short: {advice}"))
         })
+    }
+}
+
+/// An end user's own secret. It has no `Debug`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct OwnSecret {
+    /// What goes into a header.
+    pub value: String,
+    /// How that is renewed.
+    pub oauth: Option<OauthRefresh>,
+}
+
+impl OwnSecret {
+    /// About how much it takes to store.
+    pub fn size_bytes(&self) -> usize {
+        self.value.len() + self.oauth.as_ref().map_or(0, prost::Message::encoded_len)
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        limits::SECRET_BYTES.check("the length of the value", self.size_bytes())?;
+        match &self.oauth {
+            None if self.value.is_empty() => Err(Reason::InvalidRequest.because("the value is empty")),
+            None => Ok(()),
+            Some(oauth) if oauth.refresh_token.is_empty() => {
+                Err(Reason::InvalidRequest.because("refresh_token is empty"))
+            }
+            Some(oauth) => {
+                check_id("client_id", &oauth.client_id).and(check_url("token_url", &oauth.token_url))
+            }
+        }
     }
 }
 
@@ -76,11 +108,16 @@ impl Secrets<'_> {
     /// What masks the tenant's secrets in a session of this agent. It is made anew each time, so that a secret
     /// counts from the moment at which it is set.
     pub async fn redactor(&self, tenant: TenantId, agent: &AgentSpec) -> Result<Redactor, Fault> {
+        self.team_redactor(tenant, &[agent]).await
+    }
+
+    /// Likewise, for an agent and its sub-agents.
+    pub async fn team_redactor(&self, tenant: TenantId, agents: &[&AgentSpec]) -> Result<Redactor, Fault> {
         let Ok(key) = self.server_key() else { return Ok(Redactor::default()) };
         let mut values = Vec::new();
 
         for (name, encrypted) in self.0.store.encrypted_secrets(tenant).await? {
-            let is_used = secret_names(agent).any(|used| used == name);
+            let is_used = agents.iter().flat_map(|agent| secret_names(agent)).any(|used| used == name);
             let value =
                 decrypt(&key, tenant, &name, &encrypted).filter(|_| !name.starts_with(UNREDACTED_PREFIX));
             values.extend(value.filter(|value| is_used || value.trim().len() >= MIN_UNUSED_SECRET_BYTES));
@@ -97,6 +134,7 @@ impl Secrets<'_> {
     /// Moves a secret from one cipher to another, on its way into or out of an archive.
     pub fn reencrypt(
         &self,
+        end_user: &str,
         name: &str,
         encrypted: &[u8],
         from: Cipher,
@@ -107,12 +145,42 @@ impl Secrets<'_> {
             given => derive_key(given).ok_or_else(cipher_failure),
         };
 
-        let value = decrypt(&key(from)?, from.tenant, name, encrypted).ok_or_else(|| {
+        let bound_name = bound_name(end_user, name);
+        let value = decrypt(&key(from)?, from.tenant, &bound_name, encrypted).ok_or_else(|| {
             let key = if from.transfer_key.is_empty() { "TURNLOG_SECRET_KEY" } else { "transfer key" };
             Reason::SecretsUnavailable
                 .because(format!("the secret {name:?} was encrypted with another {key}"))
         })?;
-        encrypt(&key(to)?, to.tenant, name, &value).ok_or_else(cipher_failure)
+        encrypt(&key(to)?, to.tenant, &bound_name, &value).ok_or_else(cipher_failure)
+    }
+
+    /// Sets an end user's own secret.
+    pub async fn put_own(&self, secret: &EndUserSecret, own: &OwnSecret) -> Result<Secret, Fault> {
+        check_id("end_user", &secret.end_user).and(check_id("name", &secret.name))?;
+        own.check()?;
+
+        let limits::Limit { name: limit, max } = limits::SECRETS;
+        let stored = self.0.store.put_end_user_secret(secret, &self.encrypt_own(secret, own)?).await?;
+        stored.ok_or_else(|| Reason::LimitExceeded.because(format!("there is no room: {limit} is {max}")))
+    }
+
+    /// An end user's secret as it is stored.
+    pub fn encrypt_own(&self, secret: &EndUserSecret, own: &OwnSecret) -> Result<Vec<u8>, Fault> {
+        let (name, json) = (bound_name(&secret.end_user, &secret.name), serde_json::json!(own).to_string());
+        encrypt(&self.server_key()?, secret.tenant, &name, &json).ok_or_else(cipher_failure)
+    }
+
+    /// The reverse. Like the value of any secret, this is for the runner alone.
+    pub fn decrypt_own(&self, secret: &EndUserSecret, encrypted: &[u8]) -> Result<OwnSecret, Fault> {
+        let json = decrypt(
+            &self.server_key()?,
+            secret.tenant,
+            &bound_name(&secret.end_user, &secret.name),
+            encrypted,
+        );
+        json.and_then(|json| serde_json::from_str(&json).ok()).ok_or_else(|| {
+            Reason::SecretsUnavailable.because("it was stored with another TURNLOG_SECRET_KEY")
+        })
     }
 
     fn server_key(&self) -> Result<RandomizedNonceKey, Fault> {
@@ -141,6 +209,11 @@ fn decrypt(key: &RandomizedNonceKey, tenant: TenantId, name: &str, encrypted: &[
 
     let value = key.open_in_place(Nonce::from(nonce), owner(tenant, name), &mut text).ok()?;
     String::from_utf8(value.to_vec()).ok()
+}
+
+/// No id has a NUL, so no two secrets have the same.
+fn bound_name(end_user: &str, name: &str) -> String {
+    if end_user.is_empty() { name.to_owned() } else { format!("{end_user}\0{name}") }
 }
 
 fn owner(tenant: TenantId, name: &str) -> Aad<Vec<u8>> {

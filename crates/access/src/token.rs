@@ -145,6 +145,7 @@ fn check_grant(grant: &TokenGrant) -> Result<(), Fault> {
             .because("rights takes one or more of read, send, cancel, answer and manage"));
     }
 
+    turnlog_core::agent::check_context(&grant.context)?;
     grant.agents.iter().try_for_each(|name| check_id("an agent's name", name))?;
     grant.client_tools.iter().try_for_each(|name| check_id("a tool's name", name))
 }

@@ -6,12 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use prost::Message;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use turnlog_proto::v1::{
-    AgentMode, AgentSpec, ClientTool, McpServer, RunOptions, ToolCalling, ToolPlace, ToolPolicy,
-};
+use turnlog_proto::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolCalling, ToolPlace, ToolPolicy};
 
 use crate::enums::{check_enum, check_stated};
-use crate::{Fault, Reason, check_id, check_optional_id, limits, tool_name, tool_rules};
+use crate::{Fault, Reason, check_id, check_optional_id, limits, tool_name, tool_rules, tool_servers};
 
 /// The tools that an agent can name.
 pub const BUILT_IN_TOOLS: &[&str] =
@@ -56,20 +54,46 @@ pub fn check_rules(
     if spec.provider.is_empty() {
         return Ok(());
     }
-    let tools = spec.tools.iter().chain(client_tools.iter().map(|tool| &tool.name));
+    let tools = tool_names(spec).chain(client_tools.iter().map(|tool| &tool.name));
     tool_rules::check(policy, &tools.map(String::as_str).collect::<Vec<_>>(), &spec.mcp_servers)
 }
 
 /// The names of the secrets that an agent uses.
 pub fn secret_names(spec: &AgentSpec) -> impl Iterator<Item = &str> {
     let tokens = spec.mcp_servers.iter().map(|server| server.token_secret.as_str());
-    tokens.chain([spec.api_key_secret.as_str()]).filter(|name| !name.is_empty())
+    let names = tokens.chain([spec.api_key_secret.as_str()]).chain(tool_servers::header_secret_names(spec));
+    names.filter(|name| !name.is_empty())
+}
+
+/// The agent with the model that a message chose. What the agent says of its own model does not hold for another.
+pub fn with_model(mut spec: AgentSpec, model: &str) -> Result<AgentSpec, Fault> {
+    if model.is_empty() || model == spec.model {
+        return Ok(spec);
+    }
+
+    (spec.model, spec.prices) = (model.to_owned(), None);
+    if let Some(limits) = &mut spec.limits {
+        (limits.context_window, limits.max_output_tokens) = (0, 0);
+    }
+    check_money(&spec).map(|()| spec)
+}
+
+/// Checks the context of a message, or of a token.
+pub fn check_context(context: &BTreeMap<String, String>) -> Result<(), Fault> {
+    context.keys().try_for_each(|name| check_id("a name in context", name)).map_err(of_request)
+}
+
+/// Its tools, but for those of MCP servers.
+fn tool_names(spec: &AgentSpec) -> impl Iterator<Item = &String> {
+    spec.tools.iter().chain(spec.http_tools.iter().map(|tool| &tool.name)).chain(&spec.agents)
 }
 
 /// Checks what a message changes of its agent.
 pub fn check_options(options: &RunOptions) -> Result<(), Fault> {
     limits::AGENT_BYTES.check("the size of the options", options.encoded_len())?;
     check_optional_id("workspace", &options.workspace)?;
+    check_optional_id("model", &options.model)?;
+    check_context(&options.context)?;
     check_manner(options.mode, options.tool_calling, &options.policy).map_err(of_request)?;
 
     options.client_tools.iter().try_for_each(check_client_tool)?;
@@ -99,10 +123,14 @@ fn check_model(spec: &AgentSpec, providers: &[&str]) -> Result<(), Fault> {
 
 fn check_tools(spec: &AgentSpec) -> Result<(), Fault> {
     spec.tools.iter().try_for_each(|tool| check_known("tool", tool, BUILT_IN_TOOLS))?;
-    check_distinct("tool", &spec.tools)?;
+    spec.http_tools.iter().try_for_each(tool_servers::check_http_tool)?;
+    spec.agents.iter().try_for_each(|name| check_tool_name("a sub-agent's name", name))?;
+    check_distinct("tool", tool_names(spec))?;
+    limits::PARALLEL_CALLS
+        .check("the agent's own limit", spec.limits.unwrap_or_default().max_parallel_calls as usize)?;
     check_enum::<ToolPlace>("tool_place", spec.tool_place)?;
 
-    spec.mcp_servers.iter().try_for_each(check_server)?;
+    spec.mcp_servers.iter().try_for_each(tool_servers::check_mcp_server)?;
     check_distinct("MCP server", spec.mcp_servers.iter().map(|server| &server.name))?;
     check_manner(spec.mode, spec.tool_calling, &spec.policy)
 }
@@ -139,18 +167,12 @@ fn check_money(spec: &AgentSpec) -> Result<(), Fault> {
     Ok(())
 }
 
-fn check_server(server: &McpServer) -> Result<(), Fault> {
-    check_tool_name("an MCP server's name", &server.name)?;
-    check_url("an MCP server's url", &server.url)?;
-    check_optional_id("an MCP server's token_secret", &server.token_secret)
-}
-
 fn check_client_tool(tool: &ClientTool) -> Result<(), Fault> {
     check_tool_name("a client tool's name", &tool.name)?;
     parse_object(&format!("the parameters of {:?}", tool.name), &tool.parameters).map(drop)
 }
 
-fn check_tool_name(field: &str, name: &str) -> Result<(), Fault> {
+pub(crate) fn check_tool_name(field: &str, name: &str) -> Result<(), Fault> {
     if tool_name::is_valid(name) {
         return Ok(());
     }
@@ -158,8 +180,8 @@ fn check_tool_name(field: &str, name: &str) -> Result<(), Fault> {
     Err(invalid(format!("{field} must be 1 to {max} letters, digits, `_` and `-`, not {name:?}")))
 }
 
-/// The address is not quoted, since the mistake may be that it holds a password.
-fn check_url(field: &str, url: &str) -> Result<(), Fault> {
+/// Checks an address that the runner is to call. It is not quoted, since the mistake may be that it holds a password.
+pub fn check_url(field: &str, url: &str) -> Result<(), Fault> {
     let rest = url.strip_prefix("http://").or_else(|| url.strip_prefix("https://")).unwrap_or_default();
     let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
 

@@ -26,8 +26,10 @@ pub mod scopes;
 mod settle;
 mod shape;
 mod state;
+pub mod template;
 pub mod tool_name;
 pub mod tool_rules;
+pub mod tool_servers;
 mod verifier;
 
 pub use cut::{cut, cut_mark};

@@ -78,6 +78,16 @@ pub const FEEDBACK: Limit = Limit { name: "max_feedback", max: 32 };
 pub const COMMENT_BYTES: Limit = Limit { name: "max_comment_bytes", max: 16 * KIB };
 /// The end users that a session has had before its present one.
 pub const FORMER_END_USERS: Limit = Limit { name: "max_former_end_users", max: 64 };
+/// The sub-agents that an agent has, with theirs.
+pub const SUB_AGENTS: Limit = Limit { name: "max_sub_agents", max: 32 };
+/// The levels of sub-agents below an agent.
+pub const SUB_AGENT_DEPTH: Limit = Limit { name: "max_sub_agent_depth", max: 4 };
+/// The calls to sub-agents in one run, at all levels.
+pub const SUB_AGENT_CALLS: Limit = Limit { name: "max_sub_agent_calls", max: 64 };
+/// The calls that an agent may let run at once.
+pub const PARALLEL_CALLS: Limit = Limit { name: "max_parallel_calls", max: 32 };
+/// A run's answer as JSON.
+pub const ANSWER_BYTES: Limit = Limit { name: "max_answer_bytes", max: 256 * KIB };
 /// The query of a search.
 pub const QUERY_BYTES: Limit = Limit { name: "max_query_bytes", max: KIB };
 
@@ -110,5 +120,10 @@ pub const ALL: &[Limit] = &[
     FEEDBACK,
     COMMENT_BYTES,
     FORMER_END_USERS,
+    SUB_AGENTS,
+    SUB_AGENT_DEPTH,
+    SUB_AGENT_CALLS,
+    PARALLEL_CALLS,
+    ANSWER_BYTES,
     QUERY_BYTES,
 ];

@@ -78,6 +78,8 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
         Body::ErrorNoted(body) => check_error(&body.error),
         Body::RunCompleted(body) => {
             check_enum::<TaskStatus>("task_status", body.task_status)?;
+            limits::ANSWER_BYTES.check("the length of output", body.output.len())?;
+            check_optional_json("output", &body.output)?;
             let mut ids = body
                 .output_refs
                 .iter()

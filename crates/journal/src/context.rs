@@ -1,7 +1,7 @@
 //! Loading a model's context from its newest checkpoint, and leaving checkpoints for the next load.
 
 use turnlog_core::Fault;
-use turnlog_model::context::{Checkpoint, Context};
+use turnlog_model::context::{Checkpoint, Context, Scope};
 use turnlog_proto::v1::Event;
 use turnlog_quotas::{Reservation, Work};
 use turnlog_store::SessionRef;
@@ -17,6 +17,11 @@ pub struct LoadedContext {
 }
 
 impl LoadedContext {
+    /// A context that has had no event.
+    pub fn empty(work: &Work) -> LoadedContext {
+        LoadedContext::resume(work, Checkpoint::default())
+    }
+
     fn resume(work: &Work, checkpoint: Checkpoint) -> LoadedContext {
         // The rest of what one piece of work may hold is for the event that is being read.
         let context = Context::resume(checkpoint).limited_to(work.limit_bytes() / 4 * 3);
@@ -59,11 +64,31 @@ impl Journal {
         session: SessionRef,
         through_seq: u64,
     ) -> Result<LoadedContext, Fault> {
-        let mut loaded = LoadedContext::resume(work, Checkpoint::default());
+        let mut loaded = LoadedContext::empty(work);
         let mut replay = self.replay(work, session, 0, through_seq);
 
         while let Some(event) = replay.next().await? {
             self.fold(&mut loaded, event).await?;
+        }
+        Ok(loaded)
+    }
+
+    /// The context of a hosted sub-agent after the event at `through_seq`.
+    pub async fn scope_context(
+        &self,
+        work: &Work,
+        session: SessionRef,
+        scope: &Scope,
+        through_seq: u64,
+    ) -> Result<LoadedContext, Fault> {
+        let run = self.store.find_runs(session, &[&scope.run_id]).await?.pop().and_then(|record| record.run);
+        let mut replay = self.replay(work, session, run.map_or(0, |run| run.first_seq), through_seq);
+        let mut loaded = LoadedContext::empty(work);
+
+        while let Some(event) = replay.next().await? {
+            if let Some(seen) = scope.view(&event) {
+                self.fold(&mut loaded, seen.into_owned()).await?;
+            }
         }
         Ok(loaded)
     }

@@ -13,6 +13,7 @@ mod images;
 mod message;
 mod replay;
 mod sender;
+mod team;
 mod watch;
 
 pub use append::unless_failed;
@@ -23,6 +24,7 @@ pub use command::{ClaimRun, Command, unexpected_reply};
 pub use context::LoadedContext;
 pub use follower::Follower;
 pub use replay::Replay;
+pub use team::Team;
 use turnlog_bus::Bus;
 pub use turnlog_bus::Topic;
 use turnlog_core::{Fault, SessionKey};

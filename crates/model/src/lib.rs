@@ -13,6 +13,7 @@ pub mod providers;
 pub mod quirks;
 pub mod request;
 pub mod response;
+pub mod schema;
 pub mod text_calls;
 
 pub use conversation::{

@@ -27,6 +27,12 @@ pub enum Quirk {
     CacheControl,
     /// It may cut a prompt that is too long, and say nothing.
     CutsPrompts,
+    /// It takes no PDF, so those are only named.
+    NoDocuments,
+    /// It takes no schema for the answer, which is then only in the prompt.
+    NoOutputSchema,
+    /// It holds the whole response to such a schema, so that the model could call no tool.
+    SchemaBarsTools,
     /// It refuses a limit on output above this.
     OutputLimit(u64),
 }
@@ -38,6 +44,8 @@ const KNOWN: &[(Quirk, Sign)] = &[
     // Ollama ignores the newer name, so no refusal would tell.
     (Quirk::MaxTokens, |host, _| !is_openai(host)),
     (Quirk::CutsPrompts, |host, _| !is_openai(host)),
+    // vLLM and llama.cpp make a grammar of it.
+    (Quirk::SchemaBarsTools, |host, _| !is_openai(host)),
     (Quirk::ShortCallIds, |host, _| is_within(host, "mistral.ai")),
     (Quirk::ReasoningKey, |host, _| is_within(host, "deepseek.com")),
     // This is how OpenRouter and other gateways name Claude.
@@ -64,6 +72,18 @@ const REFUSALS: &[(Quirk, bool, &[&str])] = &[
             "is not a multimodal model",
         ],
     ),
+    (
+        Quirk::NoDocuments,
+        true,
+        &[
+            "unknown variant `file`",
+            "unknown part type: file",
+            "unsupported content[].type",
+            "not support*pdf",
+            "not support file",
+        ],
+    ),
+    (Quirk::NoOutputSchema, true, &["response_format", "text.format", "output_config.format", "json_schema"]),
     (Quirk::ShortCallIds, true, &["tool call id*with a length of 9"]),
     (Quirk::ReasoningKey, true, &["reasoning_content*must be passed back", "missing*reasoning_content"]),
     (Quirk::CacheControl, false, &["cache_control"]),
@@ -174,10 +194,18 @@ mod tests {
         for (host, model, quirks) in [
             ("api.openai.com", "gpt-5", vec![]),
             ("acme.openai.azure.com", "gpt-5", vec![]),
-            ("notopenai.com", "gpt-5", vec![MaxTokens, CutsPrompts]),
-            ("api.mistral.ai", "mistral-large", vec![MaxTokens, ShortCallIds, CutsPrompts]),
-            ("api.deepseek.com", "deepseek-chat", vec![MaxTokens, ReasoningKey, CutsPrompts]),
-            ("openrouter.ai", "anthropic/claude-sonnet-4.5", vec![MaxTokens, CacheControl, CutsPrompts]),
+            ("notopenai.com", "gpt-5", vec![MaxTokens, CutsPrompts, SchemaBarsTools]),
+            ("api.mistral.ai", "mistral-large", vec![MaxTokens, ShortCallIds, CutsPrompts, SchemaBarsTools]),
+            (
+                "api.deepseek.com",
+                "deepseek-chat",
+                vec![MaxTokens, ReasoningKey, CutsPrompts, SchemaBarsTools],
+            ),
+            (
+                "openrouter.ai",
+                "anthropic/claude-sonnet-4.5",
+                vec![MaxTokens, CacheControl, CutsPrompts, SchemaBarsTools],
+            ),
         ] {
             assert_eq!(Vec::from_iter(Quirks::known("openai-chat", host, model).0), quirks, "{host}");
             assert_eq!(Quirks::known("openai-responses", host, model), Quirks::default());

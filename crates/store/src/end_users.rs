@@ -31,7 +31,12 @@ const FORGET: &str = "
         WHERE tenant_id = $1 AND (target = ANY($4) OR target ~* $2)
           AND (act NOT LIKE 'AdminService/%' OR act = 'AdminService/DeleteNotes')
     ),
-    marks AS (DELETE FROM sessions WHERE tenant_id = $1 AND head_seq = 0 AND session_id ~* $2),
+    marks AS (
+        DELETE FROM sessions
+        WHERE tenant_id = $1 AND head_seq = 0
+          AND (session_id ~* $2 OR (session_id = ANY($4) AND strpos(lower(session_id), lower($3)) > 0))
+    ),
+    credentials AS (DELETE FROM end_user_secrets WHERE tenant_id = $1 AND end_user = $3),
     rebuilds AS (DELETE FROM unrebuilt WHERE tenant_id = $1 AND session_id = ANY($4))
     DELETE FROM budgets WHERE tenant_id = $1 AND holder = $5";
 
@@ -110,7 +115,7 @@ impl Store {
         Ok(())
     }
 
-    /// Takes an end user's name, and the ids of their sessions, out of the ledger, the audit log and the budgets.
+    /// Takes an end user's name, and the ids of their sessions, out of the ledger, the audit log, the budgets and the secrets.
     pub async fn forget_end_user(
         &self,
         tenant: TenantId,

@@ -43,6 +43,6 @@ impl Store {
             hidden_through_seq: 0,
             complete: |_, _| 0,
         };
-        listing.read(&self.pool, session, page, usize::MAX).await
+        listing.read(&self.pool, session, page, crate::page::PAGE_BYTES as usize).await
     }
 }

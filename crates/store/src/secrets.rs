@@ -59,6 +59,6 @@ impl Store {
     }
 }
 
-fn describe((name, update_time_us): (String, i64)) -> Secret {
+pub(crate) fn describe((name, update_time_us): (String, i64)) -> Secret {
     Secret { name, update_time: Some(from_micros(update_time_us)) }
 }

@@ -54,6 +54,12 @@ impl Store {
         Ok(self.create_key(tenant, &first_key()).await?.map(|created| created.api_key))
     }
 
+    /// The name of a tenant. One that has been deleted has none.
+    pub async fn tenant_name(&self, tenant: TenantId) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT name FROM tenants WHERE tenant_id = $1");
+        Ok(query.bind(tenant.0).fetch_optional(&self.pool).await?.flatten())
+    }
+
     /// The tenant with this name.
     pub async fn tenant_named(&self, name: &str) -> Result<Option<TenantId>> {
         let tenant_id = sqlx::query_scalar("SELECT tenant_id FROM tenants WHERE name = $1").bind(name);

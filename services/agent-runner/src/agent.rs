@@ -1,23 +1,27 @@
 //! An agent as one run sees it: its spec, with the message's options and the defaults filled in.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use jiff::Timestamp;
 use reqwest::Url;
 use serde_json::Value;
 use turnlog_core::agent::Declaration;
 use turnlog_core::catalog;
+use turnlog_core::template::{self, Piece};
+use turnlog_journal::Team;
+use turnlog_model::context::Scope;
 use turnlog_model::providers::Provider;
 use turnlog_model::quirks::{Quirks, default_output_tokens};
 use turnlog_model::request::{Options, Preamble, plain_schema};
+use turnlog_model::schema::Schema;
 use turnlog_model::text_calls;
-use turnlog_proto::v1::{AgentLimits, AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
+use turnlog_proto::v1::{AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
 use turnlog_redact::Redactor;
 use turnlog_tools::{Policy, Rule};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::failure::Failure;
+use crate::limits::{Limits, stated};
 use crate::mcp::McpTool;
 use crate::offer::{self, Offer};
 
@@ -43,11 +47,26 @@ pub struct Agent {
     pub writes_title: bool,
     /// Its spans show what was said.
     pub traces_content: bool,
+    /// What its answer must match.
+    pub output_schema: Option<Schema>,
+    /// The message's, which its sub-agents get too.
+    pub context: BTreeMap<String, String>,
+    /// The agents that wait for it, if it is a sub-agent.
+    pub callers: Vec<Caller>,
     system: String,
     /// The paragraph of the system prompt that has the notes, or nothing.
     notes: String,
     base_url: String,
     prices: Option<Prices>,
+}
+
+/// An agent that waits for a sub-agent, and whose limits hold for that too.
+#[derive(Clone)]
+pub struct Caller {
+    pub scope: Scope,
+    pub limits: Limits,
+    /// When its time is up, by the database's clock.
+    pub deadline_us: i64,
 }
 
 /// What a run is given from outside its spec.
@@ -60,12 +79,14 @@ pub struct Provisions {
     /// The names of those that are down.
     pub absent_servers: Vec<String>,
     pub traces_content: bool,
+    pub team: Team,
+    pub callers: Vec<Caller>,
 }
 
 impl Agent {
     pub fn new(spec: &AgentSpec, assignment: &Assignment, given: Provisions) -> Result<Agent, Failure> {
         let run = assignment.options.clone().unwrap_or_default();
-        let offers = offer::all(spec, &run, given.mcp_tools)?;
+        let offers = offer::all(spec, &run, given.mcp_tools, &given.team)?;
         // A compaction lists no MCP server, and runs no tool.
         if !assignment.compact_only {
             offer::check_rules(spec, &run, &offers, &given.absent_servers)?;
@@ -86,6 +107,12 @@ impl Agent {
         let of_model = default_output_tokens(provider.name, &catalog_id, &options);
         options.max_output_tokens = options.max_output_tokens.or(of_model);
 
+        let output_schema =
+            [&run.output_schema, &spec.output_schema].into_iter().find(|schema| !schema.is_empty());
+        let output_schema = output_schema.map(|schema| Schema::parse(schema)).transpose();
+        let output_schema =
+            output_schema.map_err(|problem| Failure::invalid_agent(format!("output_schema: {problem}")))?;
+
         Ok(Agent {
             provider,
             server: format!("{:08x}", xxh3_64(server.as_bytes()) as u32),
@@ -103,12 +130,15 @@ impl Agent {
             offers,
             limits,
             options,
-            system: given.redactor.redact(&system(spec, &run, &given.absent_servers)),
+            system: given.redactor.redact(&system(spec, &run, &given.absent_servers, output_schema.as_ref())),
             notes: given.redactor.redact(&notes(&given.notes)),
             base_url: base_url.to_owned(),
             redactor: given.redactor,
             compacts_only: assignment.compact_only,
-            writes_title: spec.writes_title,
+            writes_title: spec.writes_title && given.callers.is_empty(),
+            output_schema,
+            context: run.context,
+            callers: given.callers,
             traces_content: given.traces_content,
             prices: spec.prices,
         })
@@ -130,11 +160,18 @@ impl Agent {
         let allowed = declared.filter(|tool| self.policy.tools.get(&tool.name) != Some(&Rule::Deny));
         let mut tools: Vec<_> = allowed.map(|tool| declare(tool, &self.redactor)).collect();
 
-        if calls_as_text && !tools.is_empty() {
+        let mut options = self.options.clone();
+        if !calls_as_text || tools.is_empty() {
+            let schema = self
+                .output_schema
+                .as_ref()
+                .map(|schema| self.redactor.redact_json(&schema.json().to_string()));
+            options.output_schema = schema.and_then(|schema| serde_json::from_str(&schema).ok());
+        } else {
             system = paragraphs([system, text_calls::prompt(&tools)]);
             tools.clear();
         }
-        Preamble { system, tools, options: self.options.clone() }
+        Preamble { system, tools, options }
     }
 
     /// Its model, if neither its own prices nor public ones give that a cost.
@@ -180,11 +217,26 @@ fn declare(tool: &Declaration, redactor: &Redactor) -> Declaration {
     }
 }
 
-fn system(spec: &AgentSpec, run: &RunOptions, absent_servers: &[String]) -> String {
+fn system(spec: &AgentSpec, run: &RunOptions, absent_servers: &[String], schema: Option<&Schema>) -> String {
     let absence =
         |server| format!("The MCP server `{server}` is unavailable, so you do not have its tools for now.");
     let absences: Vec<String> = absent_servers.iter().map(absence).collect();
-    paragraphs([run.system_prompt.as_ref().unwrap_or(&spec.system_prompt).clone(), absences.join("\n")])
+    // Not every server can hold its model to a schema.
+    let format = schema.map(|schema| {
+        format!("Your final answer must be only JSON that matches this JSON Schema:\n{}", schema.json())
+    });
+
+    let prompt = with_context(run.system_prompt.as_ref().unwrap_or(&spec.system_prompt), &run.context);
+    paragraphs([prompt, absences.join("\n"), format.unwrap_or_default()])
+}
+
+/// A value may be a stranger's words. As a JSON string it stays on its line and within its quotes.
+fn with_context(prompt: &str, context: &BTreeMap<String, String>) -> String {
+    let write = |piece| match piece {
+        Piece::Text(text) => text.to_owned(),
+        Piece::Placeholder(_, name) => serde_json::json!(context.get(name)).to_string(),
+    };
+    template::pieces(prompt, &[template::CONTEXT]).into_iter().map(write).collect()
 }
 
 fn notes(notes: &[String]) -> String {
@@ -196,7 +248,7 @@ fn notes(notes: &[String]) -> String {
     }
 }
 
-fn paragraphs(texts: [String; 2]) -> String {
+fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
     texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
@@ -214,54 +266,7 @@ fn options(spec: &AgentSpec, redactor: &Redactor) -> Result<Options, Failure> {
         Failure::invalid_agent("reasoning_effort in model_options must be a word, such as \"low\"")
     })?;
     let max_output_tokens = stated(spec.limits.unwrap_or_default().max_output_tokens).map(u64::from);
-    Ok(Options { max_output_tokens, reasoning_effort, extra })
-}
-
-/// The budgets of a run, and how long each thing in it may take.
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    pub steps: u32,
-    pub tokens: Option<u64>,
-    pub cost_usd: Option<f64>,
-    pub time: Duration,
-    pub window_tokens: u64,
-    /// The agent states its window, and so nothing that is known or learned of the model changes it.
-    pub is_window_stated: bool,
-    /// The agent states its limit on output.
-    pub is_output_stated: bool,
-    pub retries: u32,
-    pub stall_timeout: Duration,
-    pub idle_timeout: Duration,
-    /// Zero leaves it to the reducer.
-    pub interaction_timeout_ms: u32,
-    pub tools: turnlog_tools::Limits,
-}
-
-impl Limits {
-    pub fn new(spec: &AgentSpec, run: &RunOptions) -> Limits {
-        let limits: AgentLimits = spec.limits.unwrap_or_default();
-        let duration = |ms: u32| stated(ms).map(|ms| Duration::from_millis(ms.into()));
-
-        Limits {
-            steps: stated(run.max_steps).or(stated(limits.max_steps)).unwrap_or(100),
-            tokens: stated(limits.max_tokens),
-            cost_usd: stated(limits.max_cost_usd),
-            time: duration(limits.max_time_ms).unwrap_or(Duration::from_hours(2)),
-            window_tokens: stated(limits.context_window).map_or(128_000, u64::from),
-            is_window_stated: limits.context_window > 0,
-            is_output_stated: limits.max_output_tokens > 0,
-            retries: limits.max_retries.unwrap_or(4),
-            stall_timeout: duration(limits.stall_timeout_ms).unwrap_or(Duration::from_mins(5)),
-            idle_timeout: duration(limits.idle_timeout_ms).unwrap_or(Duration::from_mins(10)),
-            interaction_timeout_ms: limits.interaction_timeout_ms,
-            tools: turnlog_tools::Limits::with_timeout_ms(limits.tool_timeout_ms),
-        }
-    }
-}
-
-/// In the contract, zero stands for the default.
-fn stated<T: Default + PartialEq>(value: T) -> Option<T> {
-    (value != T::default()).then_some(value)
+    Ok(Options { max_output_tokens, reasoning_effort, extra, output_schema: None })
 }
 
 #[cfg(test)]

@@ -19,6 +19,7 @@ use turnlog_quotas::Reservation;
 use crate::agent::Agent;
 use crate::client::{EventStream, ModelClient};
 use crate::gen_ai;
+use crate::meter::Meter;
 use crate::next::Question;
 use crate::quote::{presentable, quote};
 use crate::recorder::Recorder;
@@ -40,9 +41,19 @@ pub async fn ask(
     agent: &Agent,
     model: &ModelClient,
     sink: &Sink<'_>,
+    meter: Meter<'_>,
 ) -> Result<(), Fault> {
-    let Question { requested, body, summary, expectation, notice: told, call_ids, retry_count, time_left } =
-        question;
+    let Question {
+        requested,
+        body,
+        summary,
+        expectation,
+        notices,
+        call_ids,
+        retry_count,
+        time_left,
+        prompt_tokens,
+    } = question;
     let (request_id, prefix) = (requested.request_id.clone(), requested.history_seq.to_string());
     let trigger = if agent.compacts_only { "manual" } else { "auto" }.to_owned();
 
@@ -52,15 +63,17 @@ pub async fn ask(
 
     let text_call_ids = (!agent.offers.is_empty()).then(|| call_ids.clone());
     let mut recorder = Recorder::new(prefix, agent.redactor.clone(), text_call_ids);
+    meter.start(prompt_tokens);
     // The stream holds the memory for the answer, so it lives until that is stored.
     let (mut events, sent_at) = (model.send(body, call_ids, memory), Instant::now());
-    let outcome = read(&mut events, time_left, summary.is_none().then_some(&mut recorder), sink).await?;
+    let outcome =
+        read(&mut events, time_left, summary.is_none().then_some(&mut recorder), sink, &meter).await?;
     gen_ai::answered(agent, outcome.as_ref(), sent_at.elapsed());
 
-    let told = told.filter(|_| matches!(outcome, Some(Ok(_))));
-    let told =
-        told.into_iter().flat_map(|text| notice(format!("{request_id}-notice"), Role::Assistant, text));
-    let mut bodies: Vec<Body> = told.collect();
+    let was_cut_short = outcome.is_none();
+    let told = notices.into_iter().filter(|_| matches!(outcome, Some(Ok(_))));
+    let mut bodies: Vec<Body> =
+        told.flat_map(|(item_id, text)| notice(item_id, Role::Assistant, text)).collect();
 
     bodies.extend(match (outcome, summary) {
         (Some(Ok(answer)), None) => {
@@ -98,6 +111,11 @@ pub async fn ask(
             recorder.take().into_iter().chain(note).collect()
         }
     });
+
+    // From here on a report may be stored even if this is dropped, and no response may count twice.
+    if !was_cut_short {
+        meter.settle();
+    }
     sink.append(bodies).await
 }
 
@@ -107,10 +125,11 @@ async fn read(
     time_left: Duration,
     mut recorder: Option<&mut Recorder>,
     sink: &Sink<'_>,
+    meter: &Meter<'_>,
 ) -> Result<Option<Outcome>, Fault> {
     let (sender, mut receiver) = mpsc::channel(GATHERED_EVENTS);
     let listening =
-        async { Ok(tokio::time::timeout(time_left, forward(events, sender)).await.ok().flatten()) };
+        async { Ok(tokio::time::timeout(time_left, forward(events, sender, meter)).await.ok().flatten()) };
 
     let writing = async {
         let mut gathered = Vec::new();
@@ -138,11 +157,18 @@ async fn read(
     tokio::try_join!(listening, writing).map(|(outcome, ())| outcome)
 }
 
-async fn forward(events: &mut EventStream, sender: mpsc::Sender<Event>) -> Option<Outcome> {
+async fn forward(
+    events: &mut EventStream,
+    sender: mpsc::Sender<Event>,
+    meter: &Meter<'_>,
+) -> Option<Outcome> {
     loop {
         match events.next().await? {
             Ok(Event::Finished(answer)) => return Some(Ok(answer)),
-            Ok(event) => sender.send(event).await.ok()?,
+            Ok(event) => {
+                meter.count(&event);
+                sender.send(event).await.ok()?
+            }
             Err(error) => return Some(Err(error)),
         }
     }

@@ -1,20 +1,28 @@
 //! The agent loop: read the log, take the step that follows from it, and again.
 
+use std::convert::identity;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
+use futures::future::try_join_all;
 use tokio::time::sleep;
-use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
 use turnlog_core::Fault;
-use turnlog_quotas::{Budgets, Reservation, Work};
+use turnlog_model::context::Scope;
+use turnlog_proto::v1::event::Body;
+use turnlog_quotas::Reservation;
 
-use crate::agent::Agent;
+use crate::agent::{Agent, Caller};
 use crate::ask::ask;
 use crate::client::ModelClient;
+use crate::delegate::Delegation;
 use crate::failure::Failure;
 use crate::gen_ai;
 use crate::log::Log;
+use crate::meter::{Meter, Payer};
 use crate::next::{self, Execution, Step};
+use crate::offer::Means;
+use crate::run::Job;
 use crate::sink::{Sink, keep_alive};
 use crate::toolbox::Toolbox;
 
@@ -25,29 +33,44 @@ const CLIENT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What the loop is handed.
 pub struct Driver<'a> {
+    pub job: &'a Job<'a>,
     pub agent: &'a Agent,
     pub model: &'a ModelClient,
     pub toolbox: &'a Toolbox<'a>,
     pub sink: &'a Sink<'a>,
-    pub work: &'a Work,
-    pub budgets: &'a Budgets,
-    pub draining: &'a CancellationToken,
+    pub payer: Payer,
+}
+
+/// Why the loop has stopped.
+pub enum Stopped {
+    /// There is no step to take here: the run has ended or waits for somebody, or the host drains.
+    Left,
+    /// A sub-agent is done. These events would end a run, and it is for its caller to end its scope.
+    Done(Vec<Body>),
 }
 
 impl Driver<'_> {
     /// Takes steps until there is none to take here. Whatever is dropped on the way, the log says what is left.
-    pub async fn drive(&self, log: &mut Log) -> Result<(), Failure> {
-        while !self.draining.is_cancelled() {
+    pub async fn drive(&self, log: &mut Log) -> Result<Stopped, Failure> {
+        let (draining, scope) = (&self.job.runner.host.draining, log.turn.scope.clone());
+
+        while !draining.is_cancelled() {
             let (step, memory) = tokio::select! {
                 next = Box::pin(self.next_step(log)) => next?,
                 fault = self.keep_alive() => return Err(fault.into()),
-                () = self.draining.cancelled() => break,
+                () = draining.cancelled() => break,
             };
 
             let (step, grace) = match step {
                 Step::Leave => break,
                 Step::AwaitClient if log.grows_within(CLIENT_PATIENCE).await? => continue,
                 Step::AwaitClient => break,
+                Step::Write(bodies)
+                    if !scope.is_root()
+                        && bodies.iter().any(|body| matches!(body, Body::RunCompleted(_))) =>
+                {
+                    return Ok(Stopped::Done(bodies));
+                }
                 Step::TakeSteering(queued) => {
                     // If the reducer will not give it, nothing in the log would ever say so.
                     log.turn.steered_seq = queued.seq;
@@ -58,14 +81,15 @@ impl Driver<'_> {
             };
 
             let span = gen_ai::step(&step, &log.turn, self.sink.claim, self.agent, self.model);
+            let taking = Box::pin(self.take(step, memory, &scope, log.now_us()).instrument(span));
             tokio::select! {
-                taken = Box::pin(self.take(step, memory).instrument(span)) => taken?,
+                taken = taking => if taken?.is_break() { break },
                 ended = log.follow_to_end() => ended?,
                 fault = self.keep_alive() => return Err(fault.into()),
                 () = self.drained(grace) => break,
             }
         }
-        Ok(())
+        Ok(Stopped::Left)
     }
 
     /// The step, with the memory for its request. This may wait for memory.
@@ -73,7 +97,7 @@ impl Driver<'_> {
         log.catch_up(self.sink.head_seq()).await?;
         let step = self.within_budget(next::step(&log.turn, self.agent, log.now_us())?, log).await?;
         if !matches!(step, Step::Draft) {
-            return Ok((step, self.work.charge(0)));
+            return Ok((step, self.job.work.charge(0)));
         }
 
         let (conversation, edits, mut memory) = log.conversation(!self.agent.compacts_only).await?;
@@ -89,8 +113,10 @@ impl Driver<'_> {
         }
 
         let bar = self
+            .job
+            .runner
             .budgets
-            .bar(self.work.tenant(), &log.end_user, self.agent.unpriced_model(), log.now_us())
+            .bar(self.job.work.tenant(), &log.end_user, self.agent.unpriced_model(), log.now_us())
             .await?;
         Ok(match (step, bar) {
             (step, None) => step,
@@ -99,27 +125,65 @@ impl Driver<'_> {
         })
     }
 
-    async fn take(&self, step: Step, memory: Reservation) -> Result<(), Fault> {
+    /// It breaks if a sub-agent has left off, since its caller can then go no further either.
+    async fn take(
+        &self,
+        step: Step,
+        memory: Reservation,
+        scope: &Scope,
+        now_us: i64,
+    ) -> Result<ControlFlow<()>, Fault> {
         match step {
-            Step::Write(bodies) => self.sink.append(bodies).await,
-            Step::TakeSteering(queued) => self.sink.take_steering(&queued.input_id).await,
-            Step::Ask(question) => ask(*question, memory, self.agent, self.model, self.sink).await,
-            Step::Name(naming) => self.sink.append(naming.ask(memory, self.agent, self.model).await).await,
-            Step::Execute(execution) => self.execute(&execution).await,
-            Step::Pause(delay) => {
-                sleep(delay).await;
-                Ok(())
+            Step::Write(bodies) => self.sink.append(bodies).await?,
+            Step::TakeSteering(queued) => self.sink.take_steering(&queued.input_id).await?,
+            Step::Ask(question) => {
+                let meter =
+                    Meter::new(self.job, self.agent, self.payer.clone(), question.requested.history_seq);
+                ask(*question, memory, self.agent, self.model, self.sink, meter).await?
             }
-            Step::Draft | Step::AwaitClient | Step::Leave => Ok(()),
+            Step::Name(naming) => self.sink.append(naming.ask(memory, self.agent, self.model).await).await?,
+            Step::Execute(batch) => {
+                let outcomes = try_join_all(batch.iter().map(|execution| {
+                    let span = gen_ai::execute_tool(execution, self.sink.claim, self.agent);
+                    Box::pin(self.execute(execution, scope, now_us).instrument(span))
+                }));
+                return Ok(outcomes.await?.into_iter().try_for_each(identity));
+            }
+            Step::Pause(delay) => sleep(delay).await,
+            Step::Draft | Step::AwaitClient | Step::Leave => {}
         }
+        Ok(ControlFlow::Continue(()))
     }
 
     /// A tool starts only once the log says so, which a runner that has lost its lease cannot make it say.
-    async fn execute(&self, execution: &Execution) -> Result<(), Fault> {
-        self.sink.append(vec![execution.starting.clone()]).await?;
-        let (output, images) = self.toolbox.run(&execution.means, &execution.call).await;
+    async fn execute(
+        &self,
+        execution: &Execution,
+        scope: &Scope,
+        now_us: i64,
+    ) -> Result<ControlFlow<()>, Fault> {
+        let (mut events, output, images) = match execution.means {
+            Means::SubAgent { version, only_reads } => {
+                let deadline_us = now_us + execution.time_left.as_micros() as i64;
+                let caller = Caller { scope: scope.clone(), limits: self.agent.limits, deadline_us };
+                let delegation =
+                    Delegation { driver: self, call: &execution.call, caller, version, only_reads };
+
+                let Some((ending, output)) = delegation.run().await? else {
+                    return Ok(ControlFlow::Break(()));
+                };
+                (ending, output, Vec::new())
+            }
+            _ => {
+                self.sink.append(vec![execution.starting(self.agent)]).await?;
+                let (output, images) = self.toolbox.run(&execution.means, &execution.call).await;
+                (Vec::new(), output, images)
+            }
+        };
+
         gen_ai::executed(self.agent, &output);
-        self.sink.append(execution.result(&self.agent.redactor, output, images)).await
+        events.extend(self.sink.events(execution.result(&self.agent.redactor, output, images)));
+        self.sink.append_events(events).await.map(ControlFlow::Continue)
     }
 
     /// Every step has a time limit of its own, so a run that is silent during one is not idle.
@@ -128,7 +192,7 @@ impl Driver<'_> {
     }
 
     async fn drained(&self, grace: Duration) {
-        self.draining.cancelled().await;
+        self.job.runner.host.draining.cancelled().await;
         sleep(grace).await;
     }
 }

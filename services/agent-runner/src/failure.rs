@@ -31,6 +31,11 @@ impl Failure {
         Failure::Turn(Box::new(Error { code: refusal.code.clone(), message, ..Error::default() }))
     }
 
+    /// For a check of the agent, which it passed when it was applied.
+    pub fn of_setup(fault: Fault) -> Failure {
+        if fault.is_outage() { fault.into() } else { Failure::invalid_agent(fault.message) }
+    }
+
     pub fn invalid_agent(message: impl ToString) -> Failure {
         Failure::new("invalid_agent", message)
     }

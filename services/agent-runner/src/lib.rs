@@ -1,19 +1,27 @@
 //! The agent-runner: claims runs, and drives the model and the tools.
 //!
 //! The loop in `drive` keeps no state of its own. It folds the log into a `turn`, asks `next` for a step, and
-//! carries that out. Both of those are pure, so any runner can take up a run wherever another has left it.
+//! carries that out. Both of those are pure, so any runner can take up a run wherever another has left it. A
+//! sub-agent is the same loop, in a scope of the run.
 
 mod agent;
 mod ask;
 mod claims;
 pub mod client;
+mod credentials;
+mod delegate;
 mod drive;
 mod failure;
 mod gen_ai;
+mod http_tool;
+mod identity;
+mod limits;
 mod log;
 pub mod mcp;
+mod meter;
 mod next;
 mod notes;
+mod oauth;
 mod offer;
 mod quote;
 mod recorder;
@@ -31,6 +39,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use futures::FutureExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use turnlog_access::IdentityKey;
 use turnlog_core::WorkerPool;
 use turnlog_egress::Rule;
 use turnlog_host::Host;
@@ -77,7 +86,7 @@ pub struct Settings {
 pub const WORKSPACE_DIR: &str = "workspaces";
 
 /// What the runs of a process share.
-struct Runner {
+pub(crate) struct Runner {
     host: Host,
     journal: Journal,
     memory: MemoryBudget,
@@ -88,6 +97,7 @@ struct Runner {
     workspaces: Workspaces,
     traces_content: bool,
     budgets: Budgets,
+    identity_key: Option<IdentityKey>,
 }
 
 /// Starts to claim runs. The runner has no API of its own.
@@ -105,6 +115,7 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
         memory: host.settings.sizes.memory_budget(),
         http: client::http_client(&egress).build().context("cannot make the client for model servers")?,
         budgets: Budgets::new(host.store.clone()),
+        identity_key: IdentityKey::of(host),
         egress,
         sandbox,
         workspaces: Workspaces {
@@ -113,6 +124,9 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
         },
         traces_content: settings.trace_content,
     };
+    if runner.identity_key.is_none() {
+        tracing::warn!("tools are not told who is calling, since TURNLOG_SECRET_KEY is not set");
+    }
     let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
 
     host.spawn(runner.workspaces.clone().watch_volume());

@@ -6,6 +6,7 @@ use tokio::time::{Instant, timeout};
 use turnlog_core::{Fault, Reason};
 use turnlog_journal::{Artifacts, Claim, Follower, Journal, LoadedContext};
 use turnlog_model::Conversation;
+use turnlog_model::context::Scope;
 use turnlog_model::request::Edits;
 use turnlog_proto::v1::Event;
 use turnlog_quotas::{Reservation, Work};
@@ -37,7 +38,7 @@ impl Log {
     /// Reads the context before the run, and all of the run. The claim came first, so no earlier holder can add to it.
     pub async fn read(journal: &Journal, work: &Work, claim: &Claim) -> Result<Log, Fault> {
         let stored = journal.session(&claim.key).await?;
-        let before_seq = claim.claimed.run.as_ref().map_or(0, |run| run.first_seq.saturating_sub(1));
+        let before_seq = before_seq(claim);
 
         let before = journal.context(work, stored.session, before_seq).await?;
         let log = Log::read_after(journal, claim, &stored, before).await?;
@@ -50,16 +51,40 @@ impl Log {
         Log::read_after(journal, claim, &stored, before).await
     }
 
+    /// Reads the run as one of its sub-agents knows it.
+    pub async fn read_scope(
+        journal: &Journal,
+        work: &Work,
+        claim: &Claim,
+        scope: Scope,
+    ) -> Result<Log, Fault> {
+        let stored = journal.session(&claim.key).await?;
+        let LoadedContext { context, memory } = LoadedContext::empty(work);
+
+        let turn = Turn { read_seq: before_seq(claim), ..Turn::new(scope, context) };
+        Log::read_on(journal, claim, &stored, turn, memory).await
+    }
+
     async fn read_after(
         journal: &Journal,
         claim: &Claim,
         stored: &StoredSession,
         before: LoadedContext,
     ) -> Result<Log, Fault> {
-        let LoadedContext { context, memory } = before;
+        let scope = Scope { run_id: claim.run_id().to_owned(), id: String::new() };
+        Log::read_on(journal, claim, stored, Turn::new(scope, before.context), before.memory).await
+    }
+
+    async fn read_on(
+        journal: &Journal,
+        claim: &Claim,
+        stored: &StoredSession,
+        turn: Turn,
+        memory: Reservation,
+    ) -> Result<Log, Fault> {
         let mut log = Log {
-            follower: journal.follow(memory.work(), &claim.key, context.head_seq()).await?,
-            turn: Turn::new(claim.run_id(), context),
+            follower: journal.follow(memory.work(), &claim.key, turn.read_seq).await?,
+            turn,
             session: stored.session,
             end_user: stored.header.end_user.clone(),
             journal: journal.clone(),
@@ -79,11 +104,13 @@ impl Log {
 
     /// Reads through `seq`, and through the rest of the commits that are known of.
     pub async fn catch_up(&mut self, seq: u64) -> Result<(), Fault> {
-        while self.turn.head_seq() < seq.max(self.follower.head_seq()) {
+        while self.turn.read_seq < seq.max(self.follower.head_seq()) {
             self.read_one().await?;
             self.memory.resize(self.turn.context.size_bytes()).await?;
         }
-        self.journal.save_checkpoint(self.session, &mut self.turn.context).await;
+        if self.turn.scope.is_root() {
+            self.journal.save_checkpoint(self.session, &mut self.turn.context).await;
+        }
         Ok(())
     }
 
@@ -127,9 +154,17 @@ impl Log {
         // A copy is made whole, since a cancel would leave it half so.
         let mut event =
             self.unread.clone().ok_or_else(|| Reason::SessionEnded.because("the session has ended"))?;
-        let _payloads = self.journal.resolve(self.memory.work(), &mut event, Artifacts::Referenced).await?;
+        let _payloads = match self.turn.scope.sees(&event) {
+            true => Some(self.journal.resolve(self.memory.work(), &mut event, Artifacts::Referenced).await?),
+            false => None,
+        };
         self.unread = None;
         self.turn.apply(&event);
         Ok(())
     }
+}
+
+/// The seq before the run's start.
+fn before_seq(claim: &Claim) -> u64 {
+    claim.claimed.run.as_ref().map_or(0, |run| run.first_seq.saturating_sub(1))
 }

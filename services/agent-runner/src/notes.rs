@@ -16,14 +16,14 @@ pub struct Notebook {
 }
 
 impl Notebook {
-    pub fn of(runner: &Runner, claim: &Claim, log: &Log) -> Notebook {
+    pub fn of(runner: &Runner, claim: &Claim, log: &Log, agent: &str) -> Notebook {
         let options = claim.claimed.assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
         let context = NoteContext {
             session: log.session,
             session_id: claim.key.id().to_owned(),
             workspace: options.map(|options| options.workspace.clone()).unwrap_or_default(),
             end_user: log.end_user.clone(),
-            agent: claim.claimed.agent.as_ref().map(|agent| agent.name.clone()).unwrap_or_default(),
+            agent: agent.to_owned(),
         };
         Notebook { store: runner.host.store.clone(), context }
     }

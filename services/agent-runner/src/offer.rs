@@ -1,11 +1,16 @@
 //! The tools that a run offers its model: where each runs, and under which rule.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde_json::json;
 use turnlog_core::agent::Declaration;
 use turnlog_core::tool_rules::{self, OTHER_TOOLS};
-use turnlog_proto::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolPlace, ToolPolicy};
+use turnlog_journal::Team;
+use turnlog_model::schema::Schema;
+use turnlog_proto::v1::{
+    Agent, AgentMode, AgentSpec, ClientTool, HttpTool, RunOptions, ToolPlace, ToolPolicy,
+};
 use turnlog_tools::{AskUser, Effect, Policy, Remember, Rule};
 
 use crate::failure::Failure;
@@ -18,10 +23,12 @@ pub struct Offer {
     pub effect: Effect,
     pub safe_to_repeat: bool,
     pub place: Executor,
+    /// What its arguments must match before it is approved or run, if the runner checks that.
+    pub schema: Option<Arc<Schema>>,
 }
 
 /// Who carries out a call.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Executor {
     /// The client, through an interaction.
     Client,
@@ -32,18 +39,32 @@ pub enum Executor {
 }
 
 /// What the runner carries out a call with.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Means {
     Sandbox,
     Notes,
     Mcp { server_index: usize, remote_name: String, safe_to_repeat: bool },
+    Http(Arc<HttpTool>),
+    SubAgent { version: u32, only_reads: bool },
 }
 
 /// The client's tools come first, so that one may stand in for a tool of the agent that has its name.
-pub fn all(spec: &AgentSpec, run: &RunOptions, mcp_tools: Vec<Vec<McpTool>>) -> Result<Vec<Offer>, Failure> {
+pub fn all(
+    spec: &AgentSpec,
+    run: &RunOptions,
+    mcp_tools: Vec<Vec<McpTool>>,
+    team: &Team,
+) -> Result<Vec<Offer>, Failure> {
     let declared = run.client_tools.iter().map(of_client);
     let built_in = spec.tools.iter().map(|name| built_in(name, spec.tool_place()));
-    let mut offers = declared.chain(built_in).collect::<Result<Vec<_>, _>>()?;
+    let http_tools = spec.http_tools.iter().map(of_http_tool);
+    let mut offers = declared.chain(built_in).chain(http_tools).collect::<Result<Vec<_>, _>>()?;
+    offers.extend(
+        spec.agents
+            .iter()
+            .filter_map(|name| team.get(name))
+            .map(|agent| of_sub_agent(agent, team, mode(spec, run))),
+    );
 
     for (server_index, tools) in mcp_tools.into_iter().enumerate() {
         offers.extend(tools.into_iter().map(
@@ -52,6 +73,7 @@ pub fn all(spec: &AgentSpec, run: &RunOptions, mcp_tools: Vec<Vec<McpTool>>) -> 
                 effect,
                 safe_to_repeat,
                 place: Executor::Runner(Means::Mcp { server_index, remote_name, safe_to_repeat }),
+                schema: None,
             },
         ));
     }
@@ -75,6 +97,7 @@ fn built_in(name: &str, place: ToolPlace) -> Result<Offer, Failure> {
         effect: tool.effect,
         safe_to_repeat: tool.safe_to_repeat,
         place,
+        schema: None,
     })
 }
 
@@ -98,7 +121,68 @@ fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
         effect: if tool.read_only { Effect::Read } else { Effect::Command },
         safe_to_repeat: false,
         place: Executor::Client,
+        schema: None,
     })
+}
+
+fn of_http_tool(tool: &HttpTool) -> Result<Offer, Failure> {
+    let none = r#"{"type": "object", "properties": {}, "additionalProperties": false}"#;
+    let schema = Schema::parse(if tool.parameters.is_empty() { none } else { &tool.parameters });
+    let schema = schema
+        .map_err(|problem| Failure::invalid_agent(format!("the parameters of {:?}: {problem}", tool.name)))?;
+
+    let (name, description) = (tool.name.clone(), tool.description.clone());
+    Ok(Offer {
+        declaration: Declaration { name, description, parameters: schema.json().clone() },
+        effect: if tool.read_only { Effect::Read } else { Effect::Command },
+        safe_to_repeat: tool.read_only || tool.safe_to_repeat,
+        place: Executor::Runner(Means::Http(tool.clone().into())),
+        schema: Some(schema.into()),
+    })
+}
+
+/// A sub-agent takes on its caller's mode, so under one that allows no change it only reads.
+fn of_sub_agent(agent: &Agent, team: &Team, caller_mode: AgentMode) -> Offer {
+    let spec = agent.spec.clone().unwrap_or_default();
+    let only_reads = only_reads(&spec, team);
+    let prompt = json!({"type": "string", "description": "The whole task. The agent sees nothing else of this conversation."});
+
+    Offer {
+        declaration: Declaration {
+            name: agent.name.clone(),
+            description: format!(
+                "Hands a task to the agent `{}`, and gives its answer. {}",
+                agent.name, spec.description
+            ),
+            parameters: json!({"type": "object", "properties": {"prompt": prompt}, "required": ["prompt"]}),
+        },
+        effect: if only_reads || allows_no_change(caller_mode) { Effect::Read } else { Effect::Command },
+        safe_to_repeat: false,
+        place: Executor::Runner(Means::SubAgent { version: agent.version, only_reads }),
+        schema: None,
+    }
+}
+
+/// An MCP server's tools are not known before it is connected to.
+fn only_reads(spec: &AgentSpec, team: &Team) -> bool {
+    let is_read = |name: &String| turnlog_tools::find(name).is_some_and(|tool| tool.effect == Effect::Read);
+    let is_reader = |name| {
+        team.get(name).and_then(|agent| agent.spec.as_ref()).is_some_and(|spec| only_reads(spec, team))
+    };
+
+    allows_no_change(spec.mode())
+        || (spec.mcp_servers.is_empty()
+            && spec.tools.iter().all(is_read)
+            && spec.http_tools.iter().all(|tool| tool.read_only)
+            && spec.agents.iter().all(is_reader))
+}
+
+fn allows_no_change(mode: AgentMode) -> bool {
+    matches!(mode, AgentMode::ReadOnly | AgentMode::DryRun)
+}
+
+fn mode(spec: &AgentSpec, run: &RunOptions) -> AgentMode {
+    if run.mode() == AgentMode::Unspecified { spec.mode() } else { run.mode() }
 }
 
 /// Fails a run with a rule that matches none of its tools, since the tool that was meant would run unchecked.
@@ -125,10 +209,11 @@ pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
             [Some(Rule::AskStaff), _] => Some(Rule::AskStaff),
             [of_agent, of_message] => of_message.or(of_agent),
         };
-        // A client decides for itself what it will run, and nobody should be asked twice.
-        Some((declaration.name.clone(), rule.or((*place == Executor::Client).then_some(Rule::Allow))?))
+        // A client decides for itself what it will run, as a sub-agent's policy does, and nobody should be asked twice.
+        let has_own_rules = matches!(place, Executor::Client | Executor::Runner(Means::SubAgent { .. }));
+        Some((declaration.name.clone(), rule.or(has_own_rules.then_some(Rule::Allow))?))
     };
-    let mode = if run.mode() == AgentMode::Unspecified { spec.mode() } else { run.mode() };
+    let mode = mode(spec, run);
 
     Policy {
         tools: offers.iter().filter_map(rule).collect(),

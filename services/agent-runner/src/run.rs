@@ -1,19 +1,25 @@
 //! One claimed run, from gathering what it needs to giving its lease back.
 
+use futures::FutureExt;
 use tracing::{Instrument, Span};
 use turnlog_access::Secrets;
+use turnlog_core::agent::with_model;
 use turnlog_core::{Reason, TenantId};
 use turnlog_host::telemetry;
 use turnlog_journal::Claim;
-use turnlog_proto::v1::{AgentSpec, Role};
+use turnlog_proto::v1::{self, AgentSpec, Assignment, Role};
 use turnlog_quotas::Work;
 use turnlog_redact::Redactor;
 
-use crate::agent::{Agent, Limits, Provisions, provider};
+use crate::agent::{Agent, Caller, Provisions, provider};
 use crate::client::{Endpoint, ModelClient};
-use crate::drive::Driver;
+use crate::credentials::Credentials;
+use crate::drive::{Driver, Stopped};
 use crate::failure::Failure;
+use crate::identity::Identity;
+use crate::limits::Limits;
 use crate::log::Log;
+use crate::meter::Payer;
 use crate::next::ending;
 use crate::notes::Notebook;
 use crate::quote::presentable;
@@ -45,15 +51,38 @@ pub async fn work_on(runner: &Runner, claim: Claim) {
     working.instrument(span).await;
 }
 
-async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
-    let spec = claim.claimed.agent.as_ref().and_then(|agent| agent.spec.as_ref());
-    let redactor =
-        Secrets(&runner.host).redactor(claim.key.tenant(), spec.unwrap_or(&AgentSpec::default())).await?;
-    let work = runner.memory.work(claim.key.tenant());
-    let idle_timeout = Limits::new(spec.unwrap_or(&AgentSpec::default()), &Default::default()).idle_timeout;
+/// What the agent of a claimed run shares with its sub-agents.
+pub struct Job<'a> {
+    pub runner: &'a Runner,
+    pub claim: &'a Claim,
+    pub work: Work,
+    pub redactor: Redactor,
+}
 
+/// Which agent is to work, and for whom.
+pub struct Worker {
+    pub agent: v1::Agent,
+    pub assignment: Assignment,
+    pub callers: Vec<Caller>,
+}
+
+async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
+    let (tenant, agent) = (claim.key.tenant(), claim.claimed.agent.clone().unwrap_or_default());
+    let spec = agent.spec.clone().unwrap_or_default();
+    // If the sub-agents cannot be had, that fails the run below, once there is a log to say so in.
+    let team = match runner.journal.team(tenant, &agent.name, &spec).await {
+        Err(fault) if fault.is_outage() => return Err(fault.into()),
+        team => team.unwrap_or_default(),
+    };
+    let specs: Vec<&AgentSpec> =
+        team.values().filter_map(|agent| agent.spec.as_ref()).chain([&spec]).collect();
+    let redactor = Secrets(&runner.host).team_redactor(tenant, &specs).await?;
+    let idle_timeout = Limits::new(&spec, &Default::default()).idle_timeout;
+    drop((team, spec));
+
+    let job = Job { runner, claim, work: runner.memory.work(tenant), redactor };
     let log = tokio::select! {
-        log = Box::pin(Log::read(&runner.journal, &work, claim)) => log,
+        log = Box::pin(Log::read(&runner.journal, &job.work, claim)) => log,
         fault = keep_alive(claim, idle_timeout) => Err(fault),
         () = runner.host.draining.cancelled() => return Ok(()),
     };
@@ -63,12 +92,17 @@ async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
     let mut log = log?;
     let sink = Sink::new(claim, log.turn.head_seq());
 
-    let (mut error, takes_back) = match drive(runner, claim, &work, redactor.clone(), &mut log, &sink).await {
+    let worker = Worker {
+        agent,
+        assignment: claim.claimed.assignment.clone().unwrap_or_default(),
+        callers: Vec::new(),
+    };
+    let (mut error, takes_back) = match job.drive(worker, &mut log, &sink).boxed().await {
         Err(Failure::Run(error)) => (error, false),
         Err(Failure::Turn(error)) => (error, true),
-        outcome => return outcome,
+        outcome => return outcome.map(drop),
     };
-    error.message = presentable(&error.message, &redactor);
+    error.message = presentable(&error.message, &job.redactor);
     telemetry::fail(&Span::current(), &error.code);
 
     log.catch_up(sink.head_seq()).await?;
@@ -77,59 +111,60 @@ async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {
     Ok(sink.append(bodies).await?)
 }
 
-async fn drive(
-    runner: &Runner,
-    claim: &Claim,
-    work: &Work,
-    redactor: Redactor,
-    log: &mut Log,
-    sink: &Sink<'_>,
-) -> Result<(), Failure> {
-    let Runner { host, http, .. } = runner;
-    let stored = claim.claimed.agent.clone().unwrap_or_default();
-    let spec = stored.spec.unwrap_or_default();
-    let assignment = claim.claimed.assignment.clone().unwrap_or_default();
-    let options = assignment.options.clone().unwrap_or_default();
-    let limits = Limits::new(&spec, &options);
+impl Job<'_> {
+    /// Gathers what an agent needs, and has it work in the scope of `log` and `sink`.
+    pub async fn drive(&self, worker: Worker, log: &mut Log, sink: &Sink<'_>) -> Result<Stopped, Failure> {
+        let (Job { runner, claim, redactor, .. }, tenant) = (self, self.claim.key.tenant());
+        let Worker { agent: v1::Agent { name, spec, .. }, assignment, callers } = worker;
+        let options = assignment.options.clone().unwrap_or_default();
+        let spec = with_model(spec.unwrap_or_default(), &options.model).map_err(Failure::of_setup)?;
+        let limits = Limits::new(&spec, &options);
 
-    let provider = provider(&spec)?;
-    let api_key = runner.secret(claim.key.tenant(), &spec.api_key_secret).await?;
-    let endpoint =
-        Endpoint { base_url: &spec.base_url, api_key: &api_key, stall_timeout: limits.stall_timeout };
-    let model = ModelClient::new(http.clone(), provider, endpoint)?.with_redactor(redactor.clone());
-    runner.admit("the model server", model.url().as_str()).await?;
+        let api_key = runner.secret(tenant, &spec.api_key_secret).await?;
+        let endpoint =
+            Endpoint { base_url: &spec.base_url, api_key: &api_key, stall_timeout: limits.stall_timeout };
+        let model = ModelClient::new(runner.http.clone(), provider(&spec)?, endpoint)?
+            .with_redactor(redactor.clone());
+        runner.admit("the model server", model.url().as_str()).await?;
+        let team = runner.journal.team(tenant, &name, &spec).await.map_err(Failure::of_setup)?;
 
-    let notebook = Notebook::of(runner, claim, log);
-    let notes = notebook.notes().await?;
-    let mut toolbox =
-        Toolbox::new(runner, claim.key.clone(), log.session, notebook, limits.tools, redactor.clone());
-    let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
-    let Some(listed) = host.draining.run_until_cancelled(Box::pin(toolbox.connect(servers))).await else {
-        return Ok(());
-    };
-    let Listed { tools: mcp_tools, absences } = listed?;
-    let told = absences.iter().enumerate().flat_map(|(index, error)| {
-        let item_id = format!("absence-{}-{index}", sink.head_seq());
-        notice(item_id, Role::System, format!("The run goes on without some tools, as {error}"))
-    });
-    sink.append(told.collect()).await?;
+        let notebook = Notebook::of(runner, claim, log, &name);
+        let notes = notebook.notes().await?;
+        let credentials = Credentials { runner, identity: Identity::of(claim, log, &name) };
+        let mut toolbox = Toolbox::new(
+            credentials,
+            claim.key.clone(),
+            log.session,
+            notebook,
+            limits.tools,
+            redactor.clone(),
+        );
 
-    let absent_servers = absences.into_iter().map(|error| error.server).collect();
-    let provisions =
-        Provisions { redactor, mcp_tools, absent_servers, notes, traces_content: runner.traces_content };
+        let servers = if assignment.compact_only { &[][..] } else { &spec.mcp_servers };
+        let Some(listed) = runner.host.draining.run_until_cancelled(toolbox.connect(servers).boxed()).await
+        else {
+            return Ok(Stopped::Left);
+        };
+        let Listed { tools: mcp_tools, absences } = listed?;
+        let told = absences.iter().enumerate().flat_map(|(index, error)| {
+            let item_id = format!("absence-{}-{index}", sink.head_seq());
+            notice(item_id, Role::System, format!("The run goes on without some tools, as {error}"))
+        });
+        sink.append(told.collect()).await?;
 
-    let agent = Agent::new(&spec, &assignment, provisions)?;
-    Driver {
-        agent: &agent,
-        model: &model,
-        toolbox: &toolbox,
-        sink,
-        work,
-        budgets: &runner.budgets,
-        draining: &host.draining,
+        let provisions = Provisions {
+            redactor: redactor.clone(),
+            absent_servers: absences.into_iter().map(|error| error.server).collect(),
+            traces_content: runner.traces_content,
+            mcp_tools,
+            notes,
+            team,
+            callers,
+        };
+        let agent = Agent::new(&spec, &assignment, provisions)?;
+        let payer = Payer { session: log.session, end_user: log.end_user.clone() };
+        Driver { payer, job: self, agent: &agent, model: &model, toolbox: &toolbox, sink }.drive(log).await
     }
-    .drive(log)
-    .await
 }
 
 impl Runner {

@@ -1,5 +1,6 @@
-//! A run's writes. The loop makes one at a time.
+//! A run's writes.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -13,8 +14,15 @@ const FRAMEWORK: &str = "turnlog";
 const KEEP_ALIVES_PER_TIMEOUT: u32 = 3;
 const RETRY_DELAY: Duration = Duration::from_millis(250);
 
+/// Writes into one scope of a run.
 pub struct Sink<'a> {
     pub claim: &'a Claim,
+    scope_id: String,
+    progress: Arc<Progress>,
+}
+
+/// What all the sinks of a claim share.
+struct Progress {
     /// The head at the claim. Any earlier holder that wrote had a lower one, so event ids begin with it.
     claim_seq: u64,
     event_count: AtomicU64,
@@ -23,21 +31,35 @@ pub struct Sink<'a> {
 
 impl<'a> Sink<'a> {
     pub fn new(claim: &'a Claim, claim_seq: u64) -> Sink<'a> {
-        Sink { claim, claim_seq, event_count: AtomicU64::new(0), head_seq: AtomicU64::new(claim_seq) }
+        let progress =
+            Progress { claim_seq, event_count: AtomicU64::new(0), head_seq: AtomicU64::new(claim_seq) };
+        Sink { claim, scope_id: String::new(), progress: progress.into() }
+    }
+
+    /// The sink of a sub-agent.
+    pub fn in_scope(&self, scope_id: &str) -> Sink<'a> {
+        Sink { claim: self.claim, scope_id: scope_id.to_owned(), progress: self.progress.clone() }
     }
 
     /// The log up to here has all that has been written.
     pub fn head_seq(&self) -> u64 {
-        self.head_seq.load(Ordering::Relaxed)
+        self.progress.head_seq.load(Ordering::Relaxed)
     }
 
     pub async fn append(&self, bodies: Vec<Body>) -> Result<(), Fault> {
-        if bodies.is_empty() {
-            return Ok(());
+        self.append_events(self.events(bodies)).await
+    }
+
+    /// Appends what [`Sink::events`] has given, in any scopes, as one commit.
+    pub async fn append_events(&self, events: Vec<Event>) -> Result<(), Fault> {
+        if !events.is_empty() {
+            self.wrote(patiently(|| self.claim.append(events.clone())).await?);
         }
-        let events: Vec<Event> = bodies.into_iter().map(|body| self.event(body)).collect();
-        self.wrote(patiently(|| self.claim.append(events.clone())).await?);
         Ok(())
+    }
+
+    pub fn events(&self, bodies: Vec<Body>) -> Vec<Event> {
+        bodies.into_iter().map(|body| self.event(body)).collect()
     }
 
     /// It is no error if the message has been withdrawn meanwhile, or never was one that can steer.
@@ -49,13 +71,17 @@ impl<'a> Sink<'a> {
     }
 
     fn wrote(&self, head_seq: u64) {
-        self.head_seq.fetch_max(head_seq, Ordering::Relaxed);
+        self.progress.head_seq.fetch_max(head_seq, Ordering::Relaxed);
     }
 
     fn event(&self, body: Body) -> Event {
-        let event_id = format!("{}.{}", self.claim_seq, self.event_count.fetch_add(1, Ordering::Relaxed));
+        let event_id = format!(
+            "{}.{}",
+            self.progress.claim_seq,
+            self.progress.event_count.fetch_add(1, Ordering::Relaxed)
+        );
         let run_id = if body.is_of_session() { "" } else { self.claim.run_id() };
-        let mut event = Event::new(event_id, run_id, body);
+        let mut event = Event { scope_id: self.scope_id.clone(), ..Event::new(event_id, run_id, body) };
 
         // A session takes its framework from the first event that names one.
         if matches!(event.body, Some(Body::ModelRequested(_))) {
@@ -67,9 +93,14 @@ impl<'a> Sink<'a> {
 
 /// A remark that stays in history, and that no model is sent. With the role system, no end user sees it either.
 pub fn notice(item_id: String, role: Role, text: String) -> [Body; 2] {
+    whole_item(item_id, ItemKind::Status, role, text)
+}
+
+/// The events of an item that is one text.
+pub fn whole_item(item_id: String, kind: ItemKind, role: Role, text: String) -> [Body; 2] {
     let started = ItemStarted {
         item_id: item_id.clone(),
-        kind: ItemKind::Status.into(),
+        kind: kind.into(),
         role: role.into(),
         parts: vec![Part::text("", text)],
         ..ItemStarted::default()

@@ -1,13 +1,16 @@
-//! The tools that the runner carries out itself: in the sandbox, on MCP servers, and the notes.
+//! The tools that the runner carries out itself: in the sandbox, on MCP servers, by HTTP, and the notes.
 
-use turnlog_core::SessionKey;
-use turnlog_proto::v1::{Artifact, McpServer};
+use futures::FutureExt;
+use turnlog_core::{SessionKey, template};
+use turnlog_proto::v1::{Artifact, HttpTool, McpServer};
 use turnlog_redact::Redactor;
 use turnlog_store::SessionRef;
 use turnlog_tools::{Commands, Cutter, Effect, Limits, Output};
 
 use crate::Runner;
+use crate::credentials::{Credentials, Lack};
 use crate::failure::Failure;
+use crate::http_tool::HttpCall;
 use crate::mcp::{self, Connection, McpResult, McpTool, Server, Trouble};
 use crate::notes::Notebook;
 use crate::offer::Means;
@@ -17,12 +20,13 @@ use crate::workspaces::DiskGuard;
 /// What the tools of one run work with.
 pub struct Toolbox<'a> {
     runner: &'a Runner,
+    credentials: Credentials<'a>,
     key: SessionKey,
     session: SessionRef,
     notebook: Notebook,
     limits: Limits,
     redactor: Redactor,
-    connections: Vec<Option<Connection>>,
+    connections: Vec<Option<(McpServer, Connection)>>,
 }
 
 /// What an agent's MCP servers offer.
@@ -36,31 +40,40 @@ pub struct Listed {
 
 impl<'a> Toolbox<'a> {
     pub fn new(
-        runner: &'a Runner,
+        credentials: Credentials<'a>,
         key: SessionKey,
         session: SessionRef,
         notebook: Notebook,
         limits: Limits,
         redactor: Redactor,
     ) -> Toolbox<'a> {
-        Toolbox { runner, key, session, notebook, limits, redactor, connections: Vec::new() }
+        Toolbox {
+            runner: credentials.runner,
+            credentials,
+            key,
+            session,
+            notebook,
+            limits,
+            redactor,
+            connections: Vec::new(),
+        }
     }
 
     /// Connects to each server. One that is set up wrongly fails the run, and one that is down does not.
     pub async fn connect(&mut self, servers: &[McpServer]) -> Result<Listed, Failure> {
-        let Limits { default_timeout: timeout, max_output_bytes, .. } = self.limits;
         let mut listed = Listed::default();
 
-        for McpServer { name, url, token_secret } in servers {
-            self.runner.admit(&format!("the MCP server `{name}`"), url).await?;
-            let token = &self.runner.secret(self.session.tenant, token_secret).await?;
-            let server = Server { name, url, token, timeout, max_output_bytes, redactor: &self.redactor };
+        for server in servers {
+            let mut server = server.clone();
+            if !server.token_secret.is_empty() {
+                let value = format!("Bearer {{{{{}.{}}}}}", template::SECRETS, server.token_secret);
+                server.headers.insert("authorization".to_owned(), value);
+            }
 
-            let (connection, tools) = match mcp::reach(&self.runner.http, server).await {
-                Ok((connection, tools)) => (Some(connection), tools),
-                Err(Trouble::Setup(error)) => return Err(error.into()),
-                Err(Trouble::Down(error)) => {
-                    listed.absences.push(error);
+            let (connection, tools) = match self.reach(&server).await? {
+                Ok((connection, tools)) => (Some((server, connection)), tools),
+                Err(absence) => {
+                    listed.absences.push(absence);
                     (None, Vec::new())
                 }
             };
@@ -70,22 +83,76 @@ impl<'a> Toolbox<'a> {
         Ok(listed)
     }
 
+    async fn reach(
+        &self,
+        server: &McpServer,
+    ) -> Result<Result<(Connection, Vec<McpTool>), mcp::Error>, Failure> {
+        let McpServer { name, url, headers: templates, .. } = server;
+        self.runner.admit(&format!("the MCP server `{name}`"), url).await?;
+        let headers = match self.credentials.headers(url, templates, None).await {
+            Ok(headers) => headers,
+            Err(Lack::OfUser(cause)) => return Ok(Err(mcp::Error::new(name, cause))),
+            Err(Lack::Other(failure)) => return Err(failure),
+        };
+
+        let Limits { default_timeout: timeout, max_output_bytes, .. } = self.limits;
+        let server =
+            Server { name, url, headers: &headers, timeout, max_output_bytes, redactor: &self.redactor };
+        // One person's credential that no longer works must not fail each of their turns.
+        let is_personal =
+            templates.values().any(|value| template::names(value, template::USER_SECRETS).next().is_some());
+
+        match mcp::reach(&self.runner.http, server).await {
+            Ok(reached) => Ok(Ok(reached)),
+            Err(Trouble::Setup(error)) if !is_personal => Err(error.into()),
+            Err(Trouble::Setup(error) | Trouble::Down(error)) => Ok(Err(error)),
+        }
+    }
+
     /// Runs a call. Every failure is an error result for the model.
     pub async fn run(&self, means: &Means, call: &Call) -> (Output, Vec<Artifact>) {
-        match means {
-            Means::Sandbox => {
-                (Box::pin(self.in_sandbox(call)).await.unwrap_or_else(Output::error), Vec::new())
-            }
-            Means::Notes => (self.notebook.remember(call).await.unwrap_or_else(Output::error), Vec::new()),
+        let output = match means {
+            Means::Sandbox => Box::pin(self.in_sandbox(call)).await,
+            Means::Notes => self.notebook.remember(call).await,
+            Means::Http(tool) => self.by_http(tool, call).boxed().await.map_err(Lack::told),
             Means::Mcp { server_index, remote_name, safe_to_repeat } => {
-                let Some(Some(connection)) = self.connections.get(*server_index) else {
-                    return (Output::error("Not executed: the tool's server is down."), Vec::new());
-                };
-                let calling = connection.call(remote_name, &call.arguments, *safe_to_repeat);
-                let McpResult { output, images } = Box::pin(calling).await;
-                (output, images)
+                match self.on_server(*server_index, remote_name, call, *safe_to_repeat).boxed().await {
+                    Ok(McpResult { output, images }) => return (output, images),
+                    Err(cause) => Err(cause),
+                }
             }
-        }
+            Means::SubAgent { .. } => Err("Not executed: a sub-agent is no tool of the runner's.".to_owned()),
+        };
+        (output.unwrap_or_else(Output::error), Vec::new())
+    }
+
+    async fn on_server(
+        &self,
+        index: usize,
+        remote_name: &str,
+        call: &Call,
+        safe_to_repeat: bool,
+    ) -> Result<McpResult, String> {
+        let Some(Some((server, connection))) = self.connections.get(index) else {
+            return Err("Not executed: the tool's server is down.".to_owned());
+        };
+        let headers =
+            self.credentials.headers(&server.url, &server.headers, Some(call)).await.map_err(Lack::told)?;
+        Ok(connection.call(remote_name, &call.arguments, safe_to_repeat, &headers).await)
+    }
+
+    async fn by_http(&self, tool: &HttpTool, call: &Call) -> Result<Output, Lack> {
+        self.runner.admit(&format!("the address of `{}`", tool.name), &tool.url).await?;
+        let headers = self.credentials.headers(&tool.url, &tool.headers, Some(call)).await?;
+
+        let call = HttpCall {
+            tool,
+            arguments: call.arguments_json(),
+            headers,
+            limits: self.limits,
+            redactor: &self.redactor,
+        };
+        Ok(call.send(&self.runner.http).await)
     }
 
     async fn in_sandbox(&self, call: &Call) -> Result<Output, String> {

@@ -1,8 +1,7 @@
 //! `AdminService`: tenants, and their keys, agents and secrets. The policy has already said who may ask.
 
 use tonic::{Request, Response, Status, Streaming};
-use turnlog_access::{Caller, Secrets};
-use turnlog_core::check_id;
+use turnlog_access::Caller;
 use turnlog_proto::v1::admin_service_server::AdminService;
 use turnlog_proto::v1::*;
 
@@ -69,26 +68,18 @@ impl AdminService for Ingest {
     }
 
     async fn put_secret(&self, request: Request<PutSecretRequest>) -> Answer<PutSecretResponse> {
-        let caller = Caller::of(&request)?;
-        let PutSecretRequest { name, value } = request.get_ref();
-        caller.audit_target(name);
-        Ok(Response::new(PutSecretResponse {
-            secret: Some(Secrets(&self.host).put(caller.tenant()?, name, value).await?),
-        }))
+        let secret = self.store_secret(&Caller::of(&request)?, request.into_inner()).await?;
+        Ok(Response::new(PutSecretResponse { secret: Some(secret) }))
     }
 
     async fn delete_secret(&self, request: Request<DeleteSecretRequest>) -> Answer<DeleteSecretResponse> {
-        let (caller, name) = (Caller::of(&request)?, &request.get_ref().name);
-        caller.audit_target(name);
-        check_id("name", name)?;
-        Ok(Response::new(DeleteSecretResponse {
-            existed: self.host.store.delete_secret(caller.tenant()?, name).await?,
-        }))
+        let existed = self.remove_secret(&Caller::of(&request)?, request.into_inner()).await?;
+        Ok(Response::new(DeleteSecretResponse { existed }))
     }
 
     async fn list_secrets(&self, request: Request<ListSecretsRequest>) -> Answer<ListSecretsResponse> {
-        let tenant = Caller::of(&request)?.tenant()?;
-        Ok(Response::new(ListSecretsResponse { secrets: self.host.store.list_secrets(tenant).await? }))
+        let secrets = self.secrets(Caller::of(&request)?.tenant()?, &request.get_ref().end_user).await?;
+        Ok(Response::new(ListSecretsResponse { secrets }))
     }
 
     async fn list_notes(&self, request: Request<ListNotesRequest>) -> Answer<ListNotesResponse> {

@@ -5,6 +5,7 @@ use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, TenantId, agent, check_id};
 use turnlog_host::PageTokens;
 use turnlog_model::providers;
+use turnlog_model::schema::Schema;
 use turnlog_proto::v1::{
     Agent, AgentSpec, ApplyAgentRequest, ApplyAgentResponse, ListAgentsRequest, ListAgentsResponse,
 };
@@ -24,6 +25,11 @@ impl Ingest {
         agent::check_spec(&spec, &providers::names())?;
 
         let tenant = caller.tenant()?;
+        check_schema("output_schema", &spec.output_schema)?;
+        for tool in &spec.http_tools {
+            check_schema(&format!("the parameters of {:?}", tool.name), &tool.parameters)?;
+        }
+        self.journal.team(tenant, &name, &spec).await?;
         self.check_secrets(tenant, &spec).await?;
         self.check_not_emptied(tenant, &name, &spec).await?;
         self.admit_version(tenant, &name, &spec).await?;
@@ -78,7 +84,11 @@ impl Ingest {
 
         missing.map_or(Ok(()), |name| {
             let server = spec.mcp_servers.iter().find(|server| server.token_secret == name);
-            let field = server.map_or("api_key_secret".to_owned(), |server| format!("the token_secret of {:?}", server.name));
+            let field = match server {
+                Some(server) => format!("the token_secret of {:?}", server.name),
+                None if spec.api_key_secret == name => "api_key_secret".to_owned(),
+                None => "a header's secret".to_owned(),
+            };
             Err(Reason::InvalidRequest.because(format!("{field} is {name:?}, and there is no secret of that name; set it first with `turnlog secrets set`")))
         })
     }
@@ -103,4 +113,12 @@ impl Ingest {
     async fn admit_version(&self, tenant: TenantId, name: &str, spec: &AgentSpec) -> Result<(), Fault> {
         self.journal.quotas().admit_bytes(tenant, name.len() + spec.encoded_len()).await
     }
+}
+
+/// Checks a field that holds a JSON Schema, or nothing.
+pub(crate) fn check_schema(field: &str, schema: &str) -> Result<(), Fault> {
+    let parsed = if schema.is_empty() { Ok(()) } else { Schema::parse(schema).map(drop) };
+    parsed.map_err(|problem| {
+        Reason::InvalidRequest.because(format!("{field} is no valid JSON Schema: {problem}"))
+    })
 }

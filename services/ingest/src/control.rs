@@ -35,7 +35,7 @@ impl ControlService for Ingest {
         let SendMessageRequest { session_id, agent, parts, options, .. } = &request;
         let sending = Sending { session_id, agent, parts: parts.iter().collect(), options: options.as_ref() };
         let key = self.admit_message(&caller, sending).await?;
-        Ok(Response::new(self.send_to_agent(&key, request, Vec::new()).await?))
+        Ok(Response::new(self.send_to_agent(&caller, &key, request, Vec::new()).await?))
     }
 
     async fn withdraw_message(

@@ -15,12 +15,14 @@ mod fork;
 mod front_end;
 mod http;
 mod import;
+mod key_set;
 mod keys;
 mod message;
 mod notes;
 mod quotas;
 mod redaction;
 mod remarks;
+mod secrets;
 mod service;
 mod stream;
 mod tenants;
@@ -64,6 +66,7 @@ pub fn start(host: &Host, journal: &Journal) -> Api {
         .grpc(AdminServiceServer::new(ingest.clone()))
         .http(front_end::routes(ingest.clone()))
         .http(http::routes(ingest))
+        .public(key_set::routes(host))
 }
 
 /// Gives a command a retry key if its caller gave none, since we may have to send it twice ourselves.

@@ -1,5 +1,6 @@
 //! Addressing a message: which agent, and which version of it.
 
+use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, SessionKey, agent, check_optional_id};
 use turnlog_proto::internal::SendInput;
 use turnlog_proto::v1::{
@@ -7,11 +8,13 @@ use turnlog_proto::v1::{
     SendMessageRequest, SendMessageResponse, SessionUpdated, ToolPolicy,
 };
 
+use crate::agents::check_schema;
 use crate::{Ingest, ensure_key};
 
 impl Ingest {
     pub(crate) async fn send_to_agent(
         &self,
+        caller: &Caller,
         key: &SessionKey,
         mut request: SendMessageRequest,
         client_messages: Vec<ClientMessage>,
@@ -22,17 +25,22 @@ impl Ingest {
         if request.parts.len() > 1 && request.parts.iter().all(|part| part.part_id.is_empty()) {
             request.parts.iter_mut().enumerate().for_each(|(index, part)| part.part_id = index.to_string());
         }
+        if let Some(grant) = caller.grant().filter(|grant| !grant.context.is_empty()) {
+            request.options.get_or_insert_default().context.clone_from(&grant.context);
+        }
         request.options.as_ref().map_or(Ok(()), agent::check_options)?;
         let policy = BusyPolicy::try_from(request.busy_policy)
             .map_err(|error| Reason::InvalidRequest.because(format!("busy_policy: {error}")))?;
         let options = request.options.clone().unwrap_or_default();
-        // A message that steers leaves its options behind, so one that restricts the agent gets a run of its own.
+        // A message that steers leaves its options behind, so one that needs them gets a run of its own.
         let policy =
-            if policy == BusyPolicy::Steer && restricts(&options) { BusyPolicy::Queue } else { policy };
+            if policy == BusyPolicy::Steer && needs_own_run(&options) { BusyPolicy::Queue } else { policy };
 
         let assignment = Assignment { options: request.options, ..Assignment::default() };
         let (input, spec) = self.address(key, &request.agent, request.idempotency_key, assignment).await?;
         agent::check_rules(&spec, &options.policy, &options.client_tools)?;
+        check_schema("output_schema", &options.output_schema)?;
+        let spec = agent::with_model(spec, &options.model)?;
 
         check_optional_id("replace_run_id", &request.replace_run_id)?;
         let description = SessionUpdated {
@@ -90,7 +98,8 @@ impl Ingest {
     }
 }
 
-fn restricts(options: &RunOptions) -> bool {
-    matches!(options.mode(), AgentMode::ReadOnly | AgentMode::DryRun)
+fn needs_own_run(options: &RunOptions) -> bool {
+    !(options.output_schema.is_empty() && options.model.is_empty())
+        || matches!(options.mode(), AgentMode::ReadOnly | AgentMode::DryRun)
         || options.policy.values().any(|rule| *rule != i32::from(ToolPolicy::Allow))
 }

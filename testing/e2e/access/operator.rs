@@ -113,10 +113,10 @@ async fn an_act_that_cannot_be_audited_is_not_done() {
         .await
         .unwrap();
 
-    let put = PutSecretRequest { name: "a".into(), value: "b".into() };
+    let put = PutSecretRequest { name: "a".into(), value: "b".into(), ..Default::default() };
     assert_eq!(reason(acme.client.admin().put_secret(put).await), "internal");
     assert_eq!(
-        acme.client.admin().list_secrets(ListSecretsRequest {}).await.unwrap().into_inner().secrets,
+        acme.client.admin().list_secrets(ListSecretsRequest::default()).await.unwrap().into_inner().secrets,
         []
     );
 }

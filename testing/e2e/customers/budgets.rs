@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use turnlog_testbed::Service;
 
 use super::ledger::billed;
-use super::shop::{Customer, RESPONSE_TOKENS, Shop};
+use super::shop::{Customer, RESPONSE_TOKENS, Shop, said};
 use crate::front_ends::{deltas, frames};
+use crate::harness::{eventually, read_until};
 use crate::runner::stage::cluster;
 
 async fn set(shop: &Shop, options: &str) {
@@ -94,4 +95,18 @@ async fn twenty_sessions_on_two_runners_pass_a_budget_by_no_more_than_the_respon
     let response_count = shop.agent.model.requests().len() as u64;
     assert!((ALLOWED_RESPONSES..ALLOWED_RESPONSES + SESSIONS).contains(&response_count), "{response_count}");
     assert_eq!(billed(&shop).await, response_count * RESPONSE_TOKENS);
+}
+
+#[tokio::test]
+async fn stopping_an_answer_does_not_get_round_a_budget() {
+    let shop = Shop::open().await;
+    let ada = shop.customer("ada").await;
+    set(&shop, "--each-end-user --tokens 10 --per day").await;
+
+    read_until(&mut ada.begin("s", said("1", "Hang on")).await, "Hmm").await;
+    shop.command(&["sessions", "cancel", "s"]).await.success();
+    eventually("the estimate", async || (billed(&shop).await > 10).then_some(())).await;
+
+    assert!(refusal(&ada).await.is_some());
+    crate::data::assert_sound(&shop.stage.cluster).await;
 }

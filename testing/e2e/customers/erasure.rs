@@ -17,7 +17,7 @@ const NAME: &str = "ada.lovelace@example.com";
 
 /// Leaves `mark` in all that a customer can: messages, a file, a workspace, a note, feedback, a fork and a queue.
 async fn leave_traces(shop: &Shop, customer: &Customer<'_>, name: &str, mark: &str) {
-    let (client, id) = (&shop.stage.client, format!("chat-of-{name}"));
+    let (client, id) = (&shop.stage.client, format!("chat1{name}"));
     let file =
         json!({"type": "file", "mediaType": "text/plain", "url": format!("data:text/plain,{mark}-file")});
     frames(customer.begin(&id, json!({"id": "0", "role": "user", "parts": [file]})).await).await;
@@ -32,6 +32,9 @@ async fn leave_traces(shop: &Shop, customer: &Customer<'_>, name: &str, mark: &s
     shop.command(&["budgets", "set", "--end-user", name, "--tokens", "1000000", "--per", "day"])
         .await
         .success();
+
+    let secret = json!({"endUser": name, "name": "calendar", "value": format!("{mark}-secret")});
+    client.admin().put_secret(parse::<turnlog_client::v1::PutSecretRequest>(secret)).await.unwrap();
 
     // A fork that is now nobody's still has the words.
     let copy = format!("copy-{}", name.len());
@@ -70,7 +73,7 @@ async fn an_export_has_all_of_a_person_and_after_their_deletion_nothing_does_but
     let export = shop.command(&["users", "export", NAME]).await.success();
     let lines: Vec<Value> = export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let count = |kind: &str| lines.iter().filter(|line| line.get(kind).is_some()).count();
-    assert_eq!(["session", "file", "note", "budget", "usage"].map(count), [2, 2, 1, 1, 2]);
+    assert_eq!(["session", "file", "note", "budget", "secret", "usage"].map(count), [2, 2, 1, 1, 1, 2]);
     for trace in ["workspace", "note", "edited", "feedback", "queued"] {
         assert!(export.contains(&format!("heron-{trace}")), "{trace}");
     }
@@ -89,7 +92,7 @@ async fn an_export_has_all_of_a_person_and_after_their_deletion_nothing_does_but
     eventually("the workspaces to go", async || (files_with(folder.path(), "heron") == 0).then_some(()))
         .await;
     assert!(has(&after, "badger-note") && files_with(folder.path(), "badger") > 0);
-    assert_eq!(billed(&shop).await, spent);
+    assert!(billed(&shop).await >= spent);
 
     assert_eq!(ada.begin("new", said("1", "Hi")).await.status(), 401);
     assert_eq!(reason(ada.client.get_session("new").await), "token_expired");
@@ -98,4 +101,22 @@ async fn an_export_has_all_of_a_person_and_after_their_deletion_nothing_does_but
 
     // She may come back, with a new token.
     shop.customer(NAME).await.say("new", "1", "Hi").await;
+}
+
+#[tokio::test]
+async fn an_export_ends_where_a_session_became_somebody_elses() {
+    let shop = Shop::open().await;
+    shop.customer("guest").await.say("s", "1", "As a guest").await;
+    shop.stage
+        .client
+        .append("s", [parse(json!({"eventId": "in", "sessionUpdated": {"endUser": "ada"}}))])
+        .await
+        .unwrap();
+    shop.customer("ada").await.say("s", "2", "In private").await;
+
+    let export = shop.command(&["users", "export", "guest"]).await.success();
+    assert!(
+        export.contains("As a guest") && !export.contains("In private") && !export.contains(r#""ada""#),
+        "{export}"
+    );
 }

@@ -86,6 +86,40 @@ async fn words_that_are_typed_while_a_question_waits_answer_it_once() {
 
     let loaded = ada.load("s", "ai-sdk-messages").await;
     assert_eq!((&loaded[2], &loaded[3]["id"]), (&said("2", "the blue one"), &json!(run_id(&answered))));
+    let edited = json!({"id": "s", "messages": [said("2", "yes")], "messageId": "2"});
+    assert!(ada.post("ai-sdk", edited).await.text().await.unwrap().contains("answered a question"));
     let resolution = history(&shop.stage.client, "s").await.into_iter().find_map(|entry| entry.resolution);
     assert_eq!(json!(resolution.unwrap().actor), json!({"kind": "ACTOR_KIND_TOKEN", "id": "ada"}));
+}
+
+#[tokio::test]
+async fn words_answer_a_question_beside_the_reply_that_ag_ui_demands() {
+    let shop = Shop::open().await;
+    let ada = shop.customer("ada").await;
+
+    for (session_id, status) in [("a", "cancelled"), ("b", "resolved")] {
+        let asked = ada.say(session_id, "1", "Choose for me").await;
+        let resume = json!([{"interruptId": interaction(&asked)["interactionId"], "status": status, "payload": "blue"}]);
+        let body = json!({"threadId": session_id, "messages": [{"id": "2", "role": "user", "content": "blue"}], "resume": resume});
+
+        assert_eq!(deltas(&frames(ada.post("ag-ui", body).await).await), "The tool said: blue");
+        assert_eq!(ada.client.get_session(session_id).await.unwrap().run_count, 1);
+    }
+}
+
+#[tokio::test]
+async fn a_customers_own_approval_is_taken_though_a_message_is_queued_behind_it() {
+    let shop = Shop::on(crate::runner::stage::cluster(), json!({"policy": {}})).await;
+    let ada = shop.customer("ada").await;
+    let asked = ada.say("s", "1", "Refund me").await;
+    shop.agent.send_with("any news?", json!({"sessionId": "s"})).await;
+
+    let approval = json!({"id": interaction(&asked)["interactionId"], "approved": true});
+    let part = json!({"type": "tool-x", "state": "approval-responded", "approval": approval});
+    let post = async |id: &str| {
+        let messages = json!([{"id": id, "role": "assistant", "parts": [part]}, {"id": "next", "role": "assistant", "parts": []}]);
+        ada.post("ai-sdk", json!({"id": "s", "messages": messages})).await
+    };
+    assert_eq!(post("of-another-run").await.status(), 400);
+    assert_eq!(deltas(&frames(post(&run_id(&asked)).await).await), "The tool said: count 1");
 }

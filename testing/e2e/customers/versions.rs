@@ -123,3 +123,25 @@ async fn a_message_that_came_by_grpc_can_be_edited_by_the_id_that_the_page_loade
     assert_eq!(edit(&ada, loaded[0]["id"].as_str().unwrap(), "Where?").await, "Answer 2");
     assert_eq!(shop.last_sent(), ["user: Where?"]);
 }
+
+#[tokio::test]
+async fn a_tab_that_is_behind_takes_back_neither_a_newer_conversation_nor_a_pending_approval() {
+    let shop = Shop::open().await;
+    let ada = shop.customer("ada").await;
+    ada.say("s", "1", "One").await;
+    ada.say("s", "2", "Two").await;
+    edit(&ada, "1", "Uno").await;
+
+    let stale = json!({"id": "s", "messages": [said("2", "Two")], "trigger": "regenerate-message"});
+    assert!(ada.post("ai-sdk", stale).await.text().await.unwrap().contains("reload the chat"));
+    assert_eq!(ada.reloaded("s").await, ["Uno", "Answer 3"]);
+
+    ada.say("s", "3", "Refund me").await;
+    let messages = json!([
+        {"id": "1", "role": "user", "content": "Uno"},
+        {"id": "a", "role": "assistant", "content": "Answer 3"},
+        {"id": "4", "role": "user", "content": "any news?"},
+    ]);
+    drop(ada.post("ag-ui", json!({"threadId": "s", "messages": messages})).await);
+    assert_eq!(ada.reloaded("s").await, ["Uno", "Answer 3", "Refund me", "", "any news?", ""]);
+}

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use turnlog_client::ExportNews;
-use turnlog_client::v1::{ExportTenantRequest, ImportTenantRequest, Part, ReceiptStatus};
+use turnlog_client::v1::{ExportTenantRequest, ImportTenantRequest, Part, PutSecretRequest, ReceiptStatus};
 use turnlog_testbed::Service;
 
 use super::*;
@@ -90,6 +90,8 @@ async fn a_copy_under_another_name_has_every_row_and_knows_the_retries() {
     chat.become_agent(json!({"model": "second"})).await;
     retain(client, 86_400).await;
     set_budget(client).await;
+    let secret = json!({"endUser": "ada", "name": "calendar", "value": "her own"});
+    client.admin().put_secret(parse::<PutSecretRequest>(secret)).await.unwrap();
 
     // A blob that is larger than a gRPC message, a fork, a rewind, a deleted name, and a sealed log.
     tokio::join!(converse(client, "s", "one"), converse(client, "deleted", "two"));

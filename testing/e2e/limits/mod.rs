@@ -1,5 +1,6 @@
 //! Every limit at its edge: the value at the limit is accepted, and one more is refused by name and stores nothing.
 
+mod agents;
 mod session;
 mod tenant;
 mod transport;
@@ -58,6 +59,11 @@ const CASES: &[Case] = cases! {
     TOKEN_LIFETIME_MS: tenant::token_lifetime,
     NOTE_BYTES: tenant::note,
     NOTES: tenant::notes,
+    SUB_AGENTS: agents::sub_agents,
+    SUB_AGENT_DEPTH: agents::depth,
+    SUB_AGENT_CALLS: agents::calls,
+    PARALLEL_CALLS: agents::parallel_calls,
+    ANSWER_BYTES: agents::answer,
     QUERY_BYTES: tenant::query,
 };
 

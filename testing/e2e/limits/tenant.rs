@@ -35,7 +35,11 @@ pub async fn agent(edge: &Edge<'_>) {
 }
 
 async fn put_secret(edge: &Edge<'_>, name: impl ToString, value: String) -> Result<(), Status> {
-    edge.client.admin().put_secret(PutSecretRequest { name: name.to_string(), value }).await.map(drop)
+    edge.client
+        .admin()
+        .put_secret(PutSecretRequest { name: name.to_string(), value, ..Default::default() })
+        .await
+        .map(drop)
 }
 
 pub async fn secret(edge: &Edge<'_>) {

@@ -95,7 +95,11 @@ async fn a_dry_run_and_a_read_only_run_change_nothing_even_with_yes() {
 async fn a_cut_in_a_tools_output_leaves_no_part_of_a_tenants_secret() {
     let (cluster, value) = (start().await, "tenant-0123456789abcdef");
     let desk = Desk::new(&cluster, [runs("cat long"), says("Done.")]).await;
-    let secret = turnlog_client::v1::PutSecretRequest { name: "other".into(), value: value.into() };
+    let secret = turnlog_client::v1::PutSecretRequest {
+        name: "other".into(),
+        value: value.into(),
+        ..Default::default()
+    };
     desk.user.client.admin().put_secret(secret).await.unwrap();
     desk.write("long", &format!("{}{value}{}", " ".repeat(16_370), " ".repeat(20_000)));
 

@@ -1,9 +1,11 @@
 //! The spans of a run.
 
+use std::sync::Mutex;
+
 use opentelemetry_proto::tonic::trace::v1::Span;
 use serde_json::{Value, json};
 use turnlog_client::v1::Usage;
-use turnlog_scripted_model::Reply;
+use turnlog_scripted_model::{Reply, ScriptedModel};
 use turnlog_testbed::{Builder, Service};
 
 use super::stage::{KEY, Stage, call, cluster, echo, merged, office, say};
@@ -15,7 +17,10 @@ async fn spans_of_turn(builder: Builder, text: &str, replies: [Reply; 2]) -> (Ve
     let (stage, (_tools, spec)) = (Stage::set(cluster, client).await, office().await);
     let spec = merged(spec, json!({"systemPrompt": text, "tools": ["shell"]}));
     stage.chat(spec, replies).await.good_turn(text).await;
+    collect(&stage, &spans).await
+}
 
+async fn collect(stage: &Stage, spans: &Mutex<Vec<(String, Span)>>) -> (Vec<Span>, Vec<Span>) {
     // A service sends its last spans as it stops.
     for service in [Service::AgentRunner, Service::Reducer, Service::Ingest] {
         assert!(stage.cluster.replica(service, 0).terminate().await.success());
@@ -91,4 +96,20 @@ async fn content_is_shown_when_the_operator_asks_and_secrets_are_not() {
     assert_eq!(shown(2, "gen_ai.tool.call.arguments"), arguments);
     assert_eq!(attribute(&spans[2], "gen_ai.tool.call.result"), masked);
     assert!(!format!("{spans:?}").contains(KEY));
+}
+
+#[tokio::test]
+async fn a_sub_agents_spans_are_under_its_call() {
+    let (cluster, client, spans) = traced_cluster(cluster()).await;
+    let stage = Stage::set(cluster, client).await;
+    let _helper =
+        stage.named("helper", json!({}), ScriptedModel::replying([say("Two.")]).await.unwrap()).await;
+    let replies = [call("c1", "helper", json!({"prompt": "Count."})), say("Done.")];
+    stage.chat(json!({"agents": ["helper"]}), replies).await.good_turn("Go").await;
+
+    let (spans, _) = collect(&stage, &spans).await;
+    let names: Vec<&str> = spans.iter().map(|span| span.name.as_str()).collect();
+    assert_eq!(names[1..], ["chat m", "execute_tool helper", "invoke_agent helper", "chat m", "chat m"]);
+    let parent = |span: &Span| spans.iter().position(|parent| parent.span_id == span.parent_span_id);
+    assert_eq!(Vec::from_iter(spans[1..].iter().filter_map(parent)), [0, 0, 2, 3, 0]);
 }

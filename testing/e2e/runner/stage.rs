@@ -47,7 +47,7 @@ impl Stage {
     }
 
     pub async fn put_secret(&self, name: &str, value: &str) {
-        let secret = PutSecretRequest { name: name.into(), value: value.into() };
+        let secret = PutSecretRequest { name: name.into(), value: value.into(), ..Default::default() };
         self.client.admin().put_secret(secret).await.unwrap();
     }
 
@@ -57,7 +57,11 @@ impl Stage {
     }
 
     pub async fn chat_with(&self, spec: Value, model: ScriptedModel) -> Chat {
-        let chat = Chat { client: self.client.clone(), id: Uuid::new_v4().to_string(), model };
+        self.named(&Uuid::new_v4().to_string(), spec, model).await
+    }
+
+    pub async fn named(&self, name: &str, spec: Value, model: ScriptedModel) -> Chat {
+        let chat = Chat { client: self.client.clone(), id: name.to_owned(), model };
         chat.become_agent(spec).await;
         chat
     }
@@ -111,11 +115,21 @@ impl Chat {
         let spec = Some(serde_json::from_value(merged(defaults, spec)).unwrap());
         let mut admin = self.client.admin();
         if is_missing {
-            admin.put_secret(PutSecretRequest { name: MISSING.into(), value: KEY.into() }).await.unwrap();
+            admin
+                .put_secret(PutSecretRequest {
+                    name: MISSING.into(),
+                    value: KEY.into(),
+                    ..Default::default()
+                })
+                .await
+                .unwrap();
         }
         admin.apply_agent(ApplyAgentRequest { name: self.id.clone(), spec }).await.unwrap();
         if is_missing {
-            admin.delete_secret(DeleteSecretRequest { name: MISSING.into() }).await.unwrap();
+            admin
+                .delete_secret(DeleteSecretRequest { name: MISSING.into(), ..Default::default() })
+                .await
+                .unwrap();
         }
     }
 
@@ -188,6 +202,7 @@ impl Chat {
             session_id: self.id.clone(),
             run_id: run_id.to_owned(),
             interaction_id: to.interaction_id.clone(),
+            scope_id: to.scope_id.clone(),
             decision: decision.into(),
             data: data.to_owned(),
             ..AnswerRequest::default()

@@ -114,7 +114,7 @@ async fn a_claim_outlives_three_periods_of_idle_work_and_tells_when_its_run_is_g
 #[tokio::test]
 async fn a_secret_is_stored_sealed_and_opens_only_under_its_key() {
     let (cluster, tenant) = start_with(cluster().env("TURNLOG_SECRET_KEY", SECRET_KEY)).await;
-    let request = PutSecretRequest { name: "openai".into(), value: "sk-hidden".into() };
+    let request = PutSecretRequest { name: "openai".into(), value: "sk-hidden".into(), ..Default::default() };
     tenant.client.admin().put_secret(request).await.unwrap();
 
     let runner = host(&cluster, Some(SECRET_KEY)).await;

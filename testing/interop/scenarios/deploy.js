@@ -27,6 +27,11 @@ test("gRPC passes: a stream in, a stream out, a query and reflection", async () 
   assert.match(await run("grpcurl", [...words, "list"]), /turnlog\.v1\.IngestService/);
 });
 
+test("the key that signs calls to tools is published", async () => {
+  const words = ["-fsS", "--cacert", edge.authority, `${edge.url}/.well-known/jwks.json`];
+  assert.equal(JSON.parse(await run("curl", words)).keys[0].alg, "ES256");
+});
+
 test("a live stream gets each event as it is committed, whatever the session's id", async () => {
   const id = "../../v1/import";
   const path = `/v1/sessions/${encodeURIComponent(id)}/stream?format=events`;

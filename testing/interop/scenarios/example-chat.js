@@ -5,26 +5,24 @@ import { join } from "node:path";
 import { after, test } from "node:test";
 
 import { eventually, startBrowser } from "../support/browser.js";
+import { applyExample, examples } from "../support/examples.js";
 import { Model, gate } from "../support/model.js";
 import { Program } from "../support/program.js";
 import { startServer } from "../support/server.js";
 
 const [server, browser] = await Promise.all([startServer(), startBrowser()]);
 const model = new Model();
-const spec = {
-  provider: "openai-chat",
-  baseUrl: await model.start(),
-  model: "scripted",
-  tools: ["ask", "write", "edit"],
-  policy: { write: "TOOL_POLICY_ASK_STAFF", edit: "TOOL_POLICY_ASK" },
-};
-await server.call("AdminService/ApplyAgent", { name: "helper", spec });
 
-const app = new Program(process.execPath, [join(import.meta.dirname, "../../../examples/chat/server.js")], {
-  env: { ...server.env, AGENT: "helper", PORT: "0" },
+const app = new Program(process.execPath, [join(examples, "chat/server.js")], {
+  env: { ...server.env, AGENT: "support", PORT: "0" },
 });
 after(() => app.stop());
 const [, origin] = await app.prints(/^(http:\S+)\n/);
+
+// `edit` stands for a call that is the customer's own to approve.
+await applyExample(server, "chat/support.toml", await model.start(), origin, (text) =>
+  text.replace('["ask"]', '["ask", "edit"]').replace("writes_title = true", ""),
+);
 
 const page = await browser.newPage();
 page.setDefaultTimeout(60_000);
@@ -107,7 +105,7 @@ test("after an edit and a regeneration the model gets what the page shows, image
   await page.goto(origin);
 
   await page
-    .getByLabel("Image")
+    .getByLabel("File")
     .setInputFiles({ name: "cup.png", mimeType: "image/png", buffer: Buffer.from(pixel, "base64") });
   await send("Is it broken?");
   await showsAlsoAfterReload("Is it broken?", "Yes.");
@@ -158,7 +156,7 @@ test("the list has the chats by last activity, and one can be renamed and delete
 
 for (const reloads of [false, true]) {
   test(`a refund waits for staff, and the ${reloads ? "reloaded" : "open"} page hears what follows`, async () => {
-    const refund = { tool: "write", input: { path: "refund.txt", content: "40 euros" } };
+    const refund = { tool: "refund", input: { order: "A-17" } };
     model.on("Refund me", ["I will ask.", refund], ["Refunded."]);
     const news = model.on("Any news?", ["It is on its way."]);
     await page.goto(origin);
@@ -173,11 +171,12 @@ for (const reloads of [false, true]) {
 
     const desk = await browser.newPage();
     await desk.goto(`${origin}/staff`);
-    await desk.getByText("40 euros").waitFor();
+    await desk.getByText("A-17").waitFor();
     await desk.getByRole("button", { name: "Approve" }).click();
 
     await showsAlsoAfterReload("Refund me", "I will ask.", "Refunded.", "Any news?", "It is on its way.");
     assert.deepEqual(news[0].said.slice(-2), ["Refunded.", "Any news?"]);
+    assert.equal(JSON.parse(news[0].said.at(-3) ?? "").status, "refunded");
     const { resolution } = (await server.export(sessionId(), "messages")).find((message) => message.resolution);
     assert.deepEqual([resolution.decision, resolution.actor.person], ["DECISION_APPROVED", "manager"]);
     await desk.close();
@@ -207,6 +206,18 @@ test("the customer answers a question by typing, and refuses a call that is hers
     "To blue",
     "Not executed: the user denied this call.",
   ]);
+});
+
+test("the page says when the model did not get a file", async () => {
+  model.on(/What is in it/, ["I cannot tell."]);
+  await page.goto(origin);
+  await page.getByLabel("File").setInputFiles({ name: "a.zip", mimeType: "application/zip", buffer: Buffer.of(255) });
+  await send("What is in it?");
+
+  const notice = page.getByText("The model was not shown the file a.zip.");
+  await notice.waitFor();
+  await showsAlsoAfterReload("What is in it?", "I cannot tell.");
+  assert.equal(await notice.count(), 1);
 });
 
 test("a budget that is used up says so on the page", async () => {

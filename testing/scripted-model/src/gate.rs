@@ -28,7 +28,8 @@ impl Gate {
         let _ = self.0.subscribe().wait_for(|state| state.arrivals >= streams).await;
     }
 
-    pub(crate) async fn pass(&self) {
+    /// Comes to the gate, and waits until it is open.
+    pub async fn pass(&self) {
         self.0.send_modify(|state| state.arrivals += 1);
         let _ = self.0.subscribe().wait_for(|state| state.is_open).await;
     }

@@ -100,7 +100,7 @@ pub(super) fn take_key(spec: &mut AgentSpec) -> Result<Option<PutSecretRequest>>
 
     let prefix = if is_dummy(&value) { UNREDACTED_PREFIX } else { "" };
     spec.api_key_secret = format!("{prefix}{variable}-{}", fingerprint(&value));
-    Ok(Some(PutSecretRequest { name: spec.api_key_secret.clone(), value }))
+    Ok(Some(PutSecretRequest { name: spec.api_key_secret.clone(), value, ..Default::default() }))
 }
 
 /// Whether a key from the environment is only there because some client demands one, as `not-needed` is. A key

@@ -2,7 +2,7 @@
 //!
 //! The file is an `AgentSpec` under its fields' own names, so a new field needs nothing here. It differs from
 //! proto3 JSON only where that is awkward to write: `read-only` for `AGENT_MODE_READ_ONLY`, and a table for
-//! `model_options`.
+//! a field that holds JSON.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use prost_reflect::{DescriptorPool, DynamicMessage, SerializeOptions};
@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 use turnlog_client::v1::{Agent, AgentMode, ApplyAgentRequest, ToolCalling, ToolPlace, ToolPolicy};
 use turnlog_command_line::output::escape_controls;
 
-const OPTIONS: &str = "model_options";
+/// The fields that hold JSON as text, of an agent or of an HTTP tool.
+const JSON_FIELDS: [&str; 3] = ["model_options", "output_schema", "parameters"];
 
 /// A field that holds a value of an enum, or a table of them.
 struct Choice {
@@ -76,12 +77,20 @@ pub fn read(text: &str, default_name: &str) -> Result<ApplyAgentRequest> {
             *value = choice.name(value)?.into();
         }
     }
-    if let Some(options) = fields.get_mut(OPTIONS).filter(|options| options.is_object()) {
-        *options = options.to_string().into();
-    }
+    write_json_fields(&mut fields);
+    let tools = fields.get_mut("http_tools").and_then(Value::as_array_mut).into_iter().flatten();
+    tools.filter_map(Value::as_object_mut).for_each(write_json_fields);
 
     let spec = serde_path_to_error::deserialize(Value::Object(fields))?;
     Ok(ApplyAgentRequest { name, spec: Some(spec) })
+}
+
+fn write_json_fields(fields: &mut Map<String, Value>) {
+    for (_, table) in
+        fields.iter_mut().filter(|(name, value)| JSON_FIELDS.contains(&name.as_str()) && value.is_object())
+    {
+        *table = table.to_string().into();
+    }
 }
 
 pub fn write(agent: &Agent) -> Result<String> {

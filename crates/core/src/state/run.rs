@@ -213,6 +213,7 @@ impl RunState {
             Body::RunInterrupted(_) => RunStatus::Interrupted,
             Body::RunCompleted(completed) => {
                 summary.task_status = completed.task_status;
+                summary.output.clone_from(&completed.output);
                 RunStatus::Completed
             }
             Body::RunFailed(failed) => {

@@ -2,6 +2,7 @@
 
 mod estimate;
 mod requests;
+mod scope;
 
 use serde::{Deserialize, Serialize};
 use turnlog_core::{Fault, Reason};
@@ -11,6 +12,7 @@ use turnlog_proto::v1::event::Body;
 
 pub use self::estimate::{Calibration, Expectation, rough_tokens};
 pub use self::requests::{Cut, Refusal, Requests, Retry, Sent, Unexplained};
+pub use self::scope::Scope;
 use crate::fold::Origin;
 use crate::{Conversation, ModelHistory};
 

@@ -1,4 +1,4 @@
-//! What a model is shown of a piece: text, an image, or the name of a file that it cannot take.
+//! What a model is shown of a piece: text, an image, a PDF, or the name of a file that it cannot take.
 
 use std::borrow::Cow;
 
@@ -12,12 +12,20 @@ use super::{CallResult, Piece, is_blank};
 
 /// The image that is 5 MiB in base64, which is the most that every provider takes.
 pub const MAX_IMAGE_BYTES: usize = 5 * 1_024 * 1_024 / 4 * 3;
+/// In base64, this leaves room within the 32 MB that Anthropic takes in a request.
+const MAX_DOCUMENT_BYTES: usize = 16 * 1_024 * 1_024;
+pub(crate) const PDF_TYPE: &str = "application/pdf";
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /// Something that every provider takes from a user.
 pub(crate) enum Input<'a> {
     Text(Cow<'a, str>),
     Image(Image<'a>),
+    /// A PDF. OpenAI wants a name for it.
+    Document {
+        name: &'a str,
+        base64: String,
+    },
 }
 
 pub(crate) enum Image<'a> {
@@ -62,6 +70,8 @@ impl CallResult {
         for piece in &self.pieces {
             match (Input::of(piece), piece) {
                 (Input::Image(_), Piece::File(file)) if self.is_error => texts.push(reference(file).into()),
+                (Input::Document { .. }, Piece::File(file)) => texts.push(reference(file).into()),
+                (Input::Document { .. }, Piece::Text(_)) => {}
                 (Input::Image(image), _) => images.push(image),
                 (Input::Text(text), _) => texts.push(text),
             }
@@ -94,14 +104,22 @@ fn describe(file: &Artifact) -> String {
 }
 
 fn contents(file: &Artifact) -> Option<Input<'_>> {
-    match file.location.as_ref()? {
-        Location::Uri(uri)
-            if uri.starts_with("https://") && IMAGE_TYPES.contains(&file.media_type.as_str()) =>
-        {
-            Some(Input::Image(Image::Url(uri)))
-        }
-        _ => inline(file, &inline_bytes(file)?),
-    }
+    image_link(file).map(|url| Input::Image(Image::Url(url))).or_else(|| inline(file, &inline_bytes(file)?))
+}
+
+fn image_link(file: &Artifact) -> Option<&str> {
+    let Some(Location::Uri(uri)) = &file.location else { return None };
+    (uri.starts_with("https://") && IMAGE_TYPES.contains(&file.media_type.as_str())).then_some(uri)
+}
+
+/// Whether a file, as it stands in a user's message, gives a model more than its name.
+pub(crate) fn is_sent(file: &Artifact) -> bool {
+    image_link(file).is_some() || inline_bytes(file).is_some_and(|bytes| is_shown(file, &bytes, bytes.len()))
+}
+
+/// Whether a file is sent as a PDF, going by its first bytes and its size.
+pub(crate) fn is_document(head: &[u8], size_bytes: usize) -> bool {
+    head.starts_with(b"%PDF-") && size_bytes <= MAX_DOCUMENT_BYTES
 }
 
 /// A file's bytes, if it has them itself or in a `data:` URL.
@@ -115,7 +133,12 @@ pub fn inline_bytes(file: &Artifact) -> Option<Bytes> {
     }
 }
 
-fn inline(file: &Artifact, bytes: &[u8]) -> Option<Input<'static>> {
+fn inline<'a>(file: &'a Artifact, bytes: &[u8]) -> Option<Input<'a>> {
+    if is_document(bytes, bytes.len()) && !is_text(file) {
+        let name = if file.name.is_empty() { "document.pdf" } else { &file.name };
+        return Some(Input::Document { name, base64: STANDARD.encode(bytes) });
+    }
+
     // Some signatures are plain letters, with which a text can begin too.
     let is_prose =
         || !file.media_type.starts_with("image/") && !bytes.contains(&0) && str::from_utf8(bytes).is_ok();
@@ -136,7 +159,9 @@ fn is_text(file: &Artifact) -> bool {
 
 /// Whether a model may be shown more than a file's name, going by its stated type, its first 12 bytes and its size.
 pub fn is_shown(file: &Artifact, head: &[u8], size_bytes: usize) -> bool {
-    is_text(file) || (image_type(head).is_some() && size_bytes <= MAX_IMAGE_BYTES)
+    is_text(file)
+        || is_document(head, size_bytes)
+        || (image_type(head).is_some() && size_bytes <= MAX_IMAGE_BYTES)
 }
 
 /// The type of a file that is sent as an image, if its stated type, its first 12 bytes and its size say that it is.

@@ -57,7 +57,7 @@ pub enum EntryBody {
 pub enum Piece {
     /// Text, or JSON as text.
     Text(String),
-    /// A file. An image or a text whose bytes are here is sent, and any other file is only named.
+    /// A file. An image, a PDF or a text whose bytes are here is sent, and any other file is only named.
     File(Artifact),
 }
 

@@ -59,9 +59,20 @@ impl Conversation {
 
     /// Replaces each image with its name.
     pub fn elide_images(&mut self) {
+        self.name_files(is_image);
+    }
+
+    /// Replaces each PDF with its name.
+    pub fn elide_documents(&mut self) {
+        self.name_files(|file| {
+            super::inline_bytes(file).is_some_and(|bytes| super::files::is_document(&bytes, bytes.len()))
+        });
+    }
+
+    fn name_files(&mut self, is_such: impl Fn(&Artifact) -> bool) {
         for piece in self.entries.iter_mut().flat_map(Entry::pieces_mut) {
             if let Piece::File(file) = piece
-                && is_image(file)
+                && is_such(file)
             {
                 *piece = Piece::Text(reference(file));
             }

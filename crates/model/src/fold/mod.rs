@@ -101,6 +101,11 @@ impl ModelHistory {
     pub fn apply(&mut self, event: &Event) {
         if event.scope_id.is_empty() {
             self.note(event);
+        } else if let Some(Body::ScopeStarted(started)) = &event.body
+            && started.parent_scope_id.is_empty()
+            && started.agent_version > 0
+        {
+            self.facts(event).started_calls.insert(started.call_id.clone());
         }
         self.transcript.apply(event);
 

@@ -36,3 +36,9 @@ pub(crate) fn usage(usage: &Value, input: &str, output: &str) -> Option<Usage> {
         cost_usd: usage["cost"].as_f64().filter(|cost| *cost >= 0.0),
     })
 }
+
+/// The fields that ask for an answer of the request's schema. OpenAI takes only that of an object.
+pub(super) fn answer_format(request: &crate::request::Request) -> Option<serde_json::Value> {
+    let schema = request.options.output_schema.as_ref().filter(|schema| schema["type"] == "object")?;
+    Some(serde_json::json!({"name": "answer", "schema": schema, "strict": crate::schema::is_strict(schema)}))
+}

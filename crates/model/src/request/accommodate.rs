@@ -13,7 +13,10 @@ use crate::quirks::{Quirk, Quirks};
 const SHORT_ID_LENGTH: usize = 9;
 
 /// What the agent's own `model_options` say stays.
-pub(super) fn options(quirks: &Quirks, mut options: Options) -> Options {
+pub(super) fn options(quirks: &Quirks, mut options: Options, has_tools: bool) -> Options {
+    options
+        .output_schema
+        .take_if(|_| quirks.has(Quirk::NoOutputSchema) || (has_tools && quirks.has(Quirk::SchemaBarsTools)));
     if let Some(most_tokens) = quirks.output_limit() {
         options.max_output_tokens =
             Some(options.max_output_tokens.map_or(most_tokens, |asked| asked.min(most_tokens)));
@@ -33,6 +36,9 @@ pub(super) fn options(quirks: &Quirks, mut options: Options) -> Options {
 pub(super) fn conversation(quirks: &Quirks, conversation: &mut Conversation) {
     if quirks.has(Quirk::TextOnly) {
         conversation.elide_images();
+    }
+    if quirks.has(Quirk::TextOnly) || quirks.has(Quirk::NoDocuments) {
+        conversation.elide_documents();
     }
 
     let mut used_ids = BTreeSet::new();

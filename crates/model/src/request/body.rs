@@ -43,6 +43,9 @@ pub struct Options {
     pub reasoning_effort: Option<String>,
     /// Top-level fields of the body to add or replace. A null removes one.
     pub extra: BTreeMap<String, Value>,
+    /// The JSON Schema of the answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_schema: Option<Value>,
 }
 
 impl Options {

@@ -1,5 +1,7 @@
 //! All that shaped a request besides the log, which is what `ModelRequested.settings` holds.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use turnlog_core::agent::Declaration;
 use turnlog_core::cut;
@@ -9,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::mask::{self, Masks};
 use super::withhold::Withheld;
 use super::{Body, Error, Options, Request, accommodate};
+use crate::conversation::files::is_sent;
 use crate::conversation::{Conversation, Entry, EntryBody, Piece};
 use crate::providers::Provider;
 use crate::quirks::Quirks;
@@ -113,22 +116,50 @@ impl Recipe {
         preamble: &Preamble,
         mut conversation: Conversation,
     ) -> Result<Body, Error> {
-        // Masks come first, since an edit may cut a secret in two.
-        mask::apply(&mut conversation, &self.masks);
-        if let Some(summary) = &self.summary {
-            summary.narrow(&mut conversation);
+        self.edit(&mut conversation);
+
+        let Preamble { system, tools, options } = preamble;
+        let options = &accommodate::options(&self.quirks, options.clone(), !tools.is_empty());
+        provider.body(&Request { model, system, tools, options, history: &provider.history(&conversation)? })
+    }
+
+    /// The user's files that the request does not show, each with its message's seq and its place among the pieces.
+    pub fn unshown_files<'a>(&self, conversation: &'a Conversation) -> Vec<((u64, usize), &'a Artifact)> {
+        let mut files: Vec<_> = user_files(conversation).collect();
+        if !files.is_empty() {
+            let mut edited = conversation.clone();
+            self.edit(&mut edited);
+
+            let shown: BTreeSet<_> =
+                user_files(&edited).filter(|(_, file)| is_sent(file)).map(|(place, _)| place).collect();
+            files.retain(|(place, _)| !shown.contains(place));
         }
-        self.edits.elide(&mut conversation);
-        self.withheld.iter().for_each(|withheld| withheld.apply(&mut conversation));
+        files
+    }
+
+    fn edit(&self, conversation: &mut Conversation) {
+        // Masks come first, since an edit may cut a secret in two.
+        mask::apply(conversation, &self.masks);
+        if let Some(summary) = &self.summary {
+            summary.narrow(conversation);
+        }
+        self.edits.elide(conversation);
+        self.withheld.iter().for_each(|withheld| withheld.apply(conversation));
         if self.edits.calls_as_text {
             conversation.write_calls_as_text();
         }
-        accommodate::conversation(&self.quirks, &mut conversation);
-
-        let Preamble { system, tools, options } = preamble;
-        let options = &accommodate::options(&self.quirks, options.clone());
-        provider.body(&Request { model, system, tools, options, history: &provider.history(&conversation)? })
+        accommodate::conversation(&self.quirks, conversation);
     }
+}
+
+fn user_files(conversation: &Conversation) -> impl Iterator<Item = ((u64, usize), &Artifact)> {
+    conversation.entries.iter().flat_map(|entry| {
+        let pieces = if let EntryBody::User(pieces) = &entry.body { &pieces[..] } else { &[] };
+        pieces.iter().enumerate().filter_map(|(index, piece)| match piece {
+            Piece::File(file) => Some(((entry.seq, index), file)),
+            Piece::Text(_) => None,
+        })
+    })
 }
 
 impl Edits {

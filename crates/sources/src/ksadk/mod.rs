@@ -121,7 +121,12 @@ impl Run {
         self.scopes.insert(envelope.scope_id.clone(), Usage::default());
 
         let (name, call_id) = wire::managed_scope(record).unwrap_or_default();
-        let body = ScopeStarted { parent_scope_id: self.scope(parent), name: fit::id(&name), call_id };
+        let body = ScopeStarted {
+            parent_scope_id: self.scope(parent),
+            name: fit::id(&name),
+            call_id,
+            agent_version: 0,
+        };
         let event_id = fit::id(&format!("{}:scope", envelope.event_id));
         Some(envelope.event(event_id, envelope.scope_id.clone(), Body::ScopeStarted(body)))
     }

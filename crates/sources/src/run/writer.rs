@@ -53,7 +53,12 @@ impl Writer<'_> {
         let parent = self.run.open_scopes.get(&fit::id(parent_scope_id)).cloned().unwrap_or_default();
         self.run.open_scopes.insert(self.scope_id.clone());
 
-        let started = ScopeStarted { parent_scope_id: parent, name: name.into(), call_id: fit::id(call_id) };
+        let started = ScopeStarted {
+            parent_scope_id: parent,
+            name: name.into(),
+            call_id: fit::id(call_id),
+            agent_version: 0,
+        };
         self.once("scope:start", Body::ScopeStarted(started))
     }
 

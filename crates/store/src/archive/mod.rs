@@ -27,8 +27,8 @@ use crate::{BEGIN_SNAPSHOT, Connection, Error, Result, Store, Workload};
 /// A block takes no further row once it has this much.
 const BLOCK_BYTES: usize = 512 * 1_024;
 
-/// The table whose rows [`archived_secrets`] finds.
-pub const SECRETS_TABLE: &str = "secrets";
+const SECRETS_TABLE: &str = "secrets";
+const END_USER_SECRETS_TABLE: &str = "end_user_secrets";
 
 /// A tenant in the making, which nobody sees until [`TenantImport::finish`].
 #[derive(Debug)]
@@ -136,16 +136,26 @@ impl TenantImport {
     }
 }
 
-/// The name and the encrypted value of each secret in a block. Most blocks have none.
-pub fn archived_secrets(block: &mut ArchiveRows) -> impl Iterator<Item = (&str, &mut Bytes)> {
-    let rows = if block.table == SECRETS_TABLE { &mut block.rows[..] } else { &mut [] };
+/// Whether a block's rows are those that [`archived_secrets`] finds.
+pub fn holds_secrets(block: &ArchiveRows) -> bool {
+    [SECRETS_TABLE, END_USER_SECRETS_TABLE].contains(&block.table.as_str())
+}
+
+/// The end user, the name and the encrypted value of each secret in a block. Most blocks have none.
+pub fn archived_secrets(block: &mut ArchiveRows) -> impl Iterator<Item = (&str, &str, &mut Bytes)> {
+    let rows = if holds_secrets(block) { &mut block.rows[..] } else { &mut [] };
 
     rows.iter_mut().filter_map(|row| match &mut row.cells[..] {
         [
             ArchiveCell { value: Some(Value::Text(name)) },
             ArchiveCell { value: Some(Value::Bytes(sealed)) },
-            ..,
-        ] => Some((name.as_str(), sealed)),
+            rest @ ..,
+        ] => match rest {
+            [_, ArchiveCell { value: Some(Value::Text(end_user)) }] => {
+                Some((end_user.as_str(), name.as_str(), sealed))
+            }
+            _ => Some(("", name.as_str(), sealed)),
+        },
         _ => None,
     })
 }

@@ -19,6 +19,10 @@ const NEEDED_BLOBS: &str = "(due_time_us IS NULL OR due_time_us > (SELECT now_us
 pub(super) const TABLES: &[Table] = &[
     Table::whole(super::SECRETS_TABLE, &[("name", Text), ("sealed", Bytes), ("update_time_us", Number)]),
     Table::whole(
+        super::END_USER_SECRETS_TABLE,
+        &[("name", Text), ("sealed", Bytes), ("update_time_us", Number), ("end_user", Text)],
+    ),
+    Table::whole(
         "agents",
         &[("name", Text), ("version", Number), ("spec", Bytes), ("create_time_us", Number)],
     ),

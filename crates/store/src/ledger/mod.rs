@@ -14,6 +14,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Usage};
 
 pub use self::sums::UsageKey;
+use crate::end_users::name_sha256;
 use crate::{Connection, Projection, Result, SessionRef, Store, column, to_sql};
 
 /// One report of usage.
@@ -68,6 +69,28 @@ impl UsageRow {
 }
 
 impl Store {
+    /// Enters a response that was dropped before it could be reported. The row's seq is that of an event of its request.
+    ///
+    /// It is stored negated, since the log has no report for it. The session may have been deleted meanwhile, or its end
+    /// user erased, or its tenant.
+    pub async fn add_unreported_usage(
+        &self,
+        session: SessionRef,
+        session_id: &str,
+        row: &UsageRow,
+    ) -> Result<()> {
+        let query = sqlx::query(include_str!("unreported.sql"))
+            .bind(session.tenant.0)
+            .bind(session.uuid)
+            .bind(session_id);
+        let query = query.bind(to_sql(row.seq)).bind(&row.model).bind(&row.end_user).bind(&row.agent);
+        let [input_tokens, _, _, output_tokens, _] = row.tokens();
+
+        let query = query.bind(input_tokens).bind(output_tokens).bind(row.usage.cost_usd);
+        query.bind(name_sha256(session.tenant, &row.end_user)).execute(&self.pool).await?;
+        Ok(())
+    }
+
     /// Drops what the tenant itself reported in a session that is to be made anew.
     pub async fn withdraw_usage(&self, session: SessionRef) -> Result<()> {
         withdraw(&mut *self.pool.acquire().await?, session, u64::MAX).await

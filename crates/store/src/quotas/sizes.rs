@@ -54,6 +54,7 @@ impl Store {
                   + (SELECT coalesce(sum(octet_length(name) + octet_length(spec)), 0)
                      FROM agents WHERE tenant_id = $1)
                   + (SELECT coalesce(sum(octet_length(note)), 0) FROM notes WHERE tenant_id = $1)
+                  + (SELECT coalesce(sum(octet_length(sealed)), 0) FROM end_user_secrets WHERE tenant_id = $1)
                   + (SELECT coalesce(sum(size_bytes), 0)::bigint FROM workspace_sizes WHERE tenant_id = $1)",
         )
         .bind(tenant.0)

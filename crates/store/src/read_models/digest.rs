@@ -84,7 +84,7 @@ impl Digest {
             SELECT seq, time_us, model, coalesce(response_id, ''),
                    ARRAY[input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens],
                    (CASE WHEN cost_usd > 1e308 THEN 1e308 ELSE cost_usd END)::double precision, cost_estimated
-            FROM usage_reports WHERE tenant_id = $1 AND session_uuid = $2";
+            FROM usage_reports WHERE tenant_id = $1 AND session_uuid = $2 AND seq > 0";
         for (seq, time_us, model, response_id, tokens, cost_usd, is_estimated) in
             session.rows(snapshot, usage).await?
         {

@@ -50,6 +50,8 @@ struct AiSdk {
     knows_reset_step: bool,
     /// `useChat` stops reading at an `error` chunk, and would miss the runs that follow.
     omits_error_chunks: bool,
+    /// The client already has the beginning, and can change no message but the one that it is sent next.
+    is_resumed: bool,
 }
 
 struct Chunks<'a>(&'a mut Vec<String>);
@@ -58,12 +60,14 @@ impl Protocol for AiSdk {
     fn go_live(&mut self, watch: &Watch) {
         self.knows_reset_step = watch.knows_reset_step;
         self.omits_error_chunks = watch.run_id.is_none();
+        self.is_resumed = watch.cursor.seq > 0;
     }
 
     fn begin(&mut self, run: &mut Run, frames: &mut Vec<String>) {
         // A client builds a message from nothing when the id changes, even if it has had that id before.
         let (message_id, first_index) = message(run, run.typed_answers.len());
         if self.message_id != message_id {
+            self.close_question(run, frames);
             self.message_id = message_id;
             run.blocks.resend(first_index);
         }
@@ -155,6 +159,42 @@ impl Protocol for AiSdk {
             "tool-output-available" | "tool-output-error" => Bracket::Closes(call()),
             other if other.starts_with("tool-") => Bracket::Opens(call()),
             _ => Bracket::None,
+        }
+    }
+}
+
+impl AiSdk {
+    /// Settles a question that typed words have answered, in the message that asked it, and keeps it out of the next.
+    fn close_question(&mut self, run: &mut Run, frames: &mut Vec<String>) {
+        let Some(earlier_count) = run.typed_answers.len().checked_sub(1) else { return };
+        let typed = run.blocks.all.iter().enumerate().rev().find_map(|(index, block)| match &block.kind {
+            Kind::Interaction { request, resolution: Some(answer) } if !answer.client_messages.is_empty() => {
+                Some((index, request.call_id.clone(), value::parse(&answer.data)))
+            }
+            _ => None,
+        });
+        let Some((index, call_id, words)) = typed else { return };
+
+        let mut chunks = Vec::new();
+        let (before, question) = run.blocks.all.split_at_mut(index);
+        self.show(&mut question[0], &mut chunks);
+        question[0].is_withdrawn = true;
+
+        for block in before.iter_mut().rev().filter(|block| block.scope_id == question[0].scope_id) {
+            if let Kind::Call(call) = &block.kind
+                && call.call.call_id == call_id
+            {
+                Chunks(&mut chunks)
+                    .send(json!({ "type": "tool-output-available", "toolCallId": call.id, "output": words }));
+                block.is_withdrawn = true;
+                break;
+            }
+        }
+
+        if !self.is_resumed && self.message_id == message(run, earlier_count).0 {
+            frames.append(&mut chunks);
+            Chunks(frames)
+                .send(json!({ "type": "message-metadata", "messageMetadata": { "status": "completed" } }));
         }
     }
 }

@@ -11,7 +11,7 @@ use turnlog_host::telemetry::{self, SpanExt};
 use turnlog_journal::Claim;
 use turnlog_model::providers::Provider;
 use turnlog_model::response::{self, Answer, Finish, Kind};
-use turnlog_proto::v1::Usage;
+use turnlog_proto::v1::{self, Usage};
 use turnlog_tools::Output;
 
 use crate::agent::Agent;
@@ -56,10 +56,16 @@ macro_rules! operation {
 
 /// The span of one holder's work on a run, in the trace that the run started in.
 pub fn invoke_agent(claim: &Claim) -> Span {
-    let agent = claim.claimed.agent.as_ref();
+    let span = agent_span(claim, claim.claimed.agent.as_ref());
+    telemetry::set_parent(&span, &claim.claimed.trace_parent);
+    span
+}
+
+/// The span of an agent's work, within the current one.
+pub fn agent_span(claim: &Claim, agent: Option<&v1::Agent>) -> Span {
     let (name, spec) = (agent.map_or("", |agent| &agent.name), agent.and_then(|agent| agent.spec.as_ref()));
 
-    let span = operation!(
+    operation!(
         "invoke_agent",
         name,
         claim,
@@ -67,16 +73,13 @@ pub fn invoke_agent(claim: &Claim) -> Span {
         gen_ai.agent.version = agent.map(|agent| agent.version.to_string()),
         gen_ai.provider.name = spec.and_then(|spec| Some(Provider::named(&spec.provider)?.telemetry_name)),
         gen_ai.request.model = spec.map(|spec| &spec.model),
-    );
-    telemetry::set_parent(&span, &claim.claimed.trace_parent);
-    span
+    )
 }
 
-/// The span of a step, if it is a request to the model or a call to a tool.
+/// The span of a step, if it is a request to the model.
 pub fn step(step: &Step, turn: &Turn, claim: &Claim, agent: &Agent, model: &ModelClient) -> Span {
     match step {
         Step::Ask(question) => chat(question, turn, claim, agent, model),
-        Step::Execute(execution) => execute_tool(execution, claim, agent),
         _ => Span::none(),
     }
 }
@@ -102,14 +105,16 @@ fn chat(question: &Question, turn: &Turn, claim: &Claim, agent: &Agent, model: &
     span
 }
 
-fn execute_tool(Execution { call, means, .. }: &Execution, claim: &Claim, agent: &Agent) -> Span {
+/// The span of a call to a tool or a sub-agent.
+pub fn execute_tool(Execution { call, means, .. }: &Execution, claim: &Claim, agent: &Agent) -> Span {
     let span = operation!(
         "execute_tool",
         call.name,
         claim,
         gen_ai.tool.name = call.name,
         gen_ai.tool.call.id = call.id,
-        "gen_ai.tool.type" = if matches!(means, Means::Mcp { .. }) { "extension" } else { "function" },
+        "gen_ai.tool.type" =
+            if matches!(means, Means::Mcp { .. } | Means::Http(_)) { "extension" } else { "function" },
     );
 
     if agent.traces_content {

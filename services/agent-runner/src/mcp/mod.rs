@@ -1,5 +1,6 @@
 //! The tools of an MCP server, over streamable HTTP.
 
+mod client;
 mod reach;
 
 use std::time::Duration;
@@ -13,14 +14,18 @@ use serde_json::{Value, json};
 use turnlog_core::agent::Declaration;
 use turnlog_core::json::parse_small;
 use turnlog_core::tool_rules::SERVER_SEPARATOR;
-use turnlog_core::{cut, tool_name};
+use turnlog_core::tool_servers::IDEMPOTENCY_HEADER;
+use turnlog_core::{cut, limits, tool_name};
 use turnlog_proto::v1::Artifact;
 use turnlog_proto::v1::artifact::Location;
 use turnlog_redact::Redactor;
 use turnlog_tools::{Effect, Output, parse_arguments};
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::client::{Client, KEY_FIELD};
+pub(crate) use self::reach::RETRY_DELAYS;
 pub use self::reach::{Trouble, reach};
+pub use crate::credentials::Headers;
 use crate::quote::quote;
 
 const MAX_LIST_PAGES: usize = 64;
@@ -39,8 +44,8 @@ pub struct Server<'a> {
     pub name: &'a str,
     /// Its address.
     pub url: &'a str,
-    /// A bearer token. Empty means that none is sent.
-    pub token: &'a str,
+    /// The headers with which to connect and list.
+    pub headers: &'a Headers,
     /// How long connecting, listing or one call may take.
     pub timeout: Duration,
     /// The text that is kept of a result.
@@ -56,6 +61,12 @@ pub struct Error {
     /// The agent's name for the server.
     pub server: String,
     cause: String,
+}
+
+impl Error {
+    pub(crate) fn new(server: &str, cause: String) -> Error {
+        Error { server: server.to_owned(), cause }
+    }
 }
 
 /// A tool of a server.
@@ -83,30 +94,36 @@ pub struct McpResult {
 /// A connection to one server. Dropping it ends the connection.
 pub struct Connection {
     service: RunningService<RoleClient, ()>,
+    client: Client,
     name: String,
     timeout: Duration,
     max_output_bytes: usize,
     redactor: Redactor,
+    /// That of the headers with which it was opened.
+    own_redactor: Redactor,
 }
 
 impl Connection {
     /// Connects through `http`, which should come from [`crate::client::http_client`].
     pub async fn open(http: reqwest::Client, server: Server<'_>) -> Result<Self, Error> {
-        let mut config = StreamableHttpClientTransportConfig::with_uri(server.url);
-        if !server.token.is_empty() {
-            config = config.auth_header(server.token);
-        }
+        let config = StreamableHttpClientTransportConfig::with_uri(server.url);
+        let config = config.max_concurrent_requests(limits::PARALLEL_CALLS.max);
+        let client = Client::new(http, server.headers.map.clone());
 
         let lifecycle = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::LATEST],
             legacy_version: None,
         };
-        let opening =
-            ().serve_with_lifecycle(StreamableHttpClientTransport::with_client(http, config), lifecycle);
+        let opening = ().serve_with_lifecycle(
+            StreamableHttpClientTransport::with_client(client.clone(), config),
+            lifecycle,
+        );
 
         let Server { name, timeout, max_output_bytes, redactor, .. } = server;
         Ok(Self {
-            service: within(timeout, name, redactor, opening).await?,
+            service: within(timeout, name, [&server.headers.redactor, redactor], opening).await?,
+            client,
+            own_redactor: server.headers.redactor.clone(),
             name: name.to_owned(),
             timeout,
             max_output_bytes,
@@ -117,7 +134,8 @@ impl Connection {
     /// The server's tools in name order, so that requests do not depend on the server's order.
     pub async fn tools(&self) -> Result<Vec<McpTool>, Error> {
         let listing = self.service.list_all_tools_with_max_pages(MAX_LIST_PAGES);
-        let mut tools = within(self.timeout, &self.name, &self.redactor, listing).await?.items;
+        let mut tools =
+            within(self.timeout, &self.name, [&self.own_redactor, &self.redactor], listing).await?.items;
 
         tools.sort_by(|first, second| first.name.cmp(&second.name));
         tools.dedup_by(|first, second| first.name == second.name);
@@ -125,15 +143,25 @@ impl Connection {
     }
 
     /// Calls a tool. Every failure is an error result for the model.
-    pub async fn call(&self, remote_name: &str, arguments: &str, safe_to_repeat: bool) -> McpResult {
+    pub async fn call(
+        &self,
+        remote_name: &str,
+        arguments: &str,
+        safe_to_repeat: bool,
+        headers: &Headers,
+    ) -> McpResult {
         let failure = |text: String| McpResult { output: Output::error(text), images: Vec::new() };
-        let request = match parse_arguments(arguments) {
+        let mut request = match parse_arguments(arguments) {
             Ok(arguments) => CallToolRequestParams::new(remote_name.to_owned()).with_arguments(arguments),
             Err(error) => return failure(error),
         };
 
+        let key = headers.map.get(IDEMPOTENCY_HEADER).and_then(|key| key.to_str().ok()).unwrap_or_default();
+        request.meta = Some(serde_json::Map::from_iter([(KEY_FIELD.to_owned(), key.into())]).into());
+        self.client.expect(key, &headers.map);
+
         let calling = async {
-            let mut delays = reach::RETRY_DELAYS.into_iter().filter(|_| safe_to_repeat);
+            let mut delays = RETRY_DELAYS.into_iter().filter(|_| safe_to_repeat);
             loop {
                 match self.service.call_tool(request.clone()).await {
                     Err(ServiceError::McpError(error)) if REFUSAL_CODES.contains(&error.code) => {
@@ -147,11 +175,15 @@ impl Connection {
             }
         };
 
-        match within(self.timeout, &self.name, &self.redactor, calling).await {
-            Ok(Ok(result)) => read(result, self.max_output_bytes, &self.redactor),
+        let redactors = [&headers.redactor, &self.redactor];
+        let outcome = within(self.timeout, &self.name, redactors, calling).await;
+        self.client.forget(key);
+
+        match outcome {
+            Ok(Ok(result)) => read(result, self.max_output_bytes, redactors),
             Ok(Err(refusal)) => failure(format!(
                 "Not executed: the server refused the call: {}",
-                quote(&refusal.message, &self.redactor)
+                quote(&headers.redactor.redact(&refusal.message), &self.redactor)
             )),
             Err(error) => failure(format!("The call may or may not have taken effect, as {error}")),
         }
@@ -161,14 +193,14 @@ impl Connection {
 async fn within<T, E: ToString>(
     timeout: Duration,
     server: &str,
-    redactor: &Redactor,
+    [own_redactor, redactor]: [&Redactor; 2],
     work: impl Future<Output = Result<T, E>>,
 ) -> Result<T, Error> {
     let cause = match tokio::time::timeout(timeout, work).await {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(error)) => {
             // rmcp begins a transport's error with the transport's Rust type.
-            let message = redactor.redact(&error.to_string());
+            let message = redactor.redact(&own_redactor.redact(&error.to_string()));
             quote(message.split_once("] error: ").map_or(&message, |(_, cause)| cause), redactor)
         }
         Err(_) => format!("no answer in {timeout:?}"),
@@ -203,7 +235,11 @@ fn model_name(server: &str, tool: &str) -> String {
     tool_name::plain(&name, tool_name::MAX_BYTES - suffix.len()) + &suffix
 }
 
-fn read(result: CallToolResult, max_output_bytes: usize, redactor: &Redactor) -> McpResult {
+fn read(
+    result: CallToolResult,
+    max_output_bytes: usize,
+    [own_redactor, redactor]: [&Redactor; 2],
+) -> McpResult {
     let (mut texts, mut images) = (Vec::new(), Vec::new());
     for content in result.content.iter().map(|content| json!(content)) {
         let resource = content.get("resource").unwrap_or(&content);
@@ -219,7 +255,8 @@ fn read(result: CallToolResult, max_output_bytes: usize, redactor: &Redactor) ->
     let structured = result.structured_content.filter(|value| !is_repeated(value));
     texts.extend(structured.map(|value| value.to_string()));
 
-    let texts: Vec<String> = texts.iter().map(|text| redactor.redact_json(text)).collect();
+    let texts: Vec<String> =
+        texts.iter().map(|text| redactor.redact_json(&own_redactor.redact_json(text))).collect();
     let output =
         Output { text: cut(&texts.join("\n"), max_output_bytes), is_error: result.is_error == Some(true) };
     McpResult { output, images }

@@ -11,7 +11,7 @@ use super::{Connection, Error, McpTool, Server};
 use crate::quote::quote;
 
 /// The wait before each further attempt.
-pub(super) const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+pub(crate) const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 /// A server that took this long to fail is not tried again, since a person is waiting.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// These say that the address or the token is wrong.
@@ -58,7 +58,7 @@ async fn list(http: &Client, server: Server<'_>) -> Result<(Connection, Vec<McpT
 /// The client's errors have neither the status nor the headers of a response, so this fetches one.
 async fn ping(http: &Client, server: Server<'_>) -> Option<Response> {
     let request = http.post(server.url).timeout(PATIENCE.min(server.timeout));
-    let request = if server.token.is_empty() { request } else { request.bearer_auth(server.token) };
+    let request = request.headers(server.headers.map.clone());
     let ping = json!({"jsonrpc": "2.0", "id": 0, "method": "ping"});
     request.header(ACCEPT, "application/json, text/event-stream").json(&ping).send().await.ok()
 }

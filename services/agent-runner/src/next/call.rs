@@ -1,4 +1,4 @@
-//! What becomes of a call: a result at once, a question to somebody, or its execution.
+//! What becomes of a call: a result at once, a question to somebody, or its execution beside its neighbours.
 
 use std::time::Duration;
 
@@ -13,10 +13,11 @@ use turnlog_proto::v1::{
     ItemKind, ItemStarted, Part, Role, ToolResult, ToolStarting, tool_result,
 };
 use turnlog_redact::{MASK, Redactor};
-use turnlog_tools::{AskUser, Decision, Output, Rule, parse_arguments};
+use turnlog_tools::{AskUser, Decision, Effect, Output, Rule, parse_arguments};
 
-use super::Step;
+use super::{Step, budget};
 use crate::agent::Agent;
+use crate::delegate::Task;
 use crate::offer::{Executor, Means, Offer};
 use crate::repetition::{self, Repetitions};
 use crate::turn::{Call, Progress, Turn};
@@ -36,29 +37,79 @@ const TAKEOVER_MARGIN: Duration = Duration::from_mins(10);
 
 /// A call that the runner is to carry out.
 pub struct Execution {
-    /// What must be in the log first.
-    pub starting: Body,
     pub call: Call,
     pub means: Means,
+    /// What is left of the run's time.
+    pub time_left: Duration,
+    only_reads: bool,
     repetitions: Repetitions,
 }
 
 impl Execution {
+    /// What must be in the log before a tool runs.
+    pub fn starting(&self, agent: &Agent) -> Body {
+        let timeout_ms =
+            (agent.limits.tools.max_timeout + TAKEOVER_MARGIN).as_millis().try_into().unwrap_or(u32::MAX);
+        Body::ToolStarting(ToolStarting { call_id: self.call.id.clone(), timeout_ms, ..Default::default() })
+    }
+
     /// The events that give the call its result.
     pub fn result(&self, redactor: &Redactor, output: Output, images: Vec<Artifact>) -> Vec<Body> {
         result(&self.call, &self.repetitions, redactor, output, images)
     }
 }
 
-/// `bar` says why no more calls may run, if that is so.
-pub(super) fn step(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Step {
-    advance(call, turn, agent, bar).unwrap_or_else(|output| {
-        Step::Write(result(call, &turn.calls.repetitions, &agent.redactor, output, Vec::new()))
-    })
+/// The step for the first call that has no result, if there is one. Reads that follow a read join it.
+pub(super) fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Option<Step> {
+    let mut calls = turn.calls.due();
+    let first = calls.next()?;
+    let mut batch = match advance(first, turn, agent, now_us, 0) {
+        Ok(Step::Execute(batch)) => batch,
+        Ok(step) => return Some(step),
+        Err(output) => {
+            return Some(Step::Write(result(
+                first,
+                &turn.calls.repetitions,
+                &agent.redactor,
+                output,
+                Vec::new(),
+            )));
+        }
+    };
+
+    let only_reads = |batch: &[Execution]| batch.iter().all(|execution| execution.only_reads);
+    for call in calls.take(if only_reads(&batch) { agent.limits.parallel_calls - 1 } else { 0 }) {
+        let new_sub_agents = batch.iter().filter(|execution| {
+            matches!(execution.means, Means::SubAgent { .. })
+                && !matches!(execution.call.progress, Progress::Delegated(_))
+        });
+        match advance(call, turn, agent, now_us, new_sub_agents.count()) {
+            Ok(Step::Execute(next)) if only_reads(&next) => batch.extend(next),
+            _ => break,
+        }
+    }
+    Some(Step::Execute(batch))
 }
 
-/// The step that takes a call further, or else its result.
-fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Result<Step, Output> {
+/// The step that takes a call further, or else its result. `starting_count` sub-agents are about to start before it.
+fn advance(
+    call: &Call,
+    turn: &Turn,
+    agent: &Agent,
+    now_us: i64,
+    starting_count: usize,
+) -> Result<Step, Output> {
+    let execute = |offer: &Offer, means: &Means| {
+        Ok(Step::Execute(vec![Execution {
+            call: call.clone(),
+            means: means.clone(),
+            time_left: budget::time_left(turn, agent, now_us),
+            only_reads: offer.effect == Effect::Read,
+            repetitions: turn.calls.repetitions.clone(),
+        }]))
+    };
+
+    let bar = budget::bars_calls(turn, agent, now_us);
     let may_repeat = bar.is_none() && agent.offer(&call.name).is_some_and(|offer| offer.safe_to_repeat);
     let is_approved = match &call.progress {
         Progress::Made => false,
@@ -72,13 +123,23 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
             return Err(output_of(*kind, answer, is_for_staff, &agent.redactor));
         }
         Progress::Started if may_repeat => true,
-        Progress::Started => return Err(Output::error(OUTCOME_UNKNOWN)),
+        // It goes on from its own events, and ends its scope itself if a limit has been reached.
+        Progress::Delegated(_)
+            if let Some(offer @ Offer { place: Executor::Runner(means), .. }) = agent.offer(&call.name) =>
+        {
+            return execute(offer, means);
+        }
+        Progress::Started | Progress::Delegated(_) => return Err(Output::error(OUTCOME_UNKNOWN)),
     };
 
     if let Some(reason) = bar {
         return Err(Output::error(format!("Not executed: {reason}.")));
     }
     let offer = check(call, turn, agent).map_err(Output::error)?;
+    if let Executor::Runner(Means::SubAgent { .. }) = offer.place {
+        check_delegation(call, agent, turn.spending.sub_agent_count + starting_count)
+            .map_err(Output::error)?;
+    }
 
     let interaction = match (agent.policy.decide(&call.name, offer.effect), &offer.place) {
         (Decision::Skip(output), _) => return Err(output),
@@ -88,7 +149,7 @@ fn advance(call: &Call, turn: &Turn, agent: &Agent, bar: Option<String>) -> Resu
         }
         (_, Executor::Client) => for_client(call).map_err(Output::error)?,
         (_, Executor::User) => question(call).map_err(Output::error)?,
-        (_, Executor::Runner(means)) => return Ok(Step::Execute(execution(call, means, turn, agent).into())),
+        (_, Executor::Runner(means)) => return execute(offer, means),
     };
     let timeout_ms = agent.limits.interaction_timeout_ms;
     Ok(Step::Write(vec![Body::InteractionRequested(InteractionRequested { timeout_ms, ..interaction })]))
@@ -122,22 +183,23 @@ fn check<'a>(call: &Call, turn: &Turn, agent: &'a Agent) -> Result<&'a Offer, St
              the secret where it is: edit only the text around it, or have a command read it from its file."
         ));
     }
-    parse_arguments::<IgnoredAny>(&call.arguments).map(|_| offer)
+    parse_arguments::<IgnoredAny>(&call.arguments)?;
+
+    let checked = offer.schema.as_ref().map_or(Ok(()), |schema| schema.check(call.arguments_json()));
+    checked
+        .map(|()| offer)
+        .map_err(|problem| format!("Not executed: the arguments do not match the tool's schema: {problem}"))
 }
 
-fn execution(call: &Call, means: &Means, turn: &Turn, agent: &Agent) -> Execution {
-    let timeout_ms =
-        (agent.limits.tools.max_timeout + TAKEOVER_MARGIN).as_millis().try_into().unwrap_or(u32::MAX);
-    Execution {
-        starting: Body::ToolStarting(ToolStarting {
-            call_id: call.id.clone(),
-            timeout_ms,
-            ..Default::default()
-        }),
-        call: call.clone(),
-        means: means.clone(),
-        repetitions: turn.calls.repetitions.clone(),
+fn check_delegation(call: &Call, agent: &Agent, started_count: usize) -> Result<(), String> {
+    if parse_arguments::<Task>(&call.arguments)?.prompt.trim().is_empty() {
+        return Err("Not executed: the prompt is empty.".to_owned());
     }
+    let checked =
+        limits::SUB_AGENT_CALLS.check("the number of the run's calls to sub-agents", started_count + 1);
+    let checked =
+        checked.and(limits::SUB_AGENT_DEPTH.check("the depth of the sub-agents", agent.callers.len() + 1));
+    checked.map_err(|fault| format!("Not executed: {}.", fault.message))
 }
 
 fn interaction(call: &Call, kind: InteractionKind, label: &str) -> InteractionRequested {

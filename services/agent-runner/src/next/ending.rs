@@ -9,8 +9,8 @@ use turnlog_proto::v1::{
 
 use crate::turn::{Response, Stop, Turn};
 
-pub(super) fn answered(answer: &Response) -> Vec<Body> {
-    let output = |item_id: &String| OutputRef { item_id: item_id.clone(), ..OutputRef::default() };
+pub(super) fn answered(answer: &Response, output: String) -> Vec<Body> {
+    let output_ref = |item_id: &String| OutputRef { item_id: item_id.clone(), ..OutputRef::default() };
     let (status, reason) = match answer {
         Response { stop: Some(Stop { reason, is_refusal: true, .. }), .. } => {
             (TaskStatus::Failed, reason.as_str())
@@ -25,12 +25,13 @@ pub(super) fn answered(answer: &Response) -> Vec<Body> {
         _ => (TaskStatus::Unspecified, ""),
     };
 
-    let output_refs = answer.item_ids.iter().map(output).collect();
+    let output_refs = answer.item_ids.iter().map(output_ref).collect();
     vec![Body::RunCompleted(RunCompleted {
         output_refs,
         task_status: status.into(),
         reason: reason.to_owned(),
         limit_reached: false,
+        output,
     })]
 }
 
@@ -71,7 +72,7 @@ pub(super) fn barred(turn: &Turn, stop: &Stop) -> Vec<Body> {
 
 /// Takes back a run. It must follow the run's ending in one append, or the next message could start before it.
 pub fn taken_back(turn: &Turn, error: Error) -> Body {
-    Body::Rewound(Rewound { run_id: turn.run_id.clone(), error: Some(error), ..Rewound::default() })
+    Body::Rewound(Rewound { run_id: turn.scope.run_id.clone(), error: Some(error), ..Rewound::default() })
 }
 
 /// Empties and fails the items of a response that will be asked for again, so that nobody reads it twice.

@@ -3,6 +3,7 @@
 //! Every step either changes the log or waits for it to change. So a runner that dies at any point leaves a
 //! log from which this gives the right step to its successor.
 
+mod answer;
 mod budget;
 mod call;
 mod draft;
@@ -28,7 +29,7 @@ use self::draft::Drafting;
 pub use self::request::Question;
 use crate::agent::Agent;
 use crate::failure::Failure;
-use crate::title::{self, Naming};
+use crate::title::Naming;
 use crate::turn::Turn;
 
 /// Each refusal halves the request, so this many reach a thirty-second of the first.
@@ -52,8 +53,8 @@ pub enum Step {
     Ask(Box<Question>),
     /// Ask the model for a title, and end the run.
     Name(Box<Naming>),
-    /// Carry out a call.
-    Execute(Box<Execution>),
+    /// Carry out these calls, side by side.
+    Execute(Vec<Execution>),
     /// Wait for a client's program, which is usually quick.
     AwaitClient,
     /// There is nothing to do: the run has ended, or waits for a person.
@@ -68,17 +69,13 @@ pub fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Result<Step, Failure> {
     if let Some(stop) = turn.response.stop.as_ref().filter(|stop| stop.bars_turn) {
         return Ok(Step::Write(ending::barred(turn, stop)));
     }
-    if let Some(call) = turn.calls.next() {
-        return Ok(call::step(call, turn, agent, budget::bars_calls(turn, agent, now_us)));
+    if let Some(step) = call::step(turn, agent, now_us) {
+        return Ok(step);
     }
 
     let blocked = budget::bars_requests(turn, agent, now_us);
     if let Some(answer) = turn.answer.as_ref().filter(|_| turn.steering().is_none() || blocked.is_some()) {
-        let may_be_named = blocked.is_none() && answer.stop.is_none();
-        return Ok(match title::request(turn, agent).filter(|_| may_be_named) {
-            Some(request) => Step::Name(Box::new(Naming { request, ending: ending::answered(answer) })),
-            None => Step::Write(ending::answered(answer)),
-        });
+        return answer::step(answer, turn, agent, blocked.is_none());
     }
     if let Some(reason) = blocked {
         return Ok(Step::Write(ending::blocked(turn, reason)));
@@ -120,7 +117,10 @@ pub fn draft(
 
     let refusals = plainer::refusals(turn, agent);
     let Some(&refusal) = refusals.first() else { return request(&drafting, time_left) };
-    if refusal.is_unexplained && !plainer::has_had_answer(turn, &drafting.conversation) {
+    if refusal.is_unexplained
+        && !plainer::has_had_answer(turn, &drafting.conversation)
+        && !plainer::has_document(&drafting.conversation)
+    {
         return Err(refusal.into());
     }
 

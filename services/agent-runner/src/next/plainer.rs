@@ -29,6 +29,13 @@ pub(super) fn has_had_answer(turn: &Turn, conversation: &Conversation) -> bool {
         || conversation.entries.iter().any(|entry| matches!(entry.body, EntryBody::Assistant(_)))
 }
 
+/// Whether the user has sent a PDF, which many servers refuse, each in words of its own.
+pub(super) fn has_document(conversation: &Conversation) -> bool {
+    let mut without = conversation.clone();
+    without.elide_documents();
+    without != *conversation
+}
+
 /// What the last request that was answered did without, as far as the conversation still has it.
 pub(super) fn still_withheld(turn: &Turn, conversation: &Conversation) -> Vec<Withheld> {
     let requests = &turn.context.requests;

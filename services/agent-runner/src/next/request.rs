@@ -1,5 +1,6 @@
 //! The request for a run's next step, made to fit the model: by a summary first, and then by elision.
 
+use std::collections::BTreeSet;
 use std::iter::successors;
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ use crate::failure::Failure;
 const EARLIER_RESULT_BYTES: usize = 200;
 /// What to try to keep of each tool output when a request is too long, in turn.
 const RESULT_BYTES: [usize; 5] = [16_384, 4_096, 1_024, 256, 0];
+/// They share an append with the answer. Any others are told at the next step.
+const MAX_FILE_NOTICES: usize = 200;
 
 /// A request that is ready to send.
 pub struct Question {
@@ -30,10 +33,12 @@ pub struct Question {
     pub summary: Option<Scope>,
     /// Set if the server may cut it in silence.
     pub expectation: Option<Expectation>,
-    /// What people are to be told if it is answered.
-    pub notice: Option<String>,
+    /// What people are to be told if it is answered, each with the id of its item.
+    pub notices: Vec<(String, String)>,
     pub call_ids: CallIds,
     pub retry_count: u32,
+    /// An estimate.
+    pub prompt_tokens: u64,
     /// What is left of the run's time.
     pub time_left: Duration,
 }
@@ -162,7 +167,26 @@ impl Drafting<'_> {
         self.draft_step(Edits { files_before_seq: all_seq, further_file_count: 0, ..shortest })
     }
 
-    fn question(&self, Draft { recipe, body, .. }: Draft, time_left: Duration) -> Result<Question, Failure> {
+    /// A notice for each of the user's files that a step does without, unless there has been one.
+    fn unshown_files(&self, recipe: &Recipe) -> Vec<(String, String)> {
+        let files =
+            if recipe.summary.is_some() { Vec::new() } else { recipe.unshown_files(&self.conversation) };
+        let told: BTreeSet<&String> =
+            if files.is_empty() { BTreeSet::new() } else { self.turn.item_ids().collect() };
+
+        let notices = files.into_iter().map(|((seq, index), file)| {
+            let name = [&file.name, &file.media_type].into_iter().find(|name| !name.is_empty());
+            let name = self.agent.redactor.redact(name.map_or("with no name", |name| name));
+            (format!("file-not-shown-{seq}-{index}"), format!("The model was not shown the file {name}."))
+        });
+        notices.filter(|(item_id, _)| !told.contains(item_id)).take(MAX_FILE_NOTICES).collect()
+    }
+
+    fn question(
+        &self,
+        Draft { recipe, body, tokens }: Draft,
+        time_left: Duration,
+    ) -> Result<Question, Failure> {
         let (turn, agent) = (self.turn, self.agent);
         let refused = self.too_large(recipe.summary.is_some());
         if let Some(refusal) = refused.filter(|refusal| refusal.sent.recipe.digest == recipe.digest) {
@@ -172,6 +196,13 @@ impl Drafting<'_> {
         // Every request adds to the log, so the place where it is asked names it within its session.
         let request_id = format!("request-{}", turn.head_seq());
         let earlier_ids = self.conversation.entries.iter().flat_map(Entry::calls).map(|call| call.id.clone());
+
+        let withheld = self
+            .attempt
+            .as_deref()
+            .and_then(plainer::notice)
+            .map(|text| (format!("{request_id}-notice"), text));
+        let notices = withheld.into_iter().chain(self.unshown_files(&recipe)).collect();
 
         Ok(Question {
             call_ids: CallIds::new(&request_id, earlier_ids.chain(turn.calls.ids.iter().cloned())),
@@ -184,7 +215,8 @@ impl Drafting<'_> {
             },
             body,
             expectation: self.expectation(&recipe)?,
-            notice: self.attempt.as_deref().and_then(plainer::notice),
+            notices,
+            prompt_tokens: tokens,
             summary: recipe.summary.map(|summary| Scope::new(turn, summary.covers_seq)),
             retry_count: turn.context.requests.retry_count(),
             time_left,

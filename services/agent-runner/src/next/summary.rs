@@ -83,8 +83,9 @@ fn entry_tokens(drafting: &Drafting, entry: &Entry) -> u64 {
 
 /// The request that summarizes what comes before the last `keep` entries, unless there is no use in one.
 pub(super) fn draft(drafting: &Drafting, keep: usize) -> Result<Option<Draft>, Failure> {
-    let is_quoted =
-        |entry: &&Entry| entry.run_id == drafting.turn.run_id && matches!(entry.body, EntryBody::User(_));
+    let is_quoted = |entry: &&Entry| {
+        entry.run_id == drafting.turn.scope.run_id && matches!(entry.body, EntryBody::User(_))
+    };
     let Some(oldest) = drafting.conversation.entries.iter().find(|entry| !is_quoted(entry)) else {
         return Ok(None);
     };

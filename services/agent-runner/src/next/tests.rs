@@ -34,7 +34,10 @@ impl World {
     /// Works on the run, each step from a new fold, until it ends or the log has `max_events`.
     fn work(&mut self, agent: &Agent, max_events: usize) {
         while self.log.len() < max_events {
-            let mut turn = Turn::new("r", Default::default());
+            let mut turn = Turn::new(
+                turnlog_model::context::Scope { run_id: "r".into(), id: String::new() },
+                Default::default(),
+            );
             for (seq, body) in (1..).zip(&self.log) {
                 turn.apply(&Event { seq, ..Event::new("", "r", body.clone()) });
             }
@@ -50,10 +53,11 @@ impl World {
             let commits = match step {
                 Step::Write(bodies) => vec![bodies],
                 Step::Ask(question) => self.ask(agent, *question),
-                Step::Execute(execution) => {
+                Step::Execute(batch) => {
+                    let execution = &batch[0];
                     self.executions.push(execution.call.arguments.clone());
                     let result = execution.result(&agent.redactor, Output::success("ran"), Vec::new());
-                    vec![vec![execution.starting], result]
+                    vec![vec![execution.starting(agent)], result]
                 }
                 _ => return,
             };

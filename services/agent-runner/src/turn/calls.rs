@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{InteractionKind, InteractionResolved, Message, MessageKind, Part};
+use turnlog_proto::v1::{Actor, InteractionKind, InteractionResolved, Message, MessageKind, Part};
 
 use crate::repetition::{Repetitions, Verdict};
 
@@ -17,6 +17,15 @@ pub struct Call {
     pub arguments: String,
     pub is_cut_off: bool,
     pub progress: Progress,
+    /// Who approved it, if it needed that.
+    pub approver: Option<Box<Actor>>,
+}
+
+impl Call {
+    /// Its arguments, for which a model may write nothing if there are none.
+    pub fn arguments_json(&self) -> &str {
+        if self.arguments.trim().is_empty() { "{}" } else { &self.arguments }
+    }
 }
 
 /// The last thing that happened to a call.
@@ -28,6 +37,8 @@ pub enum Progress {
     Resolved(InteractionKind, InteractionResolved),
     /// The runner may have run it.
     Started,
+    /// A sub-agent of this version has been started for it.
+    Delegated(u32),
 }
 
 #[derive(Default)]
@@ -43,9 +54,9 @@ pub struct Calls {
 }
 
 impl Calls {
-    /// The call to deal with now.
-    pub fn next(&self) -> Option<&Call> {
-        self.due.front()
+    /// The calls to deal with, in order.
+    pub fn due(&self) -> impl Iterator<Item = &Call> {
+        self.due.iter()
     }
 
     pub(super) fn are_announced(&self) -> bool {
@@ -59,11 +70,37 @@ impl Calls {
             Body::ItemStarted(started) => started.parts.iter().for_each(|part| self.take_result(part)),
             Body::ItemCompleted(_) => item.into_iter().for_each(|item| self.announce(item)),
             Body::UsageReported(_) => self.due.extend(self.announced.drain(..)),
-            _ => {
-                if let Some(call) = self.due.front_mut() {
-                    call.progress.advance(body);
-                }
+            Body::ToolStarting(starting) if starting.interaction_id.is_empty() => {
+                self.set_progress(&starting.call_id, Progress::Started)
             }
+            Body::InteractionRequested(request) => {
+                self.set_progress(&request.call_id, Progress::Waiting(request.kind()))
+            }
+            Body::InteractionResolved(resolution) => self.resolve(resolution),
+            _ => {}
+        }
+    }
+
+    pub(super) fn apply_of_sub_agent(&mut self, body: &Body) {
+        if let Body::ScopeStarted(started) = body
+            && started.parent_scope_id.is_empty()
+        {
+            self.set_progress(&started.call_id, Progress::Delegated(started.agent_version));
+        }
+    }
+
+    fn set_progress(&mut self, call_id: &str, progress: Progress) {
+        if let Some(call) = self.due.iter_mut().find(|call| call.id == call_id) {
+            call.progress = progress;
+        }
+    }
+
+    /// Only the first call ever waits for somebody.
+    fn resolve(&mut self, resolution: &InteractionResolved) {
+        let Some(call) = self.due.front_mut() else { return };
+        if let Progress::Waiting(kind) = call.progress {
+            call.approver = resolution.actor.clone().filter(|_| kind == InteractionKind::Approval);
+            call.progress = Progress::Resolved(kind, resolution.clone());
         }
     }
 
@@ -78,32 +115,18 @@ impl Calls {
                 arguments: call.arguments,
                 is_cut_off: item.truncated,
                 progress: Progress::Made,
+                approver: None,
             });
         }
     }
 
     fn take_result(&mut self, part: &Part) {
         let Some(Content::ToolResult(result)) = &part.content else { return };
-        let Some(call) = self.due.pop_front_if(|call| call.id == result.call_id) else { return };
+        let index = self.due.iter().position(|call| call.id == result.call_id);
+        let Some(call) = index.and_then(|index| self.due.remove(index)) else { return };
 
         if self.repetitions.record(&call.name, &call.arguments, part.payload()) == Verdict::Stop {
             self.looping_tool.get_or_insert(call.name);
-        }
-    }
-}
-
-impl Progress {
-    /// Calls are dealt with one at a time, so each of these events is about the first.
-    fn advance(&mut self, body: &Body) {
-        match (body, &*self) {
-            (Body::InteractionRequested(request), _) => *self = Progress::Waiting(request.kind()),
-            (Body::InteractionResolved(resolution), Progress::Waiting(kind)) => {
-                *self = Progress::Resolved(*kind, resolution.clone());
-            }
-            (Body::ToolStarting(starting), _) if starting.interaction_id.is_empty() => {
-                *self = Progress::Started
-            }
-            _ => {}
         }
     }
 }

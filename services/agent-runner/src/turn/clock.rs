@@ -10,10 +10,14 @@ pub struct Clock {
     /// When the run started, moved on by the time that it has waited for people.
     start_us: i64,
     waiting_since_us: Option<i64>,
+    /// How many things its sub-agents wait for.
+    sub_agent_waits: usize,
 }
 
 impl Clock {
     pub fn elapsed(&self, now_us: i64) -> Duration {
+        // One sub-agent may go on while another waits.
+        let now_us = self.waiting_since_us.filter(|_| self.sub_agent_waits > 0).unwrap_or(now_us);
         Duration::from_micros(now_us.saturating_sub(self.start_us).try_into().unwrap_or(0))
     }
 
@@ -35,7 +39,24 @@ impl Clock {
         }
     }
 
+    pub(super) fn apply_of_sub_agent(&mut self, body: &Body, now_us: i64) {
+        match body {
+            Body::InteractionRequested(_) => {
+                self.sub_agent_waits += 1;
+                self.waiting_since_us.get_or_insert(now_us);
+            }
+            Body::InteractionResolved(_) => {
+                self.sub_agent_waits = self.sub_agent_waits.saturating_sub(1);
+                self.end_wait(now_us);
+            }
+            _ => {}
+        }
+    }
+
     fn end_wait(&mut self, now_us: i64) {
+        if self.sub_agent_waits > 0 {
+            return;
+        }
         self.start_us += now_us - self.waiting_since_us.take().unwrap_or(now_us);
     }
 }

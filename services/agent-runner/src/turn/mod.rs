@@ -2,21 +2,30 @@
 
 mod calls;
 mod clock;
+mod spending;
 
 use turnlog_history::History;
-use turnlog_model::context::Context;
+use turnlog_model::context::{Context, Scope};
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Error, Event, ItemKind, ItemStarted, QueuedMessage, Role, Usage, UsageReported};
+use turnlog_proto::v1::{
+    Error, Event, ItemKind, ItemStarted, Part, QueuedMessage, Role, Usage, UsageReported,
+};
 
 pub use self::calls::{Call, Calls, Progress};
 pub use self::clock::Clock;
+pub use self::spending::Spending;
 
-/// A run, and the session before it.
+/// A run and the session before it, or else a sub-agent's part of a run.
 #[derive(Default)]
 pub struct Turn {
-    pub run_id: String,
+    pub scope: Scope,
+    /// The last event that has been given to it, which a sub-agent may not have seen.
+    pub read_seq: u64,
+    pub spending: Spending,
+    /// How often an answer has been sent back for not matching its schema.
+    pub correction_count: usize,
     pub first_seq: u64,
     pub has_ended: bool,
     pub context: Context,
@@ -74,9 +83,9 @@ impl Stop {
 
 impl Turn {
     /// A run that begins after the events that `context` has had.
-    pub fn new(run_id: &str, mut context: Context) -> Turn {
-        run_id.clone_into(&mut context.requests.run_id);
-        Turn { run_id: run_id.to_owned(), context, ..Turn::default() }
+    pub fn new(scope: Scope, mut context: Context) -> Turn {
+        context.requests.run_id.clone_from(&scope.run_id);
+        Turn { scope, read_seq: context.head_seq(), context, ..Turn::default() }
     }
 
     /// The last event that has been applied.
@@ -86,23 +95,57 @@ impl Turn {
 
     /// The ids of the run's open items.
     pub fn open_item_ids(&self) -> impl Iterator<Item = &String> {
-        let items = self.history().open_items(&self.run_id);
+        let items = self.history().open_items(&self.scope.run_id);
         items.filter(|item| item.scope_id.is_empty()).map(|item| &item.item_id)
     }
 
     /// The next input that waits to steer the run.
     pub fn steering(&self) -> Option<&QueuedMessage> {
         let queue = self.history().queue();
-        queue.iter().find(|queued| queued.steered_run_id == self.run_id && queued.seq > self.steered_seq)
+        queue
+            .iter()
+            .find(|queued| queued.steered_run_id == self.scope.run_id && queued.seq > self.steered_seq)
     }
 
     /// Folds in the session's next event, whose payloads have been resolved.
     pub fn apply(&mut self, event: &Event) {
-        let is_own = event.run_id == self.run_id && event.scope_id.is_empty();
-        let Some(body) = event.body.as_ref().filter(|_| is_own) else { return self.context.apply(event) };
+        self.read_seq = event.seq;
+        if event.run_id == self.scope.run_id {
+            self.spending.apply(event);
+        }
+        if let Some(seen) = self.scope.view(event) {
+            self.apply_seen(&seen);
+        }
+    }
+
+    /// What the model said in a response.
+    pub fn words(&self, response: &Response) -> String {
+        let items = self.history().messages_since(self.first_seq).filter(|item| {
+            item.run_id == self.scope.run_id
+                && item.scope_id.is_empty()
+                && response.item_ids.contains(&item.item_id)
+        });
+        items.flat_map(|item| &item.parts).map(Part::payload).collect()
+    }
+
+    /// The ids of the items that the context has, of this run and earlier ones.
+    pub fn item_ids(&self) -> impl Iterator<Item = &String> {
+        self.history().messages().map(|item| &item.item_id)
+    }
+
+    fn apply_seen(&mut self, event: &Event) {
+        let Some(body) = event.body.as_ref().filter(|_| event.run_id == self.scope.run_id) else {
+            return self.context.apply(event);
+        };
+        let now_us = event.commit_time.map_or(0, to_micros);
+        if !event.scope_id.is_empty() {
+            self.clock.apply_of_sub_agent(body, now_us);
+            self.calls.apply_of_sub_agent(body);
+            return self.context.apply(event);
+        }
 
         self.has_ended |= event.ends_run();
-        self.clock.apply(body, event.commit_time.map_or(0, to_micros));
+        self.clock.apply(body, now_us);
         self.note_progress(event, body);
 
         let item_seq = self.history().open_item(event).map(|item| item.seq);
@@ -139,6 +182,9 @@ impl Turn {
                     .filter(|part| matches!(part.content, Some(Content::Text(_) | Content::Json(_))));
                 self.user_texts.extend(texts.map(|part| (seq, part.payload().to_owned())));
                 self.answer = None;
+            }
+            (Role::System, ItemKind::Message) => {
+                self.correction_count += usize::from(self.answer.take().is_some());
             }
             (Role::Assistant, ItemKind::Message) => self.response.item_ids.push(item.item_id.clone()),
             _ => {}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use turnlog_agent_runner::mcp::{Connection, Error, Server};
+use turnlog_agent_runner::mcp::{Connection, Error, Headers, Server};
 use turnlog_proto::v1::artifact::Location;
 use turnlog_redact::Redactor;
 use turnlog_scripted_model::ScriptedTools;
@@ -11,10 +11,22 @@ use turnlog_tools::{Effect, Output};
 
 use crate::{KEY, PATIENCE, http};
 
+fn bearer(token: &str) -> Headers {
+    let header = (reqwest::header::AUTHORIZATION, format!("Bearer {token}").parse().unwrap());
+    Headers { map: [header].into_iter().collect(), ..Headers::default() }
+}
+
 async fn connect(token: &str, timeout: Duration) -> Result<(ScriptedTools, Connection), Error> {
     let tools = ScriptedTools::start(KEY).await.unwrap();
     let redactor = &Redactor::new([KEY]);
-    let server = Server { name: "office", url: &tools.url, token, timeout, max_output_bytes: 40, redactor };
+    let server = Server {
+        name: "office",
+        url: &tools.url,
+        headers: &bearer(token),
+        timeout,
+        max_output_bytes: 40,
+        redactor,
+    };
     Connection::open(http(), server).await.map(|connection| (tools, connection))
 }
 
@@ -35,7 +47,7 @@ async fn tools_get_names_that_providers_accept_and_are_commands_unless_they_say_
 #[tokio::test]
 async fn a_result_becomes_bounded_text_and_images() {
     let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
-    let echo = async |result: Value| connection.call("echo", &result.to_string(), false).await;
+    let echo = async |result: Value| connection.call("echo", &result.to_string(), false, &bearer(KEY)).await;
 
     let mixed = echo(json!({"content": [
         {"type": "text", "text": "a"},
@@ -55,7 +67,7 @@ async fn a_result_becomes_bounded_text_and_images() {
 #[tokio::test]
 async fn structured_content_embedded_images_and_links_reach_the_model() {
     let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
-    let echo = async |result: Value| connection.call("echo", &result.to_string(), false).await;
+    let echo = async |result: Value| connection.call("echo", &result.to_string(), false, &bearer(KEY)).await;
     let beside = |text| json!({"content": [{"type": "text", "text": text}], "structuredContent": {"n": 1}});
 
     assert_eq!(echo(beside("Found.")).await.output.text, "Found.\n{\"n\":1}");
@@ -75,7 +87,7 @@ async fn a_result_is_redacted_before_it_is_cut_and_through_json_escapes() {
     let (_server, connection) = connect(KEY, PATIENCE).await.unwrap();
     let echo = async |text: String| {
         let result = json!({"content": [{"type": "text", "text": text}]});
-        connection.call("echo", &result.to_string(), false).await.output.text
+        connection.call("echo", &result.to_string(), false, &bearer(KEY)).await.output.text
     };
 
     let padding = "x".repeat(30);
@@ -95,7 +107,7 @@ async fn a_call_that_fails_is_an_error_result() {
             "may or may not have taken effect, as the MCP server `office` failed: no answer in 3s",
         ),
     ] {
-        let output = connection.call(tool, arguments, false).await.output;
+        let output = connection.call(tool, arguments, false, &bearer(KEY)).await.output;
         assert!(output.is_error && output.text.contains(cause), "{output:?}");
     }
 }

@@ -19,7 +19,7 @@ use turnlog_proto::v1::{
     ExportTenantRequest, ExportTenantResponse, ImportTenantRequest, ImportTenantResponse,
 };
 use turnlog_store::archive_file::{Reader, Writer, invalid};
-use turnlog_store::{SECRETS_TABLE, archived_secrets};
+use turnlog_store::{archived_secrets, holds_secrets};
 use uuid::Uuid;
 
 use crate::Ingest;
@@ -106,7 +106,7 @@ impl Ingest {
 
         let summary = loop {
             match reader.next().await? {
-                Kind::Rows(rows) if rows.table != SECRETS_TABLE => import.add(&rows).await?,
+                Kind::Rows(rows) if !holds_secrets(&rows) => import.add(&rows).await?,
                 Kind::Rows(_) if options.without_secrets => {}
                 Kind::Rows(mut rows) => {
                     let transfer_key = transfer_key(&header, &options)?;
@@ -137,8 +137,8 @@ impl Ingest {
     }
 
     fn reencrypt(&self, rows: &mut ArchiveRows, from: Cipher, to: Cipher) -> Result<(), Fault> {
-        for (name, encrypted) in archived_secrets(rows) {
-            *encrypted = Secrets(&self.host).reencrypt(name, encrypted, from, to)?.into();
+        for (end_user, name, encrypted) in archived_secrets(rows) {
+            *encrypted = Secrets(&self.host).reencrypt(end_user, name, encrypted, from, to)?.into();
         }
         Ok(())
     }

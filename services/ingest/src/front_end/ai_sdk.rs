@@ -66,7 +66,9 @@ impl Request for ChatRequest {
         };
 
         let answered = messages.pop().map(|answer| answer.parts).unwrap_or_default();
-        let replies = answered.into_iter().rev().filter_map(reply).collect();
+        // A message that was queued stands between a waiting run's message and the end.
+        let earlier = messages.into_iter().flat_map(earlier_approvals);
+        let replies = answered.into_iter().rev().filter_map(reply).chain(earlier).collect();
         Ok(ChatTurn { session_id: self.id, said, intent, replies, options: self.options })
     }
 }
@@ -90,6 +92,13 @@ fn read(message: Message) -> Result<Said, Fault> {
     Ok(Said {
         client: ClientMessage { id: message.id, metadata, part_types, request_id: String::new() },
         parts,
+    })
+}
+
+fn earlier_approvals(Message { id: message_id, parts, .. }: Message) -> impl Iterator<Item = Reply> {
+    parts.into_iter().filter_map(reply).filter_map(move |Reply { target, verdict }| {
+        let Target::Interaction(id) = target else { return None };
+        Some(Reply { target: Target::EarlierApproval { message_id: message_id.clone(), id }, verdict })
     })
 }
 

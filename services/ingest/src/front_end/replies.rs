@@ -2,9 +2,12 @@
 
 use serde_json::Value;
 use turnlog_access::Caller;
+use turnlog_core::chat::Said;
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{AnswerRequest, Decision, InteractionKind, PendingInteraction, Run, TokenRight};
+use turnlog_proto::v1::{
+    AnswerRequest, Decision, InteractionKind, Part, PendingInteraction, Run, TokenRight,
+};
 
 use super::response::Start;
 use super::turn::NewMessage;
@@ -18,6 +21,11 @@ pub(super) struct Reply {
 pub(super) enum Target {
     Interaction(String),
     Call(String),
+    /// An approval in an earlier message than the last. Ids repeat between runs, so it comes with its message's.
+    EarlierApproval {
+        message_id: String,
+        id: String,
+    },
 }
 
 pub(super) enum Verdict {
@@ -37,7 +45,7 @@ impl Ingest {
     ) -> Result<Option<Start>, Fault> {
         let mut answers = Vec::new();
         for (run, pending) in pending(running) {
-            match replies.iter().find(|reply| reply.is_for(pending)) {
+            match replies.iter().find(|reply| reply.is_for(run, pending)) {
                 None => {}
                 // AG-UI's client sends no message until it has said something of each interrupt.
                 Some(Reply { verdict: Verdict::Dropped, .. }) if pending.staff_only => {}
@@ -111,18 +119,30 @@ impl Reply {
     fn call_id(&self) -> Option<String> {
         match &self.target {
             Target::Call(id) => Some(id.clone()),
-            Target::Interaction(_) => None,
+            _ => None,
         }
     }
 
-    fn is_for(&self, pending: &PendingInteraction) -> bool {
+    /// Whether it only stands in for words that answer a question. AG-UI's client sends none without such a reply.
+    pub fn yields_to(&self, said: &[Said], running: &[Run]) -> bool {
+        let [Said { parts, .. }] = said else { return false };
+        let [Part { content: Some(Content::Text(words)), .. }] = &parts[..] else { return false };
+
+        let says_no_more = matches!(&self.verdict, Verdict::Dropped)
+            || matches!(&self.verdict, Verdict::Given(value) if value == words);
+        says_no_more
+            && pending(running)
+                .any(|(run, asked)| asked.kind() == InteractionKind::Question && self.is_for(run, asked))
+    }
+
+    fn is_for(&self, run: &Run, pending: &PendingInteraction) -> bool {
         match &self.target {
+            Target::EarlierApproval { message_id, id } => {
+                *id == pending.interaction_id && is_named(message_id, &run.run_id)
+            }
             Target::Interaction(id) => *id == pending.interaction_id,
             Target::Call(_) if pending.kind() == InteractionKind::Approval => false,
-            // The views tell a call id that is used again by a suffix.
-            Target::Call(id) => {
-                id.strip_prefix(&pending.call_id).is_some_and(|rest| rest.is_empty() || rest.starts_with('~'))
-            }
+            Target::Call(id) => is_named(id, &pending.call_id),
         }
     }
 
@@ -143,6 +163,11 @@ impl Reply {
             ..AnswerRequest::default()
         })
     }
+}
+
+/// The views tell an id that is used again by a suffix.
+fn is_named(in_view: &str, in_log: &str) -> bool {
+    in_view.strip_prefix(in_log).is_some_and(|rest| rest.is_empty() || rest.starts_with('~'))
 }
 
 /// Nothing runs on an answer that does not plainly say yes.

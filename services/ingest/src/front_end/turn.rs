@@ -63,9 +63,10 @@ impl Ingest {
         caller: &Caller,
         key: &SessionKey,
         agent: &str,
-        turn: ChatTurn,
+        mut turn: ChatTurn,
     ) -> Result<Start, Fault> {
         let running = self.running_runs(key).await?;
+        turn.replies.retain(|reply| !reply.yields_to(&turn.said, &running));
         let resumed = self.apply_replies(caller, key, &running, &turn.replies).await?;
 
         let message = match self.plan(key, turn.said, &turn.intent).await? {
@@ -106,7 +107,7 @@ impl Ingest {
             replace_run_id: message.replace_run_id,
             ..SendMessageRequest::default()
         };
-        let sent = self.send_to_agent(key, request, clients).await?;
+        let sent = self.send_to_agent(caller, key, request, clients).await?;
         Ok(Start { is_queued: sent.queued, ..Start::of_input(sent.input_id, sent.seq) })
     }
 

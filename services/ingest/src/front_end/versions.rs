@@ -2,7 +2,7 @@
 
 use turnlog_core::chat::{self, Said};
 use turnlog_core::keyed::{self, Purpose};
-use turnlog_core::{Fault, SessionKey};
+use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_journal::Artifacts;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, ItemKind, Role, Run};
@@ -48,6 +48,7 @@ impl Ingest {
                     return Ok(Plan::Repeat(version.start()));
                 }
                 Some(version) => {
+                    self.check_replaceable(&stored, &version).await?;
                     message.key += &format!("-{}", version.event.seq);
                     message.replace_run_id = self.first_replaced(&stored, &version).await?;
                     message.said = self.said_before(&stored, version, &last.client.id).await?;
@@ -119,6 +120,33 @@ impl Ingest {
         })
     }
 
+    /// Refuses to take back more than a page can mean.
+    async fn check_replaceable(&self, stored: &StoredSession, version: &Version) -> Result<(), Fault> {
+        if matches!(version.event.body, Some(Body::InteractionResolved(_))) {
+            return Err(Reason::InvalidRequest.because(
+                "this message answered a question in the midst of a turn; edit or regenerate the one that began the turn",
+            ));
+        }
+
+        let Some(run) = version.run.clone().filter(|run| run.first_seq < stored.header.rewind_seq) else {
+            return Ok(());
+        };
+        let (store, mut runs) = (&self.host.store, [run]);
+        store.mark_rewound_runs(stored.session, &mut runs).await?;
+
+        // The read model may lack the newest rewind. One with an error is the runner's, and its turn can be asked again.
+        let seq = Some(runs[0].rewind_seq).filter(|seq| *seq > 0).unwrap_or(stored.header.rewind_seq);
+        match store.read_event(stored.session, seq).await?.body {
+            Some(Body::Rewound(rewound))
+                if rewound.takes_run(runs[0].first_seq) && rewound.error.is_none() =>
+            {
+                Err(Reason::UnexpectedSeq
+                    .because("this turn has been taken back since the page loaded it; reload the chat"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The id of the first run that goes with a version, or nothing.
     async fn first_replaced(&self, stored: &StoredSession, version: &Version) -> Result<String, Fault> {
         if version.run.is_some() || version.is_queued {
@@ -185,8 +213,14 @@ impl Ingest {
         }
         let Some(known) = known.and_then(|known| known.run) else { return Ok(()) };
 
-        // A page cannot have dropped what came from elsewhere, since it may never have had that.
-        for run in self.runs_after(stored, known.first_seq).await? {
+        // A page that lacks a turn which is still going on is more likely behind than done with it.
+        let later = self.runs_after(stored, known.first_seq).await?;
+        if later.iter().any(|run| !run.status().is_terminal()) {
+            return Ok(());
+        }
+
+        // Nor can it have dropped what came from elsewhere, since it may never have had that.
+        for run in later {
             let start = self.host.store.read_event(stored.session, run.first_seq).await?;
             if matches!(start.body, Some(Body::RunStarted(started)) if started.input_id.starts_with(KEY_PREFIX))
             {

@@ -2,6 +2,7 @@
 
 use turnlog_access::Reader;
 use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_model::context::Scope;
 use turnlog_model::providers::Provider;
 use turnlog_model::request::Recipe;
 use turnlog_proto::v1::event::Body;
@@ -25,12 +26,16 @@ impl Projector {
             seq => seq,
         };
 
-        let (request, recipe) = self.request_at(key, seq).await?;
+        let (request, recipe, scope) = self.request_at(key, seq).await?;
         let preamble = match recipe.preamble_seq {
             Some(seq) => self.request_at(key, seq).await?.1.preamble,
             None => recipe.preamble.clone(),
         };
-        let loaded = self.journal.context(&caller.work, stored.session, request.history_seq.min(seq)).await?;
+        let (work, through_seq) = (&caller.work, request.history_seq.min(seq));
+        let loaded = match scope.is_root() {
+            true => self.journal.context(work, stored.session, through_seq).await?,
+            false => self.journal.scope_context(work, stored.session, &scope, through_seq).await?,
+        };
         let mut conversation = loaded.context.conversation()?;
         drop(loaded);
 
@@ -61,7 +66,7 @@ impl Projector {
         })
     }
 
-    async fn request_at(&self, key: &SessionKey, seq: u64) -> Result<(ModelRequested, Recipe), Fault> {
+    async fn request_at(&self, key: &SessionKey, seq: u64) -> Result<(ModelRequested, Recipe, Scope), Fault> {
         with_recipe(self.event(key, seq).await?).ok_or_else(|| {
             Reason::NotFound.because(format!("seq {seq} is not a model request that the agent-runner made"))
         })
@@ -79,7 +84,7 @@ impl Projector {
     }
 }
 
-fn with_recipe(event: Event) -> Option<(ModelRequested, Recipe)> {
+fn with_recipe(event: Event) -> Option<(ModelRequested, Recipe, Scope)> {
     let Some(Body::ModelRequested(request)) = event.body else { return None };
-    Recipe::of(&request).map(|recipe| (request, recipe))
+    Recipe::of(&request).map(|recipe| (request, recipe, Scope { run_id: event.run_id, id: event.scope_id }))
 }

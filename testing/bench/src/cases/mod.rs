@@ -11,6 +11,7 @@ mod latency;
 mod long_history;
 mod long_run;
 mod many_sessions;
+mod parallel_reads;
 mod projectors;
 mod runner;
 
@@ -52,6 +53,7 @@ pub const ALL: &[Case] = &[
     Case { name: "import", measure: |bench| import::measure(bench).boxed_local() },
     Case { name: "flood", measure: |bench| flood::measure(bench).boxed_local() },
     Case { name: "runner", measure: |bench| runner::measure(bench).boxed_local() },
+    Case { name: "parallel-reads", measure: |bench| parallel_reads::measure(bench).boxed_local() },
     Case { name: "long-history", measure: |bench| long_history::measure(bench).boxed_local() },
     Case { name: "projectors", measure: |bench| projectors::measure(bench).boxed_local() },
     Case {

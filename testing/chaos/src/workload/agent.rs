@@ -1,24 +1,25 @@
-//! Users who talk to an agent. It answers each message after one call of a tool that is not safe to repeat.
+//! Users who talk to an agent. For each message it reads twice beside a sub-agent that reads too, and then has another
+//! sub-agent call a tool that is not safe to repeat.
 
 use std::future::ready;
 use std::time::Duration;
 
 use anyhow::Result;
 use futures::TryStreamExt;
-use serde_json::json;
+use serde_json::{Value, json};
 use turnlog_client::v1::{ApplyAgentRequest, Part, PutSecretRequest, SendMessageRequest};
 use turnlog_client::{Client, Error};
 use turnlog_scripted_model::{Reply, Request, ScriptedModel, ScriptedTools};
 
 use super::Script;
 
-const AGENT: &str = "counter";
+const AGENT: &str = "lead";
 const TOKEN: &str = "the-tool-server's-token";
 const ROUNDS: usize = 2;
 /// The second waits in the queue for the first.
 const MESSAGES_PER_ROUND: usize = 2;
 const WORD_PAUSE: Duration = Duration::from_millis(30);
-/// A third or so of a run, so that many faults strike while the tool runs.
+/// A fair part of a run, so that many faults strike while the tool runs.
 const TOOL_MS: u64 = 200;
 
 /// The model and the tool.
@@ -32,22 +33,32 @@ impl Backend {
         let (model, tools) = (ScriptedModel::with(reply).await?, ScriptedTools::start(TOKEN).await?);
         tools.gate.open();
 
-        let spec = json!({
-            "provider": "openai-chat",
-            "baseUrl": model.base_url(),
-            "model": "scripted",
-            "mcpServers": [{"name": "office", "url": tools.url, "tokenSecret": "token"}],
-            "policy": {"*": "TOOL_POLICY_ALLOW"},
-        });
-        client.admin().put_secret(PutSecretRequest { name: "token".into(), value: TOKEN.into() }).await?;
-        let spec = Some(serde_json::from_value(spec)?);
-        client.admin().apply_agent(ApplyAgentRequest { name: AGENT.into(), spec }).await?;
+        let secret = PutSecretRequest { name: "token".into(), value: TOKEN.into(), ..Default::default() };
+        client.admin().put_secret(secret).await?;
+
+        for (name, mode, agents) in [
+            ("reader", "AGENT_MODE_READ_ONLY", &[][..]),
+            ("counter", "AGENT_MODE_NORMAL", &[]),
+            (AGENT, "AGENT_MODE_NORMAL", &["reader", "counter"]),
+        ] {
+            let spec = json!({
+                "provider": "openai-chat",
+                "baseUrl": model.base_url(),
+                "model": name,
+                "mode": mode,
+                "agents": agents,
+                "mcpServers": [{"name": "office", "url": tools.url, "tokenSecret": "token"}],
+                "policy": {"*": "TOOL_POLICY_ALLOW"},
+            });
+            let spec = Some(serde_json::from_value(spec)?);
+            client.admin().apply_agent(ApplyAgentRequest { name: name.into(), spec }).await?;
+        }
         Ok(Backend { tools, _model: model })
     }
 
-    /// For each time that the tool ran, the message that it ran for.
+    /// For each time that the unsafe tool ran, the message that it ran for.
     pub fn tool_runs(&self) -> Vec<String> {
-        self.tools.calls().iter().map(|arguments| arguments["for"].to_string()).collect()
+        self.tools.calls().iter().filter_map(|arguments| arguments.get("for")).map(Value::to_string).collect()
     }
 }
 
@@ -56,17 +67,20 @@ fn reply(request: &Request) -> Reply {
         words.split_inclusive(' ').fold(Reply::new(), |reply, word| reply.text(word).pause(WORD_PAUSE))
     };
 
-    match request.history().last().filter(|last| last["role"] == "user") {
-        Some(message) => {
-            let arguments = json!({"for": message["content"], "pause_ms": TOOL_MS});
-            say("Let me count that for you.").call(
-                &format!("call-{}", request.index),
-                "office__count",
-                arguments,
-            )
-        }
-        None => say("There, it has been counted."),
-    }
+    let Some(message) = request.history().last().filter(|last| last["role"] == "user") else {
+        return say("There, it is done.");
+    };
+
+    let read = |page: u32| ("office__peek", json!({"page": page, "pause_ms": TOOL_MS / 2}));
+    let task = |agent: &'static str| (agent, json!({"prompt": message["content"]}));
+    let calls = match request.json["model"].as_str() {
+        Some("reader") => vec![read(1), read(2)],
+        Some("counter") => vec![("office__count", json!({"for": message["content"], "pause_ms": TOOL_MS}))],
+        _ => vec![read(1), read(2), task("reader"), task("counter")],
+    };
+    calls.into_iter().enumerate().fold(say("Let me see."), |reply, (number, (tool, arguments))| {
+        reply.call(&format!("call-{}-{number}", request.index), tool, arguments)
+    })
 }
 
 impl Script<'_> {

@@ -55,7 +55,7 @@ async fn state<'a>(client: &Client, seeded: impl IntoIterator<Item = &'a Names>)
         "{:?} {:?} {:?} {:?} {:?} {:?} {:?}",
         admin.get_retention(GetRetentionRequest {}).await.unwrap().into_inner(),
         admin.list_agents(ListAgentsRequest::default()).await.unwrap().into_inner(),
-        admin.list_secrets(ListSecretsRequest {}).await.unwrap().into_inner(),
+        admin.list_secrets(ListSecretsRequest::default()).await.unwrap().into_inner(),
         client.list_notes(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
         client.list_budgets(Default::default()).try_collect::<Vec<_>>().await.unwrap(),
         client.list_keys(Default::default()).try_collect::<Vec<_>>().await.unwrap(),

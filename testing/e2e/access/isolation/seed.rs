@@ -49,7 +49,8 @@ impl Names {
             let runs: Vec<Run> = owner.list_runs(request).try_collect().await.unwrap();
             state += &format!("{:?}\n{runs:?}\n", log(owner, &session_id).await);
         }
-        state + &format!("{:?}", owner.blob(&self.blob_id).await.unwrap())
+        let secrets = owner.admin().list_secrets(ListSecretsRequest { end_user: self.name.clone() }).await;
+        state + &format!("{:?} {:?}", secrets.unwrap().into_inner(), owner.blob(&self.blob_id).await.unwrap())
     }
 }
 
@@ -57,7 +58,10 @@ pub async fn seed(cluster: &Cluster, client: &Client, name: String, mark: &str) 
     let words = format!("words of {mark}");
     let spec = AgentSpec { description: words.clone(), system_prompt: STEERING.into(), ..Default::default() };
     apply(client, &name, spec).await;
-    client.admin().put_secret(PutSecretRequest { name: name.clone(), value: words.clone() }).await.unwrap();
+    for end_user in ["", &name].map(str::to_owned) {
+        let secret = PutSecretRequest { name: name.clone(), value: words.clone(), end_user, oauth: None };
+        client.admin().put_secret(secret).await.unwrap();
+    }
     let (_, key_id) = new_key(client, &words, KeyScope::Read).await;
     let blob = PutBlobRequest { content: format!("{words} in {name}").into() };
     let blob_id = client.ingest().put_blob(blob).await.unwrap().into_inner().blob_id;

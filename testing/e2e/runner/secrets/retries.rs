@@ -49,7 +49,12 @@ async fn a_message_is_known_again_after_a_secret_is_changed_or_deleted() {
     let second = send(".").await.unwrap().into_inner();
     assert_eq!(reason(send("?").await), "conflicting_event_id");
 
-    stage.client.admin().delete_secret(DeleteSecretRequest { name: "rotated".into() }).await.unwrap();
+    stage
+        .client
+        .admin()
+        .delete_secret(DeleteSecretRequest { name: "rotated".into(), ..Default::default() })
+        .await
+        .unwrap();
     let third = send(".").await.unwrap().into_inner();
     assert_eq!([(second.duplicate, second.seq), (third.duplicate, third.seq)], [(true, first.seq); 2]);
 }

@@ -1,10 +1,11 @@
 //! A request to Anthropic's Messages.
 
 use serde::Deserialize;
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use crate::request::body::{Fields, Request, entries};
+use crate::schema::for_anthropic;
 
 /// The API has no default of its own.
 const DEFAULT_MAX_TOKENS: u64 = 8_192;
@@ -28,10 +29,15 @@ pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>
     // Each step resends the one before, and Anthropic caches only when asked.
     fields.set("cache_control", json!({"type": "ephemeral"}));
 
+    let mut output_config = Value::Null;
     if let Some(effort) = &request.options.reasoning_effort {
         fields.set("thinking", json!({"type": "adaptive", "display": "summarized"}));
-        fields.set("output_config", json!({"effort": effort}));
+        output_config["effort"] = json!(effort);
     }
+    if let Some(schema) = request.options.output_schema.as_ref().and_then(for_anthropic) {
+        output_config["format"] = json!({"type": "json_schema", "schema": schema});
+    }
+    fields.set("output_config", output_config);
     fields.set_tools(
         request,
         |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),

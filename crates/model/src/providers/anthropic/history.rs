@@ -7,7 +7,7 @@ use turnlog_proto::v1::ProviderData;
 
 use super::PROVIDER;
 use crate::conversation::calls::CallIds;
-use crate::conversation::files::{Image, Input};
+use crate::conversation::files::{Image, Input, PDF_TYPE};
 use crate::conversation::{Conversation, Output, Speech, is_space};
 use crate::providers::data::{fields_for, text_field};
 
@@ -44,7 +44,11 @@ pub enum Block {
         text: String,
     },
     Image {
-        source: ImageSource,
+        source: Source,
+    },
+    Document {
+        source: Source,
+        title: String,
     },
     Thinking {
         thinking: String,
@@ -67,11 +71,11 @@ pub enum Block {
     },
 }
 
-/// Where an image is.
+/// Where an image or a document is.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the names and their meanings are the API's")]
-pub enum ImageSource {
+pub enum Source {
     Base64 { media_type: &'static str, data: String },
     Url { url: String },
 }
@@ -146,9 +150,13 @@ impl History {
 fn blocks(inputs: Vec<Input<'_>>) -> Vec<Block> {
     let block = |input| match input {
         Input::Text(text) => Block::Text { text: text.into_owned() },
-        Input::Image(Image::Url(url)) => Block::Image { source: ImageSource::Url { url: url.to_owned() } },
+        Input::Document { name, base64 } => Block::Document {
+            source: Source::Base64 { media_type: PDF_TYPE, data: base64 },
+            title: name.to_owned(),
+        },
+        Input::Image(Image::Url(url)) => Block::Image { source: Source::Url { url: url.to_owned() } },
         Input::Image(Image::Inline { media_type, base64 }) => {
-            Block::Image { source: ImageSource::Base64 { media_type, data: base64 } }
+            Block::Image { source: Source::Base64 { media_type, data: base64 } }
         }
     };
     inputs.into_iter().filter(|input| !input.is_blank()).map(block).collect()

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::providers::openai::answer_format;
 use crate::request::body::{Entry, Fields, Request, entries};
 
 pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
@@ -15,6 +16,10 @@ pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>
     fields.set("stream_options", json!({"include_usage": true}));
     fields.set("max_completion_tokens", request.options.max_output_tokens);
     fields.set("reasoning_effort", request.options.reasoning_effort.clone());
+    fields.set(
+        "response_format",
+        answer_format(request).map(|format| json!({"type": "json_schema", "json_schema": format})),
+    );
     fields.set_tools(request, |tool| json!({"type": "function", "function": tool}));
     Ok(fields)
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::PROVIDER;
 use crate::conversation::calls::CallIds;
-use crate::conversation::files::Input;
+use crate::conversation::files::{Input, PDF_TYPE};
 use crate::conversation::{Call, Conversation, Output, Speech};
 use crate::providers::data::fields_for;
 
@@ -42,6 +42,9 @@ fn user(inputs: &[Input<'_>]) -> Value {
     let part = |input: &Input<'_>| match input {
         Input::Text(text) => json!({ "type": "text", "text": text }),
         Input::Image(image) => json!({ "type": "image_url", "image_url": { "url": image.url() } }),
+        Input::Document { name, base64 } => {
+            json!({ "type": "file", "file": { "filename": name, "file_data": format!("data:{PDF_TYPE};base64,{base64}") } })
+        }
     };
 
     let content: Value = match texts.collect::<Option<Vec<&str>>>() {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use turnlog_core::agent::Declaration;
 
+use crate::providers::openai::answer_format;
 use crate::request::body::{Fields, Request, entries};
 
 pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
@@ -14,6 +15,10 @@ pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>
     fields.set("include", json!(["reasoning.encrypted_content"]));
     fields.set("max_output_tokens", request.options.max_output_tokens);
     fields.set("reasoning", effort.map(|effort| json!({"effort": effort, "summary": "auto"})));
+    if let Some(mut format) = answer_format(request) {
+        format["type"] = "json_schema".into();
+        fields.set("text", json!({"format": format}));
+    }
     fields.set_tools(request, declare);
     Ok(fields)
 }

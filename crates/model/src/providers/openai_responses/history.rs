@@ -8,7 +8,7 @@ use turnlog_proto::v1::ProviderData;
 
 use super::PROVIDER;
 use crate::conversation::calls::CallIds;
-use crate::conversation::files::Input;
+use crate::conversation::files::{Input, PDF_TYPE};
 use crate::conversation::{Call, Conversation, Output, Speech};
 use crate::providers::data::{fields_for, text_field};
 
@@ -167,6 +167,9 @@ fn content(inputs: &[Input<'_>]) -> Value {
     let part = |input: &Input<'_>| match input {
         Input::Text(text) => json!({ "type": "input_text", "text": text }),
         Input::Image(image) => json!({ "type": "input_image", "image_url": image.url(), "detail": "auto" }),
+        Input::Document { name, base64 } => {
+            json!({ "type": "input_file", "filename": name, "file_data": format!("data:{PDF_TYPE};base64,{base64}") })
+        }
     };
     inputs.iter().map(part).collect()
 }

@@ -194,6 +194,7 @@ impl Log {
             parent_scope_id,
             name: name.into(),
             call_id: call_id.into(),
+            agent_version: 0,
         }))
     }
 
