@@ -171,6 +171,19 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations: { summary: Over half of the requests to models fail. }
 
+  - name: webhooks stop taking deliveries
+    interval: 1m
+    input_series:
+      - { series: 'turnlog_webhook_attempts_total{outcome="delivered"}', values: 0+10x20 200x40 }
+      - { series: 'turnlog_webhook_attempts_total{outcome="retried"}', values: 0+1x20 30+10x39 }
+    alert_rule_test:
+      - { alertname: TurnlogWebhooksFailing, eval_time: 20m }
+      - alertname: TurnlogWebhooksFailing
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: Over half of the attempts to deliver to webhooks fail. }
+
   - name: a tenant stays past a quota
     interval: 1m
     input_series:

@@ -95,6 +95,14 @@ groups:
         labels: { severity: warning }
         annotations: { summary: "Over half of the requests to models fail." }
 
+      - alert: TurnlogWebhooksFailing
+        expr: >
+          sum(rate(turnlog_webhook_attempts_total{outcome!="delivered"}[15m]))
+          / sum(rate(turnlog_webhook_attempts_total[15m])) > 0.5
+        for: 15m
+        labels: { severity: warning }
+        annotations: { summary: "Over half of the attempts to deliver to webhooks fail." }
+
       - alert: TurnlogViolations
         expr: sum by (source) (increase(stream_conformance_error_total[5m])) > 5
         for: 10m

@@ -31,7 +31,7 @@ def end_user(context: Context) -> str:
     return str(claims["sub"])
 
 
-@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+@server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
 def list_orders(context: Context) -> str:
     """Lists the customer's orders."""
     return "\n".join(ORDERS.get(end_user(context), [])) or "There are no orders."

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers fail by panicking, as the test does")]
 
 mod access;
+mod across;
 mod agents;
 mod append;
 mod append_stream;

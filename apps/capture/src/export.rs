@@ -14,6 +14,7 @@ use turnlog_command_line::connection::Connection;
 use turnlog_command_line::output;
 use turnlog_core::printable;
 
+use crate::data_set::Selection;
 use crate::recording::{Layout, noting_no_actions};
 
 const EXAMPLES: &str = "\
@@ -21,15 +22,20 @@ Examples:
   turnlog export SESSION --format markdown > session.md
   turnlog export SESSION --format messages | jq .parts
   turnlog export SESSION --format recording --out trace
-  turnlog export SESSION --format events | turnlog import - --session COPY";
+  turnlog export SESSION --format events | turnlog import - --session COPY
+  turnlog export --all --agent support --feedback thumbs --score 1 --format training > examples.jsonl";
 
-/// Print a session in a format
+/// Print a session, or many, in a format
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Export {
     /// The session's id
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    session: String,
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new(), required_unless_present = "all")]
+    session: Option<String>,
+
+    /// Print every session that meets the filters, one after another
+    #[arg(long, conflicts_with_all = ["session", "out", "at"])]
+    all: bool,
 
     /// The format, such as events, messages or markdown. An unknown name lists them all
     #[arg(long, short, value_name = "NAME")]
@@ -44,14 +50,22 @@ pub struct Export {
     at: Option<u64>,
 
     #[command(flatten)]
+    selection: Selection,
+
+    #[command(flatten)]
     connection: Connection,
 }
 
 impl Export {
     /// Runs the command.
     pub async fn run(self) -> Result<()> {
-        let mut chunks =
-            self.connection.client()?.export_at(&self.session, &self.format, self.at.unwrap_or(0));
+        let client = self.connection.client()?;
+        let Some(session_id) = &self.session else {
+            return self.selection.export(&client, &self.format).await;
+        };
+        ensure!(self.selection.is_everything()?, "filters are for --all, and a session is named");
+
+        let mut chunks = client.export_at(session_id, &self.format, self.at.unwrap_or(0));
         if self.format == "recording" {
             chunks = noting_no_actions(chunks);
         }
@@ -60,15 +74,19 @@ impl Export {
             layout.unpack(chunks).await?;
             return output::line(layout.summary_path().to_string_lossy());
         }
-        if io::stdout().is_terminal() {
-            return show(chunks).await;
-        }
-
-        while let Some(chunk) = chunks.try_next().await? {
-            output::write(chunk)?;
-        }
-        Ok(())
+        print(chunks).await
     }
+}
+
+pub(crate) async fn print(mut chunks: Stream<Bytes>) -> Result<()> {
+    if io::stdout().is_terminal() {
+        return show(chunks).await;
+    }
+
+    while let Some(chunk) = chunks.try_next().await? {
+        output::write(chunk)?;
+    }
+    Ok(())
 }
 
 /// A file gets the exact bytes, but a terminal would obey the control sequences among them.

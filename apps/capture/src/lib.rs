@@ -1,5 +1,6 @@
 //! Getting sessions in and out: `turnlog import`, `record` and `export`.
 
+mod data_set;
 mod export;
 mod import;
 mod record;

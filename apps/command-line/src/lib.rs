@@ -3,7 +3,9 @@
 pub mod connection;
 pub mod consent;
 pub mod display;
+pub mod filter;
 pub mod output;
+pub mod run_filter;
 pub mod shutdown;
 mod terminal;
 

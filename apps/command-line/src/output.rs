@@ -46,6 +46,45 @@ pub fn list<T: Serialize, const N: usize>(
     write(table::align("", [heading.map(String::from)].into_iter().chain(values.iter().map(row))))
 }
 
+/// How a command that gives figures prints them.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Layout {
+    /// Print proto3 JSON
+    #[arg(long)]
+    pub json: bool,
+
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    pub csv: bool,
+}
+
+impl Layout {
+    /// Like [`list`], or as CSV.
+    pub fn print<T: Serialize, const N: usize>(
+        self,
+        values: &[T],
+        heading: [&str; N],
+        row: impl Fn(&T) -> [String; N],
+    ) -> Result<()> {
+        if !self.csv {
+            return list(values, self.json, heading, row);
+        }
+
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(heading.map(|title| title.to_lowercase().replace(' ', "_")))?;
+        for value in values {
+            writer.write_record(row(value).map(|cell| as_text(&one_line(&cell))))?;
+        }
+        write(writer.into_inner()?)
+    }
+}
+
+/// A spreadsheet would run a cell that begins like a formula.
+fn as_text(cell: &str) -> String {
+    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+    format!("{}{cell}", if is_formula { "'" } else { "" })
+}
+
 /// Tells the person something in one line on standard error, which may quote stored text.
 pub fn note(text: impl AsRef<str>) {
     progress(one_line(text.as_ref()) + "\n");

@@ -9,7 +9,7 @@ use turnlog_command_line::connection::Remote;
 use turnlog_command_line::display::time;
 use turnlog_command_line::output;
 
-use crate::filter;
+use turnlog_command_line::filter;
 
 const EXAMPLES: &str = "\
 Examples:

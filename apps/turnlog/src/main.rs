@@ -5,21 +5,24 @@ mod agents;
 mod archive;
 mod audit;
 mod budgets;
+mod changes;
 mod completions;
 mod delete;
 mod dev;
-mod filter;
 mod help;
 mod keys;
 mod notes;
 mod quotas;
 mod retention;
+mod runs;
 mod secrets;
 mod serve;
 mod sessions;
+mod stats;
 mod tenants;
 mod usage;
 mod users;
+mod webhooks;
 
 use std::process::ExitCode;
 
@@ -59,10 +62,14 @@ enum Command {
     Run(turnlog_terminal::Run),
     Tasks(turnlog_terminal::Tasks),
     Import(turnlog_capture::Import),
-    Export(turnlog_capture::Export),
+    Export(Box<turnlog_capture::Export>),
     Tail(turnlog_terminal::Tail),
     Record(turnlog_capture::Record),
     Sessions(sessions::Sessions),
+    Runs(runs::Runs),
+    Changes(changes::Changes),
+    Webhooks(webhooks::Webhooks),
+    Stats(stats::Stats),
     Usage(usage::Usage),
     Budgets(budgets::Budgets),
     Users(users::Users),
@@ -92,6 +99,10 @@ impl Command {
             Command::Tail(command) => command.run().await,
             Command::Record(command) => command.run().await,
             Command::Sessions(command) => command.run().await,
+            Command::Runs(command) => command.run().await,
+            Command::Changes(command) => command.run().await,
+            Command::Webhooks(command) => command.run().await,
+            Command::Stats(command) => command.run().await,
             Command::Usage(command) => command.run().await,
             Command::Budgets(command) => command.run().await,
             Command::Users(command) => command.run().await,

@@ -13,8 +13,8 @@ use turnlog_command_line::display::text::counted;
 use turnlog_command_line::display::time;
 use turnlog_command_line::output;
 
-use crate::filter::Period;
 use crate::usage;
+use turnlog_command_line::filter::Period;
 
 const EXAMPLES: &str = "\
 Examples:

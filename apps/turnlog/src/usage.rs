@@ -7,17 +7,19 @@ use turnlog_client::v1::{self, ListUsageRequest, UsageDimension, UsageSum};
 use turnlog_command_line::connection::Connection;
 use turnlog_command_line::display::table;
 use turnlog_command_line::display::text::{counted, joined};
-use turnlog_command_line::output;
+use turnlog_command_line::output::{self, Layout};
 
-use crate::filter::Filter;
+use turnlog_command_line::filter::Filter;
 
 const EXAMPLES: &str = "\
 Examples:
   turnlog usage --since 30d
   turnlog usage --by session --end-user ada
+  turnlog usage --by end-user --since 30d --csv
+  turnlog usage --by label --label-name team
   turnlog usage --by model --session SESSION --json";
 
-/// Sum tokens and cost by day, model or session
+/// Sum tokens and cost by day, model, session, end user, agent or label
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Usage {
@@ -25,9 +27,12 @@ pub struct Usage {
     #[arg(long, value_delimiter = ',', default_value = "day,model", value_name = "WHAT")]
     by: Vec<Dimension>,
 
-    /// Print proto3 JSON
-    #[arg(long)]
-    json: bool,
+    /// The one label that `--by label` is about [default: each, so a session counts under all of its labels]
+    #[arg(long, value_name = "NAME")]
+    label_name: Option<String>,
+
+    #[command(flatten)]
+    layout: Layout,
 
     #[command(flatten)]
     filter: Filter,
@@ -49,6 +54,9 @@ enum Dimension {
     Day,
     Model,
     Session,
+    EndUser,
+    Agent,
+    Label,
 }
 
 impl Usage {
@@ -58,6 +66,7 @@ impl Usage {
             model: self.model.clone().unwrap_or_default(),
             spent: self.filter.times(),
             filter: Some(self.filter.sessions()?),
+            label_name: self.label_name.clone().unwrap_or_default(),
             page_size: u32::MAX,
             ..Default::default()
         };
@@ -66,24 +75,81 @@ impl Usage {
                 Dimension::Day => UsageDimension::Day,
                 Dimension::Model => UsageDimension::Model,
                 Dimension::Session => UsageDimension::Session,
+                Dimension::EndUser => UsageDimension::EndUser,
+                Dimension::Agent => UsageDimension::Agent,
+                Dimension::Label => UsageDimension::Label,
             });
         }
         let sums: Vec<UsageSum> = self.connection.client()?.list_usage(request).try_collect().await?;
 
-        if sums.is_empty() {
+        if self.layout.csv {
+            self.layout.print(&sums, CSV_HEADING, csv_row)
+        } else if sums.is_empty() {
             output::note("No such usage has been reported.");
             Ok(())
-        } else if self.json {
+        } else if self.layout.json {
             sums.iter().try_for_each(output::json)
         } else {
-            print_table(sums.iter().map(|sum| (self.name(sum), sum.usage, sum.unpriced_count)))
+            print_table(sums.iter().map(|sum| (self.name(sum), sum.usage, sum.unpriced_count)))?;
+            if self.by.contains(&Dimension::Label) && self.label_name.is_none() {
+                output::note(
+                    "The total has a session once for each of its labels. `--label-name` chooses one.",
+                );
+            }
+            Ok(())
         }
     }
 
     fn name(&self, sum: &UsageSum) -> String {
-        let lacks_model = sum.model.is_empty() && self.by.contains(&Dimension::Model);
-        joined("  ", [sum.day.as_str(), if lacks_model { "(no model)" } else { &sum.model }, &sum.session_id])
+        let cells = [
+            (Dimension::Day, &sum.day, ""),
+            (Dimension::Model, &sum.model, "(no model)"),
+            (Dimension::Session, &sum.session_id, "(erased)"),
+            (Dimension::EndUser, &sum.end_user, "(no end user)"),
+            (Dimension::Agent, &sum.agent, "(no agent)"),
+            (Dimension::Label, &sum.label, "(no label)"),
+        ];
+        let asked = cells.into_iter().filter(|(dimension, ..)| self.by.contains(dimension));
+        joined("  ", asked.map(|(_, value, blank)| if value.is_empty() { blank } else { value }))
     }
+}
+
+const CSV_HEADING: [&str; 13] = [
+    "day",
+    "model",
+    "session",
+    "end_user",
+    "agent",
+    "label",
+    "requests",
+    "input",
+    "cache_read",
+    "cache_write",
+    "output",
+    "reasoning",
+    "usd",
+];
+
+fn csv_row(sum: &UsageSum) -> [String; 13] {
+    let ([_, input, cache_read, cache_write, output, reasoning, ..], sum) =
+        (row(String::new(), sum.usage.unwrap_or_default()), sum.clone());
+    let (requests, cost) =
+        (sum.request_count.to_string(), crate::stats::decimal(sum.usage.and_then(|usage| usage.cost_usd), 6));
+    [
+        sum.day,
+        sum.model,
+        sum.session_id,
+        sum.end_user,
+        sum.agent,
+        sum.label,
+        requests,
+        input,
+        cache_read,
+        cache_write,
+        output,
+        reasoning,
+        cost,
+    ]
 }
 
 /// Prints sums and their total. Each has a name, and a count of the reports that have no cost.

@@ -36,6 +36,7 @@
 
 mod append;
 mod archive;
+mod changes;
 mod client;
 mod error;
 mod export;

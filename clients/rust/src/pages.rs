@@ -3,13 +3,7 @@
 use async_stream::try_stream;
 use futures::{StreamExt, TryStreamExt, stream};
 
-use crate::v1::{
-    Agent, AuditEntry, Budget, Checkpoint, Event, Key, ListAgentsRequest, ListAuditEntriesRequest,
-    ListBudgetsRequest, ListCheckpointsRequest, ListEndUserSessionsRequest, ListEventsRequest,
-    ListKeysRequest, ListMessagesRequest, ListNotesRequest, ListRunsRequest, ListSessionsRequest,
-    ListTenantUsageRequest, ListTenantsRequest, ListUsageRequest, Message, Note, Run, SearchHit,
-    SearchMessagesRequest, Session, Tenant, TenantUsage, UsageSum, VerifyRequest, VerifyResponse,
-};
+use crate::v1::*;
 use crate::{Client, Stream};
 
 /// The responses of a method, one for each page. The generated types page alike, but share no trait.
@@ -48,6 +42,21 @@ impl Client {
     /// The messages and tool calls that hold some words.
     pub fn search(&self, request: SearchMessagesRequest) -> Stream<SearchHit> {
         rows!(self.sessions().search_messages(request).hits)
+    }
+
+    /// The runs of any session that meet a filter, newest first.
+    pub fn search_runs(&self, request: SearchRunsRequest) -> Stream<FoundRun> {
+        rows!(self.sessions().search_runs(request).runs)
+    }
+
+    /// The figures of tools, models or agents.
+    pub fn statistics(&self, request: GetStatisticsRequest) -> Stream<Statistic> {
+        rows!(self.sessions().get_statistics(request).statistics)
+    }
+
+    /// A webhook's deliveries, newest first.
+    pub fn list_deliveries(&self, request: ListDeliveriesRequest) -> Stream<Delivery> {
+        rows!(self.admin().list_deliveries(request).deliveries)
     }
 
     /// Sums of tokens and cost.

@@ -17,6 +17,7 @@ mod secrets;
 mod session_access;
 pub mod token;
 mod viewer;
+mod webhook_keys;
 
 pub use browser_filter::BrowserFilter;
 pub use caller::Caller;
@@ -25,3 +26,4 @@ pub use identity::IdentityKey;
 pub use reader::Reader;
 pub use secrets::{Cipher, OwnSecret, Secrets};
 pub use viewer::Viewer;
+pub use webhook_keys::WebhookKeys;

@@ -4,6 +4,7 @@
 //! end user and the name are authenticated with it, so a value that is copied to another row does not open.
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use turnlog_core::agent::{UNREDACTED_PREFIX, check_url, secret_names};
@@ -166,18 +167,23 @@ impl Secrets<'_> {
 
     /// An end user's secret as it is stored.
     pub fn encrypt_own(&self, secret: &EndUserSecret, own: &OwnSecret) -> Result<Vec<u8>, Fault> {
-        let (name, json) = (bound_name(&secret.end_user, &secret.name), serde_json::json!(own).to_string());
-        encrypt(&self.server_key()?, secret.tenant, &name, &json).ok_or_else(cipher_failure)
+        self.seal(secret.tenant, &bound_name(&secret.end_user, &secret.name), own)
     }
 
     /// The reverse. Like the value of any secret, this is for the runner alone.
     pub fn decrypt_own(&self, secret: &EndUserSecret, encrypted: &[u8]) -> Result<OwnSecret, Fault> {
-        let json = decrypt(
-            &self.server_key()?,
-            secret.tenant,
-            &bound_name(&secret.end_user, &secret.name),
-            encrypted,
-        );
+        self.open(secret.tenant, &bound_name(&secret.end_user, &secret.name), encrypted)
+    }
+
+    /// Encrypts a value, bound to a tenant and a name.
+    pub fn seal(&self, tenant: TenantId, name: &str, value: &impl Serialize) -> Result<Vec<u8>, Fault> {
+        encrypt(&self.server_key()?, tenant, name, &serde_json::json!(value).to_string())
+            .ok_or_else(cipher_failure)
+    }
+
+    /// The reverse.
+    pub fn open<T: DeserializeOwned>(&self, tenant: TenantId, name: &str, sealed: &[u8]) -> Result<T, Fault> {
+        let json = decrypt(&self.server_key()?, tenant, name, sealed);
         json.and_then(|json| serde_json::from_str(&json).ok()).ok_or_else(|| {
             Reason::SecretsUnavailable.because("it was stored with another TURNLOG_SECRET_KEY")
         })

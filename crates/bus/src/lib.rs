@@ -4,6 +4,7 @@
 //! sender retries, and a follower reads what it missed from Postgres. So core NATS is all that is used.
 
 mod alarm;
+mod changes;
 mod commands;
 mod commits;
 mod pieces;

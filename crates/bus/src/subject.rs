@@ -1,6 +1,6 @@
 //! Every subject. They hold our own ids and hashes, never a user's text.
 
-use turnlog_core::{SessionKey, WorkerPool};
+use turnlog_core::{SessionKey, TenantId, WorkerPool};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{ReducerId, SenderId, Topic};
@@ -36,6 +36,10 @@ pub fn commits(topic: Topic, session: &SessionKey) -> String {
     format!("turnlog.{topic}.{}.{:032x}", session.tenant().0.simple(), xxh3_128(session.id().as_bytes()))
 }
 
+pub fn changes(tenant: TenantId) -> String {
+    format!("turnlog.changes.{}", tenant.0.simple())
+}
+
 pub fn work(pool: &WorkerPool) -> String {
     match pool {
         WorkerPool::Runner => "turnlog.work.runner".to_owned(),
@@ -47,8 +51,6 @@ pub fn work(pool: &WorkerPool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use turnlog_core::TenantId;
-
     use super::*;
 
     #[test]

@@ -145,6 +145,11 @@ fn check_manner(mode: i32, tool_calling: i32, policy: &BTreeMap<String, i32>) ->
     })
 }
 
+/// Whether the cost of an agent's tokens is known.
+pub fn has_prices(spec: &AgentSpec) -> bool {
+    spec.prices.is_some() || crate::catalog::describe(&spec.model, Some(&spec.base_url)).is_some()
+}
+
 fn check_money(spec: &AgentSpec) -> Result<(), Fault> {
     let (prices, max_cost_usd) =
         (spec.prices.unwrap_or_default(), spec.limits.unwrap_or_default().max_cost_usd);
@@ -157,7 +162,7 @@ fn check_money(spec: &AgentSpec) -> Result<(), Fault> {
     // An outside worker may know its own costs.
     let is_free = || match spec.prices {
         Some(prices) => prices.input == 0.0 && prices.output == 0.0,
-        None => crate::catalog::describe(&spec.model, Some(&spec.base_url)).is_none(),
+        None => !has_prices(spec),
     };
     if max_cost_usd > 0.0 && !spec.provider.is_empty() && is_free() {
         return Err(invalid(

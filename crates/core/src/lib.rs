@@ -6,6 +6,7 @@
 
 pub mod agent;
 pub mod catalog;
+pub mod changes;
 pub mod chat;
 mod cut;
 mod decide;

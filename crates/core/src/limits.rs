@@ -88,6 +88,10 @@ pub const SUB_AGENT_CALLS: Limit = Limit { name: "max_sub_agent_calls", max: 64 
 pub const PARALLEL_CALLS: Limit = Limit { name: "max_parallel_calls", max: 32 };
 /// A run's answer as JSON.
 pub const ANSWER_BYTES: Limit = Limit { name: "max_answer_bytes", max: 256 * KIB };
+/// A tenant's webhooks.
+pub const WEBHOOKS: Limit = Limit { name: "max_webhooks", max: 16 };
+/// A webhook's address.
+pub const WEBHOOK_URL_BYTES: Limit = Limit { name: "max_webhook_url_bytes", max: 2 * KIB };
 /// The query of a search.
 pub const QUERY_BYTES: Limit = Limit { name: "max_query_bytes", max: KIB };
 
@@ -125,5 +129,7 @@ pub const ALL: &[Limit] = &[
     SUB_AGENT_CALLS,
     PARALLEL_CALLS,
     ANSWER_BYTES,
+    WEBHOOKS,
+    WEBHOOK_URL_BYTES,
     QUERY_BYTES,
 ];

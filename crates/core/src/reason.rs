@@ -71,6 +71,8 @@ reasons! {
     InvalidCursor = "invalid_cursor", InvalidArgument;
     /// A cursor lies past the session's newest event, or names one that a database failover has lost.
     CursorPastHead = "cursor_past_head", OutOfRange;
+    /// The change feed no longer keeps the changes that follow the cursor.
+    CursorExpired = "cursor_expired", OutOfRange;
     /// No source has that name, or none recognises the input.
     UnknownSource = "unknown_source", InvalidArgument;
     /// No format has that name, or it cannot be used in that way.

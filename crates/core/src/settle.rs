@@ -56,8 +56,9 @@ pub(crate) fn unsettled(body: &Body) -> Option<Body> {
                 ..usage
             };
             let usage = report.usage.filter(|_| report.session_total.is_none()).map(stated);
-            // A report is the same one whether or not it names its response.
-            Some(Body::UsageReported(UsageReported { usage, response_id: String::new(), ..report.clone() }))
+            // A report is the same one whether or not it names its response, or counts its requests.
+            let (response_id, request_count) = Default::default();
+            Some(Body::UsageReported(UsageReported { usage, response_id, request_count, ..report.clone() }))
         }
         // A retry may come with another key.
         Body::InteractionResolved(resolved) if resolved.actor.is_some() => {

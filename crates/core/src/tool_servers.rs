@@ -54,6 +54,11 @@ pub(crate) fn check_mcp_server(server: &McpServer) -> Result<(), Fault> {
 pub(crate) fn check_http_tool(tool: &HttpTool) -> Result<(), Fault> {
     check_tool_name("an HTTP tool's name", &tool.name)?;
     check_url(&format!("the url of {:?}", tool.name), &tool.url)?;
+    let schema: serde_json::Value = serde_json::from_str(&tool.parameters).unwrap_or_default();
+    if schema["type"].as_str().is_some_and(|kind| kind != "object") {
+        return Err(Reason::InvalidRequest
+            .because(format!("the parameters of {:?} must be the schema of an object", tool.name)));
+    }
     check_headers(&tool.name, &tool.headers)
 }
 

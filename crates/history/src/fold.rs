@@ -167,7 +167,8 @@ impl History {
         }
     }
 
-    pub(crate) fn is_interrupted(&self, run_id: &str) -> bool {
+    /// Whether a run has stopped, and may resume.
+    pub fn is_interrupted(&self, run_id: &str) -> bool {
         self.runs.get(run_id).is_some_and(|run| run.interrupted)
     }
 

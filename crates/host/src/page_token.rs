@@ -12,7 +12,8 @@ use prost::Message;
 use sha2::{Digest, Sha256};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, check_optional_id};
 use turnlog_store::{
-    AuditPosition, BudgetPosition, MessagePosition, NotePosition, SessionPosition, UsageKey,
+    AuditPosition, BudgetPosition, MessagePosition, NotePosition, RunPosition, SessionPosition, StatisticKey,
+    UsageKey,
 };
 
 const VERSION: u8 = 1;
@@ -106,7 +107,7 @@ impl PagePosition for SessionKey {
     }
 }
 
-/// A place with these public fields, in this order.
+/// A place with these public fields, in this order. Those that a token of an earlier release lacks are blank.
 macro_rules! place {
     ($name:ident { $($field:ident),+ }) => {
         impl PagePosition for $name {
@@ -115,8 +116,9 @@ macro_rules! place {
             }
 
             fn parse(lines: &[&str]) -> Option<$name> {
-                let [$($field),+] = lines else { return None };
-                Some($name { $($field: $field.parse().ok()?),+ })
+                let mut lines = lines.iter().copied();
+                let place = $name { $($field: lines.next().unwrap_or_default().parse().ok()?),+ };
+                lines.next().is_none().then_some(place)
             }
         }
     };
@@ -127,7 +129,9 @@ place!(MessagePosition { uuid, seq });
 place!(NotePosition { create_time_us, note_id });
 place!(BudgetPosition { holder, period });
 place!(SessionPosition { time_us, uuid });
-place!(UsageKey { day, model, session_id });
+place!(RunPosition { start_us, session_uuid, first_seq });
+place!(StatisticKey { day, name });
+place!(UsageKey { day, model, session_id, end_user, agent, label_key });
 
 #[cfg(test)]
 mod tests {
@@ -163,9 +167,9 @@ mod tests {
     #[test]
     fn blank_fields_keep_their_places() {
         let tokens = PageTokens::new("usage", &());
-        let token = tokens.after(Some(UsageKey { day: -1, model: String::new(), session_id: " s ".into() }));
+        let token = tokens.after(Some(UsageKey { day: -1, session_id: " s ".into(), ..UsageKey::default() }));
 
-        let UsageKey { day, model, session_id } = tokens.read(&token).unwrap().unwrap();
+        let UsageKey { day, model, session_id, .. } = tokens.read(&token).unwrap().unwrap();
         assert_eq!((day, model.as_str(), session_id.as_str()), (-1, "", " s "));
     }
 }

@@ -23,6 +23,7 @@ impl Journal {
             trace_parent: String::new(),
         };
         self.bus.publish_commit(Topic::All, &notice).await;
+        self.bus.announce_changes(key.tenant()).await;
         Ok(true)
     }
 }

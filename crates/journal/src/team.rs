@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use turnlog_core::agent::has_prices;
 use turnlog_core::{Fault, Reason, TenantId, limits};
 use turnlog_proto::v1::{Agent, AgentSpec};
 
@@ -35,23 +36,35 @@ impl Journal {
             team.insert(member, agent);
         }
 
-        check_below(&team, spec, &mut vec![name])?;
+        check_below(&team, spec, &mut vec![name], false)?;
         Ok(team)
     }
 }
 
-/// `path` has the agents that lead to `spec`, and its own name.
-fn check_below<'a>(team: &'a Team, spec: &'a AgentSpec, path: &mut Vec<&'a str>) -> Result<(), Fault> {
+/// `path` has the agents that lead to `spec`, and its own name. `is_limited` says that one of them has a limit on cost.
+fn check_below<'a>(
+    team: &'a Team,
+    spec: &'a AgentSpec,
+    path: &mut Vec<&'a str>,
+    is_limited: bool,
+) -> Result<(), Fault> {
+    let has_cost_limit = is_limited || spec.limits.unwrap_or_default().max_cost_usd > 0.0;
+
     for name in &spec.agents {
         if path.contains(&name.as_str()) {
             return Err(invalid(format!("the sub-agents form a cycle: {} -> {name}", path.join(" -> "))));
         }
-        limits::SUB_AGENT_DEPTH.check("the depth of the sub-agents", path.len())?;
+        limits::SUB_AGENT_DEPTH
+            .check(&format!("the depth of {} -> {name}", path.join(" -> ")), path.len())?;
+        let Some(below) = team.get(name).and_then(|agent| agent.spec.as_ref()) else { continue };
+        if has_cost_limit && !has_prices(below) {
+            return Err(invalid(format!(
+                "the sub-agent {name:?} has no prices, so it would escape its caller's max_cost_usd"
+            )));
+        }
 
         path.push(name);
-        team.get(name)
-            .and_then(|agent| agent.spec.as_ref())
-            .map_or(Ok(()), |spec| check_below(team, spec, path))?;
+        check_below(team, below, path, has_cost_limit)?;
         path.pop();
     }
     Ok(())

@@ -3,20 +3,22 @@
 //! The index holds hashed terms and no positions, so it only narrows the messages down. Each that it gives is
 //! read and matched, which checks the order of words and finds the snippet.
 
+mod query;
 mod snippet;
 mod text;
 mod tokens;
+mod words;
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use turnlog_core::{Fault, Reason, TenantId, limits};
+use turnlog_core::TenantId;
 use turnlog_proto::v1::{Message, MessageStatus};
 
+pub use crate::query::Query;
 pub use crate::snippet::Snippet;
-use crate::tokens::{Token, tokens};
+use crate::tokens::{term_of, tokens};
 
-/// A message is found by this many different terms at most, which bounds what indexing one can cost.
+/// A message is found by about this many different terms at most, which bounds what indexing one can cost.
 const MAX_TERMS: usize = 100_000;
 
 /// The terms that a message is found by. One that is open has none yet, since its deltas would outdate them.
@@ -26,61 +28,24 @@ pub fn terms_of(tenant: TenantId, message: &Message) -> Vec<i32> {
     }
 
     let text = text::of(message);
-    let mut seen = HashSet::with_capacity(MAX_TERMS.min(text.len() / 16));
-    let all = tokens(&text).flat_map(|token| token.terms(tenant));
+    let (mut terms, mut seen_words) = (HashSet::with_capacity(MAX_TERMS.min(text.len() / 8)), HashSet::new());
 
-    let mut terms: Vec<i32> = all.filter(|term| seen.insert(*term)).take(MAX_TERMS).collect();
+    for token in tokens(&text) {
+        terms.extend(token.terms(tenant));
+        let word = &text[token.range];
+        if token.is_word && seen_words.len() < MAX_TERMS && seen_words.insert(word) {
+            for tail in words::tails(word) {
+                terms.extend(words::beginnings(&tail).map(|beginning| term_of(tenant, beginning)));
+            }
+        }
+        if terms.len() >= MAX_TERMS {
+            break;
+        }
+    }
+
+    let mut terms = Vec::from_iter(terms);
     terms.sort_unstable();
     terms
-}
-
-/// Phrases that must all be in a message. What stands between spaces is a phrase, as is what stands in quotes.
-pub struct Query {
-    phrases: Vec<Vec<Token>>,
-}
-
-impl Query {
-    /// Reads a query as a user wrote it.
-    pub fn parse(query: &str) -> Result<Query, Fault> {
-        limits::QUERY_BYTES.check("the length of the query", query.len())?;
-        if query.trim().is_empty() {
-            return Err(Reason::InvalidRequest.because("query is missing"));
-        }
-
-        let pieces = query.split('"').enumerate().flat_map(|(index, piece)| match index % 2 {
-            0 => piece.split_whitespace().collect(),
-            _ => vec![piece],
-        });
-        let phrases =
-            pieces.map(|piece| tokens(piece).collect::<Vec<_>>()).filter(|phrase| !phrase.is_empty());
-        Ok(Query { phrases: phrases.collect() })
-    }
-
-    /// The terms that a matching message has. A query of nothing but punctuation has none, and finds nothing.
-    pub fn terms(&self, tenant: TenantId) -> Vec<i32> {
-        self.phrases.iter().flatten().flat_map(|token| token.terms(tenant)).collect()
-    }
-
-    /// The text around the first match, if the message has every phrase.
-    pub fn find(&self, message: &Message) -> Option<Snippet> {
-        let text = text::of(message);
-        let tokens: Vec<Token> = tokens(&text).collect();
-
-        let mut matches = Vec::new();
-        for phrase in &self.phrases {
-            let mut found = occurrences(phrase, &tokens).take(snippet::MAX_CHARACTERS).peekable();
-            found.peek()?;
-            matches.extend(found);
-        }
-        Snippet::around(&text, matches)
-    }
-}
-
-fn occurrences(phrase: &[Token], tokens: &[Token]) -> impl Iterator<Item = Range<usize>> {
-    let is_phrase =
-        |window: &&[Token]| phrase.iter().zip(*window).all(|(wanted, token)| wanted.matches(token));
-    let range = |window: &[Token]| Some(window.first()?.range.start..window.last()?.range.end);
-    tokens.windows(phrase.len()).filter(is_phrase).filter_map(range)
 }
 
 #[cfg(test)]
@@ -118,6 +83,26 @@ mod tests {
             assert_eq!(found(query, text).as_deref(), Some(expected), "{text}");
         }
         assert_eq!(found("31mkaputt", "\x1b[31mKAPUTT"), None);
+    }
+
+    #[test]
+    fn a_word_is_found_by_its_beginning_and_by_its_parts_unless_it_is_quoted() {
+        let text = "ECONNREFUSED getUserProfile zanzibar parseHTTPServer.rs Überweisung";
+        for (query, expected) in [
+            ("ECONN", Some("ECONNREFUSED")),
+            ("zanzi*", Some("zanzibar")),
+            ("UserProfile", Some("getUserProfile")),
+            ("userprof", Some("getUserProfile")),
+            ("http", Some("parseHTTPServer")),
+            ("server.rs", Some("parseHTTPServer.rs")),
+            ("überw", Some("Überweisung")),
+            ("\"zanzi\"", None),
+            ("za", None),
+            ("zanzibars", None),
+            ("refused", None),
+        ] {
+            assert_eq!(found(query, text).as_deref(), expected, "{query}");
+        }
     }
 
     #[test]

@@ -14,11 +14,13 @@ pub struct Snippet {
     pub text: String,
     /// Where the query matches in it, in order.
     pub matches: Vec<TextRange>,
+    /// How well the whole message matches. It means something only beside that of another, for the same query.
+    pub relevance: f64,
 }
 
 impl Snippet {
     /// The text around the first of `matches`, which may overlap and come in any order.
-    pub(super) fn around(text: &str, mut matches: Vec<Range<usize>>) -> Option<Snippet> {
+    pub(super) fn around(text: &str, mut matches: Vec<Range<usize>>, relevance: f64) -> Option<Snippet> {
         matches.sort_by_key(|found| found.start);
         matches.dedup_by(|next, kept| {
             let overlaps = next.start <= kept.end;
@@ -40,6 +42,6 @@ impl Snippet {
             end_bytes: (opening.len() + found.end.min(end) - start) as u32,
         };
         let matches = matches.iter().take_while(|found| found.start < end).map(within).collect();
-        Some(Snippet { text: [opening, &text[start..end], closing].concat(), matches })
+        Some(Snippet { text: [opening, &text[start..end], closing].concat(), matches, relevance })
     }
 }

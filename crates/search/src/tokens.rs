@@ -17,6 +17,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 pub(super) struct Token {
     /// Where it stands in the text, in bytes.
     pub range: Range<usize>,
+    /// It is a run of letters and digits, and no lone character.
+    pub is_word: bool,
     /// The hash of its folded text.
     hash: u64,
     /// If it is a lone character that directly follows another, that one's hash.
@@ -33,8 +35,17 @@ impl Token {
     pub fn terms(&self, tenant: TenantId) -> impl Iterator<Item = i32> + use<> {
         let hash = self.hash;
         let pair = self.follows.map(|before| xxh3_64_with_seed(&hash.to_le_bytes(), before));
-        iter::once(hash).chain(pair).map(move |term| xxh3_64_with_seed(tenant.0.as_bytes(), term) as i32)
+        iter::once(hash).chain(pair).map(move |hash| term(tenant, hash))
     }
+}
+
+/// The entry in the index of a folded text.
+pub(super) fn term_of(tenant: TenantId, folded: &str) -> i32 {
+    term(tenant, xxh3_64(folded.as_bytes()))
+}
+
+fn term(tenant: TenantId, hash: u64) -> i32 {
+    xxh3_64_with_seed(tenant.0.as_bytes(), hash) as i32
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +76,12 @@ pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token> {
 
         let before = last_lone.take().filter(|(lone_end, _)| class == Class::Lone && *lone_end == start);
         last_lone = (class == Class::Lone).then_some((end, hash));
-        Some(Token { range: start..end, hash, follows: before.map(|(_, hash)| hash) })
+        Some(Token {
+            range: start..end,
+            is_word: class == Class::Letter,
+            hash,
+            follows: before.map(|(_, hash)| hash),
+        })
     })
 }
 
@@ -133,7 +149,7 @@ fn classify(piece: &str) -> Class {
 }
 
 /// Gives all cases and forms of a token one spelling. The way through upper case also joins `ß` with `ss`.
-fn fold(token: &str, folded: &mut String) {
+pub(super) fn fold(token: &str, folded: &mut String) {
     folded.clear();
 
     if token.is_ascii() {

@@ -11,6 +11,7 @@ use sqlx::PgExecutor;
 use tokio::time::timeout;
 use turnlog_core::{SessionKey, WorkerPool};
 use turnlog_proto::internal::{LogRow, RunRecord, SessionHeader};
+use turnlog_proto::v1::Change;
 use uuid::Uuid;
 
 use crate::column;
@@ -47,6 +48,8 @@ pub struct SessionCommit {
     pub blob_ids: BTreeSet<String>,
     /// The usage that the new events report.
     pub usage: Vec<UsageRow>,
+    /// What they add to the change feed. Their session, end user, agent and time are filled in.
+    pub changes: Vec<Change>,
     /// Some new event is more than a delta, so the read models must follow.
     pub notable: bool,
 }
@@ -164,6 +167,12 @@ pub(crate) async fn commit(
     let (report_places, reports): (Vec<_>, Vec<_>) =
         placed().flat_map(|(place, session)| session.usage.iter().map(move |row| (place, row))).unzip();
 
+    let changes: Vec<_> = placed()
+        .flat_map(|(place, session)| {
+            session.changes.iter().map(move |change| (place, &session.header, change))
+        })
+        .collect();
+
     let waits: Vec<_> = sessions
         .iter()
         .flat_map(|session| {
@@ -207,7 +216,15 @@ pub(crate) async fn commit(
         .bind(times_us.start)
         .bind(times_us.end)
         .bind(report_places);
-    let lost_places: Vec<i64> = bind_rows(query, &reports).fetch_one(executor).await?;
+    let lost_places: Vec<i64> = bind_rows(query, &reports)
+        .bind(column(&changes, |(place, ..)| *place))
+        .bind(column(&changes, |(.., change)| change.r#type.as_str()))
+        .bind(column(&changes, |(.., change)| change.run_id.as_str()))
+        .bind(column(&changes, |(.., change)| to_sql(change.seq)))
+        .bind(column(&changes, |(_, header, _)| header.end_user.as_str()))
+        .bind(column(&changes, |(_, header, _)| header.agent.as_str()))
+        .fetch_one(executor)
+        .await?;
 
     Ok(is_among(&lost_places, sessions.len()).into_iter().map(|is_lost| !is_lost).collect())
 }

@@ -95,21 +95,30 @@ new_blob_references AS (
 new_usage AS (
     INSERT INTO usage_reports (
         tenant_id, session_uuid, session_id, seq, time_us, model, cost_usd, input_tokens, cache_read_tokens,
-        cache_write_tokens, output_tokens, reasoning_tokens, cost_estimated, response_id, end_user, agent, metered
+        cache_write_tokens, output_tokens, reasoning_tokens, cost_estimated, response_id, end_user, agent, metered,
+        request_count
     )
     SELECT ($1::uuid[])[place], ($2::uuid[])[place], ($3::text[])[place], seq, time_us, model, cost_usd, input_tokens,
         cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens, cost_estimated, response_id, end_user,
-        agent, metered
+        agent, metered, request_count
     FROM lost, unnest(
         $34::integer[], $35::bigint[], $36::bigint[], $37::text[], $38::double precision[], $39::bigint[],
         $40::bigint[], $41::bigint[], $42::bigint[], $43::bigint[], $44::bool[], $45::text[], $46::text[], $47::text[],
-        $48::bool[]
+        $48::bool[], $49::bigint[]
     ) AS report (
         place, seq, time_us, model, cost_usd, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens,
-        reasoning_tokens, cost_estimated, response_id, end_user, agent, metered
+        reasoning_tokens, cost_estimated, response_id, end_user, agent, metered, request_count
     )
     WHERE place <> ALL (lost.places)
     ON CONFLICT DO NOTHING
+),
+new_changes AS (
+    INSERT INTO unpublished_changes (tenant_id, session_id, version, ordinal, type, run_id, seq, end_user, agent)
+    SELECT ($1::uuid[])[place], ($3::text[])[place], greatest(($4::bigint[])[place] + 1, $32), ordinal,
+        type, run_id, seq, end_user, agent
+    FROM lost, unnest($50::integer[], $51::text[], $52::text[], $53::bigint[], $54::text[], $55::text[])
+        WITH ORDINALITY AS change (place, type, run_id, seq, end_user, agent, ordinal)
+    WHERE place <> ALL (lost.places)
 ),
 new_unprojected AS (
     INSERT INTO unprojected (tenant_id, session_uuid, session_id, seq)

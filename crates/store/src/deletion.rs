@@ -8,6 +8,7 @@ use turnlog_core::{SessionKey, TenantId};
 use uuid::Uuid;
 
 use crate::blobs::release_blobs;
+use crate::changes::note_deletion;
 use crate::{Connection, Result, SessionRef, Store};
 
 /// The small tables, which go with the tenant's own row.
@@ -32,17 +33,17 @@ impl Store {
     pub async fn delete_session(&self, key: &SessionKey, version: Option<i64>) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
 
-        let uuid: Option<Uuid> = sqlx::query_scalar(
+        let deleted: Option<(Uuid, i64, Vec<u8>)> = sqlx::query_as(
             "WITH deleted AS (
                  DELETE FROM sessions
                  WHERE tenant_id = $1 AND session_id = $2 AND head_seq > 0 AND version = coalesce($3, version)
-                 RETURNING session_uuid, version
+                 RETURNING session_uuid, version, header
              ),
              mark AS (
                  INSERT INTO sessions (tenant_id, session_id, session_uuid, version, head_seq, header, format)
                  SELECT $1, $2, $4, version + 1, 0, '', $5 FROM deleted
              )
-             SELECT session_uuid FROM deleted",
+             SELECT session_uuid, version + 1, header FROM deleted",
         )
         .bind(key.tenant().0)
         .bind(key.id())
@@ -51,7 +52,8 @@ impl Store {
         .bind(crate::FORMAT)
         .fetch_optional(&mut *transaction)
         .await?;
-        let Some(uuid) = uuid else { return Ok(false) };
+        let Some((uuid, version, header)) = deleted else { return Ok(false) };
+        note_deletion(&mut transaction, key, version, &header).await?;
 
         for statement in HIDE_SESSION {
             sqlx::query(*statement).bind(key.tenant().0).bind(uuid).execute(&mut *transaction).await?;

@@ -36,6 +36,13 @@ const FORGET: &str = "
         WHERE tenant_id = $1 AND head_seq = 0
           AND (session_id ~* $2 OR (session_id = ANY($4) AND strpos(lower(session_id), lower($3)) > 0))
     ),
+    -- A session's id stays unless it holds the name, so that the feed's readers can delete their copies.
+    feed AS (
+        UPDATE changes
+        SET end_user = CASE WHEN end_user = $3 THEN '' ELSE end_user END,
+            session_id = CASE WHEN strpos(lower(session_id), lower($3)) > 0 THEN '' ELSE session_id END
+        WHERE tenant_id = $1 AND (end_user = $3 OR session_id = ANY($4))
+    ),
     credentials AS (DELETE FROM end_user_secrets WHERE tenant_id = $1 AND end_user = $3),
     rebuilds AS (DELETE FROM unrebuilt WHERE tenant_id = $1 AND session_id = ANY($4))
     DELETE FROM budgets WHERE tenant_id = $1 AND holder = $5";
@@ -79,7 +86,7 @@ impl Store {
         Ok(session_ids)
     }
 
-    /// The ids of a few of an end user's sessions whose logs refer to a blob.
+    /// The ids of a few sessions whose logs refer to a blob: an end user's, and those of which it is not yet known whose.
     pub async fn sessions_referring(
         &self,
         tenant: TenantId,
@@ -87,12 +94,17 @@ impl Store {
         end_user: &str,
     ) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT session_id
-             FROM blob_references
-             JOIN session_facets USING (tenant_id, session_uuid)
-             JOIN session_summaries USING (tenant_id, session_uuid)
-             WHERE tenant_id = $1 AND blob_id = $2 AND facet = ANY($3)
-             LIMIT 16",
+            "(SELECT session_id
+              FROM blob_references
+              JOIN session_facets USING (tenant_id, session_uuid)
+              JOIN session_summaries USING (tenant_id, session_uuid)
+              WHERE tenant_id = $1 AND blob_id = $2 AND facet = ANY($3)
+              LIMIT 16)
+             UNION
+             (SELECT DISTINCT session_id
+              FROM blob_references JOIN unprojected USING (tenant_id, session_uuid)
+              WHERE tenant_id = $1 AND blob_id = $2
+              LIMIT 16)",
         );
         let facets = facets(&SessionFilter { end_user: end_user.to_owned(), ..SessionFilter::default() });
         Ok(query.bind(tenant.0).bind(blob_id.replace('\0', "")).bind(facets).fetch_all(&self.pool).await?)
@@ -115,7 +127,7 @@ impl Store {
         Ok(())
     }
 
-    /// Takes an end user's name, and the ids of their sessions, out of the ledger, the audit log, the budgets and the secrets.
+    /// Takes an end user's name, and the ids of their sessions, out of all that outlives a session.
     pub async fn forget_end_user(
         &self,
         tenant: TenantId,
@@ -129,6 +141,8 @@ impl Store {
         );
         let mut ids: Vec<String> = deleted.bind(tenant.0).bind(end_user).fetch_all(&self.pool).await?;
         ids.extend(session_ids.iter().cloned());
+
+        while self.publish_changes(tenant).await? {}
 
         let query = sqlx::query(FORGET).bind(tenant.0).bind(word_pattern(end_user)).bind(end_user).bind(ids);
         query.bind(holder(end_user)).execute(&self.pool).await?;

@@ -14,7 +14,11 @@ const ROWS_PER_STEP: i64 = 2_000;
 const SESSION_TABLES: &[&str] = &[
     "session_summaries",
     "session_facets",
+    "unindexed",
+    "search_terms",
     "messages",
+    "run_summaries",
+    "steps",
     "rewinds",
     "feedback",
     "history_checkpoints",
@@ -30,7 +34,8 @@ const SESSION_TABLES: &[&str] = &[
 ];
 
 /// The other tables that a tenant's deletion leaves rows in.
-const TENANT_TABLES: &[&str] = &["sessions", "unrebuilt", "blobs", "usage_reports"];
+const TENANT_TABLES: &[&str] =
+    &["sessions", "unrebuilt", "blobs", "usage_reports", "unpublished_changes", "changes"];
 
 /// A deleted session or tenant whose workspaces may still be on disk.
 #[derive(Clone, Copy, Debug)]

@@ -8,11 +8,13 @@ mod archive;
 mod audit;
 mod blobs;
 mod budgets;
+mod changes;
 mod checkpoints;
 mod commit;
 mod creator;
 mod database;
 mod deletion;
+mod deliveries;
 mod end_user_secrets;
 mod end_users;
 mod erasure;
@@ -40,6 +42,7 @@ mod survey;
 mod sweeps;
 mod tenants;
 mod waiting;
+mod webhooks;
 mod workspaces;
 
 use std::sync::{Arc, Mutex};
@@ -54,7 +57,9 @@ pub use archive::{TenantImport, archived_secrets, file as archive_file, holds_se
 pub use audit::AuditPosition;
 pub use blobs::BlobHead;
 pub use budgets::{BudgetPosition, Spent};
+pub use changes::ChangePage;
 pub use commit::{RunRow, SessionCommit};
+pub use deliveries::WebhookKey;
 pub use end_user_secrets::EndUserSecret;
 pub use erasure::WorkspaceErasure;
 pub use error::{Error, Result};
@@ -64,13 +69,17 @@ pub use ledger::{UsageKey, UsageRow};
 pub use notes::{NoteContext, NotePosition};
 pub use page::{Page, SeqPage, page_size};
 pub use quotas::Standing;
-pub use read_models::{Candidate, Digest, MessagePosition, MessageRow, Projection, Rebuild, SessionPosition};
+pub use read_models::{
+    Candidate, Digest, MessagePosition, MessageRow, Projection, Rebuild, RunPosition, RunSummary, Search,
+    SessionPosition, StatisticKey, Step, Unindexed,
+};
 pub use seal::Unsealed;
 pub use segment::StoredRow;
 pub use sessions::{Name, SessionRef, StoredSession};
 pub use survey::{Outstanding, Survey};
 pub use sweeps::Claimed;
 pub use waiting::WaitingRun;
+pub use webhooks::StoredWebhook;
 
 /// The version of the stored encodings that a commit writes.
 const FORMAT: i16 = 1;

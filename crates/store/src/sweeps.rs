@@ -2,6 +2,7 @@
 //!
 //! A replica claims what it finds, and the others pass over that. A claim only saves effort, and soon expires.
 
+use sqlx::AssertSqlSafe;
 use turnlog_core::{SessionKey, TenantId};
 use uuid::Uuid;
 
@@ -51,6 +52,21 @@ macro_rules! claim {
 }
 
 impl Store {
+    /// The tenants that have rows in a table. Its index is entered once for each.
+    pub(crate) async fn tenants_in(&self, table: &'static str) -> Result<Vec<TenantId>> {
+        let query = sqlx::query_scalar(AssertSqlSafe(format!(
+            "WITH RECURSIVE turns (tenant_id) AS (
+                 (SELECT tenant_id FROM {table} ORDER BY tenant_id LIMIT 1)
+                 UNION ALL
+                 SELECT later.tenant_id FROM turns, LATERAL (
+                     SELECT tenant_id FROM {table} WHERE tenant_id > turns.tenant_id ORDER BY tenant_id LIMIT 1
+                 ) AS later
+             )
+             TABLE turns"
+        )));
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(TenantId).collect())
+    }
+
     /// The tenants that have sessions whose read models have been behind for a second. NATS tells of newer commits.
     pub async fn lagging_tenants(&self) -> Result<Vec<TenantId>> {
         // The index is entered once for each tenant, however long its backlog is.

@@ -72,7 +72,8 @@ impl Format {
     /// Whether an export is to be given only the events that a [`RewindFilter`] leaves. The log itself keeps them all,
     /// and model history is written only at the end.
     pub fn needs_rewind_filter(&self) -> bool {
-        self.name != crate::events::FORMAT.name && self.provider().is_none()
+        ![crate::events::FORMAT.name, crate::training::FORMAT.name].contains(&self.name)
+            && self.provider().is_none()
     }
 
     /// The export of a log that is already in memory.

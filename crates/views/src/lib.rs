@@ -25,6 +25,7 @@ mod parsing;
 pub mod recording;
 mod registry;
 mod surface;
+mod training;
 mod value;
 mod view;
 mod watch;

@@ -22,6 +22,7 @@ pub static FORMATS: LazyLock<Vec<&Format>> = LazyLock::new(|| {
         &crate::ksadk::messages::FORMAT,
         &crate::ksadk::actions::FORMAT,
         &crate::recording::FORMAT,
+        &crate::training::FORMAT,
     ];
     of_session.into_iter().chain(&*OF_PROVIDERS).chain(of_clients).collect()
 });

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use futures::StreamExt;
+use futures::{Stream, StreamExt};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use turnlog_core::Fault;
@@ -17,7 +17,7 @@ use turnlog_proto::v1::{
 use turnlog_quotas::Reservation;
 
 use crate::agent::Agent;
-use crate::client::{EventStream, ModelClient};
+use crate::client::ModelClient;
 use crate::gen_ai;
 use crate::meter::Meter;
 use crate::next::Question;
@@ -65,7 +65,12 @@ pub async fn ask(
     let mut recorder = Recorder::new(prefix, agent.redactor.clone(), text_call_ids);
     meter.start(prompt_tokens);
     // The stream holds the memory for the answer, so it lives until that is stored.
-    let (mut events, sent_at) = (model.send(body, call_ids, memory), Instant::now());
+    let (sent_at, mut has_begun) = (Instant::now(), false);
+    let mut events = model.send(body, call_ids, memory).inspect(|event| {
+        if event.is_ok() && !std::mem::replace(&mut has_begun, true) {
+            gen_ai::began(agent, sent_at.elapsed());
+        }
+    });
     let outcome =
         read(&mut events, time_left, summary.is_none().then_some(&mut recorder), sink, &meter).await?;
     gen_ai::answered(agent, outcome.as_ref(), sent_at.elapsed());
@@ -121,7 +126,7 @@ pub async fn ask(
 
 /// Reads the stream to its end, or until the time is up. Each append takes all that came during the last.
 async fn read(
-    events: &mut EventStream,
+    events: &mut (impl Stream<Item = Result<Event, response::Error>> + Unpin),
     time_left: Duration,
     mut recorder: Option<&mut Recorder>,
     sink: &Sink<'_>,
@@ -158,7 +163,7 @@ async fn read(
 }
 
 async fn forward(
-    events: &mut EventStream,
+    events: &mut (impl Stream<Item = Result<Event, response::Error>> + Unpin),
     sender: mpsc::Sender<Event>,
     meter: &Meter<'_>,
 ) -> Option<Outcome> {

@@ -121,7 +121,7 @@ impl Driver<'_> {
         Ok(match (step, bar) {
             (step, None) => step,
             (Step::Name(naming), Some(_)) => Step::Write(naming.ending),
-            (_, Some(reason)) => Step::Write(next::ending::blocked(&log.turn, reason)),
+            (_, Some(reason)) => Step::Write(next::ending::over_budget(&log.turn, reason)),
         })
     }
 
@@ -176,7 +176,9 @@ impl Driver<'_> {
             }
             _ => {
                 self.sink.append(vec![execution.starting(self.agent)]).await?;
+                let start = std::time::Instant::now();
                 let (output, images) = self.toolbox.run(&execution.means, &execution.call).await;
+                gen_ai::ran(&execution.means, &output, start.elapsed());
                 (Vec::new(), output, images)
             }
         };

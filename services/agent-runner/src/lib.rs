@@ -32,6 +32,7 @@ mod sink;
 mod title;
 mod toolbox;
 mod turn;
+mod webhooks;
 mod workspaces;
 
 use std::path::PathBuf;
@@ -130,6 +131,7 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
     let claimer = journal.claimer(WorkerPool::Runner, &holder(), 0).await?;
 
     host.spawn(runner.workspaces.clone().watch_volume());
+    host.spawn(webhooks::run(host.clone(), runner.http.clone(), runner.egress.clone()));
     host.spawn(erase::sweep(host.clone(), runner.workspaces.clone()));
     let claiming = claims::claim(runner.into(), claimer, settings.max_runs);
     host.spawn_draining(host.draining.clone().run_until_cancelled_owned(claiming).map(drop));

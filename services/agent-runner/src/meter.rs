@@ -74,6 +74,7 @@ impl Drop for Meter<'_> {
             end_user,
             agent: claim.claimed.agent.as_ref().map(|agent| agent.name.clone()).unwrap_or_default(),
             is_metered: true,
+            request_count: 1,
         };
         let (store, session_id) = (self.job.runner.host.store.clone(), claim.key.id().to_owned());
         tokio::spawn(async move {

@@ -82,6 +82,40 @@ impl AdminService for Ingest {
         Ok(Response::new(ListSecretsResponse { secrets }))
     }
 
+    async fn create_webhook(&self, request: Request<CreateWebhookRequest>) -> Answer<CreateWebhookResponse> {
+        Ok(Response::new(self.new_webhook(&Caller::of(&request)?, request.into_inner()).await?))
+    }
+
+    async fn list_webhooks(&self, request: Request<ListWebhooksRequest>) -> Answer<ListWebhooksResponse> {
+        let stored = self.host.store.webhooks(Caller::of(&request)?.tenant()?).await?;
+        Ok(Response::new(ListWebhooksResponse { webhooks: stored.into_iter().map(Webhook::from).collect() }))
+    }
+
+    async fn delete_webhook(&self, request: Request<DeleteWebhookRequest>) -> Answer<DeleteWebhookResponse> {
+        let existed = self.remove_webhook(&Caller::of(&request)?, &request.get_ref().webhook_id).await?;
+        Ok(Response::new(DeleteWebhookResponse { existed }))
+    }
+
+    async fn rotate_webhook_secret(
+        &self,
+        request: Request<RotateWebhookSecretRequest>,
+    ) -> Answer<RotateWebhookSecretResponse> {
+        let secret = self.rotate_secret(&Caller::of(&request)?, request.get_ref()).await?;
+        Ok(Response::new(RotateWebhookSecretResponse { secret }))
+    }
+
+    async fn list_deliveries(
+        &self,
+        request: Request<ListDeliveriesRequest>,
+    ) -> Answer<ListDeliveriesResponse> {
+        Ok(Response::new(self.deliveries(&Caller::of(&request)?, request.get_ref()).await?))
+    }
+
+    async fn redeliver(&self, request: Request<RedeliverRequest>) -> Answer<RedeliverResponse> {
+        let delivery_count = self.queue_again(&Caller::of(&request)?, request.get_ref()).await?;
+        Ok(Response::new(RedeliverResponse { delivery_count }))
+    }
+
     async fn list_notes(&self, request: Request<ListNotesRequest>) -> Answer<ListNotesResponse> {
         Ok(Response::new(self.notes(&Caller::of(&request)?, request.into_inner()).await?))
     }

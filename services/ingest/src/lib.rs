@@ -26,6 +26,7 @@ mod secrets;
 mod service;
 mod stream;
 mod tenants;
+mod webhooks;
 mod worker;
 
 use turnlog_host::Host;

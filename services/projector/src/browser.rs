@@ -19,14 +19,17 @@ impl Projector {
         named_session: Option<&str>,
     ) -> Result<(), Fault> {
         let Some(grant) = caller.grant() else { return Ok(()) };
-        let session_ids = match named_session.unwrap_or(&grant.session_id) {
+        let named_id = named_session.unwrap_or(&grant.session_id);
+        let session_ids = match named_id {
             "" => self.host.store.sessions_referring(caller.tenant()?, blob_id, &grant.end_user).await?,
             session_id => vec![session_id.to_owned()],
         };
 
         for session_id in session_ids {
-            if self.shows_blob(caller, &session_id, blob_id).await? {
-                return Ok(());
+            match self.shows_blob(caller, &session_id, blob_id).await {
+                Ok(false) => {}
+                Err(fault) if fault.reason == Reason::SessionNotFound && named_id.is_empty() => {}
+                shown => return shown.map(drop),
             }
         }
         Err(no_such_blob(blob_id))

@@ -1,5 +1,6 @@
 //! The projector serves all reads. It keeps the read models, answers queries, and serves live streams.
 
+mod activity;
 mod backlog;
 mod browser;
 mod checkpoints;
@@ -7,6 +8,7 @@ mod compute;
 mod delivery;
 mod fetch;
 mod http;
+mod indexer;
 mod projected;
 mod projection;
 mod query;
@@ -38,6 +40,7 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
         Projector { host: host.clone(), journal: journal.clone(), cut_sessions: CutSessions::default() };
     host.spawn(worker::run(projector.clone(), host.bus.commits_to_project().await?));
     host.spawn(checkpoints::run(projector.clone()));
+    host.spawn(indexer::run(projector.clone()));
     host.spawn(rebuild::run(projector.clone()));
 
     let api = Api::default().grpc(SessionServiceServer::new(projector.clone()));

@@ -3,22 +3,20 @@
 use std::collections::BTreeSet;
 use std::mem;
 
-use prost::Message as _;
-use turnlog_core::{Fault, TenantId};
+use turnlog_core::Fault;
 use turnlog_history::{History, held_bytes, is_discardable};
 use turnlog_model::context::is_cut;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Feedback, Message, Session};
 use turnlog_quotas::Reservation;
-use turnlog_search::terms_of;
 use turnlog_store::{MessageRow, Projection, SessionRef, StoredSession, UsageRow};
 use turnlog_views::live::formats_remembering;
 
-use crate::compute::compute;
+use crate::activity::Activity;
 
 /// Raise it whenever the same log would give other read models. Each session's are then remade when it is next used.
-pub(crate) const VERSION: u32 = 3;
+pub(crate) const VERSION: u32 = 4;
 
 /// A checkpoint is kept at the first moment after this many events at which no run is open.
 const KEPT_EVERY_EVENTS: u64 = 2_048;
@@ -77,6 +75,7 @@ pub(crate) struct Projected {
     /// A fork's log is a copy up to here.
     inherited_seq: u64,
     is_recreated: bool,
+    activity: Activity,
     feedback: Vec<(u64, Feedback)>,
     usage: Vec<UsageRow>,
     disowns_usage: bool,
@@ -93,6 +92,7 @@ pub(crate) fn beginning(session_id: &str) -> HistoryCheckpoint {
 impl Projected {
     pub fn new(stored: &StoredSession, mut checkpoint: HistoryCheckpoint, memory: Reservation) -> Projected {
         let (kept_seq, formats) = (checkpoint.kept_seq, mem::take(&mut checkpoint.remembering_formats));
+        let activity = Activity::resume(mem::take(&mut checkpoint.tallies));
         let history = History::resume(checkpoint);
 
         Projected {
@@ -104,6 +104,7 @@ impl Projected {
             has_cut: false,
             inherited_seq: stored.header.forked_from.as_ref().map_or(0, |origin| origin.seq),
             is_recreated: stored.header.recreate_time_us > 0,
+            activity,
             feedback: Vec::new(),
             usage: Vec::new(),
             disowns_usage: false,
@@ -115,7 +116,10 @@ impl Projected {
 
     pub async fn apply(&mut self, event: &Event) -> Result<(), Fault> {
         self.steps.add(event).await?;
-        self.history.apply(event);
+        match event.seq > self.inherited_seq {
+            true => self.activity.apply(&mut self.history, event),
+            false => self.history.apply(event),
+        }
         self.note(event);
         self.has_cut |= is_cut(event);
         self.remembering_formats.extend(formats_remembering(event).map(str::to_owned));
@@ -128,26 +132,30 @@ impl Projected {
     }
 
     /// What the read models lack, which they are from now on taken to have.
-    pub async fn take_projection(&mut self) -> Result<Projection, Fault> {
+    pub fn take_projection(&mut self) -> Projection {
         let changes = self.history.take_changes();
         let summary = self.history.session();
         self.steps.begin_next(&self.history);
         self.has_saved = true;
 
-        Ok(Projection {
+        let (runs, steps) = self.activity.take_changes();
+
+        Projection {
             before: mem::replace(&mut self.saved, summary.clone()),
             summary,
             checkpoint: self.checkpoint(),
             kept: mem::take(&mut self.kept),
-            upserted: message_rows(self.session.tenant, changes.upserted).await?,
+            upserted: changes.upserted.into_iter().map(message_row).collect(),
             removed: changes.removed,
             discarded_runs: changes.discarded_runs,
             rewinds: changes.rewinds,
+            runs,
+            steps,
             is_recreated: self.is_recreated,
             feedback: mem::take(&mut self.feedback),
             usage: mem::take(&mut self.usage),
             disowns_usage: mem::take(&mut self.disowns_usage),
-        })
+        }
     }
 
     fn checkpoint(&self) -> HistoryCheckpoint {
@@ -155,6 +163,7 @@ impl Projected {
             version: VERSION,
             kept_seq: self.kept_seq,
             remembering_formats: self.remembering_formats.iter().cloned().collect(),
+            tallies: self.activity.tallies.clone(),
             ..self.history.checkpoint()
         }
     }
@@ -168,7 +177,7 @@ impl Projected {
             Some(Body::FeedbackGiven(feedback)) => self.feedback.push((event.seq, feedback.clone())),
             // A fork that was imported from its export is known to be one only here.
             Some(Body::SessionUpdated(update)) if update.forked_from.is_some() => {
-                self.usage.clear();
+                (self.usage, self.activity) = Default::default();
                 self.disowns_usage = true;
             }
             _ => {}
@@ -176,13 +185,10 @@ impl Projected {
     }
 }
 
-async fn message_rows(tenant: TenantId, messages: Vec<Message>) -> Result<Vec<MessageRow>, Fault> {
-    let size_bytes = messages.iter().map(Message::encoded_len).sum();
-    let row = move |mut message: Message| MessageRow {
+fn message_row(mut message: Message) -> MessageRow {
+    MessageRow {
         discardable: is_discardable(&message),
-        terms: if message.rewind_seq == 0 { terms_of(tenant, &message) } else { Vec::new() },
         rewind_seq: mem::take(&mut message.rewind_seq),
         message,
-    };
-    compute(size_bytes, move || messages.into_iter().map(row).collect()).await
+    }
 }

@@ -134,7 +134,7 @@ impl Projector {
                 continue;
             }
 
-            let projection = projected.take_projection().await?;
+            let projection = projected.take_projection();
             let has_moved = match &mut rebuild {
                 Some(rebuild) => rebuild.save_projection(session, &projection).await?,
                 None => self.host.store.save_projection(session, &projection).await?,

@@ -7,16 +7,7 @@ use turnlog_access::{Caller, Reader};
 use turnlog_core::Fault;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::session_service_server::SessionService;
-use turnlog_proto::v1::{
-    GetBlobRequest, GetBlobResponse, GetEventRequest, GetEventResponse, GetMessageRequest,
-    GetMessageResponse, GetModelRequestRequest, GetModelRequestResponse, GetRunRequest, GetRunResponse,
-    GetSessionRequest, GetSessionResponse, ListCheckpointsRequest, ListCheckpointsResponse,
-    ListEventsRequest, ListEventsResponse, ListMessagesRequest, ListMessagesResponse, ListRunsRequest,
-    ListRunsResponse, ListSessionsRequest, ListSessionsResponse, ListTenantUsageRequest,
-    ListTenantUsageResponse, ListUsageRequest, ListUsageResponse, ReadPartRequest, ReadPartResponse,
-    SearchMessagesRequest, SearchMessagesResponse, SubscribeRequest, SubscribeResponse, VerifyRequest,
-    VerifyResponse,
-};
+use turnlog_proto::v1::*;
 use turnlog_quotas::Reservation;
 
 use crate::query::PAGE_MEMORY_BYTES;
@@ -27,6 +18,7 @@ type Answer<T> = Result<Response<T>, Status>;
 #[tonic::async_trait]
 impl SessionService for Projector {
     type SubscribeStream = BoxStream<'static, Result<SubscribeResponse, Status>>;
+    type SubscribeChangesStream = BoxStream<'static, Result<SubscribeChangesResponse, Status>>;
 
     async fn get_session(&self, request: Request<GetSessionRequest>) -> Answer<GetSessionResponse> {
         let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
@@ -46,6 +38,31 @@ impl SessionService for Projector {
     ) -> Answer<SearchMessagesResponse> {
         let (caller, _page) = begin_query(&request).await?;
         Ok(Response::new(self.search(&caller, request.get_ref()).await?))
+    }
+
+    async fn search_runs(&self, request: Request<SearchRunsRequest>) -> Answer<SearchRunsResponse> {
+        let (caller, _page) = begin_query(&request).await?;
+        Ok(Response::new(self.found_runs(caller.tenant()?, request.get_ref()).await?))
+    }
+
+    async fn get_statistics(&self, request: Request<GetStatisticsRequest>) -> Answer<GetStatisticsResponse> {
+        let (caller, _page) = begin_query(&request).await?;
+        Ok(Response::new(self.statistics(caller.tenant()?, request.get_ref()).await?))
+    }
+
+    async fn list_changes(&self, request: Request<ListChangesRequest>) -> Answer<ListChangesResponse> {
+        let (caller, _page) = begin_query(&request).await?;
+        Ok(Response::new(self.changes(caller.tenant()?, request.get_ref()).await?))
+    }
+
+    async fn subscribe_changes(
+        &self,
+        request: Request<SubscribeChangesRequest>,
+    ) -> Answer<Self::SubscribeChangesStream> {
+        let tenant = Caller::of(&request)?.tenant()?;
+        let slot = self.journal.quotas().open_stream(tenant).await?;
+        let batches = self.clone().follow_changes(tenant, request.into_inner()).await?;
+        Ok(Response::new(slot.held_by(batches).err_into().boxed()))
     }
 
     async fn list_usage(&self, request: Request<ListUsageRequest>) -> Answer<ListUsageResponse> {

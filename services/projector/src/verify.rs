@@ -4,17 +4,21 @@
 //! that go on meanwhile make no difference.
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::time::{Duration, Instant};
 
+use prost::Message as _;
 use turnlog_access::Caller;
 use turnlog_core::{Fault, Findings, Reason, SessionKey, TenantId, Verifier, check_optional_id};
 use turnlog_host::PageTokens;
 use turnlog_journal::{Artifacts, Journal};
 use turnlog_proto::v1::{Difference, DifferenceKind, Event, VerifyRequest, VerifyResponse};
 use turnlog_quotas::Work;
+use turnlog_search::terms_of;
 use turnlog_store::{Digest, Error, Inspection, StoredSession};
 
 use crate::Projector;
+use crate::compute::compute;
 use crate::projected::{Projected, VERSION, beginning};
 
 const SESSIONS_PER_PAGE: usize = 100;
@@ -201,7 +205,15 @@ impl Expected {
         projected.apply(&event).await?;
 
         if event.seq == self.cursor_seq || projected.steps.is_due() {
-            self.digest.apply(&projected.take_projection().await?);
+            let (projection, tenant) = (projected.take_projection(), work.tenant());
+            let size_bytes = projection.upserted.iter().map(|row| row.message.encoded_len()).sum();
+            let mut digest = mem::take(&mut self.digest);
+
+            let digesting = compute(size_bytes, move || {
+                digest.apply(&projection, |entry| terms_of(tenant, entry));
+                digest
+            });
+            self.digest = digesting.await?;
         }
         Ok(())
     }

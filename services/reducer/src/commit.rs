@@ -84,6 +84,7 @@ impl Round {
             session_events: events.iter().flat_map(index_entries).collect(),
             usage: events.iter().filter_map(|event| usage_row(state, event)).collect(),
             blob_ids: events.iter().flat_map(Event::blob_ids).map(str::to_owned).collect(),
+            changes: turnlog_core::changes::of(&events, events.first().is_some_and(|first| first.seq == 1)),
             notable: events.iter().any(|event| !event.is_delta()),
             rows: LogRow::pack(events),
         });
@@ -178,6 +179,9 @@ pub(crate) async fn publish(
     bus.publish_commit(Topic::All, &notice).await;
     if commit.notable {
         bus.publish_commit(Topic::Notable, &notice).await;
+    }
+    if !commit.changes.is_empty() {
+        bus.announce_changes(commit.key.tenant()).await;
     }
 }
 

@@ -1,4 +1,4 @@
-//! Deleting the sessions that are past their retention, and erasing what has been deleted.
+//! Deleting the sessions that are past their retention, erasing what has been deleted, and keeping the change feeds.
 //!
 //! Every reducer does, on connections that no command waits for. Each step is a transaction that another can
 //! take up, so none of it depends on this process staying alive.
@@ -22,6 +22,8 @@ pub(crate) fn start(host: &Host, journal: &Journal) {
             repeat(|| async { Ok(store.erase_step().await?) }),
             repeat(|| async { Ok(store.collect_blobs().await?) }),
             repeat(|| expire(&store, &journal)),
+            repeat(|| async { Ok(store.publish_all_changes().await?) }),
+            repeat(|| async { Ok(store.trim_feed().await?) }),
         );
     });
 }

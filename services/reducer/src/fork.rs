@@ -80,6 +80,7 @@ async fn fork(
         version: 0,
         head_seq: draft.state.head_seq(),
         header: draft.state.header().clone(),
+        changes: turnlog_core::changes::of(&decision.events, true),
         rows: LogRow::pack(decision.events),
         runs: draft.runs,
         session_events: draft.session_events,

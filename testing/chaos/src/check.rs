@@ -7,6 +7,7 @@ use futures::TryStreamExt;
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{Event, ListEventsRequest, VerifyResponse};
 
+use crate::feed::{Arrivals, Readers, implied};
 use crate::ledger::{Account, Ledger};
 use crate::stage::Stage;
 
@@ -20,7 +21,7 @@ pub struct Verdict {
 /// What the clients know of a session, and its log.
 type Session<'a> = (&'a Account, Vec<Event>);
 
-pub async fn all(stage: &Stage, ledger: &Ledger) -> Result<Vec<Verdict>> {
+pub async fn all(stage: &Stage, ledger: &Ledger, readers: Readers) -> Result<Vec<Verdict>> {
     let client = stage.clients()?.remove(0);
     let (mut sessions, mut surprises) = (Vec::new(), ledger.surprises.clone());
 
@@ -36,6 +37,7 @@ pub async fn all(stage: &Stage, ledger: &Ledger) -> Result<Vec<Verdict>> {
 
     let mut verdicts = of_logs(&sessions);
     verdicts.push(tools_ran_once(&ledger.tool_runs));
+    verdicts.extend(of_feed(&sessions, readers).await);
     verdicts.push(logs_replay(stage, &sessions).await?);
     verdicts.push(Verdict {
         promise: "no client saw an error but an outage",
@@ -148,6 +150,35 @@ fn all_answered((account, log): &Session) -> Option<String> {
             ending => Some(format!("run {run_id} ended with {ending:?}")),
         }
     })
+}
+
+async fn of_feed(sessions: &[Session<'_>], readers: Readers) -> [Verdict; 2] {
+    let expected: Vec<_> =
+        sessions.iter().map(|(account, log)| (account.session_id.as_str(), implied(log))).collect();
+    let counts: BTreeMap<_, _> =
+        expected.iter().map(|(session_id, changes)| (*session_id, changes.len())).collect();
+    let Arrivals { mut streamed, mut posted, .. } = readers.finish(&counts).await;
+
+    let (mut misread, mut unposted) = (Vec::new(), Vec::new());
+    for (session_id, changes) in expected {
+        let (read, received) =
+            (streamed.remove(session_id).unwrap_or_default(), posted.remove(session_id).unwrap_or_default());
+        misread.extend(
+            (read != changes).then(|| format!("{session_id}: the feed gave {read:?} for {changes:?}")),
+        );
+        unposted.extend(
+            changes
+                .iter()
+                .find(|change| !received.contains(change))
+                .map(|change| format!("{session_id}: {change:?} never came")),
+        );
+    }
+
+    let count = counts.values().sum();
+    [
+        Verdict::on(count, "changes", "the feed gave exactly what the logs imply", misread),
+        Verdict::on(count, "changes", "the webhook got every change", unposted),
+    ]
 }
 
 fn tools_ran_once(tool_runs: &[String]) -> Verdict {

@@ -5,6 +5,7 @@
 
 mod check;
 mod faults;
+mod feed;
 mod ledger;
 mod pulse;
 mod stage;
@@ -52,6 +53,7 @@ async fn main() -> Result<ExitCode> {
     println!("Seed {}.", chaos.seed);
 
     let mut stage = Stage::start(&chaos.binary).await?;
+    let readers = feed::Readers::start(&stage.clients()?[0]).await?;
     let workload = Workload::start(&stage, chaos.seed).await?;
     let mut faults = Faults::new(SmallRng::seed_from_u64(chaos.seed));
 
@@ -62,7 +64,7 @@ async fn main() -> Result<ExitCode> {
     print!("{faults}");
 
     let ledger = workload.finish().await;
-    let verdicts = check::all(&stage, &ledger).await?;
+    let verdicts = check::all(&stage, &ledger, readers).await?;
 
     for verdict in &verdicts {
         let word = if verdict.breaches.is_empty() { "held  " } else { "BROKEN" };

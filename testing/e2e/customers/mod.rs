@@ -6,6 +6,6 @@ mod feedback;
 mod ledger;
 mod list;
 mod reload;
-mod shop;
+pub mod shop;
 mod staff;
 mod versions;

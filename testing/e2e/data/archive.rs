@@ -7,8 +7,10 @@ use turnlog_client::v1::{ExportTenantRequest, ImportTenantRequest, Part, PutSecr
 use turnlog_testbed::Service;
 
 use super::*;
+use crate::across::webhooks;
 use crate::harness::events::Producer;
 use crate::harness::{self, history, log, reason, start};
+use crate::runner::backend::Backend;
 use crate::runner::stage::{self, Chat, KEY, Stage, call, office, say};
 
 const TRANSFER_KEY: &str = "0123456789abcdef0123456789abcdef";
@@ -31,9 +33,15 @@ const NOT_CARRIED: &[&str] = &[
     "workspace_sizes",
     "context_checkpoints",
     "history_checkpoints",
+    "unpublished_changes",
+    "changes",
+    "feeds",
+    "deliveries",
+    "unindexed",
+    "search_terms",
 ];
 /// Made anew: the ids, the seal of a secret, hashes that cover the tenant, and the reducer's reminders.
-const REMADE: &str = "tenant_id,name,sealed,terms,due_time_us,unsealed_since_us";
+const REMADE: &str = "tenant_id,name,sealed,due_time_us,unsealed_since_us";
 
 async fn carried(cluster: &Cluster, name: &str) -> BTreeMap<String, Vec<String>> {
     until_none(cluster, "unprojected").await;
@@ -90,6 +98,8 @@ async fn a_copy_under_another_name_has_every_row_and_knows_the_retries() {
     chat.become_agent(json!({"model": "second"})).await;
     retain(client, 86_400).await;
     set_budget(client).await;
+    let receiver = Backend::start(&[]).await;
+    webhooks::create(client, &receiver.url).await;
     let secret = json!({"endUser": "ada", "name": "calendar", "value": "her own"});
     client.admin().put_secret(parse::<PutSecretRequest>(secret)).await.unwrap();
 
@@ -136,7 +146,7 @@ async fn a_copy_under_another_name_has_every_row_and_knows_the_retries() {
         (sessions(copy).await, log(copy, "s").await),
         (sessions(client).await, log(client, "s").await)
     );
-    let hits = copy.search(parse(json!({"query": "heron"}))).try_collect::<Vec<_>>().await.unwrap();
+    let hits = copy.search(parse(json!({"query": "\"heron\""}))).try_collect::<Vec<_>>().await.unwrap();
     assert_eq!(hits.len(), 2);
 
     let receipts = copy.append("s", conversation("one")).await.unwrap().receipts;

@@ -37,6 +37,8 @@ async fn fall_behind(cluster: &Cluster, client: &Client) {
     for (table, values) in [
         ("history_checkpoints", "1, ''"),
         ("rewinds", "2, 1"),
+        ("unindexed", "1, 1"),
+        ("search_terms", "1, 0, '{}'"),
         ("context_checkpoints", "1, 0, ''"),
         ("sweep_claims", "now_us() + 3600000000, 'run'"),
         ("workspace_sizes", "1"),
@@ -109,12 +111,17 @@ async fn no_table_keeps_a_row_of_a_deleted_session_though_the_reducer_dies_half_
     cluster.restart(Service::Reducer, 0).await.unwrap();
     until_none(&cluster, "erasures").await;
 
-    // This cluster has no agent-runner to take the order for the workspace, the name keeps its mark, and usage stays.
+    until_none(&cluster, "unpublished_changes").await;
+
+    // This cluster has no agent-runner to take the order for the workspace, the name keeps its mark, and usage and changes stay.
     assert_eq!(
         tables(&walk(&cluster, "session_uuid", &its, "").await, true),
         ["usage_reports", "workspace_erasures"]
     );
-    assert_eq!(tables(&walk(&cluster, "session_id", &named, "").await, true), ["sessions", "usage_reports"]);
+    assert_eq!(
+        tables(&walk(&cluster, "session_id", &named, "").await, true),
+        ["changes", "sessions", "usage_reports"]
+    );
     let mut others_after = walk(&cluster, "session_uuid", &others, "").await;
     assert_eq!(
         others_after.remove("sessions").unwrap().len(),
@@ -269,6 +276,7 @@ async fn a_deleted_tenant_leaves_its_audit_log_and_nothing_else() {
     fall_behind(&stage.cluster, &client).await;
 
     let cluster = &stage.cluster;
+    until_none(cluster, "unpublished_changes").await;
     let [its, others] = [tenant_id(cluster, "acme").await, tenant_id(cluster, "other").await]
         .map(|tenant_id| format!("tenant_id = '{tenant_id}'"));
     let others_before = walk(cluster, "session_uuid", &others, "").await;
@@ -281,7 +289,7 @@ async fn a_deleted_tenant_leaves_its_audit_log_and_nothing_else() {
     before.retain(|table, _| !cascading.contains(table));
     assert_eq!(
         tables(&before, false),
-        ["erasures", "workspace_erasures"],
+        ["erasures", "unpublished_changes", "workspace_erasures"],
         "give the tenant a row in each table"
     );
 

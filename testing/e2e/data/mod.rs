@@ -89,7 +89,7 @@ fn tables(rows: &BTreeMap<String, Vec<String>>, have_rows: bool) -> Vec<&str> {
 }
 
 /// The binary, with a tenant's key or the operator's.
-fn command(cluster: &Cluster, key: &str, arguments: &[&str]) -> Command {
+pub fn command(cluster: &Cluster, key: &str, arguments: &[&str]) -> Command {
     let mut command = bare_command(arguments);
     command.env("TURNLOG_URL", cluster.ingest_url()).env("TURNLOG_PROJECTOR_URL", cluster.projector_url());
     command.env(if key == cluster.admin_key() { "TURNLOG_ADMIN_KEY" } else { "TURNLOG_API_KEY" }, key);

@@ -39,7 +39,10 @@ const DAMAGE: &[(&str, DifferenceKind, &str)] = {
         ("DELETE FROM session_facets WHERE $it", ReadModel, "filtered by"),
         ("DELETE FROM messages WHERE $it AND seq = 5", ReadModel, "message at seq 5"),
         ("UPDATE messages SET message = '' WHERE $it AND seq = 3", ReadModel, "message at seq 3"),
-        ("UPDATE messages SET terms = '{1}' WHERE $it AND seq = 5", ReadModel, "message at seq 5"),
+        ("UPDATE search_terms SET terms = '{1}' WHERE $it AND seq = 5", ReadModel, "seq 5 is found by"),
+        ("UPDATE session_summaries SET labels = '{}' WHERE $it", ReadModel, "filtered by"),
+        ("UPDATE run_summaries SET token_count = 7 WHERE $it", ReadModel, "run at seq 2"),
+        ("DELETE FROM steps WHERE $it", ReadModel, "step at seq 10"),
         ("UPDATE usage_reports SET input_tokens = 11 WHERE $it", ReadModel, "usage at seq 10"),
         ("UPDATE usage_reports SET cost_usd = 0.31 WHERE $it", ReadModel, "usage at seq 10"),
     ]
@@ -66,6 +69,7 @@ async fn each_kind_of_damage_is_found_in_its_own_session() {
     assert_sound(&cluster).await;
 
     let acme = tenant_id(&cluster, "acme").await;
+    until_none(&cluster, "unindexed").await;
     for (name, (statement, ..)) in names.iter().zip(DAMAGE) {
         let it = format!(
             "session_uuid = (SELECT session_uuid FROM sessions WHERE (tenant_id, session_id) = ('{acme}', '{name}'))"

@@ -64,6 +64,8 @@ const CASES: &[Case] = cases! {
     SUB_AGENT_CALLS: agents::calls,
     PARALLEL_CALLS: agents::parallel_calls,
     ANSWER_BYTES: agents::answer,
+    WEBHOOKS: tenant::webhooks,
+    WEBHOOK_URL_BYTES: tenant::webhook_url,
     QUERY_BYTES: tenant::query,
 };
 
@@ -129,7 +131,7 @@ impl Edge<'_> {
             "SELECT ARRAY[
                  (SELECT count(*) FROM sessions), (SELECT sum(head_seq)::bigint FROM sessions), count(*),
                  (SELECT count(*) FROM agents), (SELECT count(*) FROM secrets), (SELECT count(*) FROM api_keys),
-                 (SELECT count(*) FROM notes)
+                 (SELECT count(*) FROM notes), (SELECT count(*) FROM webhooks)
              ]
              FROM blobs",
         );

@@ -51,6 +51,19 @@ pub async fn secrets(edge: &Edge<'_>) {
     put_secret(edge, 0, "new".into()).await.unwrap();
 }
 
+async fn create_webhook(edge: &Edge<'_>, url_bytes: usize) -> Result<(), Status> {
+    let url = format!("{:a<url_bytes$}", "http://127.0.0.1/");
+    edge.client.admin().create_webhook(CreateWebhookRequest { url, ..Default::default() }).await.map(drop)
+}
+
+pub async fn webhooks(edge: &Edge<'_>) {
+    fill(edge, edge.limit.max, async |_| create_webhook(edge, 0).await).await;
+}
+
+pub async fn webhook_url(edge: &Edge<'_>) {
+    edge.try_both(async |size| create_webhook(edge, size).await).await;
+}
+
 pub async fn keys(edge: &Edge<'_>) {
     let request = || CreateKeyRequest { name: "k".into(), scope: KeyScope::Read.into(), expire_time: None };
     let create = async |_| edge.client.admin().create_key(request()).await.map(drop);

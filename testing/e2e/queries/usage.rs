@@ -66,7 +66,10 @@ async fn usage_is_summed_by_utc_day_model_and_session_once_whatever_the_retries(
         "reasoningTokens": "5", "costUsd": 0.3
     });
     let total = json!(sums(client, json!({})).await.unwrap());
-    assert_eq!(total, json!([{"usage": usage, "reportCount": "4", "unpricedCount": "2"}]));
+    assert_eq!(
+        total,
+        json!([{"usage": usage, "reportCount": "4", "unpricedCount": "2", "requestCount": "4"}])
+    );
     assert_eq!(sums(client, json!({"model": "small"})).await.unwrap()[0].usage.unwrap().cost_usd, None);
 
     assert_eq!(reason(sums(client, json!({"model": "a\0"})).await), "invalid_request");

@@ -162,3 +162,25 @@ async fn sub_agents_that_only_read_work_at_once_and_one_that_fails_fails_only_it
     let results = lead.results().await;
     assert!(results[0] == "[2]" && results[1].starts_with("The agent did not finish"), "{results:?}");
 }
+
+#[tokio::test]
+async fn the_terminal_runs_the_tools_that_a_sub_agent_leaves_to_the_client() {
+    let ((cluster, tenant), folder) = (start_with(cluster()).await, tempfile::tempdir().unwrap());
+    let stage = Stage::set(cluster, tenant.client).await;
+    std::fs::write(folder.path().join("a.txt"), "A heron.").unwrap();
+    let spec = json!({"tools": ["read"], "toolPlace": "TOOL_PLACE_CLIENT"});
+    let reader =
+        helper(&stage, "reader", spec, [call("c1", "read", json!({"path": "a.txt"})), say("Read.")]).await;
+    let _lead = helper(
+        &stage,
+        "lead",
+        json!({"agents": ["reader"]}),
+        [task("c1", "reader", "Read it."), say("Done.")],
+    )
+    .await;
+
+    let words = ["run", "Go", "--agent", "lead", "--workspace", folder.path().to_str().unwrap()];
+    let mut command = crate::data::command(&stage.cluster, &tenant.api_key, &words);
+    crate::cli::user::finish(command.env("HOME", folder.path()), b"").await.success();
+    assert!(reader.model.requests()[1].tool_results()[0].1.contains("A heron."));
+}

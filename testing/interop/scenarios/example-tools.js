@@ -1,13 +1,11 @@
 // The examples' tool servers: one on the official Python SDK for MCP, and one that is plain HTTP.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
 import { Conversation } from "../support/conversation.js";
-import { applyExample, examples } from "../support/examples.js";
+import { applyExample, examples, freePort } from "../support/examples.js";
 import { Model } from "../support/model.js";
 import { Program } from "../support/program.js";
 import { startServer } from "../support/server.js";
@@ -15,14 +13,6 @@ import { startServer } from "../support/server.js";
 const python = process.env.TURNLOG_PYTHON ?? assert.fail("run this through scripts/interop");
 const [server, model] = [await startServer(), new Model()];
 const modelUrl = await model.start();
-
-async function freePort() {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = /** @type {import("node:net").AddressInfo} */ (listener.address());
-  await once(listener.close(), "close");
-  return String(port);
-}
 
 /**
  * Starts an example's server, and applies the agent that uses it.

@@ -1,7 +1,9 @@
 // The agents of the examples, moved to a scenario's own model and ports.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFile, writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
 import { basename, join } from "node:path";
 
 import { scratchFolder } from "./server.js";
@@ -22,4 +24,13 @@ export async function applyExample(server, file, modelUrl, origin, edit = (/** @
   const path = join(await scratchFolder(), basename(file));
   await writeFile(path, edit(text));
   assert.doesNotMatch((await server.run("agents", "apply", path)).stderr, /error/);
+}
+
+/** For a server whose address must be known before it starts. */
+export async function freePort() {
+  const listener = createServer().listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const { port } = /** @type {import("node:net").AddressInfo} */ (listener.address());
+  await once(listener.close(), "close");
+  return String(port);
 }

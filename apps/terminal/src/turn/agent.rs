@@ -1,5 +1,6 @@
 //! Which agent answers: a stored one, one made on the spot, or the session's own.
 
+use std::collections::BTreeSet;
 use std::env;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -66,6 +67,22 @@ impl AgentChoice {
         let key = take_key(&mut spec)?;
         store(client, spec, key).await
     }
+}
+
+/// The tools that an agent's sub-agents, and theirs, leave to the client.
+pub(super) async fn client_tools_below(client: &Client, agent: &Agent) -> Result<Vec<String>> {
+    let mut wanted = agent.spec.as_ref().map(|spec| spec.agents.clone()).unwrap_or_default();
+    let (mut seen, mut tools) = (BTreeSet::new(), Vec::new());
+
+    while let Some(name) = wanted.pop() {
+        if seen.insert(name.clone()) {
+            let found = client.admin().get_agent(GetAgentRequest { name, version: 0 }).await?.into_inner();
+            let spec = found.agent.and_then(|agent| agent.spec).unwrap_or_default();
+            tools.extend(spec.tools.iter().filter(|_| spec.tool_place() == ToolPlace::Client).cloned());
+            wanted.extend(spec.agents);
+        }
+    }
+    Ok(tools)
 }
 
 /// Stores an agent that is made on the spot, and its key if that is new.

@@ -101,14 +101,22 @@ impl Conversation {
         let agent = options.agent.resolve(&client, options.session.as_deref()).await?;
 
         let session_id = options.session.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
-        let conversation = Conversation::new(options, &folder, client, session_id, agent)?;
+        let of_sub_agents = agent::client_tools_below(&client, &agent).await?;
+        let conversation = Conversation::new(options, &folder, client, session_id, agent, &of_sub_agents)?;
         output::note(format!("Session {}", conversation.session_id));
         Ok(conversation)
     }
 
     /// The same session with another agent, which becomes the session's with the next message.
     pub fn with_agent(&self, options: &Options, agent: Agent) -> Result<Conversation> {
-        Conversation::new(options, &options.folder()?, self.client.clone(), self.session_id.clone(), agent)
+        Conversation::new(
+            options,
+            &options.folder()?,
+            self.client.clone(),
+            self.session_id.clone(),
+            agent,
+            &[],
+        )
     }
 
     fn new(
@@ -117,10 +125,11 @@ impl Conversation {
         client: Client,
         session_id: String,
         agent: Agent,
+        of_sub_agents: &[String],
     ) -> Result<Conversation> {
         let spec = agent.spec.clone().unwrap_or_default();
         let redactor = Redactor::new(options.keys());
-        let tools = Tools::open(options, &spec, folder)?;
+        let tools = Tools::open(options, &spec, of_sub_agents, folder)?;
 
         Ok(Conversation {
             run_options: options.for_run(&spec, folder, tools.stand_ins(&spec)),

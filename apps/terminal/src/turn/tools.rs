@@ -19,15 +19,27 @@ pub struct Tools {
     /// How long the run is to wait for a call that has been claimed.
     pub claim_timeout_ms: u32,
     served: Vec<&'static Tool>,
+    /// The agent would run its own tools in the sandbox, and they run here.
+    is_moved: bool,
     policy: Policy,
 }
 
 impl Tools {
     /// An agent whose tools run in the sandbox gets at this computer only if `--workspace` invites it.
-    pub fn open(options: &Options, spec: &AgentSpec, folder: &Path) -> Result<Tools> {
+    /// `of_sub_agents` are the tools that its sub-agents leave to the client.
+    pub fn open(
+        options: &Options,
+        spec: &AgentSpec,
+        of_sub_agents: &[String],
+        folder: &Path,
+    ) -> Result<Tools> {
         let run_here = spec.tool_place() == ToolPlace::Client || options.workspace.is_some();
-        let of_agent = spec.tools.iter().filter_map(|name| turnlog_tools::find(name));
-        let served = of_agent.filter(|tool| run_here && tool.needs_workspace()).collect();
+        let names = spec.tools.iter().filter(|_| run_here).chain(of_sub_agents);
+        let served = names
+            .filter_map(|name| turnlog_tools::find(name))
+            .filter(|tool| tool.needs_workspace())
+            .collect();
+        let is_moved = run_here && spec.tool_place() != ToolPlace::Client;
 
         let limits = Limits::with_timeout_ms(spec.limits.unwrap_or_default().tool_timeout_ms);
         let backups = default_dev_dir()?.with_file_name("backups").join(folder_name(folder));
@@ -42,13 +54,14 @@ impl Tools {
 
         let claim_timeout_ms =
             (limits.max_timeout + DELIVERY_MARGIN).as_millis().try_into().unwrap_or(u32::MAX);
-        Ok(Tools { workspace, claim_timeout_ms, served, policy })
+        Ok(Tools { workspace, claim_timeout_ms, served, is_moved, policy })
     }
 
     /// The declarations that take the place of the tools that the agent would run in the sandbox.
     pub fn stand_ins(&self, spec: &AgentSpec) -> Vec<ClientTool> {
-        let moved = self.served.iter().filter(|_| spec.tool_place() != ToolPlace::Client);
-        moved
+        let of_agent = spec.tools.iter().filter_map(|name| turnlog_tools::find(name));
+        of_agent
+            .filter(|tool| self.is_moved && tool.needs_workspace())
             .map(|tool| (tool.declaration(), tool.effect))
             .map(|(declaration, effect)| ClientTool {
                 name: declaration.name,

@@ -9,7 +9,7 @@ use turnlog_command_line::display::text::{clip, word};
 use turnlog_command_line::display::time;
 use turnlog_command_line::output;
 
-use crate::filter::Filter;
+use turnlog_command_line::filter::Filter;
 
 const EXAMPLES: &str = "\
 Examples:

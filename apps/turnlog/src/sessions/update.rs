@@ -6,7 +6,7 @@ use turnlog_client::Client;
 use turnlog_client::v1::UpdateSessionRequest;
 use turnlog_command_line::output;
 
-use crate::filter::label;
+use turnlog_command_line::filter::label;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -46,7 +46,7 @@ impl Spending {
             0 => increment,
             tokens => catalog::priced_with_long_cache(model, None, increment, tokens, time_ms * 1_000),
         };
-        let response = Response { request_id: message_id, identity: Some(&counted.identity) };
+        let response = Response { request_id: message_id, identity: Some(&counted.identity), count: 0 };
         writer.report_usage(row_id, model, response, increment);
     }
 }

@@ -3,7 +3,7 @@
 //! When a task in the background ends, the agent is woken with another `init`, and the results of both come
 //! later. That is one run, so that the sub-agent's scope lies within it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::sync::Arc;
 
@@ -67,6 +67,8 @@ struct StreamedRun {
     model: String,
     tasks: Tasks,
     partials: BTreeMap<String, Partial>,
+    /// The ids of each model's responses since the last `result`.
+    responses: BTreeMap<String, BTreeSet<String>>,
     /// How many `init` rows have no `result` yet.
     open_inits: u32,
     /// Each task that has ended allows one more `init` that is the agent waking, and not a new process.
@@ -131,6 +133,7 @@ impl StreamedRun {
             model: String::new(),
             tasks: Tasks::default(),
             partials: BTreeMap::new(),
+            responses: BTreeMap::new(),
             open_inits: 0,
             wake_count: 0,
             has_answer: false,
@@ -195,6 +198,10 @@ impl StreamedRun {
             writer.complete_compaction(row_id, String::new(), Vec::new());
         }
 
+        if let (Some(id), Some(model)) = (&row.message.id, &row.message.model) {
+            self.responses.entry(fit::id(model)).or_default().insert(fit::id(id));
+        }
+
         let partial = self.partials.entry(scope_id.to_owned()).or_default();
         for item in block::of_assistant(row_id, row)? {
             self.has_answer |= item.kind() == ItemKind::Message;
@@ -227,7 +234,11 @@ impl StreamedRun {
         let mut writer = self.run.writer(ROOT, sink);
         let of_main_agent = || outcome.usage.into_iter().map(|usage| (self.model.clone(), usage)).collect();
         for (model, usage) in outcome.model_usage_since_last_result.unwrap_or_else(of_main_agent) {
-            writer.report_usage(&format!("{row_id}:{model}"), &model, Response::default(), usage.disjoint());
+            // The totals may name a model with its options, as in `claude-opus-4-6[1m]`.
+            let ids = self.responses.remove(model.split('[').next().unwrap_or_default()).unwrap_or_default();
+            let response =
+                Response { count: if ids.len() > 1 { ids.len() as u32 } else { 0 }, ..Response::default() };
+            writer.report_usage(&format!("{row_id}:{model}"), &model, response, usage.disjoint());
         }
 
         let reason = outcome.terminal_reason.unwrap_or_default();

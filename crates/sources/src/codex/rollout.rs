@@ -213,7 +213,12 @@ impl Rollout {
         let is_after_turn = self.run.is_none() && self.marks_turns;
 
         let identity = Some(identity.as_str()).filter(|_| !self.root_id.is_empty() && !name.is_empty());
-        self.writer(row_id, sink).report_usage(row_id, &model, Response { request_id, identity }, usage);
+        self.writer(row_id, sink).report_usage(
+            row_id,
+            &model,
+            Response { request_id, identity, count: 0 },
+            usage,
+        );
         if is_after_turn {
             self.end(Ending::Completed, sink);
         }

@@ -169,7 +169,7 @@ impl StepFinish {
         writer.report_usage(
             name,
             model,
-            Response { request_id: message_id, identity: identity.as_deref() },
+            Response { request_id: message_id, identity: identity.as_deref(), count: 0 },
             usage,
         );
     }

@@ -23,6 +23,8 @@ pub struct Response<'a> {
     pub request_id: &'a str,
     /// What its copies in other sessions have in common with it, and no other response has.
     pub identity: Option<&'a str>,
+    /// How many responses there were, if the tokens are those of several.
+    pub count: u32,
 }
 
 impl Writer<'_> {
@@ -117,6 +119,7 @@ impl Writer<'_> {
                 usage: Some(usage),
                 request_id: fit::id(response.request_id),
                 response_id: response.identity.map(fit::digest).unwrap_or_default(),
+                request_count: response.count,
                 session_total: None,
             };
             self.once(&format!("{name}:usage"), Body::UsageReported(report));

@@ -29,6 +29,7 @@ const BLOCK_BYTES: usize = 512 * 1_024;
 
 const SECRETS_TABLE: &str = "secrets";
 const END_USER_SECRETS_TABLE: &str = "end_user_secrets";
+const WEBHOOKS_TABLE: &str = "webhooks";
 
 /// A tenant in the making, which nobody sees until [`TenantImport::finish`].
 #[derive(Debug)]
@@ -138,7 +139,7 @@ impl TenantImport {
 
 /// Whether a block's rows are those that [`archived_secrets`] finds.
 pub fn holds_secrets(block: &ArchiveRows) -> bool {
-    [SECRETS_TABLE, END_USER_SECRETS_TABLE].contains(&block.table.as_str())
+    [SECRETS_TABLE, END_USER_SECRETS_TABLE, WEBHOOKS_TABLE].contains(&block.table.as_str())
 }
 
 /// The end user, the name and the encrypted value of each secret in a block. Most blocks have none.

@@ -23,6 +23,17 @@ pub(super) const TABLES: &[Table] = &[
         &[("name", Text), ("sealed", Bytes), ("update_time_us", Number), ("end_user", Text)],
     ),
     Table::whole(
+        super::WEBHOOKS_TABLE,
+        &[
+            ("webhook_id", Text),
+            ("sealed", Bytes),
+            ("create_time_us", Number),
+            ("url", Text),
+            ("types", Text),
+            ("agent", Text),
+        ],
+    ),
+    Table::whole(
         "agents",
         &[("name", Text), ("version", Number), ("spec", Bytes), ("create_time_us", Number)],
     ),
@@ -65,6 +76,7 @@ pub(super) const TABLES: &[Table] = &[
             ("reasoning_tokens", Number),
             ("cost_usd", Decimal),
             ("cost_estimated", Flag),
+            ("request_count", Number),
         ],
     ),
     Table::whole(

@@ -36,6 +36,8 @@ pub struct UsageRow {
     pub agent: String,
     /// The agent-runner reported it, so it is not merely the tenant's word.
     pub is_metered: bool,
+    /// How many requests it stands for.
+    pub request_count: u32,
 }
 
 impl UsageRow {
@@ -51,6 +53,7 @@ impl UsageRow {
             end_user: end_user.to_owned(),
             agent: agent.to_owned(),
             is_metered: false,
+            request_count: report.request_count.max(1),
         })
     }
 
@@ -113,7 +116,7 @@ pub(crate) fn usage(tokens: [i64; 5], cost_usd: Option<f64>, cost_estimated: boo
 }
 
 /// Binds an array for each of these columns: `seq`, `time_us`, `model`, `cost_usd`, the five of tokens, `cost_estimated`,
-/// `response_id`, `end_user`, `agent` and `metered`.
+/// `response_id`, `end_user`, `agent`, `metered` and `request_count`.
 pub(crate) fn bind_rows<'query, T>(
     query: QueryScalar<'query, Postgres, T, PgArguments>,
     rows: &[&'query UsageRow],
@@ -131,6 +134,7 @@ pub(crate) fn bind_rows<'query, T>(
         .bind(column(rows, |row| row.end_user.as_str()))
         .bind(column(rows, |row| row.agent.as_str()))
         .bind(column(rows, |row| row.is_metered))
+        .bind(column(rows, |row| i64::from(row.request_count)))
 }
 
 pub(crate) async fn write_usage(

@@ -4,11 +4,11 @@ use turnlog_core::TenantId;
 use turnlog_proto::v1::{ListUsageRequest, SessionFilter, UsageDimension, UsageSum};
 use uuid::Uuid;
 
-use crate::read_models::facets::{bounds_us, facets};
+use crate::read_models::facets::{bounds_us, facets, label};
 use crate::{Page, Result, Store};
 
 /// What a sum is of, which is also its place among the sums. A dimension that was not asked for is blank.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct UsageKey {
     /// The day in UTC, counted from 1970.
     pub day: i64,
@@ -16,9 +16,16 @@ pub struct UsageKey {
     pub model: String,
     /// The session.
     pub session_id: String,
+    /// The end user.
+    pub end_user: String,
+    /// The agent.
+    pub agent: String,
+    /// Stands for the label.
+    pub label_key: String,
 }
 
-type SumRow = (i64, String, String, [i64; 5], Option<f64>, bool, i64, i64);
+type SumRow =
+    (i64, String, String, String, String, String, Vec<u8>, [i64; 5], Option<f64>, bool, i64, i64, i64);
 
 impl Store {
     /// The sums that `request` asks for, from after `beyond` on. The caller names their days.
@@ -61,6 +68,13 @@ impl Store {
             .bind(meets_deleted)
             .bind(&filter.agent)
             .bind(&filter.end_user)
+            .bind(is_by(UsageDimension::EndUser))
+            .bind(is_by(UsageDimension::Agent))
+            .bind(is_by(UsageDimension::Label))
+            .bind(if request.label_name.is_empty() { Vec::new() } else { label(&request.label_name, "") })
+            .bind(beyond.map(|key| &key.end_user))
+            .bind(beyond.map(|key| &key.agent))
+            .bind(beyond.map(|key| &key.label_key))
             .fetch_all(&self.pool)
             .await?;
 
@@ -69,7 +83,21 @@ impl Store {
 }
 
 fn keyed_sum(row: SumRow) -> (UsageKey, UsageSum) {
-    let (day, model, session_id, tokens, cost_usd, cost_estimated, reports, unpriced) = row;
+    let (
+        day,
+        model,
+        session_id,
+        end_user,
+        agent,
+        label_key,
+        label,
+        tokens,
+        cost_usd,
+        cost_estimated,
+        reports,
+        unpriced,
+        requests,
+    ) = row;
     let sum = UsageSum {
         day: String::new(),
         model: model.clone(),
@@ -77,6 +105,10 @@ fn keyed_sum(row: SumRow) -> (UsageKey, UsageSum) {
         usage: Some(super::usage(tokens, cost_usd, cost_estimated)),
         report_count: reports as u64,
         unpriced_count: unpriced as u64,
+        end_user: end_user.clone(),
+        agent: agent.clone(),
+        label: String::from_utf8_lossy(&label).into_owned(),
+        request_count: requests as u64,
     };
-    (UsageKey { day, model, session_id }, sum)
+    (UsageKey { day, model, session_id, end_user, agent, label_key }, sum)
 }

@@ -1,6 +1,6 @@
--- Sums a tenant's reports of usage by day, model and session, or by those of the three that are asked for.
+-- Sums a tenant's reports of usage by those of day, model, session, end user, agent and label that are asked for.
 -- A sum is held to what its type can carry, since a report may state any number.
-SELECT day, model, session_id,
+SELECT day, model, session_id, end_user, agent, label_key, label,
        ARRAY[
            least(sum(input_tokens), 9223372036854775807),
            least(sum(cache_read_tokens), 9223372036854775807),
@@ -11,14 +11,25 @@ SELECT day, model, session_id,
        (CASE WHEN sum(cost_usd) > 1e308 THEN 1e308 ELSE sum(cost_usd) END)::double precision,
        bool_or(cost_estimated),
        count(*),
-       count(*) - count(cost_usd)
+       count(*) - count(cost_usd),
+       sum(request_count)::bigint
 FROM (
     SELECT CASE WHEN $2 THEN floor(time_us / 86400000000.0)::bigint ELSE 0 END AS day,
            CASE WHEN $3 THEN model ELSE '' END AS model,
            CASE WHEN $4 THEN session_id ELSE '' END AS session_id,
-           input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens,
+           CASE WHEN $22 THEN end_user ELSE '' END AS end_user,
+           CASE WHEN $23 THEN agent ELSE '' END AS agent,
+           coalesce(label, '') AS label,
+           -- A label may hold any bytes. This sorts like its beginning, and fits a page token.
+           coalesce(left(encode(label, 'hex'), 200) || '.' || hashtext(encode(label, 'hex')), '') COLLATE "C" AS label_key,
+           request_count, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, reasoning_tokens,
            cost_usd, cost_estimated
     FROM counted_usage AS report
+    LEFT JOIN (
+        SELECT session_uuid, label
+        FROM session_summaries, unnest(labels) AS label
+        WHERE $24 AND tenant_id = $1 AND substr(label, 1, length($25::bytea)) = $25
+    ) AS labelled USING (session_uuid)
     WHERE tenant_id = $1
       AND ($5::uuid IS NULL OR session_uuid = $5)
       AND ($6 = '' OR model = $6)
@@ -40,7 +51,8 @@ FROM (
           SELECT FROM session_summaries WHERE tenant_id = $1 AND session_uuid = report.session_uuid
       )))
 ) AS reports
-WHERE $12::bigint IS NULL OR (day, model, session_id) > ($12, $13::text, $14::text)
-GROUP BY day, model, session_id
-ORDER BY day, model, session_id
+WHERE $12::bigint IS NULL
+   OR (day, model, session_id, end_user, agent, label_key) > ($12, $13::text, $14::text, $26::text, $27::text, $28::text)
+GROUP BY day, model, session_id, end_user, agent, label_key, label
+ORDER BY day, model, session_id, end_user, agent, label_key
 LIMIT $15

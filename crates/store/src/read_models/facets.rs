@@ -5,10 +5,12 @@
 
 use prost::Message;
 use sha2::{Digest, Sha256};
+use sqlx::{Postgres, QueryBuilder};
+use turnlog_core::TenantId;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Session, SessionFilter, SessionStatus, TimeRange};
 
-use crate::{Connection, Projection, Result, SessionRef};
+use crate::{Connection, Projection, Result, SessionRef, Store};
 
 pub(crate) type Facet = [u8; 16];
 
@@ -29,6 +31,63 @@ pub(crate) fn facets(filter: &SessionFilter) -> Vec<Facet> {
 
     let stated = facts.iter().map(Message::encode_to_vec).filter(|fact| !fact.is_empty());
     stated.filter_map(|fact| Sha256::digest(fact).first_chunk().copied()).collect()
+}
+
+impl Store {
+    /// Like [`facets`], in the order of how few sessions have each. Counting stops where all are common.
+    pub(super) async fn rarest_facets(&self, tenant: TenantId, filter: &SessionFilter) -> Result<Vec<Facet>> {
+        let facets = facets(filter);
+        if facets.len() < 2 {
+            return Ok(facets);
+        }
+
+        let query = sqlx::query_scalar(
+            "SELECT facet FROM unnest($2::bytea[]) WITH ORDINALITY AS wanted (facet, place)
+             ORDER BY (
+                 SELECT count(*) FROM (
+                     SELECT FROM session_facets WHERE tenant_id = $1 AND facet = wanted.facet ORDER BY create_time_us LIMIT 1000
+                 ) AS found
+             ), place",
+        );
+        Ok(query.bind(tenant.0).bind(facets).fetch_all(&self.pool).await?)
+    }
+}
+
+/// Adds the conditions that the session of the row `found` meets a filter.
+pub(super) fn push_session_filter(
+    query: &mut QueryBuilder<Postgres>,
+    tenant: TenantId,
+    filter: &SessionFilter,
+) {
+    for facet in facets(filter) {
+        query.push(" AND found.session_uuid IN (SELECT session_uuid FROM session_facets WHERE tenant_id = ");
+        query.push_bind(tenant.0).push(" AND facet = ").push_bind(facet).push(")");
+    }
+    for (column, range) in [("create_time_us", filter.created), ("update_time_us", filter.updated)] {
+        if range.is_some() {
+            query.push(
+                " AND found.session_uuid IN (SELECT session_uuid FROM session_summaries WHERE tenant_id = ",
+            );
+            push_range(query.push_bind(tenant.0), column, range);
+            query.push(")");
+        }
+    }
+}
+
+/// Adds the condition that a column of times lies in a range.
+pub(super) fn push_range(query: &mut QueryBuilder<Postgres>, column: &'static str, range: Option<TimeRange>) {
+    let (start_us, end_us) = bounds_us(range);
+    query.push(format_args!(" AND {column} >= ")).push_bind(start_us);
+    query.push(format_args!(" AND {column} < ")).push_bind(end_us);
+}
+
+/// A label as a summary's column has it.
+pub(crate) fn label(name: &str, value: &str) -> Vec<u8> {
+    format!("{name}={value}").into_bytes()
+}
+
+pub(super) fn labels(session: &Session) -> Vec<Vec<u8>> {
+    session.labels.iter().map(|(name, value)| label(name, value)).collect()
 }
 
 /// The first microsecond of a range, and the first after it.

@@ -39,9 +39,9 @@ pub(super) async fn write_feedback(
     let remove = "
         DELETE FROM feedback WHERE (tenant_id, session_uuid, run_id, name, actor) = ($1, $2, $3, $4, $5)";
     let put = "
-        INSERT INTO feedback (tenant_id, session_uuid, run_id, name, actor, seq, feedback)
-        VALUES ($1, $2, $3, $4, $5, $6, $7)
-        ON CONFLICT (tenant_id, session_uuid, run_id, name, actor) DO UPDATE SET seq = $6, feedback = $7";
+        INSERT INTO feedback (tenant_id, session_uuid, run_id, name, actor, seq, feedback, value)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        ON CONFLICT (tenant_id, session_uuid, run_id, name, actor) DO UPDATE SET seq = $6, feedback = $7, value = $8";
 
     for (seq, feedback) in given {
         let (run_id, name, actor) = identity(feedback);
@@ -55,7 +55,7 @@ pub(super) async fn write_feedback(
         };
         let query = match feedback.is_removal() {
             true => keyed(remove),
-            false => keyed(put).bind(to_sql(*seq)).bind(feedback.encode_to_vec()),
+            false => keyed(put).bind(to_sql(*seq)).bind(feedback.encode_to_vec()).bind(feedback.value),
         };
         query.execute(&mut *connection).await?;
     }

@@ -7,8 +7,10 @@ use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Feedback, Message, Rewound, Session};
 
-use super::facets::write_facets;
+use super::activity::{RunSummary, Step, write_activity};
+use super::facets::{labels, write_facets};
 use super::feedback::write_feedback;
+use super::index::write_unindexed;
 use super::rewinds::write_rewinds;
 use crate::checkpoints::write_history_checkpoints;
 use crate::column;
@@ -43,15 +45,19 @@ pub struct Projection {
     pub rewinds: Vec<(u64, Rewound)>,
     /// The feedback, each with its seq.
     pub feedback: Vec<(u64, Feedback)>,
+    /// The runs that are new or changed.
+    pub runs: Vec<RunSummary>,
+    /// Likewise, their steps.
+    pub steps: Vec<Step>,
     /// The usage that was reported.
     pub usage: Vec<UsageRow>,
-    /// The usage that was reported before has turned out to be another session's.
+    /// The usage, runs and steps from before have turned out to be another session's.
     pub disowns_usage: bool,
     /// The session has a deleted one's name, and may repeat its usage.
     pub is_recreated: bool,
 }
 
-/// A message, and what it is found by.
+/// A message, and what is kept beside it.
 #[derive(Debug)]
 pub struct MessageRow {
     /// The message, less its `rewind_seq`.
@@ -60,8 +66,6 @@ pub struct MessageRow {
     pub rewind_seq: u64,
     /// It goes if its run is canceled with discard.
     pub discardable: bool,
-    /// The search terms that it holds.
-    pub terms: Vec<i32>,
 }
 
 impl Store {
@@ -116,6 +120,8 @@ pub(super) async fn save(
 
     write_facets(connection, session, projection).await?;
     write_messages(connection, session, projection).await?;
+    write_unindexed(connection, session, projection).await?;
+    write_activity(connection, session, projection).await?;
     write_rewinds(connection, session, &projection.rewinds).await?;
     write_feedback(connection, session, &projection.feedback).await?;
     write_usage(connection, session, projection).await?;
@@ -137,12 +143,14 @@ async fn move_cursor(
 
     let query = if is_first {
         "INSERT INTO session_summaries
-             (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint, session_id, update_time_us)
-         SELECT $1, $2, $4, $5, $6, $7, $8, $9 WHERE $3 = 0
+             (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint, session_id, update_time_us,
+              end_user, labels)
+         SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, $11 WHERE $3 = 0
          ON CONFLICT DO NOTHING"
     } else {
         "UPDATE session_summaries
-         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7, session_id = $8, update_time_us = $9
+         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7, session_id = $8, update_time_us = $9,
+             end_user = $10, labels = $11
          WHERE tenant_id = $1 AND session_uuid = $2 AND cursor_seq = $3"
     };
 
@@ -156,6 +164,8 @@ async fn move_cursor(
         .bind(projection.checkpoint.encode_to_vec())
         .bind(&projection.summary.session_id)
         .bind(projection.summary.update_time.map_or(0, to_micros))
+        .bind(&projection.summary.end_user)
+        .bind(labels(&projection.summary))
         .execute(connection)
         .await?;
     Ok(moved.rows_affected() == 1)
@@ -170,14 +180,11 @@ async fn write_messages(
 
     if !upserted.is_empty() {
         sqlx::query(
-            "INSERT INTO messages
-                 (tenant_id, session_uuid, seq, run_id, discardable, message, terms, run_seq, rewind_seq)
-             SELECT $1, $2, seq, run_id, discardable, message, nullif(terms, '{}')::integer[], run_seq, rewind_seq
-             FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[], $7::text[], $8::bigint[], $9::bigint[])
-                 AS row (seq, run_id, discardable, message, terms, run_seq, rewind_seq)
+            "INSERT INTO messages (tenant_id, session_uuid, seq, run_id, discardable, message, run_seq, rewind_seq)
+             SELECT $1, $2, * FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[], $7::bigint[], $8::bigint[])
              ON CONFLICT (tenant_id, session_uuid, seq)
                  DO UPDATE SET discardable = excluded.discardable, message = excluded.message,
-                               terms = excluded.terms, rewind_seq = excluded.rewind_seq",
+                               rewind_seq = excluded.rewind_seq",
         )
         .bind(session.tenant.0)
         .bind(session.uuid)
@@ -185,7 +192,6 @@ async fn write_messages(
         .bind(column(upserted, |row| row.message.run_id.as_str()))
         .bind(column(upserted, |row| row.discardable))
         .bind(column(upserted, |row| row.message.encode_to_vec()))
-        .bind(column(upserted, |row| array_literal(&row.terms)))
         .bind(column(upserted, |row| to_sql(row.message.run_seq)))
         .bind(column(upserted, |row| to_sql(row.rewind_seq)))
         .execute(&mut *connection)
@@ -213,11 +219,6 @@ async fn write_messages(
         .await?;
     }
     Ok(())
-}
-
-/// Postgres has no array of arrays of unequal lengths, so each travels as text.
-pub(super) fn array_literal(numbers: &[i32]) -> String {
-    format!("{{{}}}", column(numbers, i32::to_string).join(","))
 }
 
 async fn mark_projected(connection: &mut Connection, session: SessionRef, seq: u64) -> Result<()> {

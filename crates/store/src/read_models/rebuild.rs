@@ -46,6 +46,8 @@ impl Rebuild {
     }
 
     /// Empties the session's read models. From here on, other projectors wait before they write to them.
+    ///
+    /// Its search terms stay until the indexer replaces them, so that search has no gap.
     pub async fn clear(&mut self, session: SessionRef) -> Result<()> {
         // A deletion locks the session and then its summary, so the other order could deadlock.
         hold_session(&mut self.transaction, session, self.key.id()).await?;
@@ -59,6 +61,8 @@ impl Rebuild {
         let empty = "
             WITH facets AS (DELETE FROM session_facets WHERE tenant_id = $1 AND session_uuid = $2),
                  history AS (DELETE FROM messages WHERE tenant_id = $1 AND session_uuid = $2),
+                 runs AS (DELETE FROM run_summaries WHERE tenant_id = $1 AND session_uuid = $2),
+                 taken AS (DELETE FROM steps WHERE tenant_id = $1 AND session_uuid = $2),
                  rewound AS (DELETE FROM rewinds WHERE tenant_id = $1 AND session_uuid = $2),
                  past AS (DELETE FROM history_checkpoints WHERE tenant_id = $1 AND session_uuid = $2),
                  contexts AS (DELETE FROM context_checkpoints WHERE tenant_id = $1 AND session_uuid = $2),

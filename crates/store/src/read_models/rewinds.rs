@@ -25,7 +25,6 @@ impl Store {
     }
 }
 
-/// A message that is taken back loses its terms, and so no search finds it.
 pub(super) async fn write_rewinds(
     connection: &mut Connection,
     session: SessionRef,
@@ -36,7 +35,7 @@ pub(super) async fn write_rewinds(
             "WITH noted AS (
                  INSERT INTO rewinds (tenant_id, session_uuid, seq, from_seq) SELECT $1, $2, $3, $4 WHERE $4 > 0
              )
-             UPDATE messages SET rewind_seq = $3, terms = NULL
+             UPDATE messages SET rewind_seq = $3
              WHERE tenant_id = $1 AND session_uuid = $2 AND seq >= $6 AND seq < $3 AND rewind_seq = 0
                AND (($4 > 0 AND run_seq >= $4) OR seq = ANY($5))",
         )

@@ -1,10 +1,12 @@
 //! Finding the messages that hold some search terms.
 
+use sqlx::QueryBuilder;
 use turnlog_core::TenantId;
-use turnlog_proto::v1::{Message, SessionFilter};
+use turnlog_proto::v1::{Message, Role, SessionFilter};
 use uuid::Uuid;
 
-use super::facets::facets;
+use super::facets::push_session_filter;
+use super::index::{TITLE_SEQ, decode_entry};
 use crate::{Error, Page, Result, Store, to_sql};
 
 /// A page takes no further message once it has this much.
@@ -33,59 +35,87 @@ pub struct Candidate {
     pub message: Message,
 }
 
+/// Which entries to look for.
+#[derive(Debug)]
+pub struct Search {
+    /// Their tenant.
+    pub tenant: TenantId,
+    /// Their one session, if it is named.
+    pub session_uuid: Option<Uuid>,
+    /// What their sessions are like.
+    pub filter: SessionFilter,
+    /// Their role, if it is stated.
+    pub role: Role,
+    /// Titles are among them.
+    pub has_titles: bool,
+    /// They have all of these.
+    pub terms: Vec<i32>,
+}
+
 impl Store {
-    /// The messages of a tenant, or of one of its sessions, that hold all of `terms`, newest first.
-    ///
-    /// An `end_user` that is not empty leaves out the sessions of all others. `max_bytes` limits one message, as
-    /// for [`Store::list_messages`].
-    #[allow(clippy::too_many_arguments, reason = "they are the conditions of one query")]
+    /// The candidates of a search, newest first. `max_bytes` limits one message, as for [`Store::list_messages`].
     pub async fn search(
         &self,
-        tenant: TenantId,
-        session_uuid: Option<Uuid>,
-        end_user: &str,
-        terms: &[i32],
+        search: &Search,
         beyond: Option<MessagePosition>,
         max_rows: usize,
         max_bytes: usize,
     ) -> Result<Page<Candidate>> {
-        let start = MessagePosition { uuid: session_uuid.unwrap_or(Uuid::max()), seq: u64::MAX };
-        let beyond = beyond.unwrap_or(start);
+        let (tenant, max_rows) = (search.tenant, max_rows as i64);
 
         // Rows past the page come back empty, which tells that there are more without reading them.
-        let rows: Vec<Row> = sqlx::query_as(
-            "SELECT session_uuid, seq, session_id, octet_length(message),
-                    CASE WHEN row_number() OVER so_far <= $6 AND octet_length(message) <= $9
-                          AND sum(octet_length(message)) OVER so_far - octet_length(message) < $7
-                         THEN message END
-             FROM (
-                 SELECT tenant_id, session_uuid, seq, message
-                 FROM messages
-                 WHERE tenant_id = $1 AND ($2::uuid IS NULL OR session_uuid = $2)
-                   AND terms @> $3 AND (session_uuid, seq) < ($4, $5)
-                   AND ($8::bytea IS NULL OR session_uuid IN (
-                       SELECT session_uuid FROM session_facets WHERE tenant_id = $1 AND facet = $8
-                   ))
-                 ORDER BY session_uuid DESC, seq DESC
-                 LIMIT $6 + 1
-             ) AS page
-             JOIN session_summaries USING (tenant_id, session_uuid)
+        let mut query =
+            QueryBuilder::new("SELECT session_uuid, seq, session_id, octet_length(body), CASE WHEN");
+        query.push(" row_number() OVER so_far <= ").push_bind(max_rows);
+        query.push(" AND octet_length(body) <= ").push_bind(to_sql(max_bytes as u64));
+        query.push(" AND sum(octet_length(body)) OVER so_far - octet_length(body) < ").push_bind(PAGE_BYTES);
+
+        // The index may still have what has left history. That comes back as an empty entry.
+        query.push(
+            " THEN body END
+             FROM (SELECT tenant_id, session_uuid, seq FROM search_terms AS found WHERE tenant_id = ",
+        );
+        query.push_bind(tenant.0).push(" AND terms @> ").push_bind(&search.terms);
+        if let Some(uuid) = search.session_uuid {
+            query.push(" AND session_uuid = ").push_bind(uuid);
+        }
+        if let Some(MessagePosition { uuid, seq }) = beyond {
+            query
+                .push(" AND (session_uuid, seq) < (")
+                .push_bind(uuid)
+                .push(", ")
+                .push_bind(to_sql(seq))
+                .push(")");
+        }
+        if !search.has_titles {
+            query.push(" AND seq > 0");
+        }
+        if search.role != Role::Unspecified {
+            query.push(" AND role = ").push_bind(i32::from(search.role));
+        }
+        push_session_filter(&mut query, tenant, &search.filter);
+
+        query.push(" ORDER BY session_uuid DESC, seq DESC LIMIT ").push_bind(max_rows + 1).push(
+            ") AS page,
+             LATERAL (
+                 SELECT coalesce(min(session_id), '') AS session_id FROM session_summaries
+                 WHERE (tenant_id, session_uuid) = (page.tenant_id, page.session_uuid)
+             ) AS named,
+             LATERAL (SELECT coalesce(CASE
+                 WHEN session_id = '' THEN NULL
+                 WHEN seq = 0 THEN (
+                     SELECT summary FROM session_summaries WHERE (tenant_id, session_uuid) = (page.tenant_id, page.session_uuid)
+                 )
+                 ELSE (
+                     SELECT message FROM messages
+                     WHERE (tenant_id, session_uuid, seq, rewind_seq) = (page.tenant_id, page.session_uuid, page.seq, 0)
+                 )
+             END, '') AS body OFFSET 0) AS entry
              WINDOW so_far AS (ORDER BY session_uuid DESC, seq DESC ROWS UNBOUNDED PRECEDING)
              ORDER BY session_uuid DESC, seq DESC",
-        )
+        );
         // Planned for its own terms each time: a rare one is best looked up, and a common one met on the way.
-        .persistent(false)
-        .bind(tenant.0)
-        .bind(session_uuid)
-        .bind(terms)
-        .bind(beyond.uuid)
-        .bind(to_sql(beyond.seq))
-        .bind(max_rows as i64)
-        .bind(PAGE_BYTES)
-        .bind(facets(&SessionFilter { end_user: end_user.to_owned(), ..SessionFilter::default() }).pop())
-        .bind(to_sql(max_bytes as u64))
-        .fetch_all(&self.pool)
-        .await?;
+        let rows: Vec<Row> = query.build_query_as().persistent(false).fetch_all(&self.pool).await?;
 
         let mut page = Page { rows: Vec::new(), has_more: false };
         for (uuid, seq, session_id, size_bytes, body) in rows {
@@ -95,7 +125,11 @@ impl Store {
             let Some(body) = body else { return Ok(Page { has_more: true, ..page }) };
             let position = MessagePosition { uuid, seq: seq as u64 };
             // An empty message matches no query, and keeps the page's cursor moving.
-            let message = self.decode_listed(tenant, &session_id, &body).await.unwrap_or_default();
+            let message = match seq {
+                TITLE_SEQ => decode_entry(seq, &body),
+                _ => self.decode_listed(tenant, &session_id, &body).await,
+            };
+            let message = message.unwrap_or_default();
             page.rows.push(Candidate { position, session_id, message });
         }
         Ok(page)

@@ -5,7 +5,7 @@ use turnlog_core::TenantId;
 use turnlog_proto::v1::{Session, SessionFilter, SessionOrder};
 use uuid::Uuid;
 
-use super::facets::{bounds_us, facets};
+use super::facets::bounds_us;
 use crate::{Result, Store};
 
 const ALL: &str = "
@@ -89,7 +89,7 @@ impl Store {
             if is_by_activity { (filter.updated, filter.created) } else { (filter.created, filter.updated) };
         let ((start_us, end_us), other_us) = (bounds_us(ordered), bounds_us(other));
         let beyond = beyond.unwrap_or(SessionPosition { time_us: end_us, uuid: Uuid::nil() });
-        let facets = facets(filter);
+        let facets = self.rarest_facets(tenant, filter).await?;
 
         let has_activity = is_by_activity || filter.updated.is_some();
         let statement = match (has_activity, facets.is_empty()) {

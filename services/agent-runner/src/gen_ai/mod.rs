@@ -20,14 +20,8 @@ use crate::next::{Execution, Question, Step};
 use crate::offer::Means;
 use crate::turn::Turn;
 
-static DURATION: LazyLock<Histogram<f64>> = LazyLock::new(|| {
-    meter()
-        .f64_histogram("gen_ai.client.operation.duration")
-        .with_unit("s")
-        .with_description("How long a model took over a request.")
-        .with_boundaries((0..14).map(|power| 0.01 * 2_f64.powi(power)).collect())
-        .build()
-});
+static DURATION: LazyLock<Histogram<f64>> =
+    LazyLock::new(|| seconds("gen_ai.client.operation.duration", "How long a model took over a request."));
 
 static TOKENS: LazyLock<Histogram<u64>> = LazyLock::new(|| {
     meter()
@@ -37,6 +31,18 @@ static TOKENS: LazyLock<Histogram<u64>> = LazyLock::new(|| {
         .with_boundaries((0..14).map(|power| 4_f64.powi(power)).collect())
         .build()
 });
+
+static FIRST_CHUNK: LazyLock<Histogram<f64>> = LazyLock::new(|| {
+    seconds("gen_ai.client.operation.time_to_first_chunk", "How long a model took to begin its response.")
+});
+
+static TOOL_DURATION: LazyLock<Histogram<f64>> =
+    LazyLock::new(|| seconds("turnlog_tool_duration", "How long a tool that the agent-runner called took."));
+
+fn seconds(name: &'static str, what: &'static str) -> Histogram<f64> {
+    let boundaries = (0..14).map(|power| 0.01 * 2_f64.powi(power)).collect();
+    meter().f64_histogram(name).with_unit("s").with_description(what).with_boundaries(boundaries).build()
+}
 
 /// A span of a claimed run, named for its operation and what that acts on.
 macro_rules! operation {
@@ -126,10 +132,7 @@ pub fn execute_tool(Execution { call, means, .. }: &Execution, claim: &Claim, ag
 /// Ends the current `chat`. It has no outcome if the run's time ran out.
 pub fn answered(agent: &Agent, outcome: Option<&Result<Answer, response::Error>>, duration: Duration) {
     let span = Span::current();
-    let mut labels = vec![
-        KeyValue::new("gen_ai.operation.name", "chat"),
-        KeyValue::new("gen_ai.provider.name", agent.provider.telemetry_name),
-    ];
+    let mut labels = chat_labels(agent);
 
     match outcome.map_or(Err("timeout"), |outcome| outcome.as_ref().map_err(|error| error.kind.code())) {
         Ok(answer) => {
@@ -151,6 +154,32 @@ pub fn answered(agent: &Agent, outcome: Option<&Result<Answer, response::Error>>
         }
     }
     DURATION.record(duration.as_secs_f64(), &labels);
+}
+
+/// Notes that a model's response has begun.
+pub fn began(agent: &Agent, delay: Duration) {
+    Span::current().set_attribute("gen_ai.response.time_to_first_chunk", delay.as_secs_f64());
+    FIRST_CHUNK.record(delay.as_secs_f64(), &chat_labels(agent));
+}
+
+fn chat_labels(agent: &Agent) -> Vec<KeyValue> {
+    vec![
+        KeyValue::new("gen_ai.operation.name", "chat"),
+        KeyValue::new("gen_ai.provider.name", agent.provider.telemetry_name),
+    ]
+}
+
+/// Measures a call by where it ran. A tool's name is a tenant's choice, so it is no label.
+pub fn ran(means: &Means, output: &Output, duration: Duration) {
+    let place = match means {
+        Means::Sandbox => "sandbox",
+        Means::Mcp { .. } => "mcp",
+        Means::Http(_) => "http",
+        Means::Notes | Means::SubAgent { .. } => "runner",
+    };
+    let outcome = if output.is_error { "error" } else { "ok" };
+    TOOL_DURATION
+        .record(duration.as_secs_f64(), &[KeyValue::new("place", place), KeyValue::new("outcome", outcome)]);
 }
 
 /// Ends the current `execute_tool`.

@@ -31,6 +31,7 @@ pub(super) fn answered(answer: &Response, output: String) -> Vec<Body> {
         task_status: status.into(),
         reason: reason.to_owned(),
         limit_reached: false,
+        budget_reached: false,
         output,
     })]
 }
@@ -40,12 +41,21 @@ pub(super) fn compacted(turn: &Turn) -> Vec<Body> {
     vec![Body::RunCompleted(RunCompleted { reason: reason.to_owned(), ..RunCompleted::default() })]
 }
 
-pub fn blocked(turn: &Turn, reason: String) -> Vec<Body> {
+pub(super) fn blocked(turn: &Turn, reason: String) -> Vec<Body> {
+    stopped(turn, reason, false)
+}
+
+pub fn over_budget(turn: &Turn, reason: String) -> Vec<Body> {
+    stopped(turn, reason, true)
+}
+
+fn stopped(turn: &Turn, reason: String, budget_reached: bool) -> Vec<Body> {
     let error = Error { code: "run_blocked".to_owned(), message: reason.clone(), ..Error::default() };
     let completed = RunCompleted {
         task_status: TaskStatus::Blocked.into(),
         reason,
         limit_reached: true,
+        budget_reached,
         ..RunCompleted::default()
     };
     failed_items(turn, &error).chain([Body::RunCompleted(completed)]).collect()

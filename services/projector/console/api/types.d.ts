@@ -117,7 +117,7 @@ export type SearchHit = {
   matches?: { startBytes?: number; endBytes?: number }[];
 };
 
-export type UsageSum = { day: string; model?: string; usage?: Usage; reportCount?: string; unpricedCount?: string };
+export type UsageSum = { day: string; model?: string; usage?: Usage; requestCount?: string; unpricedCount?: string };
 export type Agent = { name: string; spec?: { description?: string } };
 
 type Paged<Rows> = Partial<Rows> & { nextPageToken?: string };

@@ -10,7 +10,7 @@ import { columnTitles, findSessions } from "./sessions.js";
 /** @import { SearchHit } from "../api/types.js" */
 
 const PAGE_SIZE = 30;
-const ADVICE = "Words match whole, in any order and any case. Put a phrase in double quotes.";
+const ADVICE = "Words match by their beginnings, in any order and any case. Put a phrase in double quotes.";
 
 /** @type {import("../routes.js").Page} */
 export function searchPage({ query }, signal) {
@@ -36,7 +36,7 @@ export function searchPage({ query }, signal) {
       let hits;
       // A page may be empty though more follow.
       do {
-        const request = { query: words, sessionId, pageSize: PAGE_SIZE, pageToken };
+        const request = { query: words, sessionId, includeTitles: !sessionId, pageSize: PAGE_SIZE, pageToken };
         ({ hits, nextPageToken: pageToken = "" } = await call("SessionService/SearchMessages", request, { signal }));
       } while (!hits && pageToken);
       hits?.forEach(add);
@@ -114,11 +114,11 @@ function sessionGroup(sessionId, signal) {
 
 /** @param {SearchHit} hit */
 function hitRow(hit) {
-  const speaker = word(hit.kind === "MESSAGE_KIND_MESSAGE" ? hit.role : hit.kind);
+  const speaker = hit.seq ? word(hit.kind === "MESSAGE_KIND_MESSAGE" ? hit.role : hit.kind) : "title";
 
   return h(
     "a",
-    { class: "hit", href: sessionLink(hit.sessionId, { seq: hit.seq }), "data-row": true },
+    { class: "hit", href: sessionLink(hit.sessionId, hit.seq ? { seq: hit.seq } : {}), "data-row": true },
     h("span", "muted", capitalized(speaker)),
     h("span", "snippet", ...marked(hit)),
     timeLabel(hit.startTime, age(hit.startTime)),

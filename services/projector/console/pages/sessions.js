@@ -14,8 +14,6 @@ import { pause, untilVisible } from "../ui/time.js";
 /** @import { Agent, Session } from "../api/types.js" */
 
 const PAGE_SIZE = 50;
-/** The API cannot search titles, so the console looks through this many from the top of the list. */
-const SEARCHED_TITLES = 200;
 /** The API has no stream of sessions, and its list lags by up to a second anyway. */
 const POLL_MS = 2000;
 const COLUMNS = ["Session", "Status", "Turns", "Tokens", "Cost", "Updated"];
@@ -157,24 +155,13 @@ async function list(filter, count, signal) {
 }
 
 /**
- * The rows of the session that has exactly this id, and of the recent ones whose titles have all of these words.
+ * The row of the session that has exactly this id. Most queries are no session's id, and are refused.
  * @param {string} query
  * @param {AbortSignal} signal
  */
 export async function findSessions(query, signal) {
-  const [named, { sessions }] = await Promise.all([
-    // Most queries are no session's id, and some could not be one.
-    call("SessionService/GetSession", { sessionId: query }, { signal }).then(
-      ({ session }) => [session],
-      () => [],
-    ),
-    list({}, SEARCHED_TITLES, signal),
-  ]);
-
-  const words = query.toLowerCase().match(/[^\s"]+/g) ?? [query];
-  const hasWords = (/** @type {Session} */ { sessionId, title = "" }) =>
-    sessionId !== query && words.every((word) => title.toLowerCase().includes(word));
-  return [...named, ...sessions.filter(hasWords)].map((session) => fill(rowLink(session), cells(session)));
+  const { session } = await call("SessionService/GetSession", { sessionId: query }, { signal });
+  return [fill(rowLink(session), cells(session))];
 }
 
 export function columnTitles() {

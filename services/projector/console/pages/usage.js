@@ -22,7 +22,7 @@ const cost = (sum) => sum.usage?.costUsd ?? 0;
 /** @type {Measure} */
 const tokens = (sum) => totalTokens(sum.usage);
 /** @type {Measure} */
-const reports = (sum) => Number(sum.reportCount ?? 0);
+const reports = (sum) => Number(sum.requestCount ?? 0);
 /** @type {(sums: UsageSum[], measure: Measure) => number} */
 const total = (sums, measure) => sums.reduce((all, sum) => all + measure(sum), 0);
 

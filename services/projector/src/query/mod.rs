@@ -1,6 +1,8 @@
 //! The queries, a file for each kind of thing, and the paging that they share.
 
+mod activity;
 mod blobs;
+mod changes;
 mod checkpoints;
 mod events;
 mod messages;
@@ -12,8 +14,10 @@ mod sessions;
 mod tenants;
 mod usage;
 
+use jiff::Span;
+use jiff::civil::date;
 use prost::Message;
-use turnlog_core::Fault;
+use turnlog_core::{Fault, Reason};
 use turnlog_host::PageTokens;
 use turnlog_store::{SeqPage, page_size};
 
@@ -40,4 +44,15 @@ fn trim_to_fit(rows: &mut Vec<impl Message>) -> bool {
 /// The page that a request asks for, of rows that are ordered by seq.
 fn seq_page(tokens: &PageTokens<u64>, size: u32, token: &str, descending: bool) -> Result<SeqPage, Fault> {
     Ok(SeqPage { beyond_seq: tokens.read(token)?, descending, max_rows: page_size(size) })
+}
+
+/// The value of an enum in a request.
+fn known<T: TryFrom<i32>>(field: &str, number: i32) -> Result<T, Fault> {
+    T::try_from(number)
+        .map_err(|_| Reason::InvalidRequest.because(format!("{field} has the unknown value {number}")))
+}
+
+/// A day that is counted from 1970, as `2026-01-31`.
+fn day_name(day: i64) -> String {
+    date(1970, 1, 1).saturating_add(Span::new().try_days(day).unwrap_or_default()).to_string()
 }

@@ -10,7 +10,7 @@ use turnlog_proto::v1::{
 use turnlog_quotas::Work;
 use uuid::Uuid;
 
-use super::{PAGE_BYTES, page_size, trim_to_fit};
+use super::{PAGE_BYTES, known, page_size, trim_to_fit};
 use crate::Projector;
 
 impl Projector {
@@ -39,8 +39,7 @@ impl Projector {
         let filter = request.filter.clone().unwrap_or_default();
         check_filter(&filter)?;
 
-        let order = SessionOrder::try_from(request.order_by)
-            .map_err(|error| Reason::InvalidRequest.because(format!("order_by: {error}")))?;
+        let order: SessionOrder = known("order_by", request.order_by)?;
         let list = if order == SessionOrder::Updated { "sessions by activity" } else { "sessions" };
         let tokens = PageTokens::new(list, &filter);
         let beyond = tokens.read(&request.page_token)?;
@@ -58,9 +57,7 @@ impl Projector {
 }
 
 pub(super) fn check_filter(filter: &SessionFilter) -> Result<(), Fault> {
-    if SessionStatus::try_from(filter.status).is_err() {
-        return Err(Reason::InvalidRequest.because(format!("status has the unknown value {}", filter.status)));
-    }
+    known::<SessionStatus>("status", filter.status)?;
     limits::LABELS.check("the number of labels", filter.labels.len())?;
     check_range("created", filter.created).and(check_range("updated", filter.updated))
 }

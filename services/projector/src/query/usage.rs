@@ -1,15 +1,13 @@
 //! A tenant's usage and cost.
 
-use jiff::Span;
-use jiff::civil::date;
 use turnlog_core::{Fault, Reason, check_optional_id};
 use turnlog_host::PageTokens;
 use turnlog_proto::v1::{ListUsageRequest, ListUsageResponse, UsageDimension, UsageSum};
 use turnlog_quotas::Work;
 use turnlog_store::UsageKey;
 
-use super::page_size;
 use super::sessions::{check_filter, check_range};
+use super::{day_name, page_size};
 use crate::Projector;
 
 impl Projector {
@@ -34,10 +32,7 @@ impl Projector {
 
         let is_by_day = request.group_by().any(|dimension| dimension == UsageDimension::Day);
         let name_day = |(key, sum): (UsageKey, UsageSum)| match is_by_day {
-            true => UsageSum {
-                day: date(1970, 1, 1).saturating_add(Span::new().days(key.day)).to_string(),
-                ..sum
-            },
+            true => UsageSum { day: day_name(key.day), ..sum },
             false => sum,
         };
         Ok(ListUsageResponse { sums: page.rows.into_iter().map(name_day).collect(), next_page_token })
@@ -47,7 +42,9 @@ impl Projector {
 fn check(request: &ListUsageRequest) -> Result<(), Fault> {
     let known = request.group_by().filter(|dimension| *dimension != UsageDimension::Unspecified);
     if known.count() < request.group_by.len() {
-        return Err(Reason::InvalidRequest.because("group_by takes day, model and session"));
+        return Err(
+            Reason::InvalidRequest.because("group_by takes day, model, session, end user, agent and label")
+        );
     }
 
     check_optional_id("model", &request.model)?;

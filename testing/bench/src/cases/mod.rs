@@ -1,5 +1,6 @@
 //! The cases, a file and a line each.
 
+mod across;
 mod append;
 mod catch_up;
 mod crowding;
@@ -50,6 +51,7 @@ pub const ALL: &[Case] = &[
     Case { name: "many-sessions", measure: |bench| many_sessions::measure(bench).boxed_local() },
     Case { name: "catch-up", measure: |bench| catch_up::measure(bench).boxed_local() },
     Case { name: "last-page", measure: |bench| last_page::measure(bench).boxed_local() },
+    Case { name: "across", measure: |bench| across::measure(bench).boxed_local() },
     Case { name: "import", measure: |bench| import::measure(bench).boxed_local() },
     Case { name: "flood", measure: |bench| flood::measure(bench).boxed_local() },
     Case { name: "runner", measure: |bench| runner::measure(bench).boxed_local() },

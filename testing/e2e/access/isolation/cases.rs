@@ -1,7 +1,8 @@
 //! A case for every method and route. It says again who may call it, so a wrong line in the policy fails here.
 //!
 //! In a request, `$NAME` is a busy session, an agent, a secret and an end user. `$NAME-idle` is a session with one finished
-//! turn, and `$NAME-waiting` one whose run waits for a worker. `$BLOB` and `$KEY` are the ids of a blob and a key.
+//! turn, and `$NAME-waiting` one whose run waits for a worker. `$BLOB`, `$KEY` and `$HOOK` are the ids of a
+//! blob, a key and a webhook.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -35,6 +36,7 @@ pub fn all() -> Vec<Case> {
     let append = json!({"sessionId": "$NAME", "events": [event]});
     let import = json!({"sessionId": "$NAME", "data": BASE64_STANDARD.encode(event.to_string())});
     let (session, named) = (json!({"sessionId": "$NAME"}), json!({"name": "$NAME"}));
+    let webhook = json!({"webhookId": "$HOOK"});
     let lease = json!({"sessionId": "$NAME", "runId": "r", "leaseToken": 1});
     let words = json!([{"type": "text", "text": "Hello"}]);
     let of_run = |more: Value| {
@@ -84,6 +86,11 @@ pub fn all() -> Vec<Case> {
         read("SessionService/ListSessions", &json!({"pageSize": 1000})).token(&[Read]),
         read("SessionService/SearchMessages", &json!({"query": "words", "pageSize": 1000})).token(&[Read]),
         read("SessionService/ListUsage", &json!({"groupBy": [2, 3], "pageSize": 1000})),
+        read("SessionService/ListUsage", &json!({"groupBy": [4, 5, 6], "pageSize": 1000})),
+        read("SessionService/SearchRuns", &json!({"pageSize": 1000})),
+        read("SessionService/GetStatistics", &json!({"subject": 3, "pageSize": 1000})),
+        read("SessionService/ListChanges", &json!({"pageSize": 1000, "filter": {"types": ["session.created"]}})),
+        read("SessionService/SubscribeChanges", &json!({"filter": {"types": ["session.created"]}})).endless(),
         read("SessionService/GetRun", &of_run(json!({}))).token(&[Read]),
         read("SessionService/ListRuns", &session).token(&[Read]),
         read("SessionService/GetEvent", &json!({"sessionId": "$NAME", "seq": 3})),
@@ -110,6 +117,12 @@ pub fn all() -> Vec<Case> {
         admin("AdminService/PutSecret", &json!({"endUser": "$NAME", "name": "$NAME", "value": "changed"})),
         admin("AdminService/DeleteSecret", &json!({"endUser": "$NAME", "name": "$NAME"})),
         admin("AdminService/ListSecrets", &json!({"endUser": "$NAME"})),
+        admin("AdminService/CreateWebhook", &json!({"url": "http://127.0.0.1/$NAME"})),
+        admin("AdminService/ListWebhooks", &json!({})),
+        admin("AdminService/DeleteWebhook", &webhook),
+        admin("AdminService/RotateWebhookSecret", &webhook),
+        admin("AdminService/ListDeliveries", &webhook),
+        admin("AdminService/Redeliver", &webhook),
         read("AdminService/ListNotes", &json!({"pageSize": 1000})),
         write("AdminService/DeleteNotes", &json!({"filter": {"sessionId": "$NAME", "workspace": "$NAME"}})),
         admin("AdminService/SetBudget", &json!({"budget": {"endUser": "$NAME", "period": 1, "maxTokens": 1}})),

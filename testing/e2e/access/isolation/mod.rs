@@ -36,7 +36,11 @@ async fn seed_all(
     prefix: &str,
     mark: &str,
 ) -> Vec<Names> {
-    let all = each(0..cases.len(), |index| seed(cluster, client, format!("{prefix}{index}"), mark)).await;
+    let mut all = each(0..cases.len(), |index| seed(cluster, client, format!("{prefix}{index}"), mark)).await;
+    // A tenant has room for few webhooks. No runner is there to deliver to them.
+    for (_, names) in cases.iter().zip(&mut all).filter(|(case, _)| case.body["webhookId"].is_string()) {
+        names.webhook_id = crate::across::webhooks::create(client, &format!("http://127.0.0.1/{mark}")).await;
+    }
 
     let request = ListSessionsRequest { page_size: 1_000, ..Default::default() };
     eventually("the read models", async || {
@@ -52,7 +56,8 @@ async fn seed_all(
 async fn state<'a>(client: &Client, seeded: impl IntoIterator<Item = &'a Names>) -> Vec<String> {
     let mut admin = client.admin();
     let setup = format!(
-        "{:?} {:?} {:?} {:?} {:?} {:?} {:?}",
+        "{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?}",
+        admin.list_webhooks(ListWebhooksRequest {}).await.unwrap().into_inner(),
         admin.get_retention(GetRetentionRequest {}).await.unwrap().into_inner(),
         admin.list_agents(ListAgentsRequest::default()).await.unwrap().into_inner(),
         admin.list_secrets(ListSecretsRequest::default()).await.unwrap().into_inner(),

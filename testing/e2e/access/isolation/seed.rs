@@ -20,16 +20,20 @@ pub struct Names {
     pub name: String,
     blob_id: String,
     key_id: String,
+    pub webhook_id: String,
 }
 
 impl Names {
     /// Names that no tenant has.
     pub fn unused(name: String) -> Names {
-        Names { name, blob_id: "0".repeat(64), key_id: "0".repeat(16) }
+        Names { name, blob_id: "0".repeat(64), key_id: "0".repeat(16), webhook_id: "none".into() }
     }
 
     pub fn fill(&self, text: &str) -> String {
-        text.replace("$NAME", &self.name).replace("$BLOB", &self.blob_id).replace("$KEY", &self.key_id)
+        text.replace("$NAME", &self.name)
+            .replace("$BLOB", &self.blob_id)
+            .replace("$KEY", &self.key_id)
+            .replace("$HOOK", &self.webhook_id)
     }
 
     /// Makes the sessions those of another end user.
@@ -113,5 +117,5 @@ pub async fn seed(cluster: &Cluster, client: &Client, name: String, mark: &str) 
             .await
             .unwrap();
     }
-    Names { name, blob_id, key_id }
+    Names { blob_id, key_id, ..Names::unused(name) }
 }

@@ -27,6 +27,7 @@ async fn a_bad_schema_an_unknown_sub_agent_and_a_cycle_are_refused_and_no_refere
         (json!({"agents": ["nobody"]}), r#"no agent "nobody""#),
         (json!({"agents": ["c"]}), "cycle: c -> c"),
         (json!({"agents": ["a"]}), "cycle: c -> a -> b -> c"),
+        (backend.as_tool(json!({"parameters": r#"{"type": "string"}"#})), "of an object"),
         (json!({"outputSchema": r#"{"type": "strin"}"#}), "output_schema"),
         (json!({"outputSchema": remote}), "none is fetched"),
         (backend.as_tool(json!({"parameters": remote})), "none is fetched"),
@@ -38,5 +39,7 @@ async fn a_bad_schema_an_unknown_sub_agent_and_a_cycle_are_refused_and_no_refere
         let refusal = apply("c", spec.clone()).await.unwrap_err();
         assert!(refusal.message().contains(cause), "{spec}: {refusal}");
     }
+    let capped = json!({"agents": ["b"], "limits": {"maxCostUsd": 1}, "prices": {"input": 1, "output": 1}});
+    assert!(apply("d", capped).await.unwrap_err().message().contains(r#"the sub-agent "b" has no prices"#));
     assert!(backend.received().is_empty());
 }

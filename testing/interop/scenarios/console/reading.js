@@ -44,13 +44,13 @@ consoleTest("a search finds a session by its id or its title, and the filter off
   await describeSession("tides-7", { title: "Spring tables" });
   await tab.page.getByText("Spring tables").waitFor();
 
-  for (const query of ["tides-7", "TABLES spring"]) {
-    await tab.go("search?q=tides");
-    await tab.shows(".state h2", ["Nothing was found"]);
-    await tab.go(`search?q=${query}`);
-    await tab.shows("a.session-row strong", ["Spring tables"]);
-    await tab.shows(".state", []);
-  }
+  await tab.go("search?q=tides");
+  await tab.shows(".state h2", ["Nothing was found"]);
+  await tab.go("search?q=tides-7");
+  await tab.shows("a.session-row strong", ["Spring tables"]);
+  await tab.go("search?q=TABLES spri");
+  await tab.shows("a.hit .snippet", ["Spring tables"]);
+  await tab.shows(".state", []);
 });
 
 consoleTest("a search marks its matches, and a hit opens the sub-agent and the call that hold it", async (tab) => {

@@ -16,6 +16,14 @@ pub struct Filter {
     #[arg(long)]
     status: Option<Status>,
 
+    #[command(flatten)]
+    scope: Scope,
+}
+
+/// Whose sessions, and when.
+#[derive(Args)]
+#[command(next_help_heading = "Filters")]
+pub struct Scope {
     /// Only sessions of this agent
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -28,8 +36,9 @@ pub struct Filter {
     #[arg(long = "label", value_name = "NAME=VALUE", value_parser = label)]
     labels: Vec<(String, String)>,
 
+    /// The stretch of time.
     #[command(flatten)]
-    period: Period,
+    pub period: Period,
 }
 
 /// A stretch of time.
@@ -60,7 +69,7 @@ enum Status {
     Ended,
 }
 
-impl Filter {
+impl Scope {
     /// The filter, less its times, which each command applies to what it lists.
     pub fn sessions(&self) -> Result<SessionFilter> {
         for (name, value) in &self.labels {
@@ -71,6 +80,18 @@ impl Filter {
             }
         }
 
+        Ok(SessionFilter {
+            agent: self.agent.clone().unwrap_or_default(),
+            end_user: self.end_user.clone().unwrap_or_default(),
+            labels: self.labels.iter().cloned().collect(),
+            ..SessionFilter::default()
+        })
+    }
+}
+
+impl Filter {
+    /// Like [`Scope::sessions`], with the status.
+    pub fn sessions(&self) -> Result<SessionFilter> {
         let status = match self.status {
             None => SessionStatus::Unspecified,
             Some(Status::Idle) => SessionStatus::Idle,
@@ -78,18 +99,12 @@ impl Filter {
             Some(Status::Waiting) => SessionStatus::Waiting,
             Some(Status::Ended) => SessionStatus::Ended,
         };
-        Ok(SessionFilter {
-            status: status.into(),
-            agent: self.agent.clone().unwrap_or_default(),
-            end_user: self.end_user.clone().unwrap_or_default(),
-            labels: self.labels.iter().cloned().collect(),
-            ..SessionFilter::default()
-        })
+        Ok(SessionFilter { status: status.into(), ..self.scope.sessions()? })
     }
 
     /// The stretch of time, if either end is given.
     pub fn times(&self) -> Option<TimeRange> {
-        self.period.times()
+        self.scope.period.times()
     }
 }
 

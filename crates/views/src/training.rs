@@ -1,0 +1,82 @@
+//! The `training` format: a session as one example for OpenAI's chat fine-tuning.
+
+use serde_json::{Value, json};
+use turnlog_model::ModelHistory;
+use turnlog_model::providers::Provider;
+use turnlog_model::request::{Preamble, Recipe};
+use turnlog_proto::v1::Event;
+use turnlog_proto::v1::event::Body;
+
+use crate::format::{Format, JSON_LINES, Writer};
+use crate::view::View;
+
+pub(crate) static FORMAT: Format = Format {
+    name: "training",
+    version: 1,
+    summary: "One line of OpenAI's chat fine-tuning format, with a hosted agent's system prompt and tools",
+    media_type: JSON_LINES,
+    live: false,
+    stateless: false,
+    inline_artifacts: true,
+    promises: &[
+        "messages.role",
+        "messages.content",
+        "messages.tool_calls.function.name",
+        "messages.tool_call_id",
+    ],
+    writer: Writer::View(|_| Box::<Training>::default()),
+};
+
+/// A file with any other field in a message is refused.
+const FIELDS: [&str; 4] = ["role", "content", "tool_calls", "tool_call_id"];
+const CALL_FIELDS: [&str; 3] = ["id", "type", "function"];
+
+#[derive(Default)]
+struct Training {
+    history: ModelHistory,
+    preamble: Preamble,
+}
+
+impl View for Training {
+    fn push(&mut self, event: &Event, _: &mut Vec<String>) {
+        self.history.apply(event);
+        if let Some(Body::ModelRequested(request)) = event.body.as_ref().filter(|_| event.scope_id.is_empty())
+            && let Some(Recipe { preamble: Some(preamble), summary: None, .. }) = Recipe::of(request)
+        {
+            self.preamble = preamble;
+        }
+    }
+
+    /// An example ends with the assistant's turn, so a session with no answer gives none.
+    fn finish(&mut self, frames: &mut Vec<String>) {
+        let history =
+            Provider::named("openai-chat").and_then(|chat| chat.history(&self.history.conversation()).ok());
+        let mut messages: Vec<Value> = serde_json::from_str(&history.unwrap_or_default()).unwrap_or_default();
+        let Some(last) = messages.iter().rposition(|message| message["role"] == "assistant") else { return };
+        messages.truncate(last + 1);
+
+        for message in &mut messages {
+            keep(message, &FIELDS);
+            let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut);
+            calls.into_iter().flatten().for_each(|call| keep(call, &CALL_FIELDS));
+        }
+        let Preamble { system, tools, .. } = &self.preamble;
+        if !system.is_empty() {
+            messages.insert(0, json!({"role": "system", "content": system}));
+        }
+
+        let mut example = json!({"messages": messages});
+        if !tools.is_empty() {
+            example["tools"] =
+                tools.iter().map(|tool| json!({"type": "function", "function": tool})).collect();
+        }
+        frames.push(example.to_string());
+    }
+}
+
+fn keep(object: &mut Value, fields: &[&str]) {
+    object
+        .as_object_mut()
+        .into_iter()
+        .for_each(|object| object.retain(|name, _| fields.contains(&name.as_str())));
+}

@@ -1,0 +1,43 @@
+//! Exporting many sessions, and the format for training.
+
+use serde_json::{Value, json};
+
+use crate::customers::shop::{Shop, run_id};
+use crate::harness::events::Producer;
+use crate::harness::parse;
+use crate::runner::stage::cluster;
+
+#[tokio::test]
+async fn the_sessions_that_meet_the_filters_are_a_line_each_with_their_prompt_and_tools() {
+    let shop = Shop::on(cluster(), json!({"systemPrompt": "Be kind."})).await;
+    let (ada, bob, client) = (shop.customer("ada").await, shop.customer("bob").await, &shop.stage.client);
+    let liked = run_id(&ada.say("liked", "1", "Remember herons").await);
+    ada.client
+        .put_feedback(parse(json!({"sessionId": "liked", "runId": liked, "name": "thumbs", "value": 1})))
+        .await
+        .unwrap();
+    bob.say("plain", "1", "Hi").await;
+    client.append("unanswered", Producer::new("r").turn("Hello?", "")[..3].to_vec()).await.unwrap();
+    for session_id in ["liked", "plain", "unanswered"] {
+        client.get_session(session_id).await.unwrap();
+    }
+
+    let export = async |filters: &[&str]| -> Vec<Value> {
+        let lines =
+            shop.command(&[&["export", "--all", "--format", "training"], filters].concat()).await.success();
+        lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    assert_eq!([export(&[]).await.len(), export(&["--end-user", "bob"]).await.len()], [2, 1]);
+    assert_eq!(export(&["--end-user", "bob", "--tool", "remember"]).await, [Value::Null; 0]);
+
+    let [example] = &export(&["--feedback", "thumbs", "--score", "1"]).await[..] else { panic!() };
+    let messages = example["messages"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(messages.iter().map(|message| &message["role"])),
+        ["system", "user", "assistant", "tool", "assistant"]
+    );
+    assert!(messages[0]["content"].as_str().unwrap().starts_with("Be kind."));
+    assert_eq!(example["tools"], shop.agent.model.requests()[0].json["tools"]);
+
+    shop.command(&["export", "liked", "--format", "training", "--tool", "x"]).await.fails_with(&["--all"]);
+}
