@@ -6,48 +6,45 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { build } from "esbuild";
+import { Turnlog } from "turnlog";
 
 import { runTool } from "./tools.js";
 
-const { TURNLOG_URL: url, TURNLOG_API_KEY: key, AGENT: agent = "echo", PORT: port = "5173" } = process.env;
-if (!url || !key) throw new Error("set TURNLOG_URL and TURNLOG_API_KEY");
+const { AGENT: agent = "echo", PORT: port = "5173" } = process.env;
+const turnlog = new Turnlog({ patienceMs: 3_000 });
 
 // Your sign-in goes here. Without one, every visitor is the same customer, and anybody is staff.
 const whoIsCustomer = () => "demo";
 const whoIsStaff = () => "manager";
 
 const html = await readFile(join(import.meta.dirname, "index.html"), "utf8");
-const bundle = await build({ entryPoints: [join(import.meta.dirname, "page.tsx")], bundle: true, write: false });
-
-/**
- * @param {string} method
- * @param {object} request
- * @returns {Promise<any>}
- */
-async function call(method, request) {
-  const response = await fetch(`${url}/turnlog.v1.${method}`, {
-    method: "POST",
-    headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
-    body: JSON.stringify(request),
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
+const bundle = await build({
+  entryPoints: [join(import.meta.dirname, "page.tsx")],
+  bundle: true,
+  format: "esm",
+  write: false,
+});
 
 /** @param {string} endUser whose chats the token opens */
 async function mintAccess(endUser) {
-  const rights = ["READ", "SEND", "CANCEL", "ANSWER", "MANAGE"].map((right) => `TOKEN_RIGHT_${right}`);
+  /** @type {import("turnlog").v1.TokenRight[]} */
+  const rights = [
+    "TOKEN_RIGHT_READ",
+    "TOKEN_RIGHT_SEND",
+    "TOKEN_RIGHT_CANCEL",
+    "TOKEN_RIGHT_ANSWER",
+    "TOKEN_RIGHT_MANAGE",
+  ];
   const grant = { endUser, agents: [agent], rights, context: { name: endUser } };
-  const { token } = await call("AdminService/CreateToken", { grant });
-  return { url, agent, token };
+  return { url: turnlog.url, agent, token: (await turnlog.createToken({ grant })).token };
 }
 
 async function listApprovals() {
-  const filter = { agent, status: "SESSION_STATUS_WAITING" };
   const approvals = [];
-
-  for (const { sessionId, endUser } of (await call("SessionService/ListSessions", { filter })).sessions ?? []) {
-    const { messages } = await call("SessionService/ListMessages", { sessionId, newestFirst: true });
+  for await (const { sessionId, endUser } of turnlog.listSessions({
+    filter: { agent, status: "SESSION_STATUS_WAITING" },
+  })) {
+    const { messages = [] } = await turnlog.listMessagesPage({ sessionId, newestFirst: true });
     for (const { runId, scopeId, request, resolution } of messages) {
       if (!request?.staffOnly || resolution) continue;
       const { interactionId, subject: tool, detail: input } = request;
@@ -63,7 +60,7 @@ async function listApprovals() {
  */
 function decide({ sessionId, runId, scopeId, interactionId, isApproved }, person) {
   const decision = isApproved ? "DECISION_APPROVED" : "DECISION_REJECTED";
-  return call("ControlService/Answer", { sessionId, runId, scopeId, interactionId, decision, actor: { person } });
+  return turnlog.answer({ sessionId, runId, scopeId, interactionId, decision, actor: { person } });
 }
 
 const server = createServer(async (request, response) => {

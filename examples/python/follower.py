@@ -8,8 +8,7 @@ from pathlib import Path
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from turnlog.v1.event_pb2 import Event
-from turnlog_client import Client, TurnlogError
+from turnlog import Client, TurnlogError, v1
 
 
 def load(cursor: Path) -> tuple[int, Timestamp | None]:
@@ -23,7 +22,7 @@ def load(cursor: Path) -> tuple[int, Timestamp | None]:
     return int(seq), commit_time
 
 
-def save(cursor: Path, event: Event) -> None:
+def save(cursor: Path, event: v1.Event) -> None:
     """Replaces the file in one step, so that a crash cannot leave half a cursor."""
     draft = cursor.with_name(f"{cursor.name}.new")
     draft.write_text(f"{event.seq} {event.commit_time.ToJsonString()}\n")
@@ -36,7 +35,8 @@ def main() -> None:
     parser.add_argument("cursor", type=Path, help="the file that keeps the seq and time of the last event printed")
     options = parser.parse_args()
 
-    for event in Client.from_environment().follow(options.session, *load(options.cursor)):
+    seq, commit_time = load(options.cursor)
+    for event in Client().follow(options.session, after_seq=seq, after_commit_time=commit_time):
         # A crash between these two repeats one event. To rule that out, store both in one transaction.
         print(MessageToJson(event, indent=None), flush=True)
         save(options.cursor, event)

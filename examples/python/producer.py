@@ -8,8 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from turnlog.v1.content_pb2 import ROLE_USER
-from turnlog_client import Client, Run, RunLost, TurnlogError
+from turnlog import Client, TurnlogError
 
 
 def output_of(command: list[str]) -> Iterator[str]:
@@ -36,19 +35,15 @@ def main() -> None:
     parser.add_argument("arguments", nargs=argparse.REMAINDER)
     options = parser.parse_args()
 
-    with Run.start(Client.from_environment(), options.session, options.program, options.idle_timeout_ms) as run:
-        run.complete_item(run.start_message(options.prompt, ROLE_USER))
-
-        answer_id = run.start_message()
+    with Client().run(options.session, agent=options.program, idle_timeout_ms=options.idle_timeout_ms) as run:
+        run.user(options.prompt)
         with run.kept_alive():
-            for text in output_of([options.program, *options.arguments, options.prompt]):
-                run.append_text(answer_id, text)
-        run.complete_item(answer_id)
+            run.say(output_of([options.program, *options.arguments, options.prompt]))
 
 
 if __name__ == "__main__":
     try:
         with suppress(KeyboardInterrupt):
             main()
-    except (OSError, RunLost, TurnlogError, ValueError, subprocess.CalledProcessError) as error:
+    except (OSError, TurnlogError, ValueError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: {error}")

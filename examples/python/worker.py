@@ -6,14 +6,11 @@ import re
 import signal
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
 
-from turnlog.v1.content_pb2 import ROLE_ASSISTANT, Part
-from turnlog.v1.message_pb2 import MESSAGE_KIND_MESSAGE, MESSAGE_STATUS_OPEN, Message
-from turnlog.v1.worker_service_pb2 import ClaimedRun
-from turnlog_client import Client, Run, RunLost, TurnlogError
+from turnlog import Client, Run, TurnlogError, text_of, v1
 
 log = logging.getLogger("worker")
 
@@ -25,35 +22,23 @@ def ask_model(question: str, begun: str, delay_seconds: float) -> Iterator[str]:
         yield word
 
 
-def text_of(parts: Iterable[Part]) -> str:
-    return "".join(part.text for part in parts)
+def earlier_answer(client: Client, run: Run) -> v1.Message:
+    """What an earlier worker wrote of the answer, if anything. It is fenced by now, so this is its last word."""
+    newest = client.history(run.session_id, newest_first=True) if run.claimed.lease.token > 1 else []
+    own = takewhile(lambda message: message.seq > run.claimed.run.first_seq, newest)
+    return next((message for message in own if message.role == v1.ROLE_ASSISTANT), v1.Message())
 
 
-def earlier_answer(client: Client, claimed: ClaimedRun) -> Message | None:
-    """What an earlier worker wrote of the answer. That worker is fenced by now, so this is its last word."""
-    if claimed.lease.token == 1:
-        return None
+def answer(client: Client, run: Run, delay_seconds: float) -> None:
+    log.info("Claimed %s with the token %d", run.run_id, run.claimed.lease.token)
+    if run.claimed.assignment.compact_only:
+        raise NotImplementedError("this agent keeps no history to compact")
 
-    newest = client.newest_messages(claimed.session_id)
-    for message in takewhile(lambda message: message.seq > claimed.run.first_seq, newest):
-        if (message.run_id, message.kind, message.role) == (claimed.run.run_id, MESSAGE_KIND_MESSAGE, ROLE_ASSISTANT):
-            return message
-    return None
-
-
-def answer(client: Client, claimed: ClaimedRun, delay_seconds: float) -> None:
-    with Run.take(client, claimed) as run:
-        if claimed.assignment.compact_only:
-            raise NotImplementedError("this agent keeps no history to compact")
-
-        earlier = earlier_answer(client, claimed)
-        if earlier and earlier.status != MESSAGE_STATUS_OPEN:
-            return
-
-        item_id, begun = (earlier.item_id, text_of(earlier.parts)) if earlier else (run.start_message(), "")
-        for word in ask_model(text_of(claimed.parts), begun, delay_seconds):
-            run.append_text(item_id, word)
-        run.complete_item(item_id)
+    earlier = earlier_answer(client, run)
+    if earlier.status != v1.MESSAGE_STATUS_COMPLETED:
+        with run.text(resume=earlier.item_id) as text:
+            for word in ask_model(run.message, text_of(earlier), delay_seconds):
+                text.append(word)
 
 
 def main() -> None:
@@ -65,17 +50,10 @@ def main() -> None:
 
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    client = Client.from_environment()
-
-    while True:
-        claimed = client.claim(options.agent, options.lease_ms)
-        log.info("Claimed %s with the token %d", claimed.run.run_id, claimed.lease.token)
-        try:
-            answer(client, claimed, options.delay_ms / 1000)
-        except RunLost as loss:
-            log.info("Lost %s: %s", claimed.run.run_id, loss)
-        except Exception:
-            log.exception("Failed %s", claimed.run.run_id)
+    client = Client()
+    client.serve(
+        options.agent, lambda run: answer(client, run, options.delay_ms / 1000), lease_period_ms=options.lease_ms
+    )
 
 
 if __name__ == "__main__":

@@ -30,7 +30,13 @@ async fn the_archive_installs_a_program_that_needs_no_checkout() {
     let run = async |script: &str| finish(&mut shell(home.path(), script), b"").await.success();
 
     let mut package = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/package"));
-    let packaged = package.arg(home.path()).env("TURNLOG_PROGRAM", TURNLOG).output().await.unwrap();
+    let packaged = package
+        .arg(home.path())
+        .env("TURNLOG_PROGRAM", TURNLOG)
+        .env("TURNLOG_ARCHIVE_ONLY", "1")
+        .output()
+        .await
+        .unwrap();
     assert!(packaged.status.success(), "{}", String::from_utf8_lossy(&packaged.stderr));
     run(in_manual("tar --extract")).await;
 
@@ -48,8 +54,8 @@ async fn the_archive_installs_a_program_that_needs_no_checkout() {
     let is_bare = |section: &&str| section.trim().lines().count() == 1;
     assert_eq!(notices.split("\n======== ").skip(1).find(is_bare), None);
 
-    let python = run("ls turnlog-*/examples/python").await;
-    assert!(python.contains("turnlog_client\n") && !python.contains("turnlog\n"), "{python}");
+    let package = run("ls turnlog-*/clients/typescript").await;
+    assert!(package.contains("src\n") && !package.contains("node_modules"), "{package}");
 
     let complete = "source turnlog-*/completions/turnlog.bash
         COMP_WORDS=(turnlog export s --format mark) COMP_CWORD=4

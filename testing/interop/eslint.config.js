@@ -5,7 +5,7 @@ import typescript from "typescript-eslint";
 export default defineConfig(globalIgnores(["**/vendor"]), js.configs.recommended, typescript.configs.recommended, {
   languageOptions: {
     parserOptions: {
-      project: ["tsconfig*.json", "../../examples/chat/tsconfig.json"],
+      project: ["tsconfig*.json", "../../examples/chat/tsconfig.json", "../../clients/typescript/tsconfig.json"],
       tsconfigRootDir: import.meta.dirname,
     },
   },

@@ -92,6 +92,9 @@ impl Selection {
         let filter = Some(self.choice.runs(SessionFilter { agent: String::new(), ..self.sessions()? }));
         let runs =
             client.search_runs(SearchRunsRequest { filter, page_size: u32::MAX, ..Default::default() });
+        let runs = runs.try_filter(|found| {
+            std::future::ready(found.run.as_ref().is_some_and(|run| run.rewind_seq == 0))
+        });
         Ok(Some(runs.map_ok(|found| found.session_id).try_collect().await?))
     }
 }

@@ -80,7 +80,7 @@ fn row(found: &FoundRun) -> [String; 10] {
         run.run_id,
         found.end_user.clone(),
         run.agent,
-        status,
+        if run.rewind_seq > 0 { format!("{status}, rewound") } else { status },
         started.map(|time| time.to_string()).unwrap_or_default(),
         decimal(elapsed_us.map(|us| us as f64 / 1e6), 1),
         usage.total_tokens().to_string(),

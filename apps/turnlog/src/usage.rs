@@ -1,6 +1,6 @@
 //! `turnlog usage`: tokens and cost.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use futures::TryStreamExt;
 use turnlog_client::v1::{self, ListUsageRequest, UsageDimension, UsageSum};
@@ -61,6 +61,10 @@ enum Dimension {
 
 impl Usage {
     pub async fn run(self) -> Result<()> {
+        ensure!(
+            self.label_name.is_none() || self.by.contains(&Dimension::Label),
+            "--label-name is for --by label"
+        );
         let mut request = ListUsageRequest {
             session_id: self.session.clone().unwrap_or_default(),
             model: self.model.clone().unwrap_or_default(),

@@ -13,7 +13,8 @@ use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{
-    Actor, Error, Event, Feedback, InteractionResolved, ItemKind, Message, Part, Role, Run, tool_result,
+    Actor, Error, Event, Feedback, InteractionResolved, ItemKind, LinesKept, Message, Part, Role, Run,
+    tool_result,
 };
 use turnlog_views::Format;
 
@@ -113,6 +114,7 @@ fn hide_within(body: &mut Body) {
         Body::Rewound(rewound) => hide_cause(&mut rewound.error),
         Body::InteractionResolved(resolved) => hide_actor(resolved),
         Body::FeedbackGiven(feedback) => *feedback = Feedback::default(),
+        Body::LinesKept(lines) => *lines = LinesKept::default(),
         Body::ScopeEnded(ended) => hide_cause(&mut ended.error),
         Body::RunCompleted(completed) => hide_provider_reason(&mut completed.reason),
         _ => {}

@@ -22,6 +22,8 @@ pub const RESERVED_OPTIONS: &[&str] =
 pub const UNREDACTED_PREFIX: &str = "unredacted-";
 /// Begins the reason of a run whose response the provider ended. The provider's own words follow it.
 pub const PROVIDER_STOPPED: &str = "the provider ended the response";
+/// The code of the error that notes a model's refusal, or a content filter.
+pub const ANSWER_REFUSED: &str = "answer_refused";
 
 /// A tool as a model sees it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +96,7 @@ pub fn check_options(options: &RunOptions) -> Result<(), Fault> {
     check_optional_id("workspace", &options.workspace)?;
     check_optional_id("model", &options.model)?;
     check_context(&options.context)?;
+    check_model_options(&options.model_options)?;
     check_manner(options.mode, options.tool_calling, &options.policy).map_err(of_request)?;
 
     options.client_tools.iter().try_for_each(check_client_tool)?;
@@ -110,8 +113,11 @@ fn check_model(spec: &AgentSpec, providers: &[&str]) -> Result<(), Fault> {
     }
     check_optional_id("model", &spec.model)?;
     check_optional_id("api_key_secret", &spec.api_key_secret)?;
+    check_model_options(&spec.model_options)
+}
 
-    let options = parse_object("model_options", &spec.model_options)?;
+fn check_model_options(json: &str) -> Result<(), Fault> {
+    let options = parse_object("model_options", json)?;
     if let Some(field) = RESERVED_OPTIONS.iter().find(|field| options.contains_key(**field)) {
         return Err(invalid(format!("model_options may not set `{field}`, which the runner writes")));
     }

@@ -12,6 +12,7 @@ mod cut;
 mod decide;
 mod enums;
 mod id;
+pub mod index;
 pub mod json;
 pub mod keyed;
 pub mod limits;

@@ -92,6 +92,12 @@ pub const ANSWER_BYTES: Limit = Limit { name: "max_answer_bytes", max: 256 * KIB
 pub const WEBHOOKS: Limit = Limit { name: "max_webhooks", max: 16 };
 /// A webhook's address.
 pub const WEBHOOK_URL_BYTES: Limit = Limit { name: "max_webhook_url_bytes", max: 2 * KIB };
+/// The input of a response, once its files and large payloads have moved into blobs.
+pub const INPUT_BYTES: Limit = Limit { name: "max_input_bytes", max: 8 * MIB };
+/// The items in one request to OpenAI's API.
+pub const INPUT_ITEMS: Limit = Limit { name: "max_input_items", max: 4_096 };
+/// The transcripts that a session keeps.
+pub const TRANSCRIPTS: Limit = Limit { name: "max_transcripts", max: 4_096 };
 /// The query of a search.
 pub const QUERY_BYTES: Limit = Limit { name: "max_query_bytes", max: KIB };
 
@@ -131,5 +137,8 @@ pub const ALL: &[Limit] = &[
     ANSWER_BYTES,
     WEBHOOKS,
     WEBHOOK_URL_BYTES,
+    INPUT_BYTES,
+    INPUT_ITEMS,
+    TRANSCRIPTS,
     QUERY_BYTES,
 ];

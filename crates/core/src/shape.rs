@@ -140,6 +140,7 @@ fn check_body(body: &Body, depth: usize) -> Result<(), Fault> {
         Body::CompactionCompleted(body) => check_item_refs(&body.kept),
         Body::Rewound(body) => check_rewind(body),
         Body::FeedbackGiven(body) => check_feedback(body),
+        Body::LinesKept(body) => check_optional_id("transcript", &body.transcript),
         Body::InputQueued(body) => {
             check_id("input_id", &body.input_id).and(check_client_messages(&body.client_messages))?;
             check_optional_id("agent", &body.agent).and(check_assignment(&body.assignment))
@@ -235,8 +236,9 @@ fn check_labels(labels: &BTreeMap<String, String>) -> Result<(), Fault> {
 }
 
 fn check_assignment(assignment: &Option<Box<Assignment>>) -> Result<(), Fault> {
-    let options = assignment.as_ref().and_then(|assignment| assignment.options.as_ref());
-    options.map_or(Ok(()), agent::check_options)
+    let Some(assignment) = assignment else { return Ok(()) };
+    check_optional_json("response_record", &assignment.response_record)?;
+    assignment.options.as_ref().map_or(Ok(()), agent::check_options)
 }
 
 fn check_source(source: &Source) -> Result<(), Fault> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use turnlog_proto::internal::{RunRecord, SessionHeader};
 use turnlog_proto::v1::{DifferenceKind, Event, Run};
 
-use crate::{Fault, Reason, RunState, SessionState, fold, keyed, rules};
+use crate::{Fault, Reason, RunState, SessionState, fold, index, rules};
 
 /// One piece of damage can make all that follows it look wrong.
 const MAX_FINDINGS: usize = 10;
@@ -48,7 +48,7 @@ impl Verifier {
         fold(&mut self.state, event);
         self.state.inputs.clear();
 
-        let mut index_ids = keyed::index_ids(event);
+        let mut index_ids = index::entries(event);
         if index_ids.any(|id| self.session_events.remove(&id) != Some(event.seq)) {
             findings
                 .add(DifferenceKind::State, format!("a retry would not find the event at seq {}", event.seq));

@@ -137,9 +137,13 @@ async fn claim(
         return Err(unexpected_reply());
     };
     let assignment = *started.assignment.unwrap_or_default();
-    let parts = match assignment.compact_only {
-        true => Vec::new(),
-        false => store.read_event(waiting.session, run.first_seq + 1).await?.parts().to_vec(),
+    // Each given item is two events. A run that has them may have no message.
+    let message_seq = run.first_seq + 1 + 2 * u64::from(assignment.given_item_count);
+    let is_there = !assignment.compact_only && message_seq <= run.last_seq;
+    let message = if is_there { store.read_event(waiting.session, message_seq).await?.body } else { None };
+    let parts = match message {
+        Some(Body::ItemStarted(item)) if item.input_id == started.input_id => item.parts,
+        _ => Vec::new(),
     };
 
     Ok(ClaimedRun {

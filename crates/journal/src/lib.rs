@@ -14,6 +14,7 @@ mod message;
 mod replay;
 mod sender;
 mod team;
+mod transcripts;
 mod watch;
 
 pub use append::unless_failed;
@@ -25,6 +26,7 @@ pub use context::LoadedContext;
 pub use follower::Follower;
 pub use replay::Replay;
 pub use team::Team;
+pub use transcripts::Transcripts;
 use turnlog_bus::Bus;
 pub use turnlog_bus::Topic;
 use turnlog_core::{Fault, SessionKey};

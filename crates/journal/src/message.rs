@@ -1,6 +1,7 @@
 //! Sending a message of any size to an agent.
 
-use turnlog_core::{Fault, SessionKey, keyed};
+use prost::Message;
+use turnlog_core::{Fault, SessionKey, keyed, limits};
 use turnlog_proto::internal::SendInput;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{InputQueued, SendMessageResponse};
@@ -16,6 +17,7 @@ impl Journal {
         input: InputQueued,
         terms: SendInput,
     ) -> Result<SendMessageResponse, Fault> {
+        let _no_runs = self.quotas.admit_events(key, &terms.given, false).await?;
         let reservation = self.quotas.admit_input(key, &input).await?;
         let sent = self.send_admitted_input(key, input, terms).await;
         reservation.release(&self.store).await;
@@ -26,8 +28,13 @@ impl Journal {
         &self,
         key: &SessionKey,
         input: InputQueued,
-        terms: SendInput,
+        mut terms: SendInput,
     ) -> Result<SendMessageResponse, Fault> {
+        for event in &mut terms.given {
+            self.move_to_blobs(key.tenant(), event).await??;
+        }
+        limits::INPUT_BYTES.check("the size of the input, its files aside,", terms.encoded_len())?;
+
         let mut event = keyed::input_event(input);
         self.move_to_blobs(key.tenant(), &mut event).await??;
         let Some(Body::InputQueued(input)) = event.body else { return Err(unexpected_reply()) };

@@ -44,6 +44,7 @@ impl Event {
             Some(Body::ItemStarted(body)) => &body.parts,
             Some(Body::ItemSnapshotReplaced(body)) => &body.parts,
             Some(Body::InputQueued(body)) => &body.parts,
+            Some(Body::LinesKept(body)) => &body.parts,
             Some(Body::ItemCompleted(body)) => body.snapshot.as_ref().map_or(&[], |snapshot| &snapshot.parts),
             Some(Body::RunFailed(body)) => body.offending_event.as_deref().map_or(&[], Event::parts),
             Some(Body::ItemUpdated(body)) => match &body.change {
@@ -80,6 +81,7 @@ impl Event {
             Some(Body::ItemStarted(body)) => &mut body.parts,
             Some(Body::ItemSnapshotReplaced(body)) => &mut body.parts,
             Some(Body::InputQueued(body)) => &mut body.parts,
+            Some(Body::LinesKept(body)) => &mut body.parts,
             Some(Body::ItemCompleted(body)) => {
                 body.snapshot.as_mut().map_or(&mut [], |snapshot| &mut snapshot.parts)
             }
@@ -128,6 +130,7 @@ impl Body {
                 | Body::ContextCleared(_)
                 | Body::Rewound(_)
                 | Body::FeedbackGiven(_)
+                | Body::LinesKept(_)
                 | Body::SessionEnded(_)
                 | Body::InputQueued(_)
                 | Body::InputWithdrawn(_)

@@ -151,13 +151,24 @@ impl Store {
         let query = query
             .bind(session.tenant.0)
             .bind(session.uuid)
-            .bind(turnlog_core::keyed::client_message_prefix(id));
+            .bind(turnlog_core::index::client_message_prefix(id));
         Ok(query.fetch_one(&self.pool).await?.map(|seq| seq as u64))
+    }
+
+    /// The entries of the session's index that begin with `prefix`, each with its event's seq, in the order of the log.
+    pub async fn find_indexed(&self, session: SessionRef, prefix: &str) -> Result<Vec<(String, u64)>> {
+        let query = sqlx::query_as::<_, (String, i64)>(
+            "SELECT event_id, seq FROM session_events
+             WHERE tenant_id = $1 AND session_uuid = $2 AND event_id > $3 AND event_id < $3 || $4
+             ORDER BY seq",
+        );
+        let query = query.bind(session.tenant.0).bind(session.uuid).bind(prefix).bind(char::MAX.to_string());
+        Ok(query.fetch_all(&self.pool).await?.into_iter().map(|(entry, seq)| (entry, seq as u64)).collect())
     }
 
     /// Under how many other names and actors the run of this feedback has had any. The read model may be behind.
     pub async fn count_other_feedback(&self, session: SessionRef, feedback: &Feedback) -> Result<usize> {
-        let (of_run, own) = turnlog_core::keyed::feedback_prefixes(feedback);
+        let (of_run, own) = turnlog_core::index::feedback_prefixes(feedback);
         let query = sqlx::query_scalar::<_, i64>(
             "SELECT count(DISTINCT left(event_id, length($4))) FROM session_events
              WHERE tenant_id = $1 AND session_uuid = $2 AND event_id > $3 AND event_id < $3 || 'g'

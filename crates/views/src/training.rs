@@ -1,5 +1,7 @@
 //! The `training` format: a session as one example for OpenAI's chat fine-tuning.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 use turnlog_model::ModelHistory;
 use turnlog_model::providers::Provider;
@@ -35,11 +37,16 @@ const CALL_FIELDS: [&str; 3] = ["id", "type", "function"];
 struct Training {
     history: ModelHistory,
     preamble: Preamble,
+    /// The runs that ended with their answer.
+    answered_runs: HashSet<String>,
 }
 
 impl View for Training {
     fn push(&mut self, event: &Event, _: &mut Vec<String>) {
         self.history.apply(event);
+        if matches!(&event.body, Some(Body::RunCompleted(end)) if !end.limit_reached) {
+            self.answered_runs.insert(event.run_id.clone());
+        }
         if let Some(Body::ModelRequested(request)) = event.body.as_ref().filter(|_| event.scope_id.is_empty())
             && let Some(Recipe { preamble: Some(preamble), summary: None, .. }) = Recipe::of(request)
         {
@@ -47,13 +54,19 @@ impl View for Training {
         }
     }
 
-    /// An example ends with the assistant's turn, so a session with no answer gives none.
+    /// An example ends with a finished answer, and has a prompt before that. A session without both gives none.
     fn finish(&mut self, frames: &mut Vec<String>) {
-        let history =
-            Provider::named("openai-chat").and_then(|chat| chat.history(&self.history.conversation()).ok());
+        let mut conversation = self.history.conversation();
+        let last = conversation.entries.iter().rposition(|entry| self.answered_runs.contains(&entry.run_id));
+        conversation.entries.truncate(last.map_or(0, |last| last + 1));
+
+        let history = Provider::named("openai-chat").and_then(|chat| chat.history(&conversation).ok());
         let mut messages: Vec<Value> = serde_json::from_str(&history.unwrap_or_default()).unwrap_or_default();
-        let Some(last) = messages.iter().rposition(|message| message["role"] == "assistant") else { return };
-        messages.truncate(last + 1);
+        let last = messages.iter().rposition(|message| message["role"] == "assistant");
+        messages.truncate(last.map_or(0, |last| last + 1));
+        if !messages.iter().any(|message| message["role"] == "user") {
+            return;
+        }
 
         for message in &mut messages {
             keep(message, &FIELDS);

@@ -15,7 +15,7 @@ use turnlog_model::quirks::{Quirks, default_output_tokens};
 use turnlog_model::request::{Options, Preamble, plain_schema};
 use turnlog_model::schema::Schema;
 use turnlog_model::text_calls;
-use turnlog_proto::v1::{AgentSpec, Assignment, Prices, RunOptions, ToolCalling, Usage};
+use turnlog_proto::v1::{AgentSpec, Assignment, Prices, RunOptions, ToolCalling, ToolChoice, Usage};
 use turnlog_redact::Redactor;
 use turnlog_tools::{Policy, Rule};
 use xxhash_rust::xxh3::xxh3_64;
@@ -53,6 +53,7 @@ pub struct Agent {
     pub context: BTreeMap<String, String>,
     /// The agents that wait for it, if it is a sub-agent.
     pub callers: Vec<Caller>,
+    tool_choice: Option<ToolChoice>,
     system: String,
     /// The paragraph of the system prompt that has the notes, or nothing.
     notes: String,
@@ -91,7 +92,7 @@ impl Agent {
         if !assignment.compact_only {
             offer::check_rules(spec, &run, &offers, &given.absent_servers)?;
         }
-        let stated = [run.tool_calling(), spec.tool_calling()];
+        let ways = [run.tool_calling(), spec.tool_calling()];
 
         let provider = provider(spec)?;
         let base_url = if spec.base_url.is_empty() { provider.default_base_url } else { &spec.base_url };
@@ -103,9 +104,11 @@ impl Agent {
         limits.window_tokens =
             window_tokens.filter(|_| !limits.is_window_stated).unwrap_or(limits.window_tokens);
 
-        let mut options = options(spec, &given.redactor)?;
+        let mut options = options(spec, &run, &given.redactor)?;
         let of_model = default_output_tokens(provider.name, &catalog_id, &options);
-        options.max_output_tokens = options.max_output_tokens.or(of_model);
+        let of_run = stated(run.max_output_tokens).map(u64::from);
+        options.max_output_tokens = options.max_output_tokens.or(of_model).into_iter().chain(of_run).min();
+        limits.is_output_stated |= of_run.is_some();
 
         let output_schema =
             [&run.output_schema, &spec.output_schema].into_iter().find(|schema| !schema.is_empty());
@@ -122,7 +125,7 @@ impl Agent {
                 &spec.model,
             ),
             model: spec.model.clone(),
-            tool_calling: stated
+            tool_calling: ways
                 .into_iter()
                 .find(|way| *way != ToolCalling::Unspecified)
                 .unwrap_or(ToolCalling::Auto),
@@ -138,6 +141,7 @@ impl Agent {
             writes_title: spec.writes_title && given.callers.is_empty(),
             output_schema,
             context: run.context,
+            tool_choice: run.tool_choice,
             callers: given.callers,
             traces_content: given.traces_content,
             prices: spec.prices,
@@ -153,7 +157,7 @@ impl Agent {
     }
 
     /// What goes before the history in a request for the next step.
-    pub fn preamble(&self, calls_as_text: bool, has_notes: bool) -> Preamble {
+    pub fn preamble(&self, calls_as_text: bool, has_notes: bool, is_first: bool) -> Preamble {
         let mut system =
             paragraphs([self.system.clone(), if has_notes { self.notes.clone() } else { String::new() }]);
         let declared = self.offers.iter().map(|offer| &offer.declaration);
@@ -161,14 +165,21 @@ impl Agent {
         let mut tools: Vec<_> = allowed.map(|tool| declare(tool, &self.redactor)).collect();
 
         let mut options = self.options.clone();
+        // A model that always had to call a tool could never answer.
+        let choice = self.tool_choice.clone().map(|choice| match is_first {
+            true => choice,
+            false => ToolChoice { required: false, name: String::new(), ..choice },
+        });
         if !calls_as_text || tools.is_empty() {
+            options.tool_choice = choice;
             let schema = self
                 .output_schema
                 .as_ref()
                 .map(|schema| self.redactor.redact_json(&schema.json().to_string()));
             options.output_schema = schema.and_then(|schema| serde_json::from_str(&schema).ok());
         } else {
-            system = paragraphs([system, text_calls::prompt(&tools)]);
+            system =
+                paragraphs([system, text_calls::prompt(&tools), choice.map(in_words).unwrap_or_default()]);
             tools.clear();
         }
         Preamble { system, tools, options }
@@ -227,7 +238,18 @@ fn system(spec: &AgentSpec, run: &RunOptions, absent_servers: &[String], schema:
     });
 
     let prompt = with_context(run.system_prompt.as_ref().unwrap_or(&spec.system_prompt), &run.context);
-    paragraphs([prompt, absences.join("\n"), format.unwrap_or_default()])
+    paragraphs([prompt, run.instructions.clone(), absences.join("\n"), format.unwrap_or_default()])
+}
+
+/// A choice of tools, for a model that writes its calls as text.
+fn in_words(choice: ToolChoice) -> String {
+    let demand = match choice.name.as_str() {
+        _ if choice.none => "Call no tool now.".to_owned(),
+        "" if choice.required => "You must call a tool now.".to_owned(),
+        "" => String::new(),
+        name => format!("You must call `{name}` now."),
+    };
+    paragraphs([demand, if choice.single { "Make one call at most." } else { "" }.to_owned()])
 }
 
 /// A value may be a stranger's words. As a JSON string it stays on its line and within its quotes.
@@ -252,13 +274,15 @@ fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
     texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn options(spec: &AgentSpec, redactor: &Redactor) -> Result<Options, Failure> {
-    let mut extra: BTreeMap<String, Value> = match redactor.redact_json(&spec.model_options).as_str() {
-        "" => BTreeMap::new(),
-        json => serde_json::from_str(json).map_err(|error| {
-            Failure::invalid_agent(format!("model_options is not a JSON object: {error}"))
-        })?,
-    };
+fn options(spec: &AgentSpec, run: &RunOptions, redactor: &Redactor) -> Result<Options, Failure> {
+    let mut extra = BTreeMap::new();
+    for json in [&spec.model_options, &run.model_options].into_iter().filter(|json| !json.is_empty()) {
+        let fields: BTreeMap<String, Value> =
+            serde_json::from_str(&redactor.redact_json(json)).map_err(|error| {
+                Failure::invalid_agent(format!("model_options is not a JSON object: {error}"))
+            })?;
+        extra.extend(fields);
+    }
 
     // Each provider spells this one in its own way.
     let effort = extra.remove("reasoning_effort").unwrap_or_default();
@@ -266,7 +290,7 @@ fn options(spec: &AgentSpec, redactor: &Redactor) -> Result<Options, Failure> {
         Failure::invalid_agent("reasoning_effort in model_options must be a word, such as \"low\"")
     })?;
     let max_output_tokens = stated(spec.limits.unwrap_or_default().max_output_tokens).map(u64::from);
-    Ok(Options { max_output_tokens, reasoning_effort, extra, output_schema: None })
+    Ok(Options { max_output_tokens, reasoning_effort, extra, ..Options::default() })
 }
 
 #[cfg(test)]
@@ -278,7 +302,9 @@ mod tests {
         let effort = |json: &str| {
             let model_options = format!(r#"{{"reasoning_effort": {json}}}"#);
             let spec = AgentSpec { model_options, ..AgentSpec::default() };
-            options(&spec, &Redactor::default()).map(|options| options.reasoning_effort).ok()
+            options(&spec, &RunOptions::default(), &Redactor::default())
+                .map(|options| options.reasoning_effort)
+                .ok()
         };
 
         assert_eq!([r#""low""#, "null", "5"].map(effort), [Some(Some("low".to_owned())), Some(None), None]);

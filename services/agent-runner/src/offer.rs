@@ -32,6 +32,8 @@ pub struct Offer {
 pub enum Executor {
     /// The client, through an interaction.
     Client,
+    /// The client, once the run has ended.
+    NextRun,
     /// The user, who answers a question.
     User,
     /// The runner itself.
@@ -55,7 +57,7 @@ pub fn all(
     mcp_tools: Vec<Vec<McpTool>>,
     team: &Team,
 ) -> Result<Vec<Offer>, Failure> {
-    let declared = run.client_tools.iter().map(of_client);
+    let declared = run.client_tools.iter().map(|tool| of_client(tool, run.hands_over_calls));
     let built_in = spec.tools.iter().map(|name| built_in(name, spec.tool_place()));
     let http_tools = spec.http_tools.iter().map(of_http_tool);
     let mut offers = declared.chain(built_in).chain(http_tools).collect::<Result<Vec<_>, _>>()?;
@@ -101,8 +103,8 @@ fn built_in(name: &str, place: ToolPlace) -> Result<Offer, Failure> {
     })
 }
 
-fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
-    let parameters = match tool.parameters.as_str() {
+fn of_client(tool: &ClientTool, is_handed_over: bool) -> Result<Offer, Failure> {
+    let parameters: serde_json::Value = match tool.parameters.as_str() {
         "" => json!({"type": "object", "properties": {}}),
         schema => serde_json::from_str(schema).map_err(|error| {
             Failure::invalid_agent(format!(
@@ -111,6 +113,7 @@ fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
             ))
         })?,
     };
+    let schema = tool.strict.then(|| parse_schema(&tool.name, &parameters.to_string())).transpose()?;
 
     Ok(Offer {
         declaration: Declaration {
@@ -120,16 +123,19 @@ fn of_client(tool: &ClientTool) -> Result<Offer, Failure> {
         },
         effect: if tool.read_only { Effect::Read } else { Effect::Command },
         safe_to_repeat: false,
-        place: Executor::Client,
-        schema: None,
+        place: if is_handed_over { Executor::NextRun } else { Executor::Client },
+        schema: schema.map(Arc::new),
     })
+}
+
+fn parse_schema(tool: &str, json: &str) -> Result<Schema, Failure> {
+    Schema::parse(json)
+        .map_err(|problem| Failure::invalid_agent(format!("the parameters of {tool:?}: {problem}")))
 }
 
 fn of_http_tool(tool: &HttpTool) -> Result<Offer, Failure> {
     let none = r#"{"type": "object", "properties": {}, "additionalProperties": false}"#;
-    let schema = Schema::parse(if tool.parameters.is_empty() { none } else { &tool.parameters });
-    let schema = schema
-        .map_err(|problem| Failure::invalid_agent(format!("the parameters of {:?}: {problem}", tool.name)))?;
+    let schema = parse_schema(&tool.name, if tool.parameters.is_empty() { none } else { &tool.parameters })?;
 
     let (name, description) = (tool.name.clone(), tool.description.clone());
     Ok(Offer {
@@ -210,7 +216,8 @@ pub fn policy(spec: &AgentSpec, run: &RunOptions, offers: &[Offer]) -> Policy {
             [of_agent, of_message] => of_message.or(of_agent),
         };
         // A client decides for itself what it will run, as a sub-agent's policy does, and nobody should be asked twice.
-        let has_own_rules = matches!(place, Executor::Client | Executor::Runner(Means::SubAgent { .. }));
+        let has_own_rules =
+            matches!(place, Executor::Client | Executor::NextRun | Executor::Runner(Means::SubAgent { .. }));
         Some((declaration.name.clone(), rule.or(has_own_rules.then_some(Rule::Allow))?))
     };
     let mode = mode(spec, run);

@@ -19,6 +19,7 @@ mod key_set;
 mod keys;
 mod message;
 mod notes;
+mod openai;
 mod quotas;
 mod redaction;
 mod remarks;
@@ -26,6 +27,7 @@ mod secrets;
 mod service;
 mod stream;
 mod tenants;
+mod transcripts;
 mod webhooks;
 mod worker;
 
@@ -66,6 +68,7 @@ pub fn start(host: &Host, journal: &Journal) -> Api {
         .grpc(WorkerServiceServer::new(ingest.clone()))
         .grpc(AdminServiceServer::new(ingest.clone()))
         .http(front_end::routes(ingest.clone()))
+        .http(openai::routes(ingest.clone()))
         .http(http::routes(ingest))
         .public(key_set::routes(host))
 }

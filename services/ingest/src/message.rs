@@ -39,7 +39,7 @@ impl Ingest {
         let assignment = Assignment { options: request.options, ..Assignment::default() };
         let (input, spec) = self.address(key, &request.agent, request.idempotency_key, assignment).await?;
         agent::check_rules(&spec, &options.policy, &options.client_tools)?;
-        check_schema("output_schema", &options.output_schema)?;
+        check_schemas(&options)?;
         let spec = agent::with_model(spec, &options.model)?;
 
         check_optional_id("replace_run_id", &request.replace_run_id)?;
@@ -49,10 +49,10 @@ impl Ingest {
             ..SessionUpdated::default()
         };
         let terms = SendInput {
-            input: None,
             busy_policy: policy.into(),
             description: Some(description).filter(|description| *description != SessionUpdated::default()),
             replace_run_id: request.replace_run_id,
+            ..SendInput::default()
         };
         self.send_redacted(key, &spec, InputQueued { parts: request.parts, client_messages, ..input }, terms)
             .await
@@ -98,8 +98,17 @@ impl Ingest {
     }
 }
 
+pub(crate) fn check_schemas(options: &RunOptions) -> Result<(), Fault> {
+    let mut strict = options.client_tools.iter().filter(|tool| tool.strict);
+    strict
+        .try_for_each(|tool| check_schema(&format!("the parameters of {:?}", tool.name), &tool.parameters))?;
+    check_schema("output_schema", &options.output_schema)
+}
+
 fn needs_own_run(options: &RunOptions) -> bool {
     !(options.output_schema.is_empty() && options.model.is_empty())
+        || options.hands_over_calls
+        || options.tool_choice.is_some()
         || matches!(options.mode(), AgentMode::ReadOnly | AgentMode::DryRun)
         || options.policy.values().any(|rule| *rule != i32::from(ToolPolicy::Allow))
 }

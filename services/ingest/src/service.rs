@@ -8,8 +8,9 @@ use turnlog_core::{Fault, Reason, TenantId, limits};
 use turnlog_proto::v1::ingest_service_server::IngestService;
 use turnlog_proto::v1::{
     AcquireLeaseRequest, AcquireLeaseResponse, AppendRequest, AppendResponse, AppendStreamRequest,
-    AppendStreamResponse, ImportRequest, ImportResponse, KeepAliveRequest, KeepAliveResponse, PutBlobRequest,
-    PutBlobResponse, ReleaseLeaseRequest, ReleaseLeaseResponse, RenewLeaseRequest, RenewLeaseResponse,
+    AppendStreamResponse, AppendTranscriptRequest, AppendTranscriptResponse, ImportRequest, ImportResponse,
+    KeepAliveRequest, KeepAliveResponse, PutBlobRequest, PutBlobResponse, ReleaseLeaseRequest,
+    ReleaseLeaseResponse, RenewLeaseRequest, RenewLeaseResponse,
 };
 
 use crate::import::Options;
@@ -48,11 +49,19 @@ impl IngestService for Ingest {
             pace: first.pace,
             replace: first.replace,
             idempotency_key: first.idempotency_key,
+            continuation: None,
         };
         let input = stream::iter([Ok(first.data)]).chain(requests.map_ok(|request| request.data));
 
         let news = self.start_import(caller, options, input).await?;
         Ok(Response::new(news.map_ok(|news| ImportResponse { news: Some(news) }).boxed()))
+    }
+
+    async fn append_transcript(
+        &self,
+        request: Request<AppendTranscriptRequest>,
+    ) -> Result<Response<AppendTranscriptResponse>, Status> {
+        Ok(Response::new(self.keep_transcript(Caller::of(&request)?, request.into_inner()).await?))
     }
 
     async fn keep_alive(

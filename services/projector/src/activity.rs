@@ -8,7 +8,7 @@ use turnlog_proto::internal::{OpenStep, RunTally};
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{Event, InteractionKind, Message, Role, RunStatus, UsageReported};
+use turnlog_proto::v1::{Decision, Event, InteractionKind, Message, Role, RunStatus, UsageReported};
 use turnlog_store::{RunSummary, Step};
 
 /// Past this many calls with no result, a run's further ones are counted and not timed.
@@ -135,6 +135,21 @@ impl Steps<'_> {
                 if let Some(open) = self.tally.calls.get_mut(&key(event, &starting.call_id)) {
                     open.start_us = now_us;
                 }
+            }
+            Body::InteractionRequested(request) if request.kind() == InteractionKind::Approval => {
+                if let Some(open) = self.tally.calls.get_mut(&key(event, &request.call_id)) {
+                    open.request_id = key(event, &request.interaction_id);
+                }
+            }
+            // A person's wait is not the tool's, and a call that was refused neither runs nor fails.
+            Body::InteractionResolved(answer) => {
+                let approval = key(event, &answer.interaction_id);
+                self.tally.calls.retain(|_, open| {
+                    if open.request_id == approval {
+                        open.start_us = now_us;
+                    }
+                    open.request_id != approval || answer.decision() == Decision::Approved
+                });
             }
             Body::ScopeEnded(_) => drop(self.tally.requests.remove(&event.scope_id)),
             _ => closed.into_iter().for_each(|message| self.close(message)),

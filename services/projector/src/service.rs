@@ -134,6 +134,16 @@ impl SessionService for Projector {
         Ok(Response::new(self.checkpoints(&reader, request.get_ref()).await?))
     }
 
+    async fn list_transcripts(
+        &self,
+        request: Request<ListTranscriptsRequest>,
+    ) -> Answer<ListTranscriptsResponse> {
+        let (reader, _page) = self.reader(&request, &request.get_ref().session_id).await?;
+        let session = self.journal.session(&reader.key).await?.session;
+        let transcripts = self.journal.transcripts(session).await?.by_name.into_keys().collect();
+        Ok(Response::new(ListTranscriptsResponse { transcripts }))
+    }
+
     async fn get_blob(&self, request: Request<GetBlobRequest>) -> Answer<GetBlobResponse> {
         let work = Caller::of(&request)?.work;
         let GetBlobRequest { blob_id, offset_bytes } = request.get_ref();

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use tracing::Span;
 use turnlog_bus::{Bus, Notice, Topic};
-use turnlog_core::{Fault, Moment, Reason, RunState, SessionKey, SessionState, WorkerPool, decide, keyed};
+use turnlog_core::{Fault, Moment, Reason, RunState, SessionKey, SessionState, WorkerPool, decide, index};
 use turnlog_host::telemetry;
 use turnlog_proto::internal::{LogRow, Reply};
 use turnlog_proto::v1::Event;
@@ -186,7 +186,7 @@ pub(crate) async fn publish(
 }
 
 pub(crate) fn index_entries(event: &Event) -> impl Iterator<Item = (String, u64)> {
-    keyed::index_ids(event).map(|id| (id, event.seq))
+    index::entries(event).map(|id| (id, event.seq))
 }
 
 fn usage_row(state: &SessionState, event: &Event) -> Option<UsageRow> {

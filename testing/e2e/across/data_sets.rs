@@ -17,8 +17,11 @@ async fn the_sessions_that_meet_the_filters_are_a_line_each_with_their_prompt_an
         .await
         .unwrap();
     bob.say("plain", "1", "Hi").await;
-    client.append("unanswered", Producer::new("r").turn("Hello?", "")[..3].to_vec()).await.unwrap();
-    for session_id in ["liked", "plain", "unanswered"] {
+    let mut turn = Producer::new("r").turn("Hello?", "Half an");
+    client.append("unfinished", turn[..5].to_vec()).await.unwrap();
+    turn.drain(1..3);
+    client.append("unprompted", turn).await.unwrap();
+    for session_id in ["liked", "plain", "unfinished", "unprompted"] {
         client.get_session(session_id).await.unwrap();
     }
 

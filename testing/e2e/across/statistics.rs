@@ -163,3 +163,19 @@ async fn a_hosted_agents_times_are_in_the_statistics_and_the_metrics() {
     assert_eq!(value(runner, "gen_ai_client_operation_time_to_first_chunk_seconds_count", &[]).await, 2.0);
     assert_eq!(value(runner, "turnlog_tool_duration_seconds_count", &[r#"place="mcp""#]).await, 1.0);
 }
+
+#[tokio::test]
+async fn a_persons_wait_is_not_the_tools_and_a_refusal_is_no_failure() {
+    let (_cluster, tenant) = start().await;
+
+    for (decision, is_error) in [("DECISION_APPROVED", false), ("DECISION_REJECTED", true)] {
+        let [call, whole, result, end] = tool_call("refund", 0, 62, is_error);
+        let asked = json!({"interactionRequested": {"interactionId": "i", "kind": 1, "callId": "refund-0"}});
+        let answered = json!({"interactionResolved": {"interactionId": "i", "decision": decision}});
+        let events = [(0, json!({"runStarted": {}})), call, whole, (0, asked), (60, answered), result, end];
+        write(&tenant.client, decision, "r", events).await;
+    }
+
+    let refund = statistics(&tenant.client, "TOOLS", json!({})).await.remove(0);
+    assert_eq!((refund.count, refund.failed_count, refund.duration.unwrap().p95_ms), (2, 0, 2_000.0));
+}

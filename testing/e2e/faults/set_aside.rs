@@ -155,6 +155,7 @@ async fn it_takes_no_write_and_holds_no_place_but_can_be_salvaged_deleted_or_lef
         client.append(session_id, [Producer::new("r").start()]).await.unwrap();
     }
     until_none(&cluster, "unprojected").await;
+    until_none(&cluster, "unindexed").await;
 
     // One damaged row fails neither a list nor a search.
     let (deleted, expired) = (of("deleted"), of("expired"));

@@ -1,6 +1,7 @@
 //! Every limit at its edge: the value at the limit is accepted, and one more is refused by name and stores nothing.
 
 mod agents;
+mod openai;
 mod session;
 mod tenant;
 mod transport;
@@ -66,6 +67,9 @@ const CASES: &[Case] = cases! {
     ANSWER_BYTES: agents::answer,
     WEBHOOKS: tenant::webhooks,
     WEBHOOK_URL_BYTES: tenant::webhook_url,
+    INPUT_BYTES: openai::input,
+    INPUT_ITEMS: openai::items,
+    TRANSCRIPTS: openai::transcripts,
     QUERY_BYTES: tenant::query,
 };
 

@@ -71,7 +71,7 @@ async fn a_repeated_call_is_warned_the_third_time_and_stopped_the_fifth() {
     let mut replies: Vec<_> =
         (0..4).map(|step| Reply::new().call("c", "office__echo", spellings[step % 2])).collect();
     replies.extend([replies[0].clone().call("d", "office__echo", echo("other")), say("Sorry.")]);
-    let chat = stage.chat(spec, replies).await;
+    let chat = stage.chat(merged(spec, json!({"limits": {"maxParallelCalls": 1}})), replies).await;
 
     assert_blocked(&chat.good_turn("Go").await, "loop");
     chat.good_turn("Why?").await;

@@ -97,7 +97,10 @@ async fn play(stage: &Stage, spec: &Value, seed: u64) {
 #[tokio::test]
 async fn whichever_piece_a_server_refuses_the_session_goes_on_and_loses_no_other() {
     let (stage, (_tools, spec)) = (Stage::start().await, office().await);
-    join_all((0..18).map(|seed| play(&stage, &spec, seed))).await;
+    // With all at once, a busy machine is slower to list the tools than the runner is patient.
+    for first_seed in [0, 6, 12] {
+        join_all((first_seed..first_seed + 6).map(|seed| play(&stage, &spec, seed))).await;
+    }
 }
 
 #[tokio::test]

@@ -6,10 +6,11 @@ import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
+import OpenAI from "openai";
 
 import { root, run } from "../support/compose.js";
 import { Edge } from "../support/edge.js";
-import { Model } from "../support/model.js";
+import { Model, gate } from "../support/model.js";
 import { SERVICES, Stack } from "../support/stack.js";
 
 const { stack, edge } = await Stack.start();
@@ -30,6 +31,42 @@ test("gRPC passes: a stream in, a stream out, a query and reflection", async () 
 test("the key that signs calls to tools is published", async () => {
   const words = ["-fsS", "--cacert", edge.authority, `${edge.url}/.well-known/jwks.json`];
   assert.equal(JSON.parse(await run("curl", words)).keys[0].alg, "ES256");
+});
+
+test("OpenAI's SDK resumes a stream with every token once, after ingest was killed in its midst", async () => {
+  const [model, pause, words] = [new Model(), gate(), ["one ", "two ", "three ", "four"]];
+  model.on("Count.", [...words.slice(0, 2), pause, ...words.slice(2)]);
+  const spec = { provider: "openai-chat", model: "m", baseUrl: await model.start(), tools: ["ask"] };
+  await edge.call("AdminService/ApplyAgent", { name: "counter", spec });
+  assert.equal(
+    JSON.parse(
+      await run("curl", [
+        "-fsS",
+        "--cacert",
+        edge.authority,
+        "-H",
+        `authorization: Bearer ${edge.key}`,
+        `${edge.url}/v1/models/counter`,
+      ]),
+    ).id,
+    "counter",
+  );
+
+  const openai = new OpenAI({ baseURL: `http://${stack.addressOf("ingest")}/v1`, apiKey: edge.key });
+  let [id, cursor, text] = ["", 0, ""];
+  const read = async (/** @type {AsyncIterable<OpenAI.Responses.ResponseStreamEvent>} */ events) => {
+    for await (const event of events) {
+      cursor = event.sequence_number;
+      if (event.type === "response.created") id = event.response.id;
+      if (event.type !== "response.output_text.delta") continue;
+      if ((text += event.delta) === "one two ") await stack.crash("ingest");
+    }
+  };
+
+  await assert.rejects(read(await openai.responses.create({ model: "counter", input: "Count.", stream: true })));
+  pause.open();
+  await read(await openai.responses.retrieve(id, { stream: true, starting_after: cursor }));
+  assert.equal(text, words.join(""));
 });
 
 test("a live stream gets each event as it is committed, whatever the session's id", async () => {

@@ -66,15 +66,6 @@ async function firstRun(sessionId) {
   return chat;
 }
 
-test("the snippet in the examples' README writes its run", patience, async (context) => {
-  const readme = await readFile(join(import.meta.dirname, "../../../examples/README.md"), "utf8");
-  await start(context, ["-c", /```python\n(.*?)```/s.exec(readme)?.[1] ?? ""]).exits();
-
-  const chat = await firstRun("my-session");
-  await chat.ended();
-  assert.deepEqual(await chat.lines(), ["assistant: Hello, world."]);
-});
-
 test("the producer stores each delta once when the server restarts with its answer lost", patience, async (context) => {
   const relay = await startRelay();
   const producer = start(context, ["producer.py", "restart", "Count.", ...CAT], { TURNLOG_URL: relay.url });

@@ -18,7 +18,8 @@ const readme = marked.lexer(await readFile(join(root, "README.md"), "utf8"));
 /** @type {import("marked").Tokens.Generic[]} */
 const tokens = [];
 void marked.walkTokens(readme, (token) => void tokens.push(token));
-const blocks = tokens.filter((token) => token.type === "code");
+// The scenario `python` runs the rest.
+const blocks = tokens.filter((token) => token.type === "code" && token.lang !== "python");
 const [opening, ...pasted] = blocks.map((block) => block.text);
 
 /** A checkout in which the program is built, with a `cargo` that only says where. It is also the home folder. */

@@ -1,5 +1,6 @@
 // A scripted model that speaks OpenAI's chat completions. A test gives the replies to each prompt.
 
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
@@ -11,10 +12,13 @@ import { json } from "node:stream/consumers";
  * @typedef {{ said: string[], isDropped: boolean }} Request what the model was sent, but for the system prompt
  */
 
+const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
+
 export class Model {
   /** @type {Map<string | RegExp, { replies: Piece[][], requests: Request[] }>} */
   #scripts = new Map();
   #callCount = 0;
+  #improvises = false;
   #server = createServer((request, response) => {
     json(request).then(
       (body) => this.#answer(body, response),
@@ -26,6 +30,15 @@ export class Model {
   async start() {
     await once(this.#server.listen(0, "127.0.0.1").unref(), "listening");
     return `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (this.#server.address()).port}/v1`;
+  }
+
+  /**
+   * Has it answer any prompt: one about the weather with a call to the tool `weather`, a tool's result by repeating it,
+   * one that asks for JSON with some, and any other with all that the user has said, a word at a time.
+   */
+  improvising() {
+    this.#improvises = true;
+    return this;
   }
 
   /**
@@ -46,9 +59,12 @@ export class Model {
    * @param {import("node:http").ServerResponse} response
    */
   async #answer(body, response) {
-    const send = (/** @type {object} */ chunk) => response.write(`data: ${JSON.stringify(chunk)}\n\n`);
-    const pieces = body.tools ? this.#reply(body.messages, response) : ["A scripted title"];
+    const head = { id: `chatcmpl-${randomUUID()}`, object: "chat.completion.chunk", created: 1, model: body.model };
+    const send = (/** @type {object} */ chunk) => response.write(`data: ${JSON.stringify({ ...head, ...chunk })}\n\n`);
+    const scripted = () => (body.tools ? this.#reply(body.messages, response) : ["A scripted title"]);
+    const pieces = this.#improvises ? improvise(body.messages) : scripted();
     let finish = "stop";
+    if (!body.stream) return this.#answerAtOnce({ ...head, object: "chat.completion" }, pieces, response);
 
     for (const piece of pieces) {
       if (typeof piece === "number") return response.writeHead(piece).end('{"error": {"message": "No."}}');
@@ -57,17 +73,40 @@ export class Model {
       if (piece instanceof Promise) {
         await piece;
       } else if (typeof piece === "string") {
-        send({ choices: [{ index: 0, delta: { content: piece } }] });
+        send({ choices: [{ index: 0, delta: { role: "assistant", content: piece } }] });
       } else {
-        const call = { name: piece.tool, arguments: JSON.stringify(piece.input) };
-        const calls = [{ index: 0, id: `call_${++this.#callCount}`, type: "function", function: call }];
-        send({ choices: [{ index: 0, delta: { tool_calls: calls } }] });
+        const calls = [{ index: 0, ...this.#call(piece) }];
+        send({ choices: [{ index: 0, delta: { role: "assistant", tool_calls: calls } }] });
         finish = "tool_calls";
       }
     }
-    const usage = { prompt_tokens: 100, completion_tokens: 10 };
-    send({ choices: [{ index: 0, delta: {}, finish_reason: finish }], usage });
+    send({ choices: [{ index: 0, delta: {}, finish_reason: finish }], usage: USAGE });
     response.end("data: [DONE]\n\n");
+  }
+
+  /**
+   * @param {object} head
+   * @param {any[]} pieces
+   * @param {import("node:http").ServerResponse} response
+   */
+  #answerAtOnce(head, pieces, response) {
+    const [first] = pieces;
+    const message = {
+      role: "assistant",
+      ...(first.tool ? { tool_calls: [this.#call(first)] } : { content: pieces.join("") }),
+    };
+    const choices = [{ index: 0, message, finish_reason: first.tool ? "tool_calls" : "stop" }];
+    response.writeHead(typeof first === "number" ? first : 200, { "content-type": "application/json" });
+    response.end(JSON.stringify({ ...head, choices, usage: USAGE }));
+  }
+
+  /** @param {{ tool: string, input: object }} piece */
+  #call({ tool, input }) {
+    return {
+      id: `call_${++this.#callCount}`,
+      type: "function",
+      function: { name: tool, arguments: JSON.stringify(input) },
+    };
   }
 
   /**
@@ -75,8 +114,6 @@ export class Model {
    * @param {import("node:http").ServerResponse} response
    */
   #reply(messages, response) {
-    const text = (/** @type {any} */ { content }) =>
-      Array.isArray(content) ? content.map((part) => part.text ?? `[${part.type}]`).join("") : (content ?? "");
     const prompt = text(messages.findLast((message) => message.role === "user"));
     const script = [...this.#scripts].find(([key]) => (key instanceof RegExp ? key.test(prompt) : key === prompt))?.[1];
 
@@ -84,6 +121,24 @@ export class Model {
     response.on("close", () => (request.isDropped = !response.writableEnded));
     return script?.replies[script.requests.push(request) - 1] ?? [`No reply is scripted for: ${prompt}`];
   }
+}
+
+const text = (/** @type {any} */ { content }) =>
+  Array.isArray(content) ? content.map((part) => part.text ?? `[${part.type}]`).join("") : (content ?? "");
+
+/**
+ * @param {any[]} messages
+ * @returns {Piece[]}
+ */
+function improvise(messages) {
+  const last = text(messages.at(-1));
+  if (messages.at(-1).role === "tool") return ["It is ", last];
+  if (last.includes("weather")) return [{ tool: "weather", input: { city: "Oslo" } }];
+  if (last.includes("JSON")) return ['{"city": ', '"Oslo"}'];
+  if (last.includes("refuse")) return [401];
+
+  const said = messages.filter((message) => message.role === "user").map(text);
+  return `You said: ${said.join(" | ")}`.split(/(?<= )/);
 }
 
 /** A place at which a reply waits until the test lets it go on. */

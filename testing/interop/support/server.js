@@ -29,9 +29,10 @@ export async function scratchFolder(close = async () => {}) {
 export async function startServer() {
   const folder = await scratchFolder(() => running.stop());
   let running = launch(folder, "--listen", "127.0.0.1:0");
-  const { url, key, databaseUrl, consoleLink } = await running.ready;
+  const { url, key, adminKey, databaseUrl, consoleLink } = await running.ready;
 
   return Object.assign(new Server(url, key, consoleLink), {
+    adminKey,
     databaseUrl,
     stop: () => running.stop(),
     /**
@@ -60,7 +61,7 @@ function launch(folder, ...options) {
     const settings = await eventually("the settings", () => readFile(join(data, "env"), "utf8").catch(() => ""));
     const setting = (/** @type {string} */ name) => new RegExp(`^${name}=(.*)$`, "m").exec(settings)?.[1] ?? "";
     const [url, key, databaseUrl] = ["TURNLOG_URL", "TURNLOG_API_KEY", "DATABASE_URL"].map(setting);
-    return { url, key, databaseUrl, consoleLink };
+    return { url, key, adminKey: setting("TURNLOG_ADMIN_KEY"), databaseUrl, consoleLink };
   });
   return { ready, stop: async () => void (await server.stop()) };
 }

@@ -66,13 +66,24 @@ export class Stack {
   /**
    * Stops one process, or all.
    * @param {string} [only]
+   * @param {NodeJS.Signals} [signal]
    */
-  async stop(only) {
+  async stop(only, signal = "SIGTERM") {
     for (const [name, child] of [...this.#children].reverse()) {
       if (only && name !== only) continue;
       this.#children.delete(name);
-      if (child.kill("SIGTERM")) await once(child, "exit");
+      if (child.kill(signal)) await once(child, "exit");
     }
+  }
+
+  /**
+   * Kills a service, and starts it again.
+   * @param {string} name
+   */
+  async crash(name) {
+    await this.stop(name, "SIGKILL");
+    this.#startService(name);
+    await this.eventually(() => this.#checkHealth(name));
   }
 
   /**

@@ -68,6 +68,7 @@ impl Tools {
                 description: declaration.description,
                 parameters: declaration.parameters.to_string(),
                 read_only: effect == Effect::Read,
+                strict: false,
             })
             .collect()
     }

@@ -126,7 +126,7 @@ impl Draft<'_> {
         }
     }
 
-    fn check_head(&self, expected_seq: u64) -> Result<(), Fault> {
+    pub(super) fn check_head(&self, expected_seq: u64) -> Result<(), Fault> {
         let head_seq = self.state.head_seq;
         if head_seq == expected_seq {
             return Ok(());

@@ -8,8 +8,8 @@ use prost::Message;
 use turnlog_proto::internal::{Dispatch, SendInput};
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
-    Assignment, BusyPolicy, Event, InputQueued, InputWithdrawn, ItemKind, ItemStarted, Rewound, Role,
-    RunStarted, SendMessageResponse, SessionUpdated, TakeSteeringRequest,
+    Assignment, BusyPolicy, Event, InputQueued, InputWithdrawn, ItemCompleted, ItemKind, ItemStarted,
+    Rewound, Role, RunStarted, SendMessageResponse, SessionUpdated, TakeSteeringRequest,
 };
 
 use super::lease::check_fence;
@@ -29,7 +29,9 @@ impl Draft<'_> {
         if let Recall::Stored(seq) | Recall::Conflict(seq) = self.state.seen.recall(&event) {
             return self.recall_message(&input, seq);
         }
+        send.expected_seq.map_or(Ok(()), |seq| self.check_head(seq))?;
         self.check_message(&event, &input, policy)?;
+        check_given(&send.given, &keyed::run_id(&input.input_id), policy)?;
         // Nothing may be refused once the first event is recorded, and a new session has no run to replace.
         let replaces = !send.replace_run_id.is_empty();
         if replaces && self.state.head_seq == 0 {
@@ -49,7 +51,9 @@ impl Draft<'_> {
             for run_id in self.state.running_run_ids() {
                 self.interrupt(&run_id)?;
             }
-            self.start_input(input.clone())?;
+        }
+        if matches!(policy, BusyPolicy::Interrupt | BusyPolicy::Reject) {
+            self.start_input(input.clone(), send.given)?;
         }
         self.advance_queue()?;
         Ok(self.describe_message(&input, seq))
@@ -59,7 +63,7 @@ impl Draft<'_> {
     pub(super) fn advance_queue(&mut self) -> Result<(), Fault> {
         let is_free = |_: &&InputQueued| !self.state.header.ended && !self.state.is_busy();
         let next = self.state.startable_inputs().next().filter(is_free).cloned();
-        next.map_or(Ok(()), |next| self.start_input(next))
+        next.map_or(Ok(()), |next| self.start_input(next, Vec::new()))
     }
 
     /// A steering message enters its run only when the worker is ready for it. Until then it is in the queue,
@@ -180,7 +184,7 @@ impl Draft<'_> {
         seq
     }
 
-    fn start_input(&mut self, input: InputQueued) -> Result<(), Fault> {
+    fn start_input(&mut self, input: InputQueued, given: Vec<Event>) -> Result<(), Fault> {
         let assignment = input.assignment.clone().unwrap_or_default();
         let (run_id, hosted) = (keyed::run_id(&input.input_id), assignment.hosted);
         let queued = self.state.header.queue.iter().find(|queued| queued.input_id == input.input_id);
@@ -202,7 +206,20 @@ impl Draft<'_> {
         let control = &mut self.change_run(&run_id)?.control;
         (control.dispatch, control.trace_parent) = (Some(Dispatch { hosted }), trace_parent);
 
-        if is_compaction(&input) { Ok(()) } else { self.deliver(&run_id, input) }
+        for event in given {
+            self.add_given(&run_id, event)?;
+        }
+        if input.parts.is_empty() { Ok(()) } else { self.deliver(&run_id, input) }
+    }
+
+    fn add_given(&mut self, run_id: &str, event: Event) -> Result<(), Fault> {
+        let item_id =
+            event.body.as_ref().and_then(Body::item).map(|(id, _)| id.to_owned()).unwrap_or_default();
+
+        rules::check(self.state, &event)?;
+        self.record(event);
+        self.emit(run_id, "", Body::ItemCompleted(ItemCompleted { item_id, ..ItemCompleted::default() }))
+            .map(drop)
     }
 
     fn deliver(&mut self, run_id: &str, input: InputQueued) -> Result<(), Fault> {
@@ -227,6 +244,15 @@ impl Draft<'_> {
             duplicate: false,
         }
     }
+}
+
+/// Given items do not wait in the queue, and none may be refused once its run has started.
+fn check_given(given: &[Event], run_id: &str, policy: BusyPolicy) -> Result<(), Fault> {
+    let starts_at_once = matches!(policy, BusyPolicy::Interrupt | BusyPolicy::Reject);
+    if given.iter().any(|event| !starts_at_once || event.run_id != run_id) {
+        return Err(Reason::Internal.because("given items need a run of their own that starts at once"));
+    }
+    given.iter().try_for_each(|event| shape::check(event).and(rules::check_snapshot(event.parts())))
 }
 
 fn is_compaction(input: &InputQueued) -> bool {

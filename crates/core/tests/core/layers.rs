@@ -22,7 +22,7 @@ const LAYERS: &[&[&str]] = &[
     CLIENT_APPS,
     &["command-line"],
     &["client", "local", "egress", "tools"],
-    &["views"],
+    &["views", "responses"],
     &["model", "sources", "search"],
     &["history", "redact"],
     &["core"],

@@ -38,7 +38,7 @@ impl Cors {
         let layer = CorsLayer::new().allow_origin(allowed).allow_headers(AllowHeaders::mirror_request());
         Some(
             layer
-                .allow_methods([Method::GET, Method::POST])
+                .allow_methods([Method::GET, Method::POST, Method::DELETE])
                 .expose_headers(EXPOSED)
                 .max_age(PREFLIGHT_LIFETIME),
         )

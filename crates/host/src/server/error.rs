@@ -57,7 +57,7 @@ impl HttpError {
 
     /// Answers with this HTTP status, in place of the one that the gRPC code maps to.
     #[must_use]
-    pub(super) fn with_status(mut self, http_status: StatusCode) -> HttpError {
+    pub fn with_status(mut self, http_status: StatusCode) -> HttpError {
         self.0.http_status = Some(http_status);
         self
     }

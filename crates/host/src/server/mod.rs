@@ -14,6 +14,7 @@ mod grpc_messages;
 mod json;
 mod linger;
 mod method;
+mod openai_error;
 mod pace;
 mod probes;
 mod routes;
@@ -45,6 +46,7 @@ pub use error::{HttpError, refusal_reason, refuse, refuse_by};
 pub use events::event_stream;
 pub use farewell::Farewell;
 pub use grpc::is_grpc;
+pub use openai_error::openai_error;
 pub use routes::Routes;
 pub use tls::TlsFiles;
 pub use upload::Upload;
@@ -132,6 +134,7 @@ fn router(mut api: Api, guard: impl FnOnce(Router) -> Router, mut probes: Api) -
     Ok(router
         .merge(probes.into_router(&descriptors)?.merge(public).method_not_allowed_fallback(wrong_method))
         .fallback(unknown_route)
+        .layer(middleware::from_fn(openai_error::reshape))
         .layer(middleware::map_request(linger::read_on_after_refusal))
         // This builds each route once, rather than for every call.
         .with_state(()))

@@ -29,6 +29,11 @@ impl<S: Clone + Send + Sync + 'static> Routes<S> {
         self.route(Method::POST, path, routing::post(handler))
     }
 
+    /// Adds a route for `DELETE`.
+    pub fn delete<T: 'static>(self, path: &str, handler: impl Handler<T, S>) -> Routes<S> {
+        self.route(Method::DELETE, path, routing::delete(handler))
+    }
+
     /// Gives the handlers their state.
     pub fn with_state(self, state: S) -> Routes {
         Routes { router: self.router.with_state(state), endpoints: self.endpoints }

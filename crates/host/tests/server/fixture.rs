@@ -141,6 +141,13 @@ impl IngestService for Mirror {
         Ok(Response::new(request.into_inner().map_ok(|_| ImportResponse::default()).boxed()))
     }
 
+    async fn append_transcript(
+        &self,
+        _: Request<AppendTranscriptRequest>,
+    ) -> Reply<AppendTranscriptResponse> {
+        Ok(Response::new(AppendTranscriptResponse::default()))
+    }
+
     async fn keep_alive(&self, _: Request<KeepAliveRequest>) -> Reply<KeepAliveResponse> {
         self.0.wait().await;
         self.0.wait().await;

@@ -109,7 +109,8 @@ fn contents(file: &Artifact) -> Option<Input<'_>> {
 
 fn image_link(file: &Artifact) -> Option<&str> {
     let Some(Location::Uri(uri)) = &file.location else { return None };
-    (uri.starts_with("https://") && IMAGE_TYPES.contains(&file.media_type.as_str())).then_some(uri)
+    let is_image = file.media_type == "image/*" || IMAGE_TYPES.contains(&file.media_type.as_str());
+    (uri.starts_with("https://") && is_image).then_some(uri)
 }
 
 /// Whether a file, as it stands in a user's message, gives a model more than its name.

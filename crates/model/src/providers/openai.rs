@@ -1,7 +1,9 @@
 //! What OpenAI's two protocols share.
 
 use serde_json::Value;
-use turnlog_proto::v1::Usage;
+use turnlog_proto::v1::{ToolChoice, Usage};
+
+use crate::request::body::{Fields, Request};
 
 pub(crate) const BASE_URL: &str = "https://api.openai.com/v1";
 pub(crate) const KEY_HEADER: (&str, &str) = ("authorization", "Bearer ");
@@ -38,7 +40,19 @@ pub(crate) fn usage(usage: &Value, input: &str, output: &str) -> Option<Usage> {
 }
 
 /// The fields that ask for an answer of the request's schema. OpenAI takes only that of an object.
-pub(super) fn answer_format(request: &crate::request::Request) -> Option<serde_json::Value> {
+pub(super) fn answer_format(request: &Request) -> Option<serde_json::Value> {
     let schema = request.options.output_schema.as_ref().filter(|schema| schema["type"] == "object")?;
     Some(serde_json::json!({"name": "answer", "schema": schema, "strict": crate::schema::is_strict(schema)}))
+}
+
+/// Sets `tool_choice`, in which the two protocols name a tool differently, and `parallel_tool_calls`.
+pub(super) fn choose_tools(fields: &mut Fields<'_>, request: &Request, named: fn(&str) -> Value) {
+    let Some(choice) = request.tool_choice() else { return };
+    let value = match choice {
+        ToolChoice { none: true, .. } => "none".into(),
+        ToolChoice { name, .. } if !name.is_empty() => named(name),
+        ToolChoice { required, .. } => required.then_some("required").into(),
+    };
+    fields.set("tool_choice", value);
+    fields.set("parallel_tool_calls", choice.single.then_some(false));
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use turnlog_core::agent::{Declaration, RESERVED_OPTIONS};
+use turnlog_proto::v1::ToolChoice;
 
 /// Why no request can be made.
 #[derive(Debug, thiserror::Error)]
@@ -33,6 +34,13 @@ pub struct Request<'a> {
     pub history: &'a str,
 }
 
+impl Request<'_> {
+    /// What to say about its tools, if it has any.
+    pub(crate) fn tool_choice(&self) -> Option<&ToolChoice> {
+        self.options.tool_choice.as_ref().filter(|_| !self.tools.is_empty())
+    }
+}
+
 /// The settings of a request. What is not set is left to the provider.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,6 +54,9 @@ pub struct Options {
     /// The JSON Schema of the answer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub output_schema: Option<Value>,
+    /// What the model is to do about its tools.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_choice: Option<ToolChoice>,
 }
 
 impl Options {

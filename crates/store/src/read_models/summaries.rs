@@ -6,7 +6,7 @@ use turnlog_proto::v1::{Session, SessionFilter, SessionOrder};
 use uuid::Uuid;
 
 use super::facets::bounds_us;
-use crate::{Result, Store};
+use crate::{Result, SessionRef, Store};
 
 const ALL: &str = "
     SELECT create_time_us, session_uuid, session_id,
@@ -73,6 +73,15 @@ pub struct SessionPosition {
 }
 
 impl Store {
+    /// A session's summary as far as it has been projected, which its `head_seq` tells.
+    pub async fn summary(&self, session: SessionRef) -> Result<Option<Session>> {
+        let query = sqlx::query_scalar::<_, Vec<u8>>(
+            "SELECT summary FROM session_summaries WHERE tenant_id = $1 AND session_uuid = $2",
+        );
+        let summary = query.bind(session.tenant.0).bind(session.uuid).fetch_optional(&self.pool).await?;
+        Ok(summary.map(|bytes| prost::Message::decode(bytes.as_slice())).transpose()?)
+    }
+
     /// The tenant's sessions that meet `filter`, newest first, from after `beyond` on. Those that begin
     /// past `max_bytes` are left empty.
     pub async fn list_sessions(

@@ -19,7 +19,7 @@ pub(super) fn text(redactor: &Redactor, text: &str) -> String {
 }
 
 pub(super) fn instructions(agent: &Agent, conversation: &Conversation) -> String {
-    let system = agent.preamble(false, true).system;
+    let system = agent.preamble(false, true, false).system;
     let texts = [&system].into_iter().chain(&conversation.instructions).filter(|words| !words.is_empty());
     latest(texts.map(|words| part("text", text(&agent.redactor, words)))).to_string()
 }

@@ -15,7 +15,7 @@ use turnlog_proto::v1::{
 use turnlog_redact::{MASK, Redactor};
 use turnlog_tools::{AskUser, Decision, Effect, Output, Rule, parse_arguments};
 
-use super::{Step, budget};
+use super::{Step, budget, ending};
 use crate::agent::Agent;
 use crate::delegate::Task;
 use crate::offer::{Executor, Means, Offer};
@@ -59,10 +59,19 @@ impl Execution {
     }
 }
 
-/// The step for the first call that has no result, if there is one. Reads that follow a read join it.
+/// The step for the first call that has no result, if there is one. Reads that follow a read join it. Calls that are to
+/// be handed over wait until no other is left, and then end the run.
 pub(super) fn step(turn: &Turn, agent: &Agent, now_us: i64) -> Option<Step> {
-    let mut calls = turn.calls.due();
-    let first = calls.next()?;
+    let (handed_over, own): (Vec<&Call>, Vec<&Call>) = turn.calls.due().partition(|call| {
+        agent.offer(&call.name).is_some_and(|offer| matches!(offer.place, Executor::NextRun))
+            && matches!(advance(call, turn, agent, now_us, 0), Ok(Step::Leave))
+            && !matches!(call.progress, Progress::Waiting(_))
+    });
+
+    let mut calls = own.into_iter();
+    let Some(first) = calls.next() else {
+        return (!handed_over.is_empty()).then(|| Step::Write(ending::handed_over(&handed_over)));
+    };
     let mut batch = match advance(first, turn, agent, now_us, 0) {
         Ok(Step::Execute(batch)) => batch,
         Ok(step) => return Some(step),
@@ -148,6 +157,7 @@ fn advance(
             InteractionRequested { staff_only: true, ..approval(call) }
         }
         (_, Executor::Client) => for_client(call).map_err(Output::error)?,
+        (_, Executor::NextRun) => return Ok(Step::Leave),
         (_, Executor::User) => question(call).map_err(Output::error)?,
         (_, Executor::Runner(means)) => return execute(offer, means),
     };

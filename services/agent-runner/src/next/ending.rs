@@ -7,7 +7,7 @@ use turnlog_proto::v1::{
     TaskStatus,
 };
 
-use crate::turn::{Response, Stop, Turn};
+use crate::turn::{Call, Response, Stop, Turn};
 
 pub(super) fn answered(answer: &Response, output: String) -> Vec<Body> {
     let output_ref = |item_id: &String| OutputRef { item_id: item_id.clone(), ..OutputRef::default() };
@@ -33,6 +33,15 @@ pub(super) fn answered(answer: &Response, output: String) -> Vec<Body> {
         limit_reached: false,
         budget_reached: false,
         output,
+    })]
+}
+
+/// Ends a run whose answer is calls for its client to carry out.
+pub(super) fn handed_over(calls: &[&Call]) -> Vec<Body> {
+    let output_ref = |call: &&Call| OutputRef { item_id: call.item_id.clone(), ..OutputRef::default() };
+    vec![Body::RunCompleted(RunCompleted {
+        output_refs: calls.iter().map(output_ref).collect(),
+        ..RunCompleted::default()
     })]
 }
 

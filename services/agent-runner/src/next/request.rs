@@ -119,7 +119,7 @@ impl Drafting<'_> {
 
     fn preamble(&self, edits: Edits) -> Preamble {
         let has_notes = self.withheld().iter().all(|withheld| withheld.content != Content::Notes);
-        self.agent.preamble(edits.calls_as_text, has_notes)
+        self.agent.preamble(edits.calls_as_text, has_notes, self.turn.step_count == 0)
     }
 
     /// What the server must report of a step, if it is one that may cut a prompt and say nothing.

@@ -95,9 +95,12 @@ impl Calls {
         }
     }
 
-    /// Only the first call ever waits for somebody.
+    /// Only one call at a time waits for somebody.
     fn resolve(&mut self, resolution: &InteractionResolved) {
-        let Some(call) = self.due.front_mut() else { return };
+        let Some(call) = self.due.iter_mut().find(|call| matches!(call.progress, Progress::Waiting(_)))
+        else {
+            return;
+        };
         if let Progress::Waiting(kind) = call.progress {
             call.approver = resolution.actor.clone().filter(|_| kind == InteractionKind::Approval);
             call.progress = Progress::Resolved(kind, resolution.clone());

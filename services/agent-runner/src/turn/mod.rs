@@ -65,7 +65,7 @@ pub struct Stop {
 
 impl Stop {
     /// The code of the error that notes a refusal, or a content filter.
-    pub const REFUSED: &str = "answer_refused";
+    pub const REFUSED: &str = turnlog_core::agent::ANSWER_REFUSED;
     /// The code for a reason that only the provider knows.
     pub const OTHER: &str = "answer_stopped";
 

@@ -155,6 +155,12 @@ impl From<Resume> for Reply {
 impl From<Tool> for ClientTool {
     fn from(tool: Tool) -> ClientTool {
         let parameters = tool.parameters.map(|schema| schema.to_string()).unwrap_or_default();
-        ClientTool { name: tool.name, description: tool.description, parameters, read_only: false }
+        ClientTool {
+            name: tool.name,
+            description: tool.description,
+            parameters,
+            read_only: false,
+            strict: false,
+        }
     }
 }

@@ -112,7 +112,7 @@ impl Ingest {
     }
 
     /// The session's running runs. One that does not exist has none.
-    pub(super) async fn running_runs(&self, key: &SessionKey) -> Result<Vec<Run>, Fault> {
+    pub(crate) async fn running_runs(&self, key: &SessionKey) -> Result<Vec<Run>, Fault> {
         let Some(stored) = self.host.store.session(key).await? else { return Ok(Vec::new()) };
         let records = self.host.store.running_runs(stored.session).await?;
         Ok(records.into_iter().filter_map(|record| record.run).collect())

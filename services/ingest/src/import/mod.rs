@@ -11,6 +11,7 @@ mod target;
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
 use futures::{FutureExt, Stream, StreamExt, stream};
@@ -53,6 +54,25 @@ pub(crate) struct Options {
     pub pace: bool,
     pub replace: bool,
     pub idempotency_key: String,
+    #[serde(skip)]
+    pub continuation: Option<Continuation>,
+}
+
+/// Marks an input as all that one session has had, whatever its lines name, and counts the lines at its start whose events
+/// are known to be stored. The input counts them as it goes.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Continuation(Arc<AtomicU64>);
+
+impl Continuation {
+    pub fn pass_over(&self, line_count: u64) {
+        self.0.fetch_add(line_count, Ordering::Relaxed);
+    }
+
+    fn knows(&self, output: &Output) -> bool {
+        let (Output::Event { line, .. } | Output::Answer { line, .. } | Output::Problem { line, .. }) =
+            output;
+        (1..=self.0.load(Ordering::Relaxed)).contains(line)
+    }
 }
 
 struct Import {
@@ -64,6 +84,7 @@ struct Import {
     reader: Reader,
     pace: Option<Pace>,
     replacement: Option<Replacement>,
+    continuation: Option<Continuation>,
     /// By the id that the input has for each.
     targets: LinkedHashMap<Arc<str>, Target>,
     /// The caller has been told that the input names no session.
@@ -94,6 +115,7 @@ impl Ingest {
             replacement: options
                 .replace
                 .then_some(Replacement { caller, idempotency_key: options.idempotency_key }),
+            continuation: options.continuation,
             targets: LinkedHashMap::new(),
             has_told_of_no_name: false,
             report: Report::new(news),
@@ -185,6 +207,7 @@ impl Import {
     async fn take(&mut self, outputs: Vec<Output>) -> Result<(), Fault> {
         for output in outputs {
             match output {
+                _ if self.continuation.as_ref().is_some_and(|continuation| continuation.knows(&output)) => {}
                 Output::Event { line, session_id, event } => {
                     if let Some(due) = self.pace.as_mut().and_then(|pace| pace.due(&event)) {
                         self.store().await?;
@@ -205,6 +228,8 @@ impl Import {
     }
 
     async fn queue(&mut self, line: u64, native_id: Arc<str>, event: Event) -> Result<(), Fault> {
+        let native_id =
+            if self.continuation.is_some() { Arc::from(self.session.as_str()) } else { native_id };
         if native_id.is_empty() && self.session.is_empty() {
             self.leave_out_unnamed(line).await;
             return Ok(());

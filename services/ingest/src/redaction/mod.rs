@@ -26,9 +26,14 @@ impl Ingest {
         key: &SessionKey,
         spec: &AgentSpec,
         input: InputQueued,
-        terms: SendInput,
+        mut terms: SendInput,
     ) -> Result<SendMessageResponse, Fault> {
         let redactor = Secrets(&self.host).redactor(key.tenant(), spec).await?;
+        if !terms.given.is_empty() {
+            let redact_all: fn(&Redactor, &mut Vec<Event>) =
+                |redactor, given| given.iter_mut().for_each(|event| texts::redact(redactor, event));
+            apply(redactor.clone(), &mut terms.given, redact_all).await?;
+        }
         let event =
             Event::new(keyed::event_id(Purpose::Input, &input.input_id), "", Body::InputQueued(input));
 

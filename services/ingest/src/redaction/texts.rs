@@ -89,7 +89,12 @@ fn of_clients(messages: &mut [ClientMessage]) -> impl Iterator<Item = Text<'_>> 
 fn of_options(options: &mut RunOptions) -> impl Iterator<Item = Text<'_>> {
     let tools = options.client_tools.iter_mut();
     let tools = tools.flat_map(|tool| [Text::Plain(&mut tool.description), Text::Json(&mut tool.parameters)]);
-    options.system_prompt.iter_mut().chain(options.context.values_mut()).map(Text::Plain).chain(tools)
+    let texts = options
+        .system_prompt
+        .iter_mut()
+        .chain([&mut options.instructions])
+        .chain(options.context.values_mut());
+    texts.map(Text::Plain).chain(tools)
 }
 
 fn of_part(part: &mut Part) -> Vec<Text<'_>> {

@@ -1,10 +1,11 @@
-//! The plain HTTP routes: live streams, exports, blobs and the console.
+//! The plain HTTP routes: live streams, exports, transcripts, blobs and the console.
 
 mod blob;
 pub(crate) mod console;
 mod export;
 mod model_export;
 mod stream;
+mod transcript;
 mod turns;
 
 use axum::extract::{FromRequestParts, Path, Query};
@@ -22,6 +23,7 @@ pub(crate) fn routes(projector: Projector) -> Routes {
     Routes::default()
         .get("/v1/sessions/{id}/stream", stream::stream)
         .get("/v1/sessions/{id}/export", export::export)
+        .get("/v1/sessions/{id}/transcript", transcript::transcript)
         .get("/v1/blobs/{id}", blob::blob)
         .with_state(projector)
 }

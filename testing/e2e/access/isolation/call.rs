@@ -61,7 +61,7 @@ impl Caller<'_> {
         if let Some((verb, route)) = case.name.split_once(' ') {
             let path = if case.path.is_empty() { route } else { case.path };
             let request = self.http.request(verb.parse().unwrap(), url.to_owned() + &names.fill(path));
-            return if verb == "GET" { request } else { request.body(body) };
+            return if case.body.is_null() { request } else { request.body(body) };
         }
 
         let (service, method) = case.name.split_once('/').unwrap();
@@ -103,7 +103,10 @@ async fn read(request: RequestBuilder, is_endless: bool, nudge: &impl AsyncFn())
         None if head.status.is_success() => Reply { outcome: "ok".into(), text },
         None => {
             let error: Value = serde_json::from_str(&text).unwrap();
-            Reply { outcome: error["reason"].as_str().unwrap().into(), text }
+            Reply {
+                outcome: error["reason"].as_str().or(error["error"]["code"].as_str()).unwrap().into(),
+                text,
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A case for every method and route. It says again who may call it, so a wrong line in the policy fails here.
 //!
 //! In a request, `$NAME` is a busy session, an agent, a secret and an end user. `$NAME-idle` is a session with one finished
-//! turn, and `$NAME-waiting` one whose run waits for a worker. `$BLOB`, `$KEY` and `$HOOK` are the ids of a
-//! blob, a key and a webhook.
+//! turn, and `$NAME-waiting` one whose run waits for a worker. `$BLOB`, `$KEY`, `$HOOK` and `$RESPONSE` are the ids
+//! of a blob, a key, a webhook and one of OpenAI's responses.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -49,6 +49,7 @@ pub fn all() -> Vec<Case> {
         write("IngestService/Append", &append),
         write("IngestService/AppendStream", &json!({"append": append})),
         write("IngestService/Import", &import),
+        write("IngestService/AppendTranscript", &json!({"sessionId": "$NAME", "lines": ["{}"]})).gives("source_mismatch"),
         write("IngestService/KeepAlive", &lease),
         write("IngestService/AcquireLease", &of_run(json!({"holder": "rival"}))).gives("lease_held"),
         write("IngestService/RenewLease", &lease),
@@ -82,6 +83,25 @@ pub fn all() -> Vec<Case> {
         read("GET /v1/agents/{name}/ai-sdk/{id}/stream", &Value::Null)
             .at("/v1/agents/$NAME/ai-sdk/$NAME/stream").token(&[Read]).endless(),
 
+        write("POST /v1/responses", &json!({
+            "model": "$NAME", "conversation": "$NAME-idle", "input": [{"id": "msg_3_$NAME"}], "background": true,
+        })),
+        read("GET /v1/responses/{id}", &Value::Null).at("/v1/responses/$RESPONSE"),
+        write("DELETE /v1/responses/{id}", &Value::Null).at("/v1/responses/$RESPONSE"),
+        write("POST /v1/responses/{id}/cancel", &Value::Null).at("/v1/responses/$RESPONSE/cancel"),
+        read("GET /v1/responses/{id}/input_items", &Value::Null).at("/v1/responses/$RESPONSE/input_items"),
+        write("POST /v1/conversations", &json!({})),
+        read("GET /v1/conversations/{id}", &Value::Null).at("/v1/conversations/$NAME"),
+        write("POST /v1/conversations/{id}", &json!({"metadata": {"a": "b"}})).at("/v1/conversations/$NAME"),
+        write("DELETE /v1/conversations/{id}", &Value::Null).at("/v1/conversations/$NAME"),
+        write("POST /v1/conversations/{id}/items", &json!({"items": "Hi"})).at("/v1/conversations/$NAME-idle/items"),
+        read("GET /v1/conversations/{id}/items", &Value::Null).at("/v1/conversations/$NAME/items"),
+        read("GET /v1/conversations/{id}/items/{item}", &Value::Null).at("/v1/conversations/$NAME/items/msg_3_$NAME"),
+        write("DELETE /v1/conversations/{id}/items/{item}", &Value::Null)
+            .at("/v1/conversations/$NAME-idle/items/msg_3_$NAME-idle"),
+        read("GET /v1/models", &Value::Null),
+        read("GET /v1/models/{id}", &Value::Null).at("/v1/models/$NAME"),
+
         read("SessionService/GetSession", &session).token(&[Read]),
         read("SessionService/ListSessions", &json!({"pageSize": 1000})).token(&[Read]),
         read("SessionService/SearchMessages", &json!({"query": "words", "pageSize": 1000})).token(&[Read]),
@@ -100,6 +120,8 @@ pub fn all() -> Vec<Case> {
         read("SessionService/ReadPart", &json!({"sessionId": "$NAME", "seq": 3, "partId": "text"})).token(&[Read]),
         read("SessionService/GetModelRequest", &session).gives("not_found"),
         read("SessionService/ListCheckpoints", &session),
+        read("SessionService/ListTranscripts", &session),
+        read("GET /v1/sessions/{id}/transcript", &Value::Null).at("/v1/sessions/$NAME/transcript"),
         read("SessionService/GetBlob", &json!({"blobId": "$BLOB"})),
         read("SessionService/Subscribe", &session).endless(),
         read("GET /v1/sessions/{id}/stream", &Value::Null)

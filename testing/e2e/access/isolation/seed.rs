@@ -30,7 +30,8 @@ impl Names {
     }
 
     pub fn fill(&self, text: &str) -> String {
-        text.replace("$NAME", &self.name)
+        text.replace("$RESPONSE", "resp_2_$NAME-own")
+            .replace("$NAME", &self.name)
             .replace("$BLOB", &self.blob_id)
             .replace("$KEY", &self.key_id)
             .replace("$HOOK", &self.webhook_id)
@@ -91,12 +92,17 @@ pub async fn seed(cluster: &Cluster, client: &Client, name: String, mark: &str) 
     }
 
     events.as_array_mut().unwrap().extend([
+        json!({"linesKept": {"parts": [{"text": format!("{words:?}\n")}]}}),
         json!({"runId": "r", "runStarted": {}}),
         json!({"runId": "r", "interactionRequested": {"interactionId": "ask", "kind": 1, "prompt": words}}),
         json!({"runId": "r", "interactionRequested": {"interactionId": "tool", "kind": 3, "callId": "call"}}),
     ]);
     append(client, &name, events).await;
-    let own = json!([{"sessionUpdated": {"title": words, "endUser": name}}]);
+    let own = json!([
+        {"sessionUpdated": {"title": words, "endUser": name}},
+        {"runId": "response", "runStarted": {"agent": words, "assignment": {"responseRecord": "{}"}}},
+        {"runId": "response", "runCompleted": {}},
+    ]);
     append(client, &format!("{name}-own"), own).await;
     let budget = json!({"budget": {"endUser": name, "period": 1, "maxTokens": 1_000}});
     client.admin().set_budget(parse::<SetBudgetRequest>(budget)).await.unwrap();

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use turnlog_proto::v1::ToolChoice;
 
 use crate::request::body::{Fields, Request, entries};
 use crate::schema::for_anthropic;
@@ -42,5 +43,18 @@ pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>
         request,
         |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),
     );
+    fields.set("tool_choice", request.tool_choice().map(tool_choice));
     Ok(fields)
+}
+
+fn tool_choice(choice: &ToolChoice) -> Value {
+    let mut value = match choice {
+        ToolChoice { none: true, .. } => return json!({"type": "none"}),
+        ToolChoice { name, .. } if !name.is_empty() => json!({"type": "tool", "name": name}),
+        ToolChoice { required, .. } => json!({"type": if *required { "any" } else { "auto" }}),
+    };
+    if choice.single {
+        value["disable_parallel_tool_use"] = true.into();
+    }
+    value
 }

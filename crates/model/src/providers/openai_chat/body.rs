@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::providers::openai::answer_format;
+use crate::providers::openai::{answer_format, choose_tools};
 use crate::request::body::{Entry, Fields, Request, entries};
 
 pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
@@ -21,6 +21,7 @@ pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>
         answer_format(request).map(|format| json!({"type": "json_schema", "json_schema": format})),
     );
     fields.set_tools(request, |tool| json!({"type": "function", "function": tool}));
+    choose_tools(&mut fields, request, |name| json!({"type": "function", "function": {"name": name}}));
     Ok(fields)
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use turnlog_core::agent::Declaration;
 
-use crate::providers::openai::answer_format;
+use crate::providers::openai::{answer_format, choose_tools};
 use crate::request::body::{Fields, Request, entries};
 
 pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>> {
@@ -20,6 +20,7 @@ pub(super) fn fields<'a>(request: &Request<'a>) -> serde_json::Result<Fields<'a>
         fields.set("text", json!({"format": format}));
     }
     fields.set_tools(request, declare);
+    choose_tools(&mut fields, request, |name| json!({"type": "function", "name": name}));
     Ok(fields)
 }
 

@@ -1,0 +1,178 @@
+//! Where a new response goes: in a new session, at the end of one, or in a fork of one.
+
+use serde_json::Value;
+use turnlog_access::Caller;
+use turnlog_core::{Fault, Reason, SessionKey};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::{ForkRequest, InteractionKind, RewindRequest, Run};
+use turnlog_responses::{Request, ids, input};
+use turnlog_store::StoredSession;
+
+use super::follow::Found;
+use crate::Ingest;
+
+/// What a response is to follow.
+pub(super) enum Context {
+    Nothing,
+    Conversation(SessionKey, Box<StoredSession>),
+    /// A response that has been read to its end.
+    Response(Box<Found>),
+}
+
+/// Where its run starts.
+pub(super) struct Place {
+    pub key: SessionKey,
+    /// What the session's head must still be.
+    pub expected_seq: Option<u64>,
+    /// The run that is running only waits for its client's tools, and is to give way.
+    pub interrupts: bool,
+}
+
+impl Context {
+    pub fn session(&self) -> Option<(&SessionKey, &StoredSession)> {
+        match self {
+            Context::Nothing => None,
+            Context::Conversation(key, stored) => Some((key, stored)),
+            Context::Response(found) => Some((&found.key, &found.stored)),
+        }
+    }
+}
+
+impl Ingest {
+    /// Takes off the request's input whatever its context already has.
+    pub(super) async fn context(&self, caller: &Caller, request: &mut Request) -> Result<Context, Fault> {
+        if let Some(id) = &request.record.conversation {
+            let key = caller.session(id)?;
+            return Ok(Context::Conversation(key.clone(), self.journal.session(&key).await?.into()));
+        }
+        let Some(id) = &request.previous_response_id else {
+            let Some((found, known_count)) = self.continued(caller, request).await? else {
+                return Ok(Context::Nothing);
+            };
+            request.input.drain(..known_count);
+            return Ok(Context::Response(found.into()));
+        };
+
+        let mut found = self.find_response(caller, id).await?;
+        self.catch_up(&mut found).await?;
+        if !found.response.is_over() {
+            return Err(Reason::SessionBusy
+                .because("`previous_response_id` names a response that is still in progress"));
+        }
+        Ok(Context::Response(found.into()))
+    }
+
+    /// The response whose input and output are the beginning of this input, and how many items that is.
+    ///
+    /// Most clients send their whole conversation each time. It is then one session, and is stored once.
+    async fn continued(&self, caller: &Caller, request: &Request) -> Result<Option<(Found, usize)>, Fault> {
+        let own_id = |item: &Value| ids::read_item(item["id"].as_str()?);
+        let Some(position) = request.input.iter().rev().find_map(own_id) else { return Ok(None) };
+        let Ok(key) = caller.session(&position.session_id) else { return Ok(None) };
+
+        let is_untouched = |stored: &StoredSession| {
+            position.seq <= stored.head_seq
+                && stored.header.rewind_seq == 0
+                && stored.header.end_user == request.end_user.as_deref().unwrap_or_default()
+        };
+        let Some(stored) = self.host.store.session(&key).await?.filter(is_untouched) else { return Ok(None) };
+        let run_id = self.host.store.read_event(stored.session, position.seq).await?.run_id;
+        let Some(run) = self.find_run(&stored, &run_id).await? else { return Ok(None) };
+        let Some(mut found) = self.response_at(caller, &key, stored, run.first_seq).await? else {
+            return Ok(None);
+        };
+
+        let Some((count, digest)) = found.response.record.whole_input.clone() else { return Ok(None) };
+        if request.input.get(..count).is_none_or(|beginning| input::digest(beginning) != digest) {
+            return Ok(None);
+        }
+        self.catch_up(&mut found).await?;
+
+        let repeated = input::repeated_count(&request.input[count..], &found.response.output());
+        Ok(repeated.filter(|_| found.response.is_over()).map(|repeated| (found, count + repeated)))
+    }
+
+    /// `own_key` is the session that the request makes, if it needs one.
+    pub(super) async fn place(
+        &self,
+        caller: &Caller,
+        context: &Context,
+        own_key: &SessionKey,
+    ) -> Result<Place, Fault> {
+        let in_own = Place { key: own_key.clone(), expected_seq: None, interrupts: false };
+        let Some((key, _)) = context.session() else { return Ok(in_own) };
+        let stored = self.journal.session(key).await?;
+
+        if let Context::Response(previous) = context
+            && let Some(at_seq) = self.branch_seq(caller, previous, &stored).await?
+        {
+            self.branch(key, &stored, at_seq, own_key).await?;
+            return Ok(in_own);
+        }
+
+        let running = self.running_runs(key).await?;
+        let waits_for_client = |run: &Run| {
+            run.pending_interactions
+                .iter()
+                .any(|pending| pending.kind() == InteractionKind::ClientTool && pending.scope_id.is_empty())
+        };
+        let interrupts = !running.is_empty() && running.iter().all(waits_for_client);
+        let is_exact = interrupts || matches!(context, Context::Response(_));
+        Ok(Place { key: key.clone(), expected_seq: is_exact.then_some(stored.head_seq), interrupts })
+    }
+
+    /// Where to fork, if the session has gone on since a response. What follows by its id never joins a conversation.
+    async fn branch_seq(
+        &self,
+        caller: &Caller,
+        previous: &Found,
+        stored: &StoredSession,
+    ) -> Result<Option<u64>, Fault> {
+        let mut replay =
+            self.journal.replay(&caller.work, stored.session, previous.read_seq, stored.head_seq);
+
+        while let Some(event) = replay.next().await? {
+            match &event.body {
+                // Deleted items stay so, as does a turn that the runner took back because its provider refuses it.
+                Some(Body::Rewound(rewound)) if rewound.error.is_some() || rewound.run_id.is_empty() => {}
+                Some(
+                    Body::InputQueued(_)
+                    | Body::RunStarted(_)
+                    | Body::Rewound(_)
+                    | Body::ContextCleared(_)
+                    | Body::SessionEnded(_),
+                ) => return Ok(Some(event.seq - 1)),
+                _ => {}
+            }
+        }
+        Ok(previous.response.record.conversation.as_ref().map(|_| stored.head_seq))
+    }
+
+    /// Forks a session. Items that have been deleted since `at_seq` stay deleted in the fork.
+    async fn branch(
+        &self,
+        key: &SessionKey,
+        stored: &StoredSession,
+        at_seq: u64,
+        fork: &SessionKey,
+    ) -> Result<(), Fault> {
+        let (session_id, new_session_id) = (key.id().to_owned(), fork.id().to_owned());
+        let request =
+            ForkRequest { session_id, at_seq, idempotency_key: new_session_id.clone(), new_session_id };
+        self.fork_session(key, request).await?;
+
+        for seq in self.rewind_seqs(stored).await?.into_iter().filter(|seq| *seq > at_seq) {
+            let mut event = self.host.store.read_event(stored.session, seq).await?;
+            let Some(Body::Rewound(rewound)) = &mut event.body else { continue };
+            let items: Vec<_> = rewound.items.drain(..).filter(|item| item.seq <= at_seq).collect();
+
+            if !items.is_empty() {
+                let idempotency_key = format!("inherited-{seq}");
+                self.journal
+                    .send(fork, RewindRequest { items, idempotency_key, ..RewindRequest::default() })
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+}
