@@ -12,7 +12,8 @@ from grpc_tools import protoc
 
 clients = Path(sys.argv[1])
 source = clients / "python/src"
-protos = Path(__file__).resolve().parents[2] / "proto"
+root = Path(__file__).resolve().parents[2]
+protos = root / "proto"
 
 for stale in source.glob("turnlog/v1/*_pb2*"):
     stale.unlink()
@@ -30,3 +31,4 @@ with tempfile.NamedTemporaryFile() as descriptors:
 
 python.write(contract, source / "turnlog")
 typescript.write(contract, clients / "typescript/src")
+(clients / "package.json").write_text(typescript.manifest_for_git(root / "clients/typescript/package.json"))

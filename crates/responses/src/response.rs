@@ -130,7 +130,8 @@ impl Response {
             Some(Body::RunCompleted(completed)) => self.complete(event, completed, ""),
             Some(Body::RunFailed(failed)) => {
                 let Error { code, message, .. } = failed.error.clone().unwrap_or_default();
-                self.object["error"] = json!({"code": code, "message": message});
+                // The AI SDK takes no error without a type.
+                self.object["error"] = json!({"type": "server_error", "code": code, "message": message});
                 self.end("response.failed", "failed");
             }
             // The protocol has no event for a cancel.

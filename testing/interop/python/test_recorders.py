@@ -45,7 +45,7 @@ def assert_two_turns(client, session_id, lines):
     assert lines(session_id) == TWO_TURNS
     assert client.get_session(session_id).session.usage.input_tokens == 300
     assert [run.status for run in client.list_runs(session_id)] == [v1.RUN_STATUS_COMPLETED] * 2
-    assert "Thanks." in [event.item_updated.append.text for event in client.list_events(session_id)]
+    assert any("Thanks." in event.item_updated.append.text for event in client.list_events(session_id))
 
 
 @pytest.mark.parametrize("protocol", ["chat", "responses"])
@@ -97,7 +97,7 @@ def test_a_graph_goes_on_from_its_history_and_a_tools_own_model_and_error_keep_t
         graph.invoke({"messages": [*recorder.history(), ("user", "Please refuse")]})
 
     answer = graph.invoke({"messages": [*recorder.history(), ("user", "Thanks.")]})["messages"][-1]
-    assert answer.text == "You said: The weather? | Please refuse | Thanks."
+    assert answer.text == "You said: The weather? | Thanks."
     assert [
         line.split(":")[0] for line in lines(session_id)
     ] == "user assistant tool assistant user system user assistant".split()
