@@ -33,6 +33,7 @@ x-environment: &environment
   DATABASE_URL: postgres://turnlog_service:${DATABASE_PASSWORD:?run deploy/init.sh}@postgres:5432/turnlog
   NATS_URL: nats://turnlog:${NATS_PASSWORD:?run deploy/init.sh}@nats:4222
   TURNLOG_MEMORY_MIB:
+  TURNLOG_EGRESS_ALLOW:
   TURNLOG_LOG_FORMAT: json
   OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4317
   OTEL_EXPORTER_OTLP_PROTOCOL: grpc
@@ -83,7 +84,6 @@ services:
       TURNLOG_SECRET_KEY: ${TURNLOG_SECRET_KEY:?run deploy/init.sh}
       TURNLOG_WORKSPACE_DIR: /var/lib/turnlog/workspaces
       TURNLOG_WORKSPACE_MIB:
-      TURNLOG_EGRESS_ALLOW:
       TURNLOG_MAX_RUNS:
       TURNLOG_TRACE_CONTENT:
 

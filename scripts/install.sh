@@ -24,6 +24,7 @@ is_installed() {
         node) has node && (($(node --print 'parseInt(process.versions.node)') >= oldest_node)) ;;
         python3) has python3 && python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
         nats-server) has nats-server || has /usr/sbin/nats-server ;;
+        firefox) has firefox-esr || has firefox ;;
         nginx | pgbouncer) has "$1" || has "/usr/sbin/$1" ;;
         # The first version, which Debian 12 has, cannot print a file as JSON.
         docker-compose) has docker-compose && [[ $(docker-compose config --help) == *--format* ]] ;;
@@ -55,6 +56,7 @@ package() {
     case $1:$2 in
         brew:postgres) echo postgresql@17 ;;
         brew:psql) echo libpq ;;
+        apt:firefox) echo firefox-esr ;;
         apt:psql) echo postgresql-client ;;
         *:postgres | *:psql) echo postgresql ;;
         apt:promtool) [[ -n $(apt-cache show promtool 2>/dev/null) ]] && echo promtool || echo prometheus ;;

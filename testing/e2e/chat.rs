@@ -1,6 +1,7 @@
 //! `turnlog chat` on piped input. The modules have it at a terminal, and the controls in what is printed.
 
 mod controls;
+mod folder;
 mod pty;
 mod terminal;
 

@@ -9,4 +9,4 @@ pub mod run_filter;
 pub mod shutdown;
 mod terminal;
 
-pub use terminal::Terminal;
+pub use terminal::{Permission, Terminal};

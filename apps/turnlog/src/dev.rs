@@ -43,6 +43,10 @@ pub struct Dev {
     #[arg(long, env = "TURNLOG_LISTEN", default_value = "127.0.0.1:7420", value_name = "ADDR")]
     listen: String,
 
+    /// What agents, webhooks and sign-in may reach besides public addresses, as for `turnlog serve`
+    #[arg(long, env = "TURNLOG_EGRESS_ALLOW", default_value = "all", value_name = "LIST")]
+    egress_allow: Rule,
+
     #[command(flatten)]
     cors: Cors,
 
@@ -73,12 +77,12 @@ impl Dev {
             admin_key: Some(folder.secret(ADMIN_KEY_FILE)?),
             secret_key: Some(folder.secret(SECRET_KEY_FILE)?),
             default_quotas: None,
+            egress_allow: Some(self.egress_allow),
             nats_files: Default::default(),
             tls_files: Default::default(),
             cors: self.cors,
             sizes: self.sizes,
         };
-        self.runner.egress_allow.get_or_insert_with(Rule::all);
         self.runner.workspace_dir.get_or_insert_with(|| folder.join(WORKSPACE_DIR));
 
         let served = tokio::select! {

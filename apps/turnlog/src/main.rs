@@ -18,6 +18,7 @@ mod runs;
 mod secrets;
 mod serve;
 mod sessions;
+mod sign_in;
 mod stats;
 mod tenants;
 mod usage;
@@ -78,6 +79,7 @@ enum Command {
     Notes(notes::Notes),
     Retention(retention::Retention),
     Keys(keys::Keys),
+    SignIn(sign_in::SignIn),
     Audit(audit::Audit),
     Tenants(tenants::Tenants),
     Quotas(quotas::Quotas),
@@ -111,6 +113,7 @@ impl Command {
             Command::Notes(command) => command.run().await,
             Command::Retention(command) => command.run().await,
             Command::Keys(command) => command.run().await,
+            Command::SignIn(command) => command.run().await,
             Command::Audit(command) => command.run().await,
             Command::Tenants(command) => command.run().await,
             Command::Quotas(command) => command.run().await,

@@ -8,9 +8,9 @@ export type Settings = {
   url?: string;
   /** The default is `TURNLOG_API_KEY`. Never give a key to a browser. */
   apiKey?: string;
-  /** Fetches a browser token from your own server, at first and whenever the last one has expired. */
+  /** Fetches a browser token from your own server, or a JWT from your identity provider, at first and whenever the last one has expired. */
   token?: () => Promise<string>;
-  /** The tenant to act in, with the operator's key. */
+  /** The tenant to act in, with the operator's key or a JWT. */
   tenant?: string;
   /** How long a call waits out an outage. The default is a minute. */
   patienceMs?: number;
@@ -18,7 +18,7 @@ export type Settings = {
 
 const CALL_TIMEOUT_MS = 90_000;
 /** A second call would make a second one of these. */
-const UNREPEATABLE = /\/(CreateKey|CreateTenant|CreateWebhook|RotateWebhookSecret)$/;
+const UNREPEATABLE = /\/(CreateKey|CreateTenant|CreateWebhook|FinishSignIn|RotateWebhookSecret)$/;
 
 export class Connection extends Methods {
   readonly url: string;

@@ -90,6 +90,37 @@ export abstract class Methods {
     } while (pageToken);
   }
 
+  /** Tells the caller who they are. */
+  getCaller(request: v1.GetCallerRequest = {}, options?: CallOptions): Promise<v1.GetCallerResponse> {
+    return this.call("AdminService/GetCaller", request, options);
+  }
+
+  /** Sets or removes the tenant's OpenID Connect provider. */
+  setIdentityProvider(
+    request: v1.SetIdentityProviderRequest = {},
+    options?: CallOptions,
+  ): Promise<v1.SetIdentityProviderResponse> {
+    return this.call("AdminService/SetIdentityProvider", request, options);
+  }
+
+  /** Gives the tenant's OpenID Connect provider. */
+  getIdentityProvider(
+    request: v1.GetIdentityProviderRequest = {},
+    options?: CallOptions,
+  ): Promise<v1.GetIdentityProviderResponse> {
+    return this.call("AdminService/GetIdentityProvider", request, options);
+  }
+
+  /** Tells where a tenant's people sign in. It takes no key, as the next does. */
+  beginSignIn(request: v1.BeginSignInRequest = {}, options?: CallOptions): Promise<v1.BeginSignInResponse> {
+    return this.call("AdminService/BeginSignIn", request, options);
+  }
+
+  /** Redeems an authorization code or a refresh token. */
+  finishSignIn(request: v1.FinishSignInRequest = {}, options?: CallOptions): Promise<v1.FinishSignInResponse> {
+    return this.call("AdminService/FinishSignIn", request, options);
+  }
+
   /** Makes an agent, or its next version. It takes a tenant's key, as all methods for agents and secrets do. */
   applyAgent(request: v1.ApplyAgentRequest = {}, options?: CallOptions): Promise<v1.ApplyAgentResponse> {
     return this.call("AdminService/ApplyAgent", request, options);

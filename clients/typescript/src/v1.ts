@@ -17,7 +17,8 @@ export type TokenRight =
   | "TOKEN_RIGHT_MANAGE";
 
 /** What a call was made with. */
-export type ActorKind = "ACTOR_KIND_UNSPECIFIED" | "ACTOR_KIND_TOKEN" | "ACTOR_KIND_KEY" | "ACTOR_KIND_OPERATOR";
+export type ActorKind =
+  "ACTOR_KIND_UNSPECIFIED" | "ACTOR_KIND_TOKEN" | "ACTOR_KIND_KEY" | "ACTOR_KIND_OPERATOR" | "ACTOR_KIND_PERSON";
 
 /** Where the built-in file and command tools run. */
 export type ToolPlace = "TOOL_PLACE_UNSPECIFIED" | "TOOL_PLACE_SANDBOX" | "TOOL_PLACE_CLIENT";
@@ -341,9 +342,9 @@ export type CreateTokenResponse = {
 export type Actor = {
   /** What they called with. */
   kind?: ActorKind;
-  /** The key's id, or the token's end user if it has one. A token is not told a key's. */
+  /** The key's id, a person's `sub`, or the token's end user if it has one. A token is told only its own. */
   id?: string;
-  /** The person that a key's holder named, such as a manager. A token is not told. */
+  /** The person who signed in, or whom a key's holder named, such as a manager. A token is not told. */
   person?: string;
 };
 
@@ -355,7 +356,7 @@ export type AuditEntry = {
   tenantId?: string;
   /** That tenant's name, unless it has been deleted. */
   tenant?: string;
-  /** Who did it: `operator`, or `key` and the key's id. */
+  /** Who did it: `operator`, `key` and the key's id, or `person` and their name. */
   actor?: string;
   /** The method, as `AdminService/PutSecret`, or the route, as `GET /v1/blobs/{id}`. */
   act?: string;
@@ -1064,6 +1065,121 @@ export type QuotaReport = {
   used?: Quotas;
   /** When the stored bytes were last measured. What was deleted since then still counts. */
   measureTime?: string;
+};
+
+/** A tenant's OpenID Connect provider. The API takes its JWTs as bearer tokens, beside the header `turnlog-tenant`. */
+export type IdentityProvider = {
+  /** Its URL, exactly as its tokens have it in `iss`. It must be `https`, unless it is on loopback. */
+  issuer?: string;
+  /** The client as which the console signs in. ID tokens for it are taken. */
+  clientId?: string;
+  /** The name of the secret that holds that client's secret. Empty means a public client. */
+  clientSecretName?: string;
+  /** Further values of `aud` that are taken, such as that of your app's access tokens. */
+  audiences?: string[];
+  /** The OAuth scopes that the console asks for, besides `openid`, `profile` and `email`. */
+  oauthScopes?: string[];
+  /** Who is staff. The highest scope of the rules that match counts. */
+  staff?: StaffRule[];
+  /** What everybody else is. Unset means that they are refused. */
+  endUsers?: EndUserRule;
+  /** The claim that names staff in approvals and the audit log. Empty means a verified `email`, or else `sub`. */
+  nameClaim?: string;
+};
+
+/** Gives a scope to those whose token has a claim with a value. */
+export type StaffRule = {
+  /** The claim, such as `groups`, or a path to it, such as `realm_access.roles`. */
+  claim?: string;
+  /** What it must be, or hold if it is a list. */
+  value?: string;
+  /** How much they may do. */
+  scope?: KeyScope;
+};
+
+/** Treats a JWT as a browser token for an end user. */
+export type EndUserRule = {
+  /** The claim that holds the end user. Empty means `sub`. */
+  claim?: string;
+  /** What they may do in their own sessions. At least one is required. */
+  rights?: TokenRight[];
+  /** The agents that they may send to. */
+  agents?: string[];
+  /** The names of the tools that their messages may declare. */
+  clientTools?: string[];
+  /** The claims that become the `context` of their messages. */
+  contextClaims?: string[];
+};
+
+/** Sets the tenant's provider, once its configuration and keys have been fetched. */
+export type SetIdentityProviderRequest = {
+  /** The provider. Unset removes it. */
+  provider?: IdentityProvider;
+};
+
+/** The provider holds within 5 seconds, and the calls that the last one let in then end. */
+export type SetIdentityProviderResponse = Record<string, never>;
+
+/** Asks for the tenant's provider. */
+export type GetIdentityProviderRequest = Record<string, never>;
+
+/** The tenant's provider. */
+export type GetIdentityProviderResponse = {
+  /** Unset if it has none. */
+  provider?: IdentityProvider;
+};
+
+/** Asks where a tenant's people sign in. */
+export type BeginSignInRequest = {
+  /** The tenant's name. */
+  tenant?: string;
+};
+
+/** What a page needs to start the authorization code flow. */
+export type BeginSignInResponse = {
+  /** The provider's authorization endpoint. */
+  authorizationUrl?: string;
+  /** The client. */
+  clientId?: string;
+  /** The value of `scope`. */
+  oauthScope?: string;
+};
+
+/** Has the server redeem a code or a refresh token at the provider, for a page that may connect to no other host. */
+export type FinishSignInRequest = {
+  /** The tenant's name. */
+  tenant?: string;
+  /** The authorization code. */
+  code?: string;
+  /** The PKCE verifier of that code. */
+  codeVerifier?: string;
+  /** The address to which the provider sent it. */
+  redirectUri?: string;
+  /** In place of those three, the refresh token of an earlier answer. */
+  refreshToken?: string;
+};
+
+/** What the provider gave. */
+export type FinishSignInResponse = {
+  /** The token to call with. */
+  idToken?: string;
+  /** What gets the next one, if the provider gave any. */
+  refreshToken?: string;
+};
+
+/** Asks who the caller is. */
+export type GetCallerRequest = Record<string, never>;
+
+/** The caller, and what they may do. */
+export type GetCallerResponse = {
+  /** Who they are. */
+  actor?: Actor;
+  /** The name of the tenant that they act in. It is empty for a browser token, and for the operator outside any. */
+  tenant?: string;
+  /** Their scope, unless they are a browser token. */
+  scope?: KeyScope;
+  /** What they are held to, if they are a browser token or an end user. */
+  grant?: TokenGrant;
 };
 
 /** An entry in a tenant's change feed. It has no content: `SessionService.GetEvent` gives the event at its seq. */

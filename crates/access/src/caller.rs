@@ -27,8 +27,22 @@ pub struct Caller {
 #[derive(Clone, Debug)]
 pub(crate) enum Actor {
     Operator,
-    Key { key_id: String, scope: KeyScope },
-    Token { key_scope: KeyScope, grant: Arc<TokenGrant>, admission: Arc<OnceLock<Admission>> },
+    Key {
+        key_id: String,
+        scope: KeyScope,
+    },
+    /// Staff who have signed in at the tenant's identity provider.
+    Person {
+        subject: String,
+        name: String,
+        scope: KeyScope,
+    },
+    /// A browser token, or an end user who has signed in.
+    Token {
+        key_scope: KeyScope,
+        grant: Arc<TokenGrant>,
+        admission: Arc<OnceLock<Admission>>,
+    },
 }
 
 impl fmt::Display for Actor {
@@ -36,6 +50,7 @@ impl fmt::Display for Actor {
         match self {
             Actor::Operator => formatter.write_str("operator"),
             Actor::Key { key_id, .. } => write!(formatter, "key {key_id}"),
+            Actor::Person { name, .. } => write!(formatter, "person {name}"),
             Actor::Token { .. } => formatter.write_str("token"),
         }
     }
@@ -63,7 +78,16 @@ impl Caller {
     pub fn grant(&self) -> Option<&TokenGrant> {
         match &self.actor {
             Actor::Token { grant, .. } => Some(grant),
-            Actor::Operator | Actor::Key { .. } => None,
+            Actor::Operator | Actor::Key { .. } | Actor::Person { .. } => None,
+        }
+    }
+
+    /// How much the caller may do, unless it is a browser token.
+    pub fn scope(&self) -> Option<KeyScope> {
+        match self.actor {
+            Actor::Operator => Some(KeyScope::Admin),
+            Actor::Key { scope, .. } | Actor::Person { scope, .. } => Some(scope),
+            Actor::Token { .. } => None,
         }
     }
 
@@ -72,6 +96,7 @@ impl Caller {
         let (kind, id, person) = match &self.actor {
             Actor::Operator => (ActorKind::Operator, "", person),
             Actor::Key { key_id, .. } => (ActorKind::Key, key_id.as_str(), person),
+            Actor::Person { subject, name, .. } => (ActorKind::Person, subject.as_str(), name.as_str()),
             Actor::Token { grant, .. } => (ActorKind::Token, grant.end_user.as_str(), ""),
         };
         v1::Actor { kind: kind.into(), id: id.to_owned(), person: person.to_owned() }
@@ -156,7 +181,7 @@ impl Caller {
     pub(crate) fn is_audited(&self, rule: &RouteRule) -> bool {
         match self.actor {
             Actor::Operator => rule.is_audited || self.tenant.is_some(),
-            Actor::Key { .. } => rule.is_audited,
+            Actor::Key { .. } | Actor::Person { .. } => rule.is_audited,
             Actor::Token { .. } => false,
         }
     }
@@ -169,7 +194,7 @@ impl Caller {
             (Actor::Operator, _) if rule.is_for_operator => Ok(()),
             (Actor::Operator, _) => self.tenant().map(drop),
             (_, None) => Err(Reason::WrongKey.because("this needs the operator's key, TURNLOG_ADMIN_KEY")),
-            (Actor::Key { .. }, Some(needed)) => self.require_scope(needed),
+            (Actor::Key { .. } | Actor::Person { .. }, Some(needed)) => self.require_scope(needed),
             (Actor::Token { .. }, Some(needed)) => {
                 self.require_right(rule.right.ok_or_else(needs_key)?)?;
                 self.require_scope(needed)
@@ -183,6 +208,11 @@ impl Caller {
                 let [needed, scope] = [needed, scope].map(|scope| last_word(scope.as_str_name()));
                 Err(Reason::InsufficientScope
                     .because(format!("this needs a key with the scope {needed}, and this one has {scope}")))
+            }
+            Actor::Person { scope, .. } if scope < needed => {
+                let [needed, scope] = [needed, scope].map(|scope| last_word(scope.as_str_name()));
+                Err(Reason::InsufficientScope
+                    .because(format!("this needs the scope {needed}, and you have {scope}")))
             }
             _ => Ok(()),
         }

@@ -8,7 +8,7 @@ use turnlog_core::{Fault, Reason, check_id};
 
 use crate::policy::RouteRule;
 
-/// The name of the tenant that the operator acts in, percent-encoded.
+/// The name of the tenant that the operator or a signed-in person acts in, percent-encoded.
 const TENANT_HEADER: &str = "turnlog-tenant";
 pub(crate) const TOKEN_PREFIX: &str = "tlt_";
 const TOKEN_PARAMETER: &str = "access_token=";
@@ -16,6 +16,11 @@ const TOKEN_PARAMETER: &str = "access_token=";
 pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
     let (scheme, key) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| key.trim())
+}
+
+/// Every JWT begins with `{"`, in base64url.
+pub(crate) fn is_jwt(secret: &str) -> bool {
+    secret.starts_with("eyJ")
 }
 
 pub(crate) fn named_tenant(headers: &HeaderMap) -> Result<Option<String>, Fault> {

@@ -1,6 +1,7 @@
 //! The guard before every method and route: who is calling, whether the [`policy`] lets them, and the audit log.
 //!
-//! Auth is always on. A key or a token alone decides its tenant, and only the operator may name one.
+//! Auth is always on. A key or a browser token alone decides its tenant. The operator names one, and so does a JWT's
+//! holder: any tenant may claim any issuer, so a JWT alone could lead its holder into a stranger's.
 
 use std::sync::Arc;
 
@@ -18,19 +19,26 @@ use turnlog_host::Host;
 use turnlog_host::server::{Api, download, is_grpc, refuse, refuse_by, wrong_method};
 use turnlog_proto::v1::TokenRight;
 use turnlog_quotas::MemoryBudget;
-use turnlog_store::{KeyRef, Store};
+use turnlog_store::{KeyRef, KeyStanding, Store};
+use uuid::Uuid;
 
 use crate::caller::{Actor, Caller};
-use crate::keys::Keys;
 use crate::policy::{self, RouteRule};
 use crate::revocation::Revocation;
+use crate::sign_in::SignIn;
+use crate::standings::{SWEEP_INTERVAL, Standings};
 use crate::{audit, credential, token};
+
+const SWEEPS_PER_TIDYING: u64 = 600;
+/// Calls with no credential share the memory of this tenant, which does not exist.
+const STRANGERS: TenantId = TenantId(Uuid::max());
 
 /// What the guard knows.
 struct Authenticator {
     store: Store,
     memory: MemoryBudget,
-    keys: Keys,
+    keys: Standings<KeyStanding>,
+    sign_in: Arc<SignIn>,
     /// Keys are compared by hash, so that the time a comparison takes tells nothing of them.
     operator_sha256: Option<[u8; 32]>,
 }
@@ -44,12 +52,13 @@ pub async fn serve(host: Host, listener: TcpListener, api: Api) -> anyhow::Resul
     let authenticator = Arc::new(Authenticator {
         store: host.store.clone(),
         memory: host.memory.clone(),
-        keys: Keys::new(host.store.clone()),
+        keys: Standings::new(host.store.clone()),
+        sign_in: SignIn::new(&host).into(),
         operator_sha256: host.settings.admin_key.as_ref().map(|key| Sha256::digest(key).into()),
     });
 
     let sweeping = Arc::clone(&authenticator);
-    host.spawn(async move { sweeping.keys.sweep_for_ever().await });
+    host.spawn(async move { sweeping.sweep_for_ever().await });
     let guarded = |router: Router| router.route_layer(middleware::from_fn_with_state(authenticator, guard));
     host.serve(listener, api, guarded).await
 }
@@ -65,6 +74,12 @@ async fn guard(
         return wrong_method(request).await.into_response();
     };
     let (mut head, body) = request.into_parts();
+    head.extensions.insert(Arc::clone(&authenticator.sign_in));
+    if rule.is_for_anyone {
+        head.extensions.insert(authenticator.memory.work(STRANGERS));
+        return next.run(Request::from_parts(head, body)).await;
+    }
+
     let ((caller, revocation), entry) = match authenticator.admit(rule, &mut head).await {
         Ok(admitted) => admitted,
         Err(fault) => return refuse(&head.headers, fault.into()),
@@ -95,6 +110,22 @@ async fn guard(
 }
 
 impl Authenticator {
+    async fn sweep_for_ever(&self) {
+        // With a connection of its own, no flood of reads can put a revocation off.
+        let store = self.store.apart(1);
+
+        for count in 1_u64.. {
+            tokio::time::sleep(SWEEP_INTERVAL).await;
+            if count % SWEEPS_PER_TIDYING == 0 {
+                store.forget_ended_tokens().await.ok();
+            }
+            if let Err(error) = self.keys.sweep(&store).await.and(self.sign_in.providers.sweep(&store).await)
+            {
+                tracing::warn!(%error, "the keys of open calls could not be checked");
+            }
+        }
+    }
+
     /// The operator's calls outside any tenant share the nil tenant's memory.
     fn caller(&self, actor: Actor, tenant: Option<TenantId>) -> Caller {
         let work = self.memory.work(tenant.unwrap_or(TenantId(Default::default())));
@@ -128,12 +159,18 @@ impl Authenticator {
         if self.operator_sha256 == Some(Sha256::digest(secret).into()) {
             return self.operator(named_tenant).await;
         }
+        if credential::is_jwt(secret) {
+            let (actor, tenant, revocation) = Box::pin(self.sign_in.identify(named_tenant, secret)).await?;
+            return Ok((self.caller(actor, Some(tenant)), Some(revocation)));
+        }
         let identity = match secret.starts_with(credential::TOKEN_PREFIX) {
             true => self.token_holder(secret).await?,
             false => self.key_holder(secret).await?,
         };
         match named_tenant {
-            Some(_) => Err(Reason::WrongKey.because("only the operator's key may name a tenant to act in")),
+            Some(_) => {
+                Err(Reason::WrongKey.because("only the operator's key or a JWT may name a tenant to act in"))
+            }
             None => Ok(identity),
         }
     }
@@ -148,10 +185,10 @@ impl Authenticator {
     async fn key_holder(&self, api_key: &str) -> Result<Identity, Fault> {
         let unknown = || Reason::InvalidKey.because("the key is not known");
         let key = KeyRef::of(api_key).ok_or_else(unknown)?;
-        let standing = self.keys.standing(&key).await?.filter(|it| it.is_of(api_key)).ok_or_else(unknown)?;
+        let standing = self.keys.get(&key).await?.filter(|it| it.is_of(api_key)).ok_or_else(unknown)?;
         standing.check()?;
 
-        let revocation = Revocation { key_ending: self.keys.ending(&key), token_expiry: None };
+        let revocation = Revocation { key_ending: self.keys.ending(&key, &standing), token_expiry: None };
         let actor = Actor::Key { key_id: key.key_id, scope: standing.scope() };
         Ok((self.caller(actor, Some(key.tenant)), Some(revocation)))
     }
@@ -159,12 +196,14 @@ impl Authenticator {
     async fn token_holder(&self, token: &str) -> Result<Identity, Fault> {
         let token = token::Unverified::parse(token).ok_or_else(token::unknown)?;
         let key = token.key.clone();
-        let standing = self.keys.standing(&key).await?.ok_or_else(token::unknown)?;
+        let standing = self.keys.get(&key).await?.ok_or_else(token::unknown)?;
         let (grant, time_left) = token.verify(&standing)?;
         standing.check()?;
 
-        let revocation =
-            Revocation { key_ending: self.keys.ending(&key), token_expiry: Some(Instant::now() + time_left) };
+        let revocation = Revocation {
+            key_ending: self.keys.ending(&key, &standing),
+            token_expiry: Some(Instant::now() + time_left),
+        };
         let actor =
             Actor::Token { key_scope: standing.scope(), grant: Arc::new(grant), admission: Arc::default() };
         Ok((self.caller(actor, Some(key.tenant)), Some(revocation)))

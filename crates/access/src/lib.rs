@@ -1,6 +1,6 @@
 //! Who is calling, what they may do, and what they may see.
 //!
-//! [`serve`] puts the guard before every method and route. It finds the [`Caller`] by key or token, and checks the
+//! [`serve`] puts the guard before every method and route. It finds the [`Caller`] by key, token or [`sign_in`], and checks the
 //! [`policy`]. A handler reads a session through a [`Reader`] or a [`Viewer`], which carry the caller's filter.
 
 mod audit;
@@ -9,12 +9,13 @@ mod caller;
 mod credential;
 mod guard;
 mod identity;
-mod keys;
 pub mod policy;
 mod reader;
 mod revocation;
 mod secrets;
 mod session_access;
+pub mod sign_in;
+mod standings;
 pub mod token;
 mod viewer;
 mod webhook_keys;

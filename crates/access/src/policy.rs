@@ -14,7 +14,7 @@
 use http::Method;
 use turnlog_proto::v1::{KeyScope as Scope, TokenRight as Right};
 
-/// Every method and route that takes a key.
+/// Every method and route, but for the probes and the files that belong to no tenant.
 pub static RULES: &[RouteRule] = &[
     write("IngestService/Append"),
     write("IngestService/AppendStream"),
@@ -113,6 +113,12 @@ pub static RULES: &[RouteRule] = &[
     admin("AdminService/RevokeKey").audited(),
     read("AdminService/CreateToken"),
     admin("AdminService/ListAuditEntries").or_operator(),
+    read("AdminService/GetCaller").or_token(Right::Read).or_operator(),
+    // Signing in.
+    admin("AdminService/SetIdentityProvider").audited(),
+    admin("AdminService/GetIdentityProvider"),
+    anyone("AdminService/BeginSignIn"),
+    anyone("AdminService/FinishSignIn"),
     // The service as a whole.
     operator("AdminService/CreateTenant").audited(),
     operator("AdminService/ListTenants"),
@@ -137,6 +143,8 @@ pub struct RouteRule {
     pub scope: Option<Scope>,
     /// The operator may call it without acting in a tenant.
     pub is_for_operator: bool,
+    /// It takes no credential, and any that is sent is ignored.
+    pub is_for_anyone: bool,
     /// The right that lets a browser token call it.
     pub right: Option<Right>,
     /// A browser token may come in its query, since `EventSource` and `<img>` can send no header.
@@ -161,11 +169,16 @@ const fn operator(name: &'static str) -> RouteRule {
     nobody(name).or_operator()
 }
 
+const fn anyone(name: &'static str) -> RouteRule {
+    RouteRule { is_for_anyone: true, ..nobody(name) }
+}
+
 const fn nobody(name: &'static str) -> RouteRule {
     RouteRule {
         name,
         scope: None,
         is_for_operator: false,
+        is_for_anyone: false,
         right: None,
         takes_token_in_query: false,
         is_audited: false,

@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep_until};
 use turnlog_core::Fault;
 use turnlog_host::server::{Farewell, is_grpc, refuse_by};
 
-use crate::keys::Ending;
+use crate::standings::Ending;
 use crate::token;
 
 /// The moment, should it come, at which a call is no longer allowed.

@@ -18,7 +18,7 @@ use uuid::Uuid;
 
 use crate::caller::{Actor, Caller};
 use crate::credential::{self, TOKEN_PREFIX};
-use crate::keys::TRUST_PERIOD;
+use crate::standings::TRUST_PERIOD;
 
 /// About how long a call that has just been admitted takes to create its session.
 const ADMITTED_CALL_TIME: Duration = Duration::from_millis(500);
@@ -90,9 +90,7 @@ impl Unverified {
     pub fn verify(self, standing: &KeyStanding) -> Result<(TokenGrant, Duration), Fault> {
         let mint_time_us = self.claims.mint_time_us;
         let (grant, left) = self.verify_claims(&standing.token_public_key)?;
-        if standing.has_erased(&grant.end_user, mint_time_us) {
-            return Err(Reason::TokenExpired.because("the token's end user has been erased"));
-        }
+        standing.tenant.check_end_user(&grant.end_user, mint_time_us)?;
         Ok((grant, left))
     }
 
@@ -132,7 +130,7 @@ pub fn sign(claims: &TokenClaims, api_key: &str) -> String {
     )
 }
 
-fn check_grant(grant: &TokenGrant) -> Result<(), Fault> {
+pub(crate) fn check_grant(grant: &TokenGrant) -> Result<(), Fault> {
     if grant.session_id.is_empty() && grant.end_user.is_empty() {
         return Err(Reason::InvalidRequest.because("a token needs a session_id or an end_user"));
     }
@@ -150,6 +148,6 @@ fn check_grant(grant: &TokenGrant) -> Result<(), Fault> {
     grant.client_tools.iter().try_for_each(|name| check_id("a tool's name", name))
 }
 
-fn now_us() -> i64 {
+pub(crate) fn now_us() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i64
 }

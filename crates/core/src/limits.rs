@@ -90,6 +90,8 @@ pub const PARALLEL_CALLS: Limit = Limit { name: "max_parallel_calls", max: 32 };
 pub const ANSWER_BYTES: Limit = Limit { name: "max_answer_bytes", max: 256 * KIB };
 /// A tenant's webhooks.
 pub const WEBHOOKS: Limit = Limit { name: "max_webhooks", max: 16 };
+/// A tenant's identity provider, encoded.
+pub const IDENTITY_PROVIDER_BYTES: Limit = Limit { name: "max_identity_provider_bytes", max: 16 * KIB };
 /// A webhook's address.
 pub const WEBHOOK_URL_BYTES: Limit = Limit { name: "max_webhook_url_bytes", max: 2 * KIB };
 /// The input of a response, once its files and large payloads have moved into blobs.
@@ -136,6 +138,7 @@ pub const ALL: &[Limit] = &[
     PARALLEL_CALLS,
     ANSWER_BYTES,
     WEBHOOKS,
+    IDENTITY_PROVIDER_BYTES,
     WEBHOOK_URL_BYTES,
     INPUT_BYTES,
     INPUT_ITEMS,

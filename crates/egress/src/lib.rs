@@ -1,4 +1,4 @@
-//! Keeping tenants' agents out of the operator's network.
+//! Keeping the addresses that tenants name, for agents, webhooks and sign-in, out of the operator's network.
 //!
 //! A name is judged by the resolver of the client itself, so the addresses that were checked are the ones that
 //! it connects to, however the name's records change. An IP address passes no resolver, so each URL is checked
@@ -8,17 +8,23 @@ mod rule;
 
 use std::io;
 use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::{ClientBuilder, Url};
+use reqwest::{Client, ClientBuilder, Response, Url};
 
 pub use crate::rule::{Refused, Rule};
 
 const PROXY_VARIABLES: [&str; 3] = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY"];
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 impl Rule {
-    /// Holds a client to the rule. A proxy looks names up for itself, out of sight, so none is used.
-    pub fn apply(&self, client: ClientBuilder) -> ClientBuilder {
+    /// The start of a client that is held to the rule. A proxy looks names up for itself, out of sight, so none is used.
+    pub fn client(&self) -> ClientBuilder {
+        let client = Client::builder()
+            .user_agent(concat!("turnlog/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT);
         if self.allows_all() {
             return client;
         }
@@ -49,6 +55,16 @@ impl Resolve for Rule {
             Ok(Box::new(allowed.into_iter().map(|address| SocketAddr::new(address, 0))) as Addrs)
         })
     }
+}
+
+/// A body as far as it was read, which is a little past `max_bytes` at most, and whether that is all of it.
+pub async fn read_body(mut response: Response, max_bytes: usize) -> reqwest::Result<(Vec<u8>, bool)> {
+    let mut body = Vec::new();
+    while body.len() <= max_bytes {
+        let Some(chunk) = response.chunk().await? else { return Ok((body, true)) };
+        body.extend_from_slice(&chunk);
+    }
+    Ok((body, false))
 }
 
 async fn look_up(name: &str) -> io::Result<Vec<IpAddr>> {

@@ -66,7 +66,7 @@ pub struct Rule {
 /// business.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "{host} leads to {kind}, which agents may not reach unless the operator lists it in TURNLOG_EGRESS_ALLOW"
+    "{host} leads to {kind}, which Turnlog may not reach unless the operator lists it in TURNLOG_EGRESS_ALLOW"
 )]
 pub struct Refused {
     host: String,

@@ -2,6 +2,7 @@
 
 use turnlog_bus::NatsFiles;
 use turnlog_core::quota;
+use turnlog_egress::Rule;
 use turnlog_proto::v1::Quotas;
 use turnlog_quotas::MemoryBudget;
 
@@ -34,6 +35,11 @@ pub struct Settings {
     /// The quotas that ingest gives a new tenant, as in events_per_second=1000,stored_bytes=10GiB
     #[arg(long, env = "TURNLOG_DEFAULT_QUOTAS", value_name = "LIMITS", value_parser = quota::parse)]
     pub default_quotas: Option<Quotas>,
+
+    /// What agents, webhooks and sign-in may reach besides public addresses: `all`, or networks, addresses and host
+    /// names, separated by commas
+    #[arg(long, env = "TURNLOG_EGRESS_ALLOW", value_name = "LIST")]
+    pub egress_allow: Option<Rule>,
 
     /// What secures the connection to NATS.
     #[command(flatten)]

@@ -149,7 +149,7 @@ impl InputQueued {
 impl Actor {
     /// Whether it is the tenant or the operator, and so no end user.
     pub fn is_staff(&self) -> bool {
-        matches!(self.kind(), ActorKind::Key | ActorKind::Operator)
+        matches!(self.kind(), ActorKind::Key | ActorKind::Operator | ActorKind::Person)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use turnlog_proto::v1::{Message, MessageKind, MessageStatus};
+use turnlog_proto::v1::{Message, MessageKind, MessageStatus, Role};
 
 use crate::items::{output_text, reasoning, said, status, summary_text, words};
 use crate::{Item, ids};
@@ -105,6 +105,15 @@ impl Output {
         self.append(item, text.strip_prefix(sent).unwrap_or_default());
         if item.status() != MessageStatus::Open {
             self.close(item.seq, &text, status(item));
+        }
+    }
+
+    /// Announces a message that will stay empty, if there is no item yet. The AI SDK sends a request again if its stream
+    /// fails before any output, and the agent's own tools may have run by then.
+    pub fn begin_if_silent(&mut self, seq: u64) {
+        if self.items.is_empty() {
+            let (kind, role) = (MessageKind::Message.into(), Role::Assistant.into());
+            self.announce(&Message { seq, kind, role, ..Message::default() });
         }
     }
 

@@ -49,6 +49,7 @@ impl Request {
         }
 
         let end_user = body.take_id("safety_identifier")?.or(body.take_id("user")?);
+        record.echoed.insert("safety_identifier".into(), json!(end_user));
         record.background = body.take("background")?.unwrap_or(false);
         record.metadata = body.metadata()?;
         record.echoed.insert("previous_response_id".into(), json!(previous_response_id));

@@ -132,6 +132,7 @@ impl Response {
                 let Error { code, message, .. } = failed.error.clone().unwrap_or_default();
                 // The AI SDK takes no error without a type.
                 self.object["error"] = json!({"type": "server_error", "code": code, "message": message});
+                self.output.begin_if_silent(event.seq);
                 self.end("response.failed", "failed");
             }
             // The protocol has no event for a cancel.

@@ -14,11 +14,9 @@ use sqlx::PgExecutor;
 use turnlog_core::{Fault, Reason, TenantId, limits};
 use turnlog_proto::time::{from_micros, to_micros};
 use turnlog_proto::v1::{CreateKeyRequest, CreateKeyResponse, Key, KeyScope};
-use uuid::Uuid;
 
 use crate::column;
-use crate::end_users::name_sha256;
-use crate::{Page, Result, Store};
+use crate::{Page, Result, Store, TenantStanding};
 
 const KEY_PREFIX: &str = "tl_";
 const KEY_ID_BYTES: usize = 8;
@@ -43,7 +41,9 @@ impl KeyRef {
 /// What a stored key is good for, as of the moment that it was read.
 #[derive(Clone, Debug, sqlx::FromRow)]
 pub struct KeyStanding {
-    tenant_id: Uuid,
+    /// Its tenant.
+    #[sqlx(flatten)]
+    pub tenant: TenantStanding,
     key_id: String,
     key_sha256: [u8; 32],
     /// The Ed25519 key that verifies its tokens.
@@ -51,10 +51,6 @@ pub struct KeyStanding {
     scope: i32,
     is_revoked: bool,
     is_expired: bool,
-    is_suspended: bool,
-    /// The hashes of the tenant's end users who were lately erased, in order, and when each was.
-    erased_names: Vec<[u8; 32]>,
-    erase_times_us: Vec<i64>,
 }
 
 impl KeyStanding {
@@ -68,22 +64,14 @@ impl KeyStanding {
         KeyScope::try_from(self.scope).unwrap_or_default()
     }
 
-    /// Whether an end user has been erased since a token of theirs was minted.
-    pub fn has_erased(&self, end_user: &str, mint_time_us: i64) -> bool {
-        let place = self.erased_names.binary_search(&name_sha256(TenantId(self.tenant_id), end_user));
-        place.is_ok_and(|place| self.erase_times_us[place] >= mint_time_us)
-    }
-
     /// Refuses a key that no longer works.
     pub fn check(&self) -> std::result::Result<(), Fault> {
         if self.is_revoked {
             Err(Reason::KeyRevoked.because(format!("the key {} has been revoked", self.key_id)))
         } else if self.is_expired {
             Err(Reason::KeyExpired.because(format!("the key {} has expired", self.key_id)))
-        } else if self.is_suspended {
-            Err(Reason::TenantSuspended.because("the operator has suspended this tenant"))
         } else {
-            Ok(())
+            self.tenant.check()
         }
     }
 }
@@ -147,23 +135,17 @@ impl Store {
             "SELECT tenant_id, key_id, key_sha256, token_public_key, scope,
                     revoke_time_us IS NOT NULL AS is_revoked,
                     coalesce(expire_time_us <= now_us(), false) AS is_expired,
-                    suspend_time_us IS NOT NULL AS is_suspended,
-                    coalesce(erased.names, '{}') AS erased_names, coalesce(erased.times_us, '{}') AS erase_times_us
+                    is_suspended, erased_names, erase_times_us
              FROM unnest($1::uuid[], $2::text[]) AS wanted (tenant_id, key_id)
              JOIN api_keys USING (tenant_id, key_id)
-             JOIN tenants USING (tenant_id),
-             LATERAL (
-                 SELECT array_agg(name_sha256 ORDER BY name_sha256) AS names,
-                        array_agg(time_us ORDER BY name_sha256) AS times_us
-                 FROM erased_end_users WHERE tenant_id = wanted.tenant_id
-             ) AS erased",
+             JOIN tenant_standings USING (tenant_id)",
         )
         .bind(column(keys, |key| key.tenant.0))
         .bind(column(keys, |key| key.key_id.as_str()))
         .fetch_all(&self.pool)
         .await?;
 
-        let name = |key: &KeyStanding| KeyRef { tenant: TenantId(key.tenant_id), key_id: key.key_id.clone() };
+        let name = |key: &KeyStanding| KeyRef { tenant: key.tenant.id(), key_id: key.key_id.clone() };
         Ok(standings.into_iter().map(|standing| (name(&standing), standing)).collect())
     }
 

@@ -7,12 +7,48 @@ use turnlog_proto::time::from_micros;
 use turnlog_proto::v1::{CreateKeyRequest, CreateTenantResponse, KeyScope, Quotas, Run, Tenant};
 use uuid::Uuid;
 
+use crate::end_users::name_sha256;
 use crate::keys::insert_key;
 use crate::quotas::write_quotas;
 use crate::sessions::stored_key;
 use crate::{Connection, Page, Result, Store, Transaction};
 
 type TenantRow = (Uuid, String, i64, Option<i64>);
+
+/// What decides whether any credential of a tenant's works, as of the moment that it was read.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct TenantStanding {
+    tenant_id: Uuid,
+    is_suspended: bool,
+    /// The hashes of its end users who were lately erased, in order, and when each was.
+    erased_names: Vec<[u8; 32]>,
+    erase_times_us: Vec<i64>,
+}
+
+impl TenantStanding {
+    /// The tenant.
+    pub fn id(&self) -> TenantId {
+        TenantId(self.tenant_id)
+    }
+
+    /// Refuses a tenant that is suspended.
+    pub fn check(&self) -> std::result::Result<(), Fault> {
+        match self.is_suspended {
+            true => Err(Reason::TenantSuspended.because("the operator has suspended this tenant")),
+            false => Ok(()),
+        }
+    }
+
+    /// Refuses a token whose end user has been erased since it was minted.
+    pub fn check_end_user(&self, end_user: &str, mint_time_us: i64) -> std::result::Result<(), Fault> {
+        match self.erased_names.binary_search(&name_sha256(self.id(), end_user)) {
+            Ok(place) if self.erase_times_us[place] >= mint_time_us => {
+                Err(Reason::TokenExpired.because("the token's end user has been erased"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
 
 impl Store {
     /// Begins a transaction that waits for the tenant's others of its kind, so that two which count what it has

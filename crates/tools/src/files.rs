@@ -15,7 +15,7 @@ pub(crate) struct Files {
     pub dir: Dir,
     /// The folder's path as commands print it, and so as a model may give it back.
     known_as: PathBuf,
-    backups: PathBuf,
+    pub backups: PathBuf,
     limits: Limits,
 }
 
@@ -132,8 +132,9 @@ impl Files {
     pub fn back_up(&self, path: &Path) -> io::Result<Backup> {
         let mut file = self.open_regular(path)?;
         let id = Uuid::now_v7();
-        let mut copy_path = self.backups.join(id.to_string());
-        copy_path.extend(path.components().filter(|component| matches!(component, Component::Normal(_))));
+        let mut name = PathBuf::from(id.to_string());
+        name.extend(path.components().filter(|component| matches!(component, Component::Normal(_))));
+        let copy_path = self.backups.join(&name);
 
         let mut copy = || {
             // The original may be private.
@@ -145,15 +146,17 @@ impl Files {
             copy.sync_all()
         };
         copy().map_err(|error| io::Error::other(format!("its backup failed: {error}")))?;
-        Ok(Backup(Some(id)))
+        Ok(Backup(Some(name)))
     }
 }
 
-/// The backup that a change made, if there was a file to lose. It displays as a sentence to add to a result.
-pub(crate) struct Backup(pub Option<Uuid>);
+/// The backup that a change made, as `ID/PATH`, if there was a file to lose. It displays as a sentence to add
+/// to a result.
+pub(crate) struct Backup(pub Option<PathBuf>);
 
 impl std::fmt::Display for Backup {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.map_or(Ok(()), |id| write!(formatter, " The old content is in backup {id}."))
+        let id = self.0.as_ref().and_then(|name| name.iter().next());
+        id.map_or(Ok(()), |id| write!(formatter, " The old content is in backup {}.", id.display()))
     }
 }

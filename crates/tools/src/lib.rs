@@ -11,6 +11,7 @@ mod policy;
 mod process;
 mod sandbox;
 mod tool;
+mod undo;
 mod walk;
 mod workspace;
 
@@ -23,4 +24,5 @@ pub use policy::{Decision, Policy, Rule};
 pub use process::HIDDEN_VARIABLES;
 pub use sandbox::{NoSandbox, Sandbox, SandboxLimits};
 pub use tool::{Effect, Tool, parse_arguments};
-pub use workspace::{Commands, DiskRoom, Limits, Workspace};
+pub use undo::Undone;
+pub use workspace::{Commands, DiskRoom, FileChange, Limits, Workspace};

@@ -39,7 +39,11 @@ impl Drop for Group {
     }
 }
 
-pub(crate) async fn run(workspace: &Workspace, invocation: Invocation) -> Result<Output, String> {
+pub(crate) async fn run(
+    workspace: &Workspace,
+    invocation: Invocation,
+    mut watch: impl FnMut(&[u8]),
+) -> Result<Output, String> {
     let limits = workspace.limits;
     let time_limit = invocation.timeout_seconds.map_or(limits.default_timeout, Duration::from_secs);
     if time_limit.is_zero() || time_limit > limits.max_timeout {
@@ -54,16 +58,20 @@ pub(crate) async fn run(workspace: &Workspace, invocation: Invocation) -> Result
     let group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
 
     let mut ends = Ends::new(limits.max_output_bytes, &workspace.cutter);
+    let mut take = |bytes: &[u8]| {
+        watch(bytes);
+        ends.push(bytes);
+    };
     let status = timeout(time_limit, async {
         tokio::select! {
             status = child.wait() => status,
-            () = drain(&mut pipe, &mut ends) => child.wait().await,
+            () = drain(&mut pipe, &mut take) => child.wait().await,
         }
     })
     .await;
 
     drop(group);
-    let _ = timeout(DRAIN_TIMEOUT, drain(&mut pipe, &mut ends)).await;
+    let _ = timeout(DRAIN_TIMEOUT, drain(&mut pipe, &mut take)).await;
 
     let status = status.ok().transpose().map_err(|error| format!("Cannot wait for the command: {error}."))?;
     Ok(report(ends.into_text(), status, time_limit))
@@ -97,10 +105,10 @@ fn spawn(mut command: Command) -> io::Result<(Child, pipe::Receiver)> {
     Ok((command.process_group(0).kill_on_drop(true).spawn()?, receiver))
 }
 
-async fn drain(pipe: &mut pipe::Receiver, ends: &mut Ends<'_>) {
+async fn drain(pipe: &mut pipe::Receiver, take: &mut impl FnMut(&[u8])) {
     let mut buffer = vec![0; 16 << 10];
     while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
-        ends.push(&buffer[..count]);
+        take(&buffer[..count]);
     }
 }
 

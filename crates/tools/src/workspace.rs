@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::builtin::{edit, write};
 use crate::files::Files;
 use crate::tool::Action;
+use crate::undo::Change;
 use crate::{Cutter, Output, Sandbox, process, sandbox};
 
 /// Where commands run.
@@ -74,6 +76,18 @@ pub struct Workspace {
     pub(crate) commands: Commands,
     pub(crate) limits: Limits,
     pub(crate) cutter: Cutter,
+    /// The file in which changes are listed, so that they can be undone.
+    pub(crate) change_list: Option<PathBuf>,
+}
+
+/// What a call would make of a text file.
+pub struct FileChange {
+    /// The file's path, as the call gives it.
+    pub path: String,
+    /// Its text now.
+    pub before: String,
+    /// Its text after the call.
+    pub after: String,
 }
 
 impl Workspace {
@@ -97,6 +111,7 @@ impl Workspace {
             commands,
             limits,
             cutter: Cutter::default(),
+            change_list: None,
         })
     }
 
@@ -105,9 +120,18 @@ impl Workspace {
         Self { cutter, ..self }
     }
 
+    /// What a call would do to a file that exists, if it is `edit` or `write` and would succeed.
+    pub fn preview(&self, name: &str, arguments: &str) -> Option<FileChange> {
+        match name {
+            "edit" => edit::plan(self, arguments).ok().map(|(change, _)| change),
+            "write" => write::preview(self, arguments),
+            _ => None,
+        }
+    }
+
     /// A text file as tools show and search it. It is redacted whole, since a page or a pattern may take in just a
     /// part of a secret.
-    pub(crate) fn read_redacted(&self, path: &Path) -> io::Result<String> {
+    pub fn read_redacted(&self, path: &Path) -> io::Result<String> {
         Ok(self.cutter.redactor.redact_lines(&self.files.read_text(path)?))
     }
 
@@ -115,6 +139,11 @@ impl Workspace {
     ///
     /// Dropping the future kills a command and its children. A file tool that has begun runs to its end.
     pub async fn run(&self, name: &str, arguments: &str) -> Output {
+        self.run_watched(name, arguments, |_| {}).await
+    }
+
+    /// Like [`Workspace::run`], and gives `watch` a command's output as it comes, uncut and with any secrets in it.
+    pub async fn run_watched(&self, name: &str, arguments: &str, watch: impl FnMut(&[u8])) -> Output {
         let outcome = match crate::find(name).map(|tool| tool.action) {
             Some(Action::Files(work)) => {
                 let (workspace, arguments) = (self.clone(), arguments.to_owned());
@@ -124,7 +153,10 @@ impl Workspace {
                 }
             }
             Some(Action::Command(parse)) => match parse(arguments) {
-                Ok(invocation) => process::run(self, invocation).await,
+                Ok(invocation) => {
+                    self.note_change(&Change::Command);
+                    process::run(self, invocation, watch).await
+                }
                 Err(error) => Err(error),
             },
             Some(Action::Loop) | None => Err(format!("The workspace has no tool named `{name}`.")),

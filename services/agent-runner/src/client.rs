@@ -9,9 +9,8 @@ use bytes::Bytes;
 use futures::stream::BoxStream;
 use futures::{Stream, StreamExt, TryStreamExt};
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, ClientBuilder, Response, Url};
+use reqwest::{Client, Response, Url};
 use tokio::time::timeout;
-use turnlog_egress::Rule;
 use turnlog_model::providers::Provider;
 use turnlog_model::request::Body;
 use turnlog_model::response::{CallIds, Error, ErrorKind, Event, frames};
@@ -21,7 +20,6 @@ use turnlog_redact::Redactor;
 use crate::quote::quote;
 use crate::retry::retry_after;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_ERROR_BYTES: usize = 64 << 10;
 /// A stream spends some 300 bytes on each token.
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
@@ -32,17 +30,6 @@ const RESPONSE_COPIES: usize = 6;
 
 /// The events of one attempt. Dropping it closes the connection.
 pub type EventStream = BoxStream<'static, Result<Event, Error>>;
-
-/// The start of a client for model and MCP servers, which resolves names only to what `egress` allows.
-///
-/// It follows no redirect: one would carry a key, and the request, to an address that nobody checked.
-pub fn http_client(egress: &Rule) -> ClientBuilder {
-    egress
-        .apply(Client::builder())
-        .user_agent(concat!("turnlog/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(CONNECT_TIMEOUT)
-}
 
 /// Where a model server is, and how to treat it.
 #[derive(Clone, Copy)]

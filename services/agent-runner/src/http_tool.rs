@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Client, Response, StatusCode};
+use reqwest::{Client, StatusCode};
 use tokio::time::{Instant, sleep};
 use turnlog_core::cut;
+use turnlog_egress::read_body;
 use turnlog_proto::v1::HttpTool;
 use turnlog_redact::Redactor;
 use turnlog_tools::{Limits, Output};
@@ -89,14 +90,4 @@ fn describe(outcome: reqwest::Result<(StatusCode, String)>, timeout: Duration) -
         }
         Err(_) => Output::error(format!("{unknown} broke the connection.")),
     }
-}
-
-/// About `max_bytes` of a body at most, and whether that is all of it.
-pub async fn read_body(mut response: Response, max_bytes: usize) -> reqwest::Result<(Vec<u8>, bool)> {
-    let mut body = Vec::new();
-    while body.len() <= max_bytes {
-        let Some(chunk) = response.chunk().await? else { return Ok((body, true)) };
-        body.extend_from_slice(&chunk);
-    }
-    Ok((body, false))
 }

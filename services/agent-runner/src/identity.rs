@@ -86,6 +86,7 @@ fn approver(actor: &Actor) -> Value {
         ActorKind::Token => "token",
         ActorKind::Key => "key",
         ActorKind::Operator => "operator",
+        ActorKind::Person => "person",
         ActorKind::Unspecified => "",
     };
     json!({"kind": kind, "id": actor.id, "person": actor.person})

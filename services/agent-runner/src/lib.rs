@@ -76,11 +76,6 @@ pub struct Settings {
     /// Put prompts, answers and tools' arguments and results in spans, with tenants' secrets redacted
     #[arg(long, env = "TURNLOG_TRACE_CONTENT")]
     pub trace_content: bool,
-
-    /// What agents may reach besides public addresses: `all`, or networks, addresses and host names, separated
-    /// by commas [default: nothing, or for `turnlog dev` all]
-    #[arg(long, env = "TURNLOG_EGRESS_ALLOW", value_name = "LIST")]
-    pub egress_allow: Option<Rule>,
 }
 
 /// The name of the workspaces' folder, where none is given.
@@ -109,12 +104,12 @@ pub async fn start(host: &Host, journal: &Journal, settings: &Settings) -> anyho
         tracing::warn!(%cause, "the file and command tools are off on this runner");
     }
 
-    let egress = settings.egress_allow.clone().unwrap_or_default();
+    let egress = host.settings.egress_allow.clone().unwrap_or_default();
     let runner = Runner {
         host: host.clone(),
         journal: journal.clone(),
         memory: host.settings.sizes.memory_budget(),
-        http: client::http_client(&egress).build().context("cannot make the client for model servers")?,
+        http: egress.client().build().context("cannot make the client for model servers")?,
         budgets: Budgets::new(host.store.clone()),
         identity_key: IdentityKey::of(host),
         egress,

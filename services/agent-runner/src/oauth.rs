@@ -18,7 +18,7 @@ use turnlog_proto::v1::OauthRefresh;
 use turnlog_store::EndUserSecret;
 
 use crate::Runner;
-use crate::http_tool::read_body;
+use turnlog_egress::read_body;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const CLAIM_PERIOD: Duration = Duration::from_secs(25);

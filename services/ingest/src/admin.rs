@@ -2,6 +2,7 @@
 
 use tonic::{Request, Response, Status, Streaming};
 use turnlog_access::Caller;
+use turnlog_access::sign_in::SignIn;
 use turnlog_proto::v1::admin_service_server::AdminService;
 use turnlog_proto::v1::*;
 
@@ -51,6 +52,35 @@ impl AdminService for Ingest {
         request: Request<ListAuditEntriesRequest>,
     ) -> Answer<ListAuditEntriesResponse> {
         Ok(Response::new(self.audit_entries(&Caller::of(&request)?, request.get_ref()).await?))
+    }
+
+    async fn get_caller(&self, request: Request<GetCallerRequest>) -> Answer<GetCallerResponse> {
+        Ok(Response::new(self.describe_caller(&Caller::of(&request)?).await?))
+    }
+
+    async fn set_identity_provider(
+        &self,
+        request: Request<SetIdentityProviderRequest>,
+    ) -> Answer<SetIdentityProviderResponse> {
+        let provider = request.get_ref().provider.as_ref();
+        self.change_provider(&Caller::of(&request)?, &*SignIn::of(&request)?, provider).await?;
+        Ok(Response::new(SetIdentityProviderResponse {}))
+    }
+
+    async fn get_identity_provider(
+        &self,
+        request: Request<GetIdentityProviderRequest>,
+    ) -> Answer<GetIdentityProviderResponse> {
+        let provider = self.host.store.identity_provider(Caller::of(&request)?.tenant()?).await?;
+        Ok(Response::new(GetIdentityProviderResponse { provider }))
+    }
+
+    async fn begin_sign_in(&self, request: Request<BeginSignInRequest>) -> Answer<BeginSignInResponse> {
+        Ok(Response::new(SignIn::of(&request)?.begin(&request.get_ref().tenant).await?))
+    }
+
+    async fn finish_sign_in(&self, request: Request<FinishSignInRequest>) -> Answer<FinishSignInResponse> {
+        Ok(Response::new(SignIn::of(&request)?.finish(request.get_ref()).await?))
     }
 
     async fn apply_agent(&self, request: Request<ApplyAgentRequest>) -> Answer<ApplyAgentResponse> {

@@ -25,6 +25,7 @@ mod redaction;
 mod remarks;
 mod secrets;
 mod service;
+mod sign_in;
 mod stream;
 mod tenants;
 mod transcripts;

@@ -1,14 +1,33 @@
 // Addresses. They live in the fragment, so the server has one page to serve and sees none of them.
 
 /**
- * @typedef {{ page: string, id: string, query: URLSearchParams }} Route
+ * @typedef {{ page: string, id: string, query: URLSearchParams, place: Place }} Route
+ * @typedef {{ scrollTop?: number, rowCount?: number }} Place how far a page was read, for when Back returns to it
  * @typedef {(route: Route, signal: AbortSignal) => HTMLElement} Page the signal aborts when the page is left
  */
+
+/** @type {Map<number, Place>} by the number that each entry of the tab's history is given */
+const places = new Map();
 
 /** @returns {Route} */
 export function currentRoute() {
   const [, page = "", id = "", query = ""] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  return { page, id: decode(id), query: new URLSearchParams(query) };
+  if (!places.has(history.state)) {
+    history.replaceState(Math.random(), "");
+    places.set(history.state, {});
+  }
+  return { page, id: decode(id), query: new URLSearchParams(query), place: places.get(history.state) ?? {} };
+}
+
+/**
+ * Goes to an address. If that is the present one, its page begins afresh.
+ * @param {string} address
+ */
+export function go(address = location.hash) {
+  if (address !== location.hash) return void (location.hash = address);
+
+  places.delete(history.state);
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 /**
@@ -21,11 +40,20 @@ export function link(path, query = {}) {
 }
 
 /**
+ * @param {string} page
+ * @param {string} id of the thing that it shows
+ * @param {Record<string, string | undefined>} [query]
+ */
+export function linkTo(page, id, query) {
+  return link(`${page}/${encodeURIComponent(id)}`, query);
+}
+
+/**
  * @param {string} sessionId
- * @param {{ tab?: string, seq?: string }} [query]
+ * @param {{ tab?: string, seq?: string, mark?: string }} [query]
  */
 export function sessionLink(sessionId, query) {
-  return link(`sessions/${encodeURIComponent(sessionId)}`, query);
+  return linkTo("sessions", sessionId, query);
 }
 
 /**
@@ -33,7 +61,7 @@ export function sessionLink(sessionId, query) {
  * @param {string} address
  */
 export function remember(address) {
-  history.replaceState(null, "", address);
+  history.replaceState(history.state, "", address);
 }
 
 /** @param {string} title */

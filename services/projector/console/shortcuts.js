@@ -7,6 +7,7 @@ const FIELDS = "input, textarea, select";
 const SHORTCUTS = [
   ["/", "Search"],
   ["s", "Sessions"],
+  ["i", "Inbox"],
   ["u", "Usage"],
   ["n", "New session"],
   ["j k", "Next and previous row"],
@@ -44,7 +45,9 @@ export function showShortcuts() {
  * @param {string} key
  */
 function act(key) {
-  const control = visible("[data-key]").findLast((element) => element.dataset.key === key);
+  // A narrow window has the navigation's links in a menu.
+  const controls = [...document.querySelectorAll("a"), ...visible("[data-key]")];
+  const control = controls.findLast((element) => element.dataset.key === key);
 
   if (key === "?") showShortcuts();
   else if (key === "j" || key === "k") walk(key === "j" ? 1 : -1);

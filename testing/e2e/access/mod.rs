@@ -6,6 +6,7 @@ mod keys;
 mod operator;
 mod ownership;
 mod servers;
+pub mod sign_in;
 mod tls;
 mod tokens;
 

@@ -7,6 +7,7 @@ use turnlog_client::v1::{ExportTenantRequest, ImportTenantRequest, Part, PutSecr
 use turnlog_testbed::Service;
 
 use super::*;
+use crate::access::sign_in::Issuer;
 use crate::across::webhooks;
 use crate::harness::events::Producer;
 use crate::harness::{self, history, log, reason, start};
@@ -100,6 +101,7 @@ async fn a_copy_under_another_name_has_every_row_and_knows_the_retries() {
     set_budget(client).await;
     let receiver = Backend::start(&[]).await;
     webhooks::create(client, &receiver.url).await;
+    client.admin().set_identity_provider(Issuer::start().await.for_staff("app")).await.unwrap();
     let secret = json!({"endUser": "ada", "name": "calendar", "value": "her own"});
     client.admin().put_secret(parse::<PutSecretRequest>(secret)).await.unwrap();
 

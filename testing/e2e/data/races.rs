@@ -65,6 +65,7 @@ async fn deletions_amid_writes_forks_sealing_and_rebuilds_leave_no_row_and_no_fa
     soon("the deletions", async { tokio::join!(lives, rebuilds, verifications) }).await;
 
     until_none(&cluster, "erasures").await;
+    until_none(&cluster, "sweep_claims").await;
     let orphaned = "NOT EXISTS (SELECT FROM sessions WHERE head_seq > 0 AND session_uuid = t.session_uuid)";
     assert_eq!(
         tables(&walk(&cluster, "session_uuid", orphaned, "").await, true),

@@ -66,6 +66,7 @@ const CASES: &[Case] = cases! {
     PARALLEL_CALLS: agents::parallel_calls,
     ANSWER_BYTES: agents::answer,
     WEBHOOKS: tenant::webhooks,
+    IDENTITY_PROVIDER_BYTES: tenant::identity_provider,
     WEBHOOK_URL_BYTES: tenant::webhook_url,
     INPUT_BYTES: openai::input,
     INPUT_ITEMS: openai::items,

@@ -60,6 +60,18 @@ pub async fn webhooks(edge: &Edge<'_>) {
     fill(edge, edge.limit.max, async |_| create_webhook(edge, 0).await).await;
 }
 
+pub async fn identity_provider(edge: &Edge<'_>) {
+    let issuer = crate::access::sign_in::Issuer::start().await;
+    edge.try_both(async |size| {
+        let mut request = issuer.for_staff("console");
+        let provider = request.provider.as_mut().unwrap();
+        provider.name_claim = "n".repeat(1_000);
+        provider.name_claim = "n".repeat(size + 1_000 - prost::Message::encoded_len(provider));
+        edge.client.admin().set_identity_provider(request).await
+    })
+    .await;
+}
+
 pub async fn webhook_url(edge: &Edge<'_>) {
     edge.try_both(async |size| create_webhook(edge, size).await).await;
 }

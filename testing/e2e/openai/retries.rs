@@ -64,6 +64,29 @@ async fn an_sdks_retry_with_no_key_joins_the_turn_that_its_first_try_started() {
 }
 
 #[tokio::test]
+async fn such_a_retry_also_finds_a_branch_and_a_turn_that_has_just_ended_and_a_new_request_is_a_new_turn() {
+    let (stage, api) = start().await;
+    let chat = agent(&stage, json!({}), ["1", "2", "3", "4", "5"].map(say)).await;
+    let conversation = api.call("POST /conversations", Value::Null).await;
+    let twice = async |body: Value| {
+        let first = api.call("POST /responses", body.clone()).await;
+        let retry =
+            answer(api.request("POST /responses", &body).header("x-stainless-retry-count", "1")).await;
+        assert_eq!(retry, (200, first.clone()));
+        first
+    };
+
+    let first = twice(json!({"model": "a", "input": "Pay.", "conversation": conversation["id"]})).await;
+    let branch = json!({"model": "a", "input": "Again.", "previous_response_id": first["id"]});
+    assert_eq!([words(&twice(branch.clone()).await), words(&twice(branch.clone()).await)], ["2", "3"]);
+
+    let send = || api.call("POST /responses", branch.clone());
+    let (one, other) = tokio::join!(send(), send());
+    assert_ne!(words(&one), words(&other));
+    assert_eq!(chat.model.requests().len(), 5);
+}
+
+#[tokio::test]
 async fn a_server_that_stops_in_mid_turn_says_so_in_a_way_that_no_sdk_retries_or_takes_for_the_end() {
     let (stage, api) = start().await;
     let chat = agent(&stage, json!({}), [say("Well ").stall(), say("Well ").stall()]).await;

@@ -89,8 +89,13 @@ async fn play(stage: &Stage, spec: &Value, seed: u64) {
             "{case}: {other_kind}-{turn} in {last}"
         );
     }
-    let told = (shown(&chat, MessageKind::Error).await.len(), shown(&chat, MessageKind::Status).await.len());
-    assert_eq!(told, (usize::from(is_own), usize::from(!is_own && kind != "thought")), "{case}");
+    let mut told = [shown(&chat, MessageKind::Error).await, shown(&chat, MessageKind::Status).await];
+    told[1].retain(|notice| kind != "file" || notice != "The model was not shown the file a.txt.");
+    assert_eq!(
+        told.each_ref().map(Vec::len),
+        [is_own, !is_own && kind != "thought"].map(usize::from),
+        "{case}: {told:?}"
+    );
     assert_eq!(chat.said().await.contains(&format!("answer-{bad_turn}")), !is_own, "{case}");
 }
 

@@ -49,8 +49,8 @@ impl Session {
         let runs = self.log.iter().filter(|event| event.starts_run());
         let records =
             runs.map(|event| (event.run_id.clone(), self.state.run(&event.run_id).unwrap().record()));
-        let own = self.log.iter().filter(|event| event.run_id.is_empty());
-        let seqs = own.map(|event| (event.event_id.clone(), event.seq));
+        let seqs =
+            self.log.iter().flat_map(|event| turnlog_core::index::entries(event).map(|id| (id, event.seq)));
         let (mut replay, mut findings) =
             (Verifier::new(records.collect(), seqs.collect()), Findings::default());
 

@@ -5,11 +5,14 @@ import asyncio
 import agents
 import openai
 import pytest
+from langchain_core.caches import InMemoryCache
+from langchain_core.messages import ToolMessage
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
+from langgraph.types import Command, interrupt
 
 from turnlog import v1
 from turnlog.langgraph import Recorder
@@ -71,6 +74,49 @@ def test_an_agent_that_raises_fails_its_run(client, session_id):
     with pytest.raises(openai.AuthenticationError):
         RecordingRunner(session_id).run_sync(agent, "Please refuse")
     assert next(client.list_runs(session_id)).error.code == "AuthenticationError"
+
+
+def test_a_canceled_agent_is_recorded_so_and_its_input_is_stored_once(client, session_id):
+    async def main():
+        agent = agents.Agent(name="echo", model=agents.OpenAIChatCompletionsModel("m", openai.AsyncOpenAI()))
+        runner, first = RecordingRunner(session_id), [{"role": "user", "content": "One"}]
+        result = runner.run_streamed(agent, first)
+        async for _ in result.stream_events():
+            result.cancel()
+        await runner.run(agent, [*first, {"role": "user", "content": "Two"}, {"role": "developer", "content": "Hush"}])
+
+    asyncio.run(main())
+    assert [run.status for run in client.list_runs(session_id)] == [v1.RUN_STATUS_CANCELED, v1.RUN_STATUS_COMPLETED]
+    assert [message.parts[0].text for message in client.history(session_id) if message.role == v1.ROLE_USER] == [
+        "One",
+        "Two",
+    ]
+
+
+def test_an_internal_call_is_no_part_of_the_history_and_a_cached_one_costs_nothing(client, session_id, lines):
+    router = ChatOpenAI(model="m", cache=InMemoryCache()).with_config(tags=["nostream"])
+    graph = StateGraph(MessagesState)
+    graph.add_node("route", lambda state: [router.invoke("Route") for _ in range(2)] and {})
+    graph.add_node("answer", lambda state: {"messages": [ChatOpenAI(model="m").invoke(state["messages"])]})
+    graph.add_edge(START, "route").add_edge("route", "answer")
+
+    graph.compile().invoke({"messages": [("user", "Hi")]}, {"callbacks": [Recorder(session_id)]})
+    assert lines(session_id) == ["user: Hi", "assistant: You said: Hi"]
+    assert client.get_session(session_id).session.usage.input_tokens == 200
+
+
+def test_a_result_that_a_node_gives_after_an_interrupt_is_recorded(session_id, lines):
+    def review(state):
+        return {"messages": [ToolMessage(interrupt("May I?"), tool_call_id=state["messages"][-1].tool_calls[0]["id"])]}
+
+    graph = StateGraph(MessagesState)
+    graph.add_node("model", lambda state: {"messages": [ChatOpenAI(model="m").invoke(state["messages"])]})
+    graph.add_node(review).add_edge(START, "model").add_edge("model", "review")
+    compiled = graph.compile(checkpointer=InMemorySaver()).with_config(callbacks=[Recorder()])
+
+    for given in [{"messages": [("user", "The weather?")]}, Command(resume="declined")]:
+        compiled.invoke(given, {"configurable": {"thread_id": session_id}})
+    assert lines(session_id) == [*TWO_TURNS[:2], "tool: declined"]
 
 
 def test_a_graph_is_recorded_under_its_thread_whether_it_is_invoked_or_streamed(client, session_id, lines):

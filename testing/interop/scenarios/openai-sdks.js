@@ -76,3 +76,16 @@ test("the AI SDK gets an object, and an error for a run that fails", async () =>
   assert.deepEqual((await generateText({ model, prompt: "JSON", output })).output, { city: "Oslo" });
   await assert.rejects(generateText({ model, prompt: "Please refuse" }), /No\./);
 });
+
+test("the AI SDK tells of a stream that fails before any output, and does not send it again", async () => {
+  const scripted = new Model();
+  const requests = scripted.on("Pay", [401]);
+  const payer = { ...spec, baseUrl: await scripted.start(), tools: ["ask"] };
+  await server.call("AdminService/ApplyAgent", { name: "payer", spec: payer });
+
+  const stream = streamText({ model: createOpenAI(settings)("payer"), prompt: "Pay", onError() {} });
+  const errors = [];
+  for await (const part of stream.fullStream) if (part.type === "error") errors.push(part.error);
+  assert.match(JSON.stringify(errors), /No\./);
+  assert.equal(requests.length, 1);
+});

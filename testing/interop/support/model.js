@@ -7,11 +7,12 @@ import { json } from "node:stream/consumers";
 
 /**
  * A reply is sent piece by piece: text, a call to a tool, or a promise at which it waits. A number is an HTTP status
- * that refuses the request.
- * @typedef {string | number | { tool: string, input: object } | Promise<unknown>} Piece
+ * that refuses the request, and `BREAK` drops the connection.
+ * @typedef {string | number | typeof BREAK | { reasoning: string } | { tool: string, input: object } | Promise<unknown>} Piece
  * @typedef {{ said: string[], isDropped: boolean }} Request what the model was sent, but for the system prompt
  */
 
+export const BREAK = Symbol("break");
 const USAGE = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 };
 
 export class Model {
@@ -70,8 +71,11 @@ export class Model {
       if (typeof piece === "number") return response.writeHead(piece).end('{"error": {"message": "No."}}');
       if (!response.headersSent) response.writeHead(200, { "content-type": "text/event-stream" });
 
+      if (piece === BREAK) return response.socket?.end();
       if (piece instanceof Promise) {
         await piece;
+      } else if (typeof piece === "object" && "reasoning" in piece) {
+        send({ choices: [{ index: 0, delta: { role: "assistant", reasoning_content: piece.reasoning } }] });
       } else if (typeof piece === "string") {
         send({ choices: [{ index: 0, delta: { role: "assistant", content: piece } }] });
       } else {

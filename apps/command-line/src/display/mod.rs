@@ -4,3 +4,4 @@ pub mod entry;
 pub mod table;
 pub mod text;
 pub mod time;
+pub mod usage;

@@ -8,9 +8,11 @@ use crate::turn::ServerChange;
 
 const MAX_NAME_LETTERS: usize = 12;
 
-const HELP: [[&str; 2]; 9] = [
+const HELP: [[&str; 2]; 11] = [
     ["/q", "Leave, as Ctrl-D does"],
     ["/new", "Clear the history"],
+    ["/undo", "Take back the last turn, and its changes to files"],
+    ["/cost", "Show the tokens and cost of the last turn and the session"],
     ["/agent [NAME] [--system TEXT]", "Change the agent or its prompt, history kept. Also /gpt"],
     ["/srv [PROVIDER] [URL] [MODEL]", "Change the server or the model, history cleared"],
     ["/ctx", "Show what was last sent to the model"],
@@ -30,6 +32,8 @@ pub enum TypedLine {
 pub enum Command {
     Quit,
     New,
+    Undo,
+    Cost,
     Agent(AgentChange),
     Server(ServerChange),
     Context,
@@ -82,6 +86,8 @@ fn plain_command(word: &str, name: &str) -> Result<Command> {
     Ok(match name {
         "q" => Command::Quit,
         "new" => Command::New,
+        "undo" => Command::Undo,
+        "cost" => Command::Cost,
         "ctx" => Command::Context,
         "compact" => Command::Compact,
         "?" => Command::Help,

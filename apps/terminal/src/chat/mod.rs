@@ -27,7 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   turnlog chat --base-url http://127.0.0.1:8080/v1 --model qwen3
   turnlog chat --agent coder --system 'Answer in French.'
-  turnlog chat --session SESSION
+  turnlog chat --continue
   printf 'Hello\\n/save hello.md\\n' | turnlog chat --agent coder
 
 In the chat, /? lists the commands.";
@@ -108,6 +108,11 @@ impl Talk {
             },
             Command::Compact => self.compact(signals).await,
             Command::New => unless_stopped(signals, self.clear()).await,
+            Command::Undo => unless_stopped(signals, self.conversation.undo()).await,
+            Command::Cost => {
+                let cost = unless_stopped(signals, self.conversation.cost()).await?;
+                output::line(cost.as_deref().unwrap_or("No tokens have been reported."))
+            }
             Command::Context => unless_stopped(signals, self.show_request()).await,
             Command::Save(name) => unless_stopped(signals, self.save(name.as_deref())).await,
             Command::Agent(change) => unless_stopped(signals, self.change_agent(change)).await,
@@ -133,7 +138,7 @@ impl Talk {
 
     /// Shows where a session that already exists has got to, and follows it until it is idle.
     async fn take_up(&mut self, signals: &mut Signals) -> Result<()> {
-        if self.options.session().is_none() || unless_stopped(signals, self.session()).await?.is_none() {
+        if !self.options.may_resume() || unless_stopped(signals, self.session()).await?.is_none() {
             return Ok(());
         }
         if self.input.is_terminal() {

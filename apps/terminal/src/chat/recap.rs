@@ -15,7 +15,7 @@ const LINES: usize = 40;
 pub async fn last_turns(client: &Client, session_id: &str) -> Result<String> {
     let request = ListRunsRequest { session_id: session_id.into(), newest_first: true, ..Default::default() };
     let mut runs: Vec<Run> = client.list_runs(request).take(RUNS).try_collect().await?;
-    runs.retain(|run| run.status() != RunStatus::Running);
+    runs.retain(|run| run.status() != RunStatus::Running && run.rewind_seq == 0);
     let Some(oldest) = runs.last() else { return Ok(String::new()) };
 
     let (session_id, after_seq) = (session_id.into(), oldest.first_seq);

@@ -1,6 +1,7 @@
 //! What a run asks of its client: approvals, answers, and the results of tools.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -9,14 +10,15 @@ use turnlog_client::v1::{
     AnswerRequest, ClaimCallRequest, Decision, Event, InteractionKind, InteractionRequested,
 };
 use turnlog_client::{Client, Error};
-use turnlog_command_line::{Terminal, output};
+use turnlog_command_line::{Permission, Terminal, output};
 use turnlog_core::Reason;
 use turnlog_redact::Redactor;
 use turnlog_tools::{Decision as Ruling, Output};
 use uuid::Uuid;
 
 use super::insist;
-use super::tools::Tools;
+use super::live_output::LiveOutput;
+use super::tools::{Tools, change_list};
 
 /// Somebody else got there first, and the log will tell what came of that.
 const OVERTAKEN: [Reason; 2] = [Reason::InteractionAlreadyResolved, Reason::RunAlreadyTerminal];
@@ -44,9 +46,11 @@ impl Request {
 pub struct Attendant {
     /// The calls that were denied because nobody could be asked.
     pub unasked_count: Cell<u64>,
+    /// The tools that the person has allowed for the rest of the session.
+    pub always_allowed: RefCell<HashSet<String>>,
+    pub tools: Tools,
     client: Client,
     session_id: String,
-    tools: Tools,
     redactor: Redactor,
     approves_all: bool,
     terminal: Option<Terminal>,
@@ -69,6 +73,7 @@ impl Attendant {
             approved,
             last_approval: RefCell::default(),
             unasked_count: Cell::new(0),
+            always_allowed: RefCell::default(),
         }
     }
 
@@ -87,10 +92,12 @@ impl Attendant {
 
     /// Takes in the run's next event.
     pub fn notice(&self, event: &Event) {
-        if let Some(Body::InteractionRequested(asked)) = &event.body
-            && asked.kind() == InteractionKind::Approval
-        {
-            self.last_approval.replace(Some(asked.clone()));
+        match &event.body {
+            Some(Body::RunStarted(_)) => self.tools.folder.note_session(&self.session_id),
+            Some(Body::InteractionRequested(asked)) if asked.kind() == InteractionKind::Approval => {
+                self.last_approval.replace(Some(asked.clone()));
+            }
+            _ => {}
         }
     }
 
@@ -160,7 +167,7 @@ impl Attendant {
         match self.tools.decide(subject) {
             Ruling::Skip(output) => return Ok(output),
             Ruling::Ask | Ruling::AskStaff if !is_approved_here => {
-                if is_approved_anywhere && !self.approves_all {
+                if is_approved_anywhere && !self.approves_all && !self.is_always_allowed(&request.asked) {
                     output::note(
                         "The call was approved elsewhere, but it runs on this computer, so it needs a yes here.",
                     );
@@ -181,13 +188,38 @@ impl Attendant {
             timeout_ms: self.tools.claim_timeout_ms,
         };
         insist(|| async { self.client.control().claim_call(claim.clone()).await }).await?;
-        Ok(self.tools.workspace.run(subject, detail).await)
+
+        let workspace = self.tools.workspace.listing_changes(&change_list(&self.session_id, &request.run_id));
+        let mut live = LiveOutput::new(&self.redactor);
+        Ok(workspace.run_watched(subject, detail, |bytes| live.push(bytes)).await)
+    }
+
+    /// What only staff may approve is always asked about.
+    fn is_always_allowed(&self, asked: &InteractionRequested) -> bool {
+        !asked.staff_only && self.always_allowed.borrow().contains(&asked.subject)
+    }
+
+    async fn ask_permission(&self, terminal: &Terminal, asked: &InteractionRequested) -> bool {
+        let change = self.tools.preview(&asked.subject, &asked.detail);
+        let texts = change.map(|it| {
+            [it.path, self.redactor.redact_lines(&it.before), self.redactor.redact_lines(&it.after)]
+        });
+        let change = texts.as_ref().map(|texts| texts.each_ref().map(String::as_str));
+        if asked.staff_only || asked.subject.is_empty() {
+            return terminal.confirm(asked, change).await;
+        }
+
+        let permission = terminal.permit(asked, change).await;
+        if permission == Permission::Always {
+            self.always_allowed.borrow_mut().insert(asked.subject.clone());
+        }
+        permission != Permission::Denied
     }
 
     async fn may(&self, asked: &InteractionRequested) -> bool {
         match &self.terminal {
-            _ if self.approves_all => true,
-            Some(terminal) => terminal.confirm(asked).await,
+            _ if self.approves_all || self.is_always_allowed(asked) => true,
+            Some(terminal) => self.ask_permission(terminal, asked).await,
             None => {
                 output::note(format!(
                     "Denied `{}`: there is no terminal to ask in. --yes allows it.",

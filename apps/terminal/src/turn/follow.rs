@@ -85,8 +85,9 @@ impl<'a> FollowedRun<'a> {
                     done?;
                     continue;
                 }
-                // Each event starts this anew, so only a silent run is asked about.
-                () = unclaimed::report(client, &session_id, &run_id), if may_be_unclaimed => {
+                // Each event starts this anew, so only a silent run is asked about. One that waits for this client
+                // may be between two workers for a moment, which holds nothing up.
+                () = unclaimed::report(client, &session_id, &run_id), if may_be_unclaimed && work.is_terminated() => {
                     may_be_unclaimed = false;
                     continue;
                 }

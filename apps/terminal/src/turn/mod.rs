@@ -4,7 +4,10 @@
 mod agent;
 mod answer;
 mod attendant;
+mod cost;
+mod folder;
 mod follow;
+mod live_output;
 mod opening;
 mod options;
 mod screen;
@@ -12,6 +15,7 @@ mod server;
 mod signals;
 mod tools;
 mod unclaimed;
+mod undo;
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
@@ -36,7 +40,7 @@ use self::opening::{Opening, Running};
 pub use self::options::Options;
 pub use self::server::ServerChange;
 pub use self::signals::{Signals, Stop};
-use self::tools::Tools;
+use self::tools::{INSTRUCTIONS_FILE, Tools};
 
 /// How long a turn that is being stopped waits to hear that its run has.
 const STOP_TIMEOUT: Duration = Duration::from_secs(10);
@@ -98,9 +102,10 @@ impl Conversation {
     pub async fn open(options: &Options) -> Result<Conversation> {
         let client = options.connection.client()?;
         let folder = options.folder()?;
-        let agent = options.agent.resolve(&client, options.session.as_deref()).await?;
+        let session_id = options.session(&client, &folder).await?;
+        let agent = options.agent.resolve(&client, session_id.as_deref()).await?;
 
-        let session_id = options.session.clone().unwrap_or_else(|| Uuid::new_v4().to_string());
+        let session_id = session_id.unwrap_or_else(|| Uuid::new_v4().to_string());
         let of_sub_agents = agent::client_tools_below(&client, &agent).await?;
         let conversation = Conversation::new(options, &folder, client, session_id, agent, &of_sub_agents)?;
         output::note(format!("Session {}", conversation.session_id));
@@ -109,14 +114,10 @@ impl Conversation {
 
     /// The same session with another agent, which becomes the session's with the next message.
     pub fn with_agent(&self, options: &Options, agent: Agent) -> Result<Conversation> {
-        Conversation::new(
-            options,
-            &options.folder()?,
-            self.client.clone(),
-            self.session_id.clone(),
-            agent,
-            &[],
-        )
+        let (client, session_id) = (self.client.clone(), self.session_id.clone());
+        let changed = Conversation::new(options, &options.folder()?, client, session_id, agent, &[])?;
+        changed.attendant.always_allowed.replace(self.attendant.always_allowed.borrow().clone());
+        Ok(changed)
     }
 
     fn new(
@@ -132,7 +133,7 @@ impl Conversation {
         let tools = Tools::open(options, &spec, of_sub_agents, folder)?;
 
         Ok(Conversation {
-            run_options: options.for_run(&spec, folder, tools.stand_ins(&spec)),
+            run_options: options.for_run(&spec, &tools.folder, tools.stand_ins(&spec)),
             attendant: Attendant::new(
                 client.clone(),
                 session_id.clone(),
@@ -170,7 +171,24 @@ impl Conversation {
 
     /// Sends a message, and sees its run through.
     pub async fn turn(&mut self, text: &str) -> Outcome {
-        self.see_through(Opening::Message(self.message(text).into())).await
+        self.read_instructions();
+        let outcome = self.see_through(Opening::Message(self.message(text).into())).await;
+        if io::stderr().is_terminal() && !self.prints_events && outcome.ending.is_ok() {
+            self.tell_cost().await;
+        }
+        outcome
+    }
+
+    /// They are read for each turn, since the last may have changed them.
+    fn read_instructions(&mut self) {
+        let instructions = self.attendant.tools.instructions().unwrap_or_else(|error| {
+            output::note(format!("note: the agent is not given {INSTRUCTIONS_FILE}: {error:#}"));
+            None
+        });
+        if instructions.is_some() && self.run_options.instructions.is_empty() {
+            output::note(format!("The agent is given {INSTRUCTIONS_FILE}."));
+        }
+        self.run_options.instructions = instructions.unwrap_or_default();
     }
 
     /// Has the agent summarize the history.

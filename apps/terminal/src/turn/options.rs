@@ -6,17 +6,22 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum, value_parser};
+use turnlog_client::Client;
 use turnlog_client::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolCalling};
 use turnlog_command_line::connection::Connection;
 
 use super::agent::{AgentChoice, is_dummy};
-use super::fingerprint;
+use super::folder::Folder;
 
 #[derive(Args)]
 pub struct Options {
     /// The session to go on with, or to create [default: a new one]
     #[arg(long, value_name = "ID", value_parser = NonEmptyStringValueParser::new())]
-    pub(super) session: Option<String>,
+    session: Option<String>,
+
+    /// Go on with the session that last had a turn in the workspace
+    #[arg(long = "continue", short, conflicts_with = "session")]
+    continues: bool,
 
     /// The folder that file tools cannot leave, and in which commands start [default: the current one]
     #[arg(long, value_name = "DIR")]
@@ -57,9 +62,25 @@ enum Calling {
 }
 
 impl Options {
-    /// The session that was named, which may not exist yet.
-    pub fn session(&self) -> Option<&str> {
-        self.session.as_deref()
+    /// Whether the session may have turns already.
+    pub fn may_resume(&self) -> bool {
+        self.session.is_some() || self.continues
+    }
+
+    /// The session to go on with. One that is named may not exist yet.
+    pub(super) async fn session(&self, client: &Client, folder: &Path) -> Result<Option<String>> {
+        if !self.continues {
+            return Ok(self.session.clone());
+        }
+
+        let last = Folder::at(folder)?.last_session();
+        let last =
+            last.with_context(|| format!("there is no session to continue in {}", folder.display()))?;
+        ensure!(
+            client.find_session(&last).await?.is_some(),
+            "this folder's last session, {last}, is not on this server"
+        );
+        Ok(Some(last))
     }
 
     /// The workspace, by its one true name.
@@ -88,7 +109,7 @@ impl Options {
     pub(super) fn for_run(
         &self,
         spec: &AgentSpec,
-        folder: &Path,
+        folder: &Folder,
         client_tools: Vec<ClientTool>,
     ) -> RunOptions {
         let tool_calling = match self.tool_calling {
@@ -102,15 +123,10 @@ impl Options {
             mode: self.mode(spec).into(),
             max_steps: self.max_steps.unwrap_or_default(),
             tool_calling: tool_calling.into(),
-            workspace: folder_name(folder),
+            workspace: folder.name.clone(),
             client_tools,
             forget_if_unanswered: true,
             ..RunOptions::default()
         }
     }
-}
-
-/// What a workspace's notes and backups are kept under. A path may be too long for an id, or not be text.
-pub(super) fn folder_name(folder: &Path) -> String {
-    format!("folder-{}", fingerprint(folder.as_os_str().as_encoded_bytes()))
 }

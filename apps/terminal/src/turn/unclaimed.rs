@@ -18,7 +18,8 @@ pub async fn report(client: &Client, session_id: &str, run_id: &str) {
         // A queued message has no run yet, and an outage is not this module's to tell.
         let run = client.sessions().get_run(request).await.ok().and_then(|found| found.into_inner().run);
 
-        if run.and_then(|run| run.wait).is_some_and(|wait| wait.kind() == WaitKind::Worker) {
+        let unhindered = run.filter(|run| run.pending_interactions.is_empty());
+        if unhindered.and_then(|run| run.wait).is_some_and(|wait| wait.kind() == WaitKind::Worker) {
             return output::note(
                 "Nothing has claimed the run yet. Is `turnlog serve agent-runner` running, or the agent's own worker?",
             );

@@ -5,12 +5,12 @@ use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 use serde_json::json;
 use turnlog_client::v1::{
-    ListMessagesRequest, ListRunsRequest, Message, Run, RunStatus, Session, SessionStatus, Usage, Wait,
-    WaitKind,
+    ListMessagesRequest, ListRunsRequest, Message, Run, RunStatus, Session, SessionStatus, Wait, WaitKind,
 };
 use turnlog_client::{Client, Stream};
 use turnlog_command_line::display::entry::{self, describe_error};
 use turnlog_command_line::display::text::{LINE_COLUMNS, clip, counted, joined, one_line, word};
+use turnlog_command_line::display::usage::describe_usage;
 use turnlog_command_line::display::{table, time};
 use turnlog_command_line::output;
 
@@ -179,26 +179,6 @@ fn describe_wait(wait: &Wait) -> String {
         WaitKind::Unspecified => "something",
     };
     format!("{awaited}, since {}", time::moment(wait.since_time))
-}
-
-fn describe_usage(usage: Usage) -> String {
-    let buckets = [
-        (usage.input_tokens, "input"),
-        (usage.cache_read_tokens, "cache read"),
-        (usage.cache_write_tokens, "cache write"),
-        (usage.output_tokens, "output"),
-        (usage.reasoning_tokens, "reasoning"),
-    ];
-    let buckets =
-        buckets.iter().filter(|(count, _)| *count > 0).map(|(count, name)| format!("{count} {name}"));
-
-    let tokens = match usage.total_tokens() {
-        0 => String::new(),
-        total => format!("{} ({})", counted(total, "token"), joined(", ", buckets)),
-    };
-    let remark = if usage.cost_estimated { " (estimated)" } else { "" };
-    let cost = usage.cost_usd.filter(|cost| *cost > 0.0).map(|cost| format!("${cost:.4}{remark}"));
-    joined(", ", [tokens, cost.unwrap_or_default()])
 }
 
 fn history_row(message: &Message) -> [String; 3] {

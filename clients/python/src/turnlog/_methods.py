@@ -116,6 +116,56 @@ class Methods(ABC):
             if not (page_token := page.next_page_token):
                 return
 
+    def get_caller(
+        self,
+    ) -> v1.GetCallerResponse:
+        """Tells the caller who they are."""
+        return self._call("AdminService/GetCaller", v1.GetCallerRequest(), v1.GetCallerResponse)
+
+    def set_identity_provider(
+        self, *, provider: v1.IdentityProvider | Mapping[str, Any] | None = None
+    ) -> v1.SetIdentityProviderResponse:
+        """Sets or removes the tenant's OpenID Connect provider."""
+        return self._call(
+            "AdminService/SetIdentityProvider",
+            v1.SetIdentityProviderRequest(provider=provider),
+            v1.SetIdentityProviderResponse,
+        )
+
+    def get_identity_provider(
+        self,
+    ) -> v1.GetIdentityProviderResponse:
+        """Gives the tenant's OpenID Connect provider."""
+        return self._call(
+            "AdminService/GetIdentityProvider", v1.GetIdentityProviderRequest(), v1.GetIdentityProviderResponse
+        )
+
+    def begin_sign_in(self, tenant: str | None = None) -> v1.BeginSignInResponse:
+        """Tells where a tenant's people sign in. It takes no key, as the next does."""
+        return self._call("AdminService/BeginSignIn", v1.BeginSignInRequest(tenant=tenant), v1.BeginSignInResponse)
+
+    def finish_sign_in(
+        self,
+        tenant: str | None = None,
+        *,
+        code: str | None = None,
+        code_verifier: str | None = None,
+        redirect_uri: str | None = None,
+        refresh_token: str | None = None,
+    ) -> v1.FinishSignInResponse:
+        """Redeems an authorization code or a refresh token."""
+        return self._call(
+            "AdminService/FinishSignIn",
+            v1.FinishSignInRequest(
+                tenant=tenant,
+                code=code,
+                code_verifier=code_verifier,
+                redirect_uri=redirect_uri,
+                refresh_token=refresh_token,
+            ),
+            v1.FinishSignInResponse,
+        )
+
     def apply_agent(
         self, name: str | None = None, *, spec: v1.AgentSpec | Mapping[str, Any] | None = None
     ) -> v1.ApplyAgentResponse:

@@ -21,6 +21,8 @@ from ._writer import Text, Writer, file_part, to_json
 
 # Begins the id of each message that `history` gives.
 RECALLED = "turnlog-"
+# LangGraph's own tags for a model call that is not for the user to see.
+INTERNAL_TAGS = {"nostream", "langsmith:nostream", "langsmith:hidden"}
 
 
 @dataclass
@@ -33,6 +35,8 @@ class _Agent:
     call_id: str = ""
     started: Writer | None = None
     unanswered: set[str] = field(default_factory=set)
+    # The calls that had their results before an interrupt. LangGraph may run them again.
+    answered: set[str] = field(default_factory=set)
 
     @property
     def writer(self) -> Writer:
@@ -45,6 +49,7 @@ class _Agent:
 class _Request:
     agent: _Agent
     model: str
+    is_internal: bool
     texts: dict[str, Text] = field(default_factory=dict)
 
     def text(self, kind: str) -> Text:
@@ -117,8 +122,8 @@ class Recorder(BaseCallbackHandler):
         tool = self._agents[run_id] = _Agent(
             caller.run, caller, serialized.get("name", ""), details.get("tool_call_id") or ""
         )
-        # After an interrupt, the call is in an earlier run.
-        caller.unanswered.update(filter(None, [tool.call_id]))
+        if tool.call_id and tool.call_id not in caller.answered:
+            caller.unanswered.add(tool.call_id)
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **details: Any) -> None:
         self._end_tool(run_id, output)
@@ -127,8 +132,12 @@ class Recorder(BaseCallbackHandler):
         self._end_tool(run_id, None, error)
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **details: Any) -> None:
-        model = (details.get("metadata") or {}).get("ls_model_name", "")
-        self._requests[run_id] = _Request(self._begin(run_id, messages[0], details), model)
+        agent, metadata = self._begin(run_id, messages[0], details), details.get("metadata") or {}
+        is_structured = "ls_structured_output_format" in (details.get("options") or {})
+        is_internal = is_structured or not INTERNAL_TAGS.isdisjoint(details.get("tags") or [])
+        if is_internal:
+            agent = _Agent(agent.run, agent, metadata.get("langgraph_node") or "model")
+        self._requests[run_id] = _Request(agent, metadata.get("ls_model_name", ""), is_internal)
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, **details: Any) -> None:
         message = getattr(details.get("chunk"), "message", None)
@@ -142,6 +151,8 @@ class Recorder(BaseCallbackHandler):
         with self._lock:
             if (request := self._requests.pop(run_id, None)) and isinstance(message, AIMessage):
                 _write_answer(request, message)
+            if request and request.is_internal and request.agent.started:
+                request.agent.started.close()
         self._end(run_id, None)
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
@@ -168,10 +179,24 @@ class Recorder(BaseCallbackHandler):
             _write_input(run, inputs)
 
             agent = _Agent(run)
+            if inputs is None or isinstance(inputs, Command):
+                self._recall_calls(agent, session_id)
             self._heartbeats[run_id] = ExitStack()
             self._heartbeats[run_id].enter_context(run.kept_alive())
         self._agents[run_id] = agent
         return agent
+
+    def _recall_calls(self, agent: _Agent, session_id: str) -> None:
+        """A graph that resumes goes on with the calls of the turn that it left, which are in earlier runs."""
+        agent.run.flush()
+        for message in self._client.history(session_id, newest_first=True):
+            if message.role == v1.ROLE_USER and message.kind == v1.MESSAGE_KIND_MESSAGE:
+                break
+            for part in [] if message.scope_id else message.parts:
+                if part.HasField("tool_result"):
+                    agent.answered.add(part.tool_result.call_id)
+                elif part.HasField("tool_call") and part.tool_call.call_id not in agent.answered:
+                    agent.unanswered.add(part.tool_call.call_id)
 
     def _end(self, run_id: UUID, outputs: object, error: BaseException | None = None) -> None:
         if (agent := self._agents.pop(run_id, None)) is None:
@@ -240,7 +265,8 @@ def _write_answer(request: _Request, message: AIMessage) -> None:
     for call in [*message.tool_calls, *message.invalid_tool_calls]:
         agent.unanswered.add(agent.writer.tool_call(call["name"] or "", call["args"] or {}, call_id=call["id"] or ""))
 
-    if usage := message.usage_metadata:
+    # LangChain marks an answer from its cache by a cost of zero.
+    if (usage := message.usage_metadata) and usage.get("total_cost") != 0:
         agent.writer.usage(
             message.response_metadata.get("model_name") or request.model,
             input_tokens=usage["input_tokens"],

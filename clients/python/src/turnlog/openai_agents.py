@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import AsyncIterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from agents import Agent, Runner, RunResultStreaming, RunState, StreamEvent, TResponseInputItem
 from openai.types.responses import Response, ResponseOutputItem, ResponseStreamEvent
@@ -35,6 +35,8 @@ class RecordingRunner:
         self._end_user = end_user
         self._labels = labels
         self._last_recalled: object = None
+        # The input of the last run, if that did not complete. A caller may well go on from it.
+        self._unanswered: list[TResponseInputItem] = []
 
     async def history(self) -> list[TResponseInputItem]:
         """The session so far, as input for the next run. A new session's is empty."""
@@ -65,7 +67,11 @@ class RecordingRunner:
     def run_streamed(self, starting_agent: Agent[Any], input: Input, **options: Any) -> RunResultStreaming:
         """The run is recorded as its `stream_events` are read."""
         result = Runner.run_streamed(starting_agent, input, **options)
-        stream_events = result.stream_events
+        stream_events, cancel, canceled = result.stream_events, result.cancel, threading.Event()
+
+        def noted_cancel(mode: Literal["immediate", "after_turn"] = "immediate") -> None:
+            canceled.set()
+            cancel(mode)
 
         async def recorded() -> AsyncIterator[StreamEvent]:
             vars(result).pop("stream_events")
@@ -76,6 +82,8 @@ class RecordingRunner:
                 recording = _Recording(run)
                 for message in self._new_messages(input):
                     run.user(*_content(message))
+                self._unanswered = list(input) if isinstance(input, list) else []
+
                 try:
                     with run.kept_alive():
                         async for event in stream_events():
@@ -85,7 +93,12 @@ class RecordingRunner:
                     result.cancel()
                     raise
 
-        vars(result)["stream_events"] = recorded
+                if canceled.is_set() and result.final_output is None:
+                    run.add(v1.Event(run_canceled=v1.RunCanceled()))
+                else:
+                    self._unanswered = []
+
+        vars(result).update(stream_events=recorded, cancel=noted_cancel)
         return result
 
     def _new_messages(self, input: Input) -> list[Any]:
@@ -94,10 +107,13 @@ class RecordingRunner:
             return [input] if isinstance(input, str) else []
 
         contents: list[Any] = []
-        for item in reversed(input):
-            if item is self._last_recalled or item.get("role") != "user":
+        known_count = len(self._unanswered)
+        is_continued = len(input) > known_count and input[:known_count] == self._unanswered
+        for item in reversed(input[known_count:] if is_continued else input):
+            if item is self._last_recalled or item.get("role") not in ("user", "system", "developer"):
                 break
-            contents.insert(0, item.get("content"))
+            if item.get("role") == "user":
+                contents.insert(0, item.get("content"))
         return contents
 
 

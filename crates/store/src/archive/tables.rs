@@ -56,6 +56,7 @@ pub(super) const TABLES: &[Table] = &[
         &[("workspace", Text), ("note_sha256", Bytes), ("note", Bytes), ("create_time_us", Number)],
     ),
     Table::whole("retentions", &[("idle_seconds", Number)]),
+    Table::whole("identity_providers", &[("update_time_us", Number), ("provider", Bytes)]),
     Table::whole("budgets", &[("holder", Text), ("period", Number), ("budget", Bytes)]),
     Table::whole(
         "usage_reports",

@@ -6,7 +6,7 @@ use turnlog_redact::Redactor;
 
 use crate::files::cannot;
 use crate::tool::{Action, object};
-use crate::{Effect, Tool, Workspace, parse_arguments};
+use crate::{Effect, FileChange, Tool, Workspace, parse_arguments};
 
 pub(super) const TOOL: Tool = Tool {
     name: "edit",
@@ -35,6 +35,13 @@ struct Arguments {
 }
 
 fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
+    let (FileChange { path, after, .. }, count) = plan(workspace, arguments)?;
+    let backup = workspace.write(&path, &after).map_err(cannot("edit", &path))?;
+    Ok(format!("Replaced {count} occurrence{} in `{path}`.{backup}", if count == 1 { "" } else { "s" }))
+}
+
+/// The change, and how many occurrences it replaces.
+pub(crate) fn plan(workspace: &Workspace, arguments: &str) -> Result<(FileChange, usize), String> {
     let Arguments { path, mut old_text, mut new_text, replace_all } = parse_arguments(arguments)?;
     if old_text.is_empty() || old_text == new_text {
         return Err("Invalid arguments: old_text must not be empty, nor the same as new_text.".to_owned());
@@ -71,10 +78,8 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         return Err(refuse(&format!("it would have {size} bytes, and max_file_bytes is {max}")));
     }
 
-    let edited: String =
-        stretches.iter().map(|(open, secret)| open.replace(&old_text, &new_text) + secret).collect();
-    let backup = files.write(file, edited.as_bytes()).map_err(cannot("edit", &path))?;
-    Ok(format!("Replaced {count} occurrence{} in `{path}`.{backup}", if count == 1 { "" } else { "s" }))
+    let after = stretches.iter().map(|(open, secret)| open.replace(&old_text, &new_text) + secret).collect();
+    Ok((FileChange { path, before: text, after }, count))
 }
 
 /// The text in stretches that hold no secret, each with the secret that follows it.

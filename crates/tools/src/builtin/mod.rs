@@ -1,7 +1,7 @@
 //! The built-in tools: a module each, and a line in [`TOOLS`].
 
 pub(crate) mod ask_user;
-mod edit;
+pub(crate) mod edit;
 mod exec;
 mod list;
 mod move_path;
@@ -9,7 +9,7 @@ mod read;
 pub(crate) mod remember;
 mod search;
 mod shell;
-mod write;
+pub(crate) mod write;
 
 use crate::Tool;
 

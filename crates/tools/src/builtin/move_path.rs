@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::files::{Backup, cannot};
 use crate::tool::{Action, object};
+use crate::undo::Change;
 use crate::{Effect, Tool, Workspace, parse_arguments};
 
 pub(super) const TOOL: Tool = Tool {
@@ -47,5 +48,6 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         .make_parents(target)
         .and_then(|()| files.dir.rename(source, &files.dir, target))
         .map_err(cannot("move to", &to))?;
+    workspace.note_change(&Change::Moved { from: from.clone(), to: to.clone(), replaced: backup.0.clone() });
     Ok(format!("Moved `{from}` to `{to}`.{backup}"))
 }

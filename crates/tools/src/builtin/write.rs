@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::files::cannot;
 use crate::tool::{Action, object};
-use crate::{Effect, Tool, Workspace, parse_arguments};
+use crate::{Effect, FileChange, Tool, Workspace, parse_arguments};
 
 pub(super) const TOOL: Tool = Tool {
     name: "write",
@@ -39,7 +39,13 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         return Ok(format!("`{path}` already has this content."));
     }
 
-    let backup = files.write(file, content.as_bytes()).map_err(cannot("write", &path))?;
+    let backup = workspace.write(&path, &content).map_err(cannot("write", &path))?;
     let unit = if content.len() == 1 { "byte" } else { "bytes" };
     Ok(format!("Wrote {} {unit} to `{path}`.{backup}", content.len()))
+}
+
+pub(crate) fn preview(workspace: &Workspace, arguments: &str) -> Option<FileChange> {
+    let Arguments { path, content } = parse_arguments(arguments).ok()?;
+    let before = workspace.files.read_text(workspace.files.relative(&path)).ok()?;
+    Some(FileChange { path, before, after: content })
 }

@@ -104,7 +104,7 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Connects through `http`, which should come from [`crate::client::http_client`].
+    /// Connects through `http`, which should come from [`turnlog_egress::Rule::client`].
     pub async fn open(http: reqwest::Client, server: Server<'_>) -> Result<Self, Error> {
         let config = StreamableHttpClientTransportConfig::with_uri(server.url);
         let config = config.max_concurrent_requests(limits::PARALLEL_CALLS.max);

@@ -1,6 +1,6 @@
 //! The client's own resolver, which holds even if a name's records change after its URL was admitted.
 
-use turnlog_agent_runner::client::http_client;
+use turnlog_egress::Rule;
 use turnlog_scripted_model::{Reply, ScriptedModel};
 
 #[tokio::test]
@@ -8,7 +8,7 @@ async fn a_name_is_judged_again_when_the_connection_is_made() {
     let model = ScriptedModel::replying([Reply::new()]).await.unwrap();
     let url = model.base_url().replace("127.0.0.1", "localhost") + "/chat/completions";
     let post = async |allowed: &str| {
-        http_client(&allowed.parse().unwrap()).build().unwrap().post(&url).body("{}").send().await
+        allowed.parse::<Rule>().unwrap().client().build().unwrap().post(&url).body("{}").send().await
     };
 
     let refusal = format!("{:#}", anyhow::Error::from(post("").await.unwrap_err()));

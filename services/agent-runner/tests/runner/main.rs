@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use futures::TryStreamExt;
 use serde_json::Value;
-use turnlog_agent_runner::client::{Endpoint, EventStream, ModelClient, http_client};
+use turnlog_agent_runner::client::{Endpoint, EventStream, ModelClient};
 use turnlog_core::TenantId;
 use turnlog_egress::Rule;
 use turnlog_model::providers::Provider;
@@ -34,9 +34,7 @@ fn http() -> reqwest::Client {
     static CLIENT: std::sync::OnceLock<reqwest::Client> = std::sync::OnceLock::new();
 
     // Each test has its own runtime, so none may reuse another's connection.
-    CLIENT
-        .get_or_init(|| http_client(&Rule::all()).no_proxy().pool_max_idle_per_host(0).build().unwrap())
-        .clone()
+    CLIENT.get_or_init(|| Rule::all().client().no_proxy().pool_max_idle_per_host(0).build().unwrap()).clone()
 }
 
 fn memory() -> Reservation {

@@ -12,8 +12,10 @@ use turnlog_core::keyed::{self, Purpose};
 use turnlog_core::{Fault, Reason, SessionKey, agent};
 use turnlog_journal::unexpected_reply;
 use turnlog_proto::internal::SendInput;
+use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{
-    AgentSpec, AppendRequest, Assignment, BusyPolicy, Event, InputQueued, Labels, Role, SessionUpdated, event,
+    AgentSpec, AppendRequest, Assignment, BusyPolicy, Event, InputQueued, Labels, Role, RunOptions,
+    SessionUpdated, event,
 };
 use turnlog_responses::input::{self, Foreign};
 use turnlog_responses::{Request, ids};
@@ -21,13 +23,15 @@ use turnlog_store::SeqPage;
 
 use super::follow::Found;
 use super::items::Order;
-use super::placement::Context;
+use super::placement::{Context, NewSession};
 use super::{Attempt, Call, Error, read_body};
 use crate::Ingest;
 use crate::message::check_schemas;
 
 /// How often a response is placed anew because its session has changed meanwhile.
 const MAX_PLACEMENTS: usize = 8;
+/// The SDKs wait up to 8 seconds before a retry.
+const RETRY_WINDOW_US: i64 = 10_000_000;
 
 /// A run that is ready to start.
 struct Turn {
@@ -79,13 +83,14 @@ impl Ingest {
     ) -> Result<Found, Error> {
         let own_key = caller.session(&ids::conversation(&attempt.key))?;
         let context = self.context(caller, &mut request).await?;
-        if let Some(found) = self.earlier_attempt(caller, attempt, &request, &context, &own_key).await? {
+        let new = NewSession::of(caller, attempt, &request, own_key)?;
+        if let Some(found) = self.earlier_attempt(caller, attempt, &request, &context, &new).await? {
             return Ok(found);
         }
 
-        let turn = self.prepare(caller, attempt, request, &context, &own_key).await?;
+        let turn = self.prepare(caller, attempt, request, &context, &new.key).await?;
         let uncertain = |fault| attempt.after_write(fault, "the response may have started");
-        let key = self.send_turn(caller, &context, &own_key, turn).await.map_err(uncertain)?;
+        let key = self.send_turn(caller, &context, &new, turn).await.map_err(uncertain)?;
 
         let found = self.response_by_key(caller, &key, &attempt.key).await.map_err(uncertain)?;
         found.ok_or_else(|| uncertain(unexpected_reply()))
@@ -98,12 +103,12 @@ impl Ingest {
         attempt: &Attempt,
         request: &Request,
         context: &Context,
-        own_key: &SessionKey,
+        new: &NewSession,
     ) -> Result<Option<Found>, Fault> {
         let is_same = |found: &Found| found.response.record.digest == request.record.digest;
 
         if attempt.has_own_key {
-            for key in context.session().map(|(key, _)| key).into_iter().chain([own_key]) {
+            for key in context.session().map(|(key, _)| key).into_iter().chain([&new.key]) {
                 match self.response_by_key(caller, key, &attempt.key).await? {
                     Some(found) if is_same(&found) => return Ok(Some(found)),
                     Some(_) => {
@@ -115,18 +120,36 @@ impl Ingest {
             }
         }
 
-        // With no key, a retry is known by its body. In a conversation, a person may well say the same thing twice.
-        let Some((key, stored)) = context.session().filter(|_| attempt.is_retry) else { return Ok(None) };
-        let newest = SeqPage { beyond_seq: None, descending: true, max_rows: 1 };
-        let run =
-            self.host.store.list_runs(stored.session, newest).await?.rows.pop().and_then(|record| record.run);
-        let Some(run) =
-            run.filter(|run| matches!(context, Context::Response(_)) || !run.status().is_terminal())
-        else {
+        // With no key, a retry is known by its body.
+        let Some((key, _)) = context.session().filter(|_| attempt.is_retry) else { return Ok(None) };
+        let is_conversation = matches!(context, Context::Conversation(..));
+        let fork = if is_conversation { None } else { self.last_fork(new).await? };
+
+        for key in fork.into_iter().chain([key]) {
+            if let Some(found) = self.newest_response(caller, key, is_conversation).await?.filter(is_same) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// In a conversation a person may well say the same thing twice, so there it must also be recent.
+    async fn newest_response(
+        &self,
+        caller: &Caller,
+        key: &SessionKey,
+        is_conversation: bool,
+    ) -> Result<Option<Found>, Fault> {
+        let (store, newest) = (&self.host.store, SeqPage { beyond_seq: None, descending: true, max_rows: 1 });
+        let run = store.list_runs(self.journal.session(key).await?.session, newest).await?.rows.pop();
+        let Some(run) = run.and_then(|record| record.run) else { return Ok(None) };
+
+        if let Some(end_time) = run.end_time.filter(|_| is_conversation)
+            && store.now_us().await? - to_micros(end_time) > RETRY_WINDOW_US
+        {
             return Ok(None);
-        };
-        let stored = self.journal.session(key).await?;
-        Ok(self.response_at(caller, key, stored, run.first_seq).await?.filter(is_same))
+        }
+        self.response_at(caller, key, self.journal.session(key).await?, run.first_seq).await
     }
 
     async fn response_by_key(
@@ -163,6 +186,7 @@ impl Ingest {
 
         let (mut input, spec) =
             self.address(own_key, &agent, attempt.key.clone(), Assignment::default()).await?;
+        check_tool_choice(&options, &spec)?;
         record.is_typed = !(options.output_schema.is_empty() && spec.output_schema.is_empty());
         let assignment = input.assignment.get_or_insert_default();
         (assignment.options, assignment.response_record) = (Some(options), json!(record).to_string());
@@ -227,7 +251,7 @@ impl Ingest {
         &self,
         caller: &Caller,
         context: &Context,
-        own_key: &SessionKey,
+        new: &NewSession,
         turn: Turn,
     ) -> Result<SessionKey, Fault> {
         if let Some((key, stored)) = context.session() {
@@ -235,7 +259,7 @@ impl Ingest {
         }
 
         for _ in 0..MAX_PLACEMENTS {
-            let place = self.place(caller, context, own_key).await?;
+            let place = self.place(caller, context, new).await?;
             let terms = SendInput {
                 busy_policy: if place.interrupts { BusyPolicy::Interrupt } else { BusyPolicy::Reject }.into(),
                 description: Some(turn.description.clone())
@@ -270,5 +294,16 @@ impl Ingest {
             .append_all(key, AppendRequest { events: vec![event], ..AppendRequest::default() })
             .await
             .map(drop)
+    }
+}
+
+fn check_tool_choice(options: &RunOptions, spec: &AgentSpec) -> Result<(), Fault> {
+    let own_count = spec.tools.len() + spec.http_tools.len() + spec.mcp_servers.len() + spec.agents.len();
+    let has_none = !spec.provider.is_empty() && own_count + options.client_tools.len() == 0;
+    match &options.tool_choice {
+        Some(choice) if choice.required && has_none => {
+            Err(Reason::InvalidRequest.because("`tool_choice` is `required`, and there is no tool to call"))
+        }
+        _ => Ok(()),
     }
 }

@@ -42,7 +42,7 @@ pub(crate) fn routes(ingest: Ingest) -> Routes {
         .with_state(ingest)
 }
 
-/// What every route here is called with. A query's `include` is passed over, since all that there is comes anyway.
+/// What every route here is called with.
 struct Call<Ids = String, Options = IgnoredAny> {
     caller: Caller,
     ids: Ids,
@@ -64,6 +64,10 @@ where
         let Path(ids) =
             Path::from_request_parts(parts, state).await.map_err(|error| invalid(error.body_text()))?;
         let Query(options) = Query::try_from_uri(&parts.uri).map_err(|error| invalid(error.body_text()))?;
+        let Query(pairs): Query<Vec<(String, String)>> = Query::try_from_uri(&parts.uri).unwrap_or_default();
+        if pairs.iter().any(|(name, value)| name.starts_with("include") && value.ends_with("logprobs")) {
+            return Err(invalid("`include` asks for log probabilities, which are not kept".to_owned()).into());
+        }
         Ok(Call { caller: Caller::among(&parts.extensions)?, ids, options, attempt: Attempt::of(parts)? })
     }
 }

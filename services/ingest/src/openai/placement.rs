@@ -8,8 +8,12 @@ use turnlog_proto::v1::{ForkRequest, InteractionKind, RewindRequest, Run};
 use turnlog_responses::{Request, ids, input};
 use turnlog_store::StoredSession;
 
+use super::Attempt;
 use super::follow::Found;
 use crate::Ingest;
+
+/// This many forks by equal requests with no key can be found again.
+const FINDABLE_FORKS: usize = 16;
 
 /// What a response is to follow.
 pub(super) enum Context {
@@ -26,6 +30,27 @@ pub(super) struct Place {
     pub expected_seq: Option<u64>,
     /// The run that is running only waits for its client's tools, and is to give way.
     pub interrupts: bool,
+}
+
+/// The session that a request makes, if it needs one.
+pub(super) struct NewSession {
+    pub key: SessionKey,
+    /// A fork takes the first of these that is free instead, where a retry that has no idempotency key can find it.
+    fork_keys: Vec<SessionKey>,
+}
+
+impl NewSession {
+    pub fn of(
+        caller: &Caller,
+        attempt: &Attempt,
+        request: &Request,
+        key: SessionKey,
+    ) -> Result<NewSession, Fault> {
+        let name = |number| ids::conversation(&format!("{} {number}", request.record.digest));
+        let count = if attempt.has_own_key { 0 } else { FINDABLE_FORKS };
+        let fork_keys = (0..count).map(|number| SessionKey::new(caller.tenant()?, &name(number)));
+        Ok(NewSession { key, fork_keys: fork_keys.collect::<Result<_, _>>()? })
+    }
 }
 
 impl Context {
@@ -92,22 +117,32 @@ impl Ingest {
         Ok(repeated.filter(|_| found.response.is_over()).map(|repeated| (found, count + repeated)))
     }
 
-    /// `own_key` is the session that the request makes, if it needs one.
+    /// The fork that an equal request made last, if that is known.
+    pub(super) async fn last_fork<'a>(&self, new: &'a NewSession) -> Result<Option<&'a SessionKey>, Fault> {
+        let mut last = None;
+        for key in &new.fork_keys {
+            match self.host.store.session(key).await? {
+                Some(_) => last = Some(key),
+                None => return Ok(last),
+            }
+        }
+        Ok(None)
+    }
+
     pub(super) async fn place(
         &self,
         caller: &Caller,
         context: &Context,
-        own_key: &SessionKey,
+        new: &NewSession,
     ) -> Result<Place, Fault> {
-        let in_own = Place { key: own_key.clone(), expected_seq: None, interrupts: false };
+        let in_own = Place { key: new.key.clone(), expected_seq: None, interrupts: false };
         let Some((key, _)) = context.session() else { return Ok(in_own) };
         let stored = self.journal.session(key).await?;
 
         if let Context::Response(previous) = context
             && let Some(at_seq) = self.branch_seq(caller, previous, &stored).await?
         {
-            self.branch(key, &stored, at_seq, own_key).await?;
-            return Ok(in_own);
+            return Ok(Place { key: self.branch(key, &stored, at_seq, new).await?, ..in_own });
         }
 
         let running = self.running_runs(key).await?;
@@ -154,12 +189,21 @@ impl Ingest {
         key: &SessionKey,
         stored: &StoredSession,
         at_seq: u64,
-        fork: &SessionKey,
-    ) -> Result<(), Fault> {
-        let (session_id, new_session_id) = (key.id().to_owned(), fork.id().to_owned());
-        let request =
-            ForkRequest { session_id, at_seq, idempotency_key: new_session_id.clone(), new_session_id };
-        self.fork_session(key, request).await?;
+        new: &NewSession,
+    ) -> Result<SessionKey, Fault> {
+        let mut others = new.fork_keys.iter();
+        let fork = loop {
+            let fork = others.next().unwrap_or(&new.key);
+            let [session_id, new_session_id, idempotency_key] =
+                [key, fork, &new.key].map(|key| key.id().to_owned());
+            match self
+                .fork_session(key, ForkRequest { session_id, at_seq, new_session_id, idempotency_key })
+                .await
+            {
+                Err(fault) if fault.reason == Reason::AlreadyExists && *fork != new.key => {}
+                forked => break forked.map(|_| fork)?,
+            }
+        };
 
         for seq in self.rewind_seqs(stored).await?.into_iter().filter(|seq| *seq > at_seq) {
             let mut event = self.host.store.read_event(stored.session, seq).await?;
@@ -173,6 +217,6 @@ impl Ingest {
                     .await?;
             }
         }
-        Ok(())
+        Ok(fork.clone())
     }
 }

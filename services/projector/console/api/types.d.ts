@@ -1,5 +1,12 @@
 // The fields of proto/turnlog/v1 that the console reads, as proto3 JSON has them: a 64-bit number is a string, and a
 // field at its default is left out.
+//
+// Sessions are spelled out, with the fields that are always there. The rest is the TypeScript package's.
+
+import type * as v1 from "../../../../clients/typescript/src/v1.js";
+
+export type { v1 };
+export type Caller = v1.GetCallerResponse;
 
 export type Usage = {
   inputTokens?: string;
@@ -8,7 +15,6 @@ export type Usage = {
   outputTokens?: string;
   reasoningTokens?: string;
   costUsd?: number;
-  costEstimated?: boolean;
   costEstimated?: boolean;
 };
 
@@ -36,6 +42,7 @@ export type Interaction = {
   prompt?: string;
   detail?: string;
   schema?: string;
+  staffOnly?: boolean;
 };
 
 export type Message = {
@@ -53,7 +60,7 @@ export type Message = {
   endTime?: string;
   truncated?: boolean;
   request?: Interaction;
-  resolution?: { decision: string; data?: string };
+  resolution?: { decision: string; data?: string; actor?: v1.Actor };
   compaction?: { trigger?: string; summary?: string };
   scope?: { parentScopeId?: string; name?: string; callId?: string };
 };
@@ -76,7 +83,7 @@ export type Session = {
   queue?: QueuedMessage[];
 };
 
-export type QueuedMessage = { inputId: string; preview?: string };
+export type QueuedMessage = { inputId: string; seq: string; preview?: string; steeredRunId?: string };
 
 export type PendingInteraction = Interaction & { scopeId?: string };
 
@@ -92,7 +99,9 @@ export type Run = {
   taskStatus?: string;
   discarded?: boolean;
   usage?: Usage;
-  wait?: { kind: string };
+  error?: Problem;
+  feedback?: v1.Feedback[];
+  wait?: { kind: string; sinceTime: string };
   pendingInteractions?: PendingInteraction[];
 };
 
@@ -104,6 +113,8 @@ export type LogEvent = {
   time?: string;
   commitTime: string;
   rewound?: { fromSeq?: string; items?: { seq: string }[] };
+  feedbackGiven?: { runId: string };
+  inputQueued?: { parts?: Part[] };
   itemUpdated?: { itemId: string; append?: Part };
 } & Record<string, unknown>;
 
@@ -117,8 +128,9 @@ export type SearchHit = {
   matches?: { startBytes?: number; endBytes?: number }[];
 };
 
-export type UsageSum = { day: string; model?: string; usage?: Usage; requestCount?: string; unpricedCount?: string };
-export type Agent = { name: string; spec?: { description?: string } };
+export type UsageSum = Omit<v1.UsageSum, "usage"> & { usage?: Usage };
+export type Agent = { name: string; version: number; createTime: string; spec?: v1.AgentSpec };
+export type FoundRun = { sessionId: string; endUser?: string; run: Run };
 
 type Paged<Rows> = Partial<Rows> & { nextPageToken?: string };
 
@@ -132,11 +144,52 @@ export type Responses = {
   "SessionService/ListUsage": Paged<{ sums: UsageSum[] }>;
   "SessionService/SearchMessages": Paged<{ hits: SearchHit[] }>;
   "SessionService/ReadPart": { text?: string; sizeBytes?: string };
-  "ControlService/SendMessage": object;
+  "SessionService/GetEvent": { event: LogEvent };
+  "SessionService/SearchRuns": Paged<{ runs: FoundRun[] }>;
+  "SessionService/GetStatistics": v1.GetStatisticsResponse;
+  "SessionService/ListTenantUsage": Paged<{ sums: { tenant: string; usage?: Usage }[] }>;
+  "ControlService/SendMessage": { inputId: string; runId: string };
+  "ControlService/UpdateSession": object;
+  "ControlService/DeleteSession": object;
+  "ControlService/PutFeedback": object;
   "ControlService/WithdrawMessage": object;
   "ControlService/Cancel": object;
   "ControlService/Answer": object;
   "ControlService/Fork": { sessionId: string };
-  "IngestService/Append": object;
   "AdminService/ListAgents": Paged<{ agents: Agent[] }>;
+  "AdminService/GetAgent": { agent: Agent };
+  "AdminService/ApplyAgent": { agent: Agent; changed?: boolean };
+  "AdminService/GetCaller": v1.GetCallerResponse;
+  "AdminService/BeginSignIn": v1.BeginSignInResponse;
+  "AdminService/FinishSignIn": v1.FinishSignInResponse;
+  "AdminService/GetIdentityProvider": v1.GetIdentityProviderResponse;
+  "AdminService/SetIdentityProvider": v1.SetIdentityProviderResponse;
+  "AdminService/ListSecrets": v1.ListSecretsResponse;
+  "AdminService/PutSecret": v1.PutSecretResponse;
+  "AdminService/DeleteSecret": v1.DeleteSecretResponse;
+  "AdminService/ListKeys": v1.ListKeysResponse;
+  "AdminService/CreateKey": v1.CreateKeyResponse;
+  "AdminService/RevokeKey": v1.RevokeKeyResponse;
+  "AdminService/ListWebhooks": v1.ListWebhooksResponse;
+  "AdminService/CreateWebhook": v1.CreateWebhookResponse;
+  "AdminService/DeleteWebhook": v1.DeleteWebhookResponse;
+  "AdminService/RotateWebhookSecret": v1.RotateWebhookSecretResponse;
+  "AdminService/ListDeliveries": v1.ListDeliveriesResponse;
+  "AdminService/Redeliver": v1.RedeliverResponse;
+  "AdminService/ListBudgets": v1.ListBudgetsResponse;
+  "AdminService/SetBudget": v1.SetBudgetResponse;
+  "AdminService/GetQuotas": v1.GetQuotasResponse;
+  "AdminService/SetQuotas": v1.SetQuotasResponse;
+  "AdminService/GetRetention": v1.GetRetentionResponse;
+  "AdminService/SetRetention": v1.SetRetentionResponse;
+  "AdminService/ListAuditEntries": v1.ListAuditEntriesResponse;
+  "AdminService/ListNotes": v1.ListNotesResponse;
+  "AdminService/DeleteNotes": v1.DeleteNotesResponse;
+  "AdminService/DeleteEndUser": v1.DeleteEndUserResponse;
+  "AdminService/ListEndUserSessions": v1.ListEndUserSessionsResponse;
+  "AdminService/ListTenants": v1.ListTenantsResponse;
+  "AdminService/CreateTenant": v1.CreateTenantResponse;
+  "AdminService/SuspendTenant": v1.SuspendTenantResponse;
+  "AdminService/ResumeTenant": v1.ResumeTenantResponse;
+  "AdminService/DeleteTenant": v1.DeleteTenantResponse;
 };

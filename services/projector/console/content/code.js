@@ -34,6 +34,16 @@ export function codeBlock(text, language = "") {
 }
 
 /**
+ * Has the blocks within an element show all of their text.
+ * @template {Element} Parent
+ * @param {Parent} parent
+ */
+export function unabridged(parent) {
+  parent.querySelectorAll("button").forEach((button) => button.matches(".code .more") && button.click());
+  return parent;
+}
+
+/**
  * Output without the colours and cursor moves that were meant for a terminal.
  * @param {string} text
  */

@@ -5,6 +5,7 @@ import { h } from "../ui/dom.js";
 import { compact } from "../ui/format.js";
 import { keyedList, redrawn } from "../ui/list.js";
 import { createAlert } from "../ui/states.js";
+import { argumentsView } from "./arguments.js";
 import { artifactView } from "./artifact.js";
 import { codeBlock, withoutTerminalSequences } from "./code.js";
 import { download } from "./download.js";
@@ -61,7 +62,7 @@ function proseView() {
 /** @param {Part} part */
 function payload({ text, json, data, toolCall, toolResult, artifact }) {
   if (artifact) return artifactView(artifact);
-  if (toolCall) return toolCall.arguments && jsonView(toolCall.arguments);
+  if (toolCall) return toolCall.arguments && argumentsView(toolCall.arguments);
   if (toolResult?.json) return jsonView(toolResult.json);
   if (toolResult) return codeBlock(withoutTerminalSequences(toolResult.text || "(no output)"));
   return text === undefined ? jsonView(json ?? data ?? "") : h("p", "verbatim", text);

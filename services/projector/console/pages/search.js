@@ -1,7 +1,7 @@
 // Search, in all sessions or in one. A hit leads to its message.
 
 import { call } from "../api/client.js";
-import { link, sessionLink, setTitle } from "../routes.js";
+import { go, link, sessionLink, setTitle } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import { age, capitalized, timeLabel, word } from "../ui/format.js";
 import { createAlert, emptyState, loadingState } from "../ui/states.js";
@@ -13,14 +13,15 @@ const PAGE_SIZE = 30;
 const ADVICE = "Words match by their beginnings, in any order and any case. Put a phrase in double quotes.";
 
 /** @type {import("../routes.js").Page} */
-export function searchPage({ query }, signal) {
+export function searchPage({ query, place }, signal) {
   const [words, sessionId] = [query.get("q") ?? "", query.get("session") ?? ""];
   const alert = createAlert();
   const [groups, state] = [h("div", "hit-groups"), h("div")];
   const more = h("button", { class: "pager", hidden: true, onclick: () => alert.attempt(load) }, "Show more");
   /** @type {Map<string, HTMLElement>} */
   const bySession = new Map();
-  let pageToken = "";
+  const wantedCount = place.rowCount ?? 0;
+  let [pageToken, count] = ["", 0];
 
   /** @param {SearchHit} hit */
   function add(hit) {
@@ -40,6 +41,7 @@ export function searchPage({ query }, signal) {
         ({ hits, nextPageToken: pageToken = "" } = await call("SessionService/SearchMessages", request, { signal }));
       } while (!hits && pageToken);
       hits?.forEach(add);
+      place.rowCount = count += hits?.length ?? 0;
     } finally {
       fill(state, []);
     }
@@ -54,7 +56,8 @@ export function searchPage({ query }, signal) {
     const rows = sessionId ? [] : await findSessions(words, signal).catch(() => []);
     if (rows.length > 0)
       groups.append(h("section", { class: "card", "aria-label": "Sessions" }, columnTitles(), ...rows));
-    await load();
+    do await load();
+    while (pageToken && count < wantedCount);
   }
 
   if (words) void alert.attempt(begin);
@@ -85,7 +88,7 @@ function queryForm(words, session) {
     "data-key": "/",
     autofocus: !words,
   });
-  const onsubmit = () => (location.hash = link("search", { q: input.value.trim(), session }));
+  const onsubmit = () => go(link("search", { q: input.value.trim(), session }));
   const scope = h(
     "p",
     "muted",
@@ -115,12 +118,14 @@ function sessionGroup(sessionId, signal) {
 /** @param {SearchHit} hit */
 function hitRow(hit) {
   const speaker = hit.seq ? word(hit.kind === "MESSAGE_KIND_MESSAGE" ? hit.role : hit.kind) : "title";
+  const pieces = marked(hit);
+  const mark = [...new Set(pieces.flatMap((piece) => (typeof piece === "string" ? [] : piece.textContent)))].join(" ");
 
   return h(
     "a",
-    { class: "hit", href: sessionLink(hit.sessionId, hit.seq ? { seq: hit.seq } : {}), "data-row": true },
+    { class: "hit", href: sessionLink(hit.sessionId, hit.seq ? { seq: hit.seq, mark } : {}), "data-row": true },
     h("span", "muted", capitalized(speaker)),
-    h("span", "snippet", ...marked(hit)),
+    h("span", "snippet", ...pieces),
     timeLabel(hit.startTime, age(hit.startTime)),
   );
 }

@@ -1,21 +1,21 @@
 // The list of sessions, which keeps itself current, and its filters.
 
-import { listAgents } from "../api/agents.js";
+import { grant, may } from "../api/account.js";
 import { call } from "../api/client.js";
+import { list, listAgents } from "../api/lists.js";
+import { poll } from "../api/poll.js";
 import { codeBlock } from "../content/code.js";
 import { link, remember, sessionLink, setTitle } from "../routes.js";
 import { fill, formValues, h, segments, select } from "../ui/dom.js";
-import { DAY_MS, age, compact, facts, money, timeLabel, totalTokens } from "../ui/format.js";
+import { DAY_MS, age, compact, cost, facts, readLabels, timeLabel, totalTokens } from "../ui/format.js";
 import { keyedList, redrawn } from "../ui/list.js";
+import { paging } from "../ui/page.js";
 import { createAlert, emptyState, loadingState } from "../ui/states.js";
-import { labels, sessionStatus } from "../ui/status.js";
-import { pause, untilVisible } from "../ui/time.js";
+import { labels, sessionName, sessionStatus } from "../ui/status.js";
 
 /** @import { Agent, Session } from "../api/types.js" */
 
 const PAGE_SIZE = 50;
-/** The API has no stream of sessions, and its list lags by up to a second anyway. */
-const POLL_MS = 2000;
 const COLUMNS = ["Session", "Status", "Turns", "Tokens", "Cost", "Updated"];
 const STATUSES = [
   ["", "All"],
@@ -32,13 +32,14 @@ const AGES = [
 ];
 
 /** @type {import("../routes.js").Page} */
-export function sessionsPage({ query }, signal) {
+export function sessionsPage({ query, place }, signal) {
   const alert = createAlert();
   const form = filterForm(query, signal);
   const [rows, state] = [h("div"), h("div", {}, loadingState())];
   const table = h("div", { class: "card", hidden: true }, columnTitles(), rows);
-  const more = h("button", { class: "pager", hidden: true, onclick: () => reload(wanted + PAGE_SIZE) }, "Show more");
-  let [wanted, asking] = [PAGE_SIZE, new AbortController()];
+  const pages = paging(place, PAGE_SIZE);
+  const more = Object.assign(pages.button(reload), { hidden: true });
+  let asking = new AbortController();
 
   const showRows = keyedList(rows, {
     key: (/** @type {Session} */ session) => session.sessionId,
@@ -50,39 +51,38 @@ export function sessionsPage({ query }, signal) {
    * @param {Record<string, string>} values
    * @param {AbortSignal} current aborts once other sessions are wanted
    */
-  async function poll(values, current) {
-    while (!current.aborted) {
-      try {
-        const { sessions, hasMore } = await list(toFilter(values), wanted, current);
-        showRows(sessions);
-        [table.hidden, more.hidden] = [sessions.length === 0, !hasMore];
-        if (sessions.length > 0) fill(state, []);
-        else if (!state.querySelector("h2")) fill(state, [nothing(Object.values(values).some(Boolean))]);
-        alert.show();
-      } catch (problem) {
-        if (current.aborted) return;
-        fill(state, []);
-        alert.show(problem);
-      }
-      await pause(POLL_MS, current);
-      await untilVisible(current);
-    }
+  async function load(values, current) {
+    const request = { filter: toFilter(values), orderBy: "SESSION_ORDER_UPDATED" };
+    const options = { signal: current, count: pages.count };
+    const { rows, hasMore } = await list("SessionService/ListSessions", request, (page) => page.sessions, options);
+
+    showRows(rows);
+    [table.hidden, more.hidden] = [rows.length === 0, !hasMore];
+    if (rows.length > 0) fill(state, []);
+    else if (!state.querySelector("h2")) fill(state, [nothing(Object.values(values).some(Boolean))]);
   }
 
-  /** @param {number} count */
-  function reload(count) {
+  function reload() {
     asking.abort();
-    [wanted, asking] = [count, new AbortController()];
-    void poll(formValues(form), AbortSignal.any([signal, asking.signal]));
+    asking = new AbortController();
+    const [values, current] = [formValues(form), AbortSignal.any([signal, asking.signal])];
+
+    /** @param {unknown} [problem] */
+    const tell = (problem) => {
+      if (problem) fill(state, []);
+      alert.show(problem);
+    };
+    void poll(current, () => load(values, current), tell);
   }
 
   form.addEventListener("input", () => {
     remember(link("", formValues(form)));
     fill(state, []);
-    reload(PAGE_SIZE);
+    place.rowCount = undefined;
+    reload();
   });
   setTitle("Sessions");
-  reload(PAGE_SIZE);
+  reload();
   return h("div", "column wide page", h("h1", {}, "Sessions"), form, alert.node, table, state, more);
 }
 
@@ -93,7 +93,7 @@ export function sessionsPage({ query }, signal) {
 function filterForm(query, signal) {
   const agents = h("datalist", { id: "agent-names" });
   const offer = (/** @type {Agent} */ { name }) => agents.append(h("option", { value: name }));
-  // A key may not be allowed to list agents, and a name can still be typed.
+  // An end user may not list agents, and a name can still be typed.
   listAgents(signal).then(
     (stored) => stored.forEach(offer),
     () => {},
@@ -116,42 +116,21 @@ function filterForm(query, signal) {
     segments("status", "Status", STATUSES, query.get("status") ?? ""),
     text("agent", "Agent", agents.id),
     agents,
-    text("user", "End user"),
+    !grant() && text("user", "End user"),
     text("labels", "Label=value"),
-    select({ name: "days", "aria-label": "Created" }, AGES, query.get("days")),
+    select({ name: "days", "aria-label": "Last active" }, AGES, query.get("days")),
   );
 }
 
 /** @param {Record<string, string>} values */
 function toFilter({ status, agent, user, labels, days }) {
-  const pairs = labels.split(",").flatMap((pair) => (pair.trim() ? [pair.trim().split(/=(.*)/, 2)] : []));
-
   return {
     status: status ? `SESSION_STATUS_${status.toUpperCase()}` : undefined,
     agent,
     endUser: user,
-    labels: Object.fromEntries(pairs.map(([name, value = ""]) => [name, value])),
-    created: days ? { startTime: new Date(Date.now() - Number(days) * DAY_MS) } : undefined,
+    labels: readLabels(labels, ","),
+    updated: days ? { startTime: new Date(Date.now() - Number(days) * DAY_MS) } : undefined,
   };
-}
-
-/**
- * @param {object} filter
- * @param {number} count
- * @param {AbortSignal} signal
- */
-async function list(filter, count, signal) {
-  /** @type {Session[]} */
-  const sessions = [];
-  let pageToken = "";
-
-  do {
-    const request = { filter, pageToken, pageSize: count - sessions.length };
-    const page = await call("SessionService/ListSessions", request, { signal });
-    sessions.push(...(page.sessions ?? []));
-    pageToken = page.nextPageToken ?? "";
-  } while (pageToken && sessions.length < count);
-  return { sessions, hasMore: pageToken !== "" };
 }
 
 /**
@@ -180,11 +159,11 @@ function cells(session) {
   const about = facts(title && sessionId, agent, framework !== agent && framework, endUser);
 
   return [
-    h("span", "subject", h("strong", "clipped", title || sessionId), h("span", "about", about, ...labels(session))),
+    h("span", "subject", h("strong", "clipped", sessionName(session)), h("span", "about", about, ...labels(session))),
     sessionStatus(session),
     h("span", "number", session.runCount ?? "0"),
     h("span", "number", tokens > 0 ? compact(tokens) : "–"),
-    h("span", "number", usage?.costUsd ? money(usage.costUsd, usage.costEstimated) : "–"),
+    h("span", "number", cost(usage)),
     timeLabel(session.updateTime, age(session.updateTime)),
   ];
 }
@@ -195,10 +174,13 @@ function nothing(isFiltered) {
     const clear = h("a", { class: "button", href: link("") }, "Clear the filters");
     return emptyState("No session matches", "An agent, an end user or a label must match exactly.", clear);
   }
+  if (!may("admin"))
+    return emptyState("No sessions yet", h("a", { class: "button primary", href: link("new") }, "Start one"));
   return emptyState(
     "No sessions yet",
-    "Import what an agent has written, and it shows here at once.",
+    "Create an agent and talk to it, right here.",
+    h("a", { class: "button primary", href: link("agents") }, "Set up an agent"),
+    "Or import what an agent has already written:",
     codeBlock("turnlog import ~/.claude/projects"),
-    h("a", { class: "button primary", href: link("new") }, "Or start a session"),
   );
 }

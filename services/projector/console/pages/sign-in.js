@@ -1,34 +1,57 @@
-// The form that asks for a key, and tries it before it is kept.
+// The forms that sign in: by a key, or at a tenant's identity provider.
 
-import { call } from "../api/client.js";
-import { lastRefusal, signIn } from "../api/key.js";
-import { setTitle } from "../routes.js";
+import { lastRefusal } from "../api/account.js";
+import { goToProvider, lastTenant, signIn } from "../api/sign-in.js";
+import { go, link, setTitle } from "../routes.js";
 import { logo } from "../shell.js";
-import { field, h } from "../ui/dom.js";
+import { field, formValues, h, textField } from "../ui/dom.js";
 import { createAlert } from "../ui/states.js";
 
-export function signInPage() {
-  const alert = createAlert();
-  const input = h("input", { type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+/** @param {unknown} [problem] why the address did not sign in */
+export function signInPage(problem) {
+  const [alert, tenant] = [createAlert(), lastTenant()];
+  const key = h("input", { type: "password", required: true, autofocus: !tenant, autocomplete: "current-password" });
   const lasting = h("input", { type: "checkbox" });
 
-  const submit = async () => {
-    const key = input.value.trim();
-    await call("SessionService/ListSessions", { pageSize: 1 }, { key });
-    signIn(key, lasting.checked);
+  const byKey = async () => {
+    await signIn({ key: key.value.trim() }, lasting.checked);
+    go(location.hash || link(""));
   };
+  const byProvider = () => goToProvider(formValues(providerForm).tenant, lasting.checked);
+
+  /** @type {HTMLFormElement} */
+  const providerForm = h(
+    "form",
+    { onsubmit: () => alert.attempt(byProvider) },
+    textField("Tenant", "tenant", { value: tenant, required: true, autofocus: !!tenant }),
+    h("button", tenant && "primary", "Continue with single sign-on"),
+  );
+  const keyForm = h(
+    "form",
+    { onsubmit: () => alert.attempt(byKey) },
+    field("API key", key),
+    h("button", tenant ? "" : "primary", "Sign in"),
+  );
+  const [first, second] = tenant ? [providerForm, keyForm] : [keyForm, providerForm];
 
   setTitle("Sign in");
-  alert.show(lastRefusal());
-  const form = h(
-    "form",
-    { class: "card", onsubmit: () => alert.attempt(submit) },
+  alert.show(problem ?? lastRefusal());
+  const card = h(
+    "div",
+    "card",
     h("h1", {}, logo(), "Sign in to Turnlog"),
-    field("API key", input),
-    h("label", "choice", lasting, "Stay signed in on this browser"),
     alert.node,
-    h("button", "primary", "Sign in"),
-    h("p", "muted", "Use a tenant's key. ", h("code", {}, "turnlog dev"), " prints one, and a link that signs in."),
+    first,
+    h("div", "divider", "or"),
+    second,
+    h("label", "choice", lasting, "Stay signed in on this browser"),
+    h(
+      "p",
+      "muted",
+      "Use a tenant's key, or the operator's. ",
+      h("code", {}, "turnlog dev"),
+      " prints a link that signs in.",
+    ),
   );
-  return h("main", "sign-in", form);
+  return h("main", "sign-in", card);
 }

@@ -1,12 +1,18 @@
-// The box in which a message is written, with the choice of agent and the buttons that stop an answer.
+// The box in which a message is written, with its files, the choice of agent, and the buttons that stop an answer.
 
-import { listAgents } from "../api/agents.js";
-import { call, randomId } from "../api/client.js";
-import { fill, h, select } from "../ui/dom.js";
+import { ApiError, call, isOutage, randomId } from "../api/client.js";
+import { h, select, singleClick, submitOnEnter } from "../ui/dom.js";
+import { keepDraft, readDraft } from "../ui/draft.js";
 import { icon } from "../ui/icons.js";
 import { createAlert } from "../ui/states.js";
+import { createAgentPicker } from "./agent-picker.js";
+import { createAttachments } from "./attachments.js";
 
-/** @import { Run } from "../api/types.js" */
+/**
+ * @import { Part, Run, Session } from "../api/types.js"
+ * @typedef {ReturnType<typeof createComposer>} Composer
+ * @typedef {{ sessionId: string, agent: string, parts: Part[], busyPolicy?: string, idempotencyKey: string }} Request
+ */
 
 const BUSY_POLICIES = [
   ["BUSY_POLICY_QUEUE", "Queue"],
@@ -16,25 +22,29 @@ const BUSY_POLICIES = [
 
 /**
  * @param {object} options
- * @param {string} options.sessionId
- * @param {string} [options.agent] the session's
- * @param {boolean} [options.isNew] whether the first message is yet to make the session
+ * @param {string} [options.sessionId] with none, the first message makes a session
+ * @param {string} [options.agent] the one to offer first
  * @param {AbortSignal} options.signal
- * @param {(words: string) => unknown} options.onSent
  */
-export function createComposer({ sessionId, agent, isNew, signal, onSent }) {
-  const alert = createAlert();
-  const draftName = isNew ? "draft" : `draft ${sessionId}`;
-  const text = h(
-    "textarea",
-    { rows: 1, placeholder: "Write a message", "aria-label": "Message", "data-key": "m", autofocus: isNew },
-    sessionStorage.getItem(draftName),
-  );
-  const picker = createAgentPicker(agent, isNew, signal);
+export function createComposer({ sessionId = "", agent, signal }) {
+  const [sending, stopping] = [createAlert(), createAlert()];
+  /** @type {{ text?: string, files?: Part[], unanswered?: Request }} */
+  const draft = readDraft(`message ${sessionId}`) ?? {};
+  /** The last request, until it is known whether it arrived. It is sent again as it was, so that it is stored once. */
+  let { unanswered } = draft;
+  /** @type {Run[]} */
+  let running = [];
+  let [isSending, isRegretted] = [false, false];
+
+  const attributes = { rows: 1, placeholder: "Write a message", "aria-label": "Message", "data-key": "m" };
+  const text = submitOnEnter(h("textarea", { ...attributes, autofocus: !sessionId, oninput: keep }, draft.text));
+  const files = createAttachments(draft.files ?? [], text, keep);
+  const picker = createAgentPicker(agent, !sessionId, signal);
   const policy = select({ class: "quiet", "aria-label": "While the agent is busy" }, BUSY_POLICIES);
+
   const stopButton = (/** @type {boolean} */ discard) => ({
     type: "button",
-    onclick: () => alert.attempt(() => stop(discard)),
+    onclick: singleClick(() => stopping.attempt(() => stop(discard))),
   });
   const whileBusy = h(
     "span",
@@ -43,89 +53,120 @@ export function createComposer({ sessionId, agent, isNew, signal, onSent }) {
     h("button", stopButton(false), icon("stop"), "Stop"),
     policy,
   );
-  const controls = h("div", "controls", picker.node, whileBusy, h("button", "primary", "Send"));
-  const form = h("form", { class: "composer", onsubmit: () => alert.attempt(submit) }, text, controls);
+  const controls = h("div", "controls", files.button, picker.node, whileBusy, h("button", "primary", "Send"));
+  const box = h("div", "composer", files.list, text, controls);
+  const form = h("form", { onsubmit: () => sending.attempt(submit) }, sending.node, files.alert, box);
 
-  /** @type {Run[]} */
-  let running = [];
-  /** It changes with the text, so a message that is sent again after a lost reply is stored once. */
-  let idempotencyKey = randomId();
+  function keep() {
+    const isEmpty = !text.value && files.parts().length === 0 && !unanswered;
+    keepDraft(`message ${sessionId}`, !isEmpty && { text: text.value, files: files.parts(), unanswered });
+  }
+
+  function showBusy() {
+    whileBusy.hidden = running.length === 0 && !isSending;
+    policy.hidden = running.length === 0;
+  }
 
   /** @param {boolean} discard */
   async function stop(discard) {
-    await Promise.all(running.map(({ runId }) => call("ControlService/Cancel", { sessionId, runId, discard })));
     text.focus();
+    isRegretted = isSending && running.length === 0;
+    await Promise.all(running.map(({ runId }) => call("ControlService/Cancel", { sessionId, runId, discard })));
   }
 
   async function submit() {
+    text.focus();
     const words = text.value;
-    if (!words.trim()) return;
+    await files.uploaded();
+    const attached = files.parts();
+    const parts = [...(words.trim() ? [{ text: words }] : []), ...attached];
+    if (parts.length === 0) return;
 
-    const busyPolicy = running.length > 0 ? policy.value : undefined;
-    const parts = [{ text: words }];
-    const message = { sessionId, agent: await picker.chosen(), parts, busyPolicy, idempotencyKey };
-    await call("ControlService/SendMessage", message);
+    const request =
+      unanswered && JSON.stringify(unanswered.parts) === JSON.stringify(parts) ? unanswered : await prepare(parts);
+    const sent = await deliver(request);
 
     // What was typed in the meantime stays.
-    if (text.value.startsWith(words)) text.value = text.value.slice(words.length);
-    onEdit();
-    await onSent(words);
+    if (text.value.startsWith(words)) text.setRangeText("", 0, words.length);
+    files.remove(attached);
+    policy.selectedIndex = 0;
+    keepDraft(`message ${sessionId}`);
+    sessionId = request.sessionId;
+    keep();
+
+    composer.onSent(sessionId);
+    if (isRegretted) await takeBack(sent, parts);
   }
 
-  function onEdit() {
-    idempotencyKey = randomId();
-    if (text.value) sessionStorage.setItem(draftName, text.value);
-    else sessionStorage.removeItem(draftName);
+  /** @param {Part[]} parts */
+  async function prepare(parts) {
+    return {
+      sessionId: sessionId || (unanswered?.sessionId ?? `console-${randomId(6)}`),
+      agent: await picker.chosen(),
+      parts,
+      busyPolicy: running.length > 0 ? policy.value : undefined,
+      idempotencyKey: randomId(),
+    };
   }
 
-  text.addEventListener("input", onEdit);
-  text.addEventListener("keydown", (event) => {
-    // A phone's keyboard has no Shift+Enter, so there Enter makes a new line.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
-    event.preventDefault();
-    form.requestSubmit();
-  });
+  /** @param {Request} request */
+  async function deliver(request) {
+    [unanswered, isSending, isRegretted] = [request, true, false];
+    keep();
+    showBusy();
 
-  return {
-    node: h("div", {}, alert.node, form),
+    try {
+      const sent = await call("ControlService/SendMessage", request);
+      unanswered = undefined;
+      return sent;
+    } catch (problem) {
+      if (problem instanceof ApiError && !isOutage(problem)) unanswered = undefined;
+      throw problem;
+    } finally {
+      isSending = false;
+      keep();
+      showBusy();
+    }
+  }
 
-    /** @param {Run[]} runs those that are running */
-    update(runs) {
+  /**
+   * Stops a message that was still on its way when Stop was pressed.
+   * @param {{ inputId: string, runId: string }} sent
+   * @param {Part[]} parts
+   */
+  function takeBack({ inputId, runId }, parts) {
+    return call("ControlService/WithdrawMessage", { sessionId, inputId }).then(
+      () => composer.restore(parts),
+      () => call("ControlService/Cancel", { sessionId, runId }),
+    );
+  }
+
+  const composer = {
+    node: h("div", {}, stopping.node, form),
+    focus: () => text.focus(),
+    agent: picker.chosen,
+    /** @type {(sessionId: string) => void} */
+    onSent: () => {},
+
+    /**
+     * @param {Session} session
+     * @param {Run[]} runs those that are running
+     */
+    update(session, runs) {
       running = runs;
-      whileBusy.hidden = runs.length === 0;
+      picker.follow(session.agent);
+      showBusy();
+    },
+
+    /**
+     * Puts a message back, before whatever is being written.
+     * @param {Part[]} parts
+     */
+    restore(parts) {
+      text.value = [...parts.map((part) => part.text), text.value].filter(Boolean).join("\n\n");
+      files.add(parts.flatMap(({ artifact }) => (artifact ? [{ artifact }] : [])));
+      text.focus();
     },
   };
-}
-
-/**
- * @param {string | undefined} current
- * @param {boolean | undefined} isNew
- * @param {AbortSignal} signal
- */
-function createAgentPicker(current, isNew, signal) {
-  const node = h("span", "agent-picker");
-  const attributes = { class: "quiet", "aria-label": "Agent" };
-
-  const control = listAgents(signal).then(
-    (agents) => {
-      const options = agents.map(({ name }) => [name, name]);
-      // An imported session names an agent that this server does not have, and no other should answer by default.
-      const needsChoice = agents.length === 0 || !(isNew || agents.some(({ name }) => name === current));
-      if (needsChoice) options.unshift(["", agents.length > 0 ? "Choose an agent" : "No agents yet"]);
-      return select(attributes, options, current);
-    },
-    // A key may be allowed to send messages, and not to list agents.
-    () => h("input", { ...attributes, placeholder: "Agent", value: current }),
-  );
-  void control.then((element) => fill(node, [element]));
-
-  return {
-    node,
-
-    async chosen() {
-      const { value } = await control;
-      if (!value) throw new Error("Choose the agent that should answer. “turnlog agents apply” adds one.");
-      return value;
-    },
-  };
+  return composer;
 }

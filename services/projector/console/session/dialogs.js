@@ -1,10 +1,12 @@
-// The dialogs that export a session and fork it.
+// The dialogs that export, fork, describe and delete a session.
 
-import { call, randomId, send, sessionRoute } from "../api/client.js";
+import { grant } from "../api/account.js";
+import { call, fitsInPath, randomId, send, sessionRoute } from "../api/client.js";
 import { download } from "../content/download.js";
-import { sessionLink } from "../routes.js";
-import { openDialog } from "../ui/dialog.js";
-import { field, h, select } from "../ui/dom.js";
+import { go, link, sessionLink } from "../routes.js";
+import { confirmThen, openDialog } from "../ui/dialog.js";
+import { field, h, select, textField } from "../ui/dom.js";
+import { readLabels } from "../ui/format.js";
 
 /** The name, the label and the end of the file's name. */
 const FORMATS = [
@@ -40,9 +42,13 @@ export function openFork(sessionId, atSeq) {
   const name = h("input", { value: `${sessionId}-fork-${randomId(2)}`, required: true, spellcheck: "false" });
   const extent = atSeq ? "up to the end of this turn" : "as it stands";
 
-  const run = async () => {
-    const fork = await call("ControlService/Fork", { sessionId, atSeq, newSessionId: name.value, idempotencyKey });
-    location.hash = sessionLink(fork.sessionId);
+  /** @type {(values: unknown, closed: AbortSignal) => Promise<void>} */
+  const run = async (_, closed) => {
+    const newSessionId = name.value.trim();
+    if (!fitsInPath(newSessionId)) throw new Error("An id cannot be blank, or just one or two dots.");
+
+    await call("ControlService/Fork", { sessionId, atSeq, newSessionId, idempotencyKey });
+    if (!closed.aborted) go(sessionLink(newSessionId));
   };
   openDialog({
     title: "Fork this session",
@@ -53,4 +59,40 @@ export function openFork(sessionId, atSeq) {
     action: { label: "Fork", run },
   });
   name.select();
+}
+
+/** @param {import("../api/types.js").Session} session */
+export function openDescription({ sessionId, title = "", labels = {} }) {
+  const lines = Object.entries(labels).map(([name, value]) => `${name}=${value}`);
+  const before = readLabels(lines.join("\n"), "\n");
+
+  /** Only what was changed is sent, so that nobody else's change is undone. */
+  const run = async (/** @type {Record<string, string>} */ values) => {
+    const now = values.labels === undefined ? before : readLabels(values.labels, "\n");
+    const change = {
+      title: values.title === title ? undefined : values.title,
+      labels: Object.fromEntries(Object.entries(now).filter(([name, value]) => before[name] !== value)),
+      removeLabels: Object.keys(before).filter((name) => !Object.hasOwn(now, name)),
+    };
+    const isChanged = change.title !== undefined || Object.keys(change.labels).length + change.removeLabels.length > 0;
+    if (isChanged) await call("ControlService/UpdateSession", { sessionId, ...change });
+  };
+  const labelField = field(
+    "Labels",
+    h("textarea", { name: "labels", rows: 3 }, lines.join("\n")),
+    "One name=value on each line",
+  );
+  const content = [textField("Title", "title", { value: title }), !grant() && labelField];
+  openDialog({ title: "Rename and label", content, action: { label: "Save", run } });
+}
+
+/** @param {string} sessionId */
+export function openDeletion(sessionId) {
+  const effect = "Its messages, files and notes are erased for good. Its forks stay.";
+  const address = location.hash;
+
+  confirmThen({ title: "Delete this session?", effect, label: "Delete" }, async () => {
+    await call("ControlService/DeleteSession", { sessionId });
+    if (location.hash === address) go(link(""));
+  });
 }

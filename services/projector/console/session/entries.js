@@ -1,5 +1,7 @@
 // Arranges a history for reading: a result goes with its call, and a sub-agent's work inside the sub-agent.
 
+import { isOfRetry } from "./retries.js";
+
 /** @import { Message, Part } from "../api/types.js" */
 
 /**
@@ -11,6 +13,7 @@
  * @property {{ message: Message, part: Part }} [result]
  * @property {Message} [interaction] what a person was asked about its call
  * @property {Entry[]} [children] a sub-agent's work
+ * @property {Message[]} [retries] what is left of requests in a row that were made again
  */
 
 /** @param {Message[]} messages */
@@ -46,6 +49,7 @@ export function arrange(messages) {
 
   for (const message of messages) {
     if (message.scope) nest(message);
+    else if (isOfRetry(message)) addRetry(entriesOf(message, message.scopeId), message);
     else entriesOf(message, message.scopeId).push(...split(message, calls));
   }
   return top;
@@ -56,8 +60,8 @@ export function arrange(messages) {
  * @param {Entry} entry
  * @returns {Message[]}
  */
-export function messagesIn({ message, result, interaction, children = [] }) {
-  return [message, result?.message ?? [], interaction ?? [], children.flatMap(messagesIn)].flat();
+export function messagesIn({ message, result, interaction, children = [], retries = [] }) {
+  return [message, result?.message ?? [], interaction ?? [], retries, children.flatMap(messagesIn)].flat();
 }
 
 /**
@@ -67,6 +71,21 @@ export function messagesIn({ message, result, interaction, children = [] }) {
 export function toolTimes({ message, result, interaction }) {
   const called = result?.message === message ? message.startTime : message.endTime;
   return { start: interaction?.endTime ?? called, end: result?.message.endTime };
+}
+
+/**
+ * @param {Entry[]} entries
+ * @param {Message} message
+ */
+function addRetry(entries, message) {
+  // Reasoning that was whole when its response broke off is given again by the next.
+  const isOfAttempt = (/** @type {Message | undefined} */ other) =>
+    other?.kind === "MESSAGE_KIND_REASONING" && other.runId === message.runId && !other.error;
+  while (isOfAttempt(entries.at(-1)?.message)) entries.pop();
+
+  const last = entries.at(-1);
+  if (last?.retries && last.message.runId === message.runId) last.retries.push(message);
+  else entries.push({ key: `retry ${message.seq}`, message, parts: [], retries: [message] });
 }
 
 /**

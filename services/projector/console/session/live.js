@@ -1,6 +1,8 @@
 // A session as it stands now: its description, runs, history and queue, following its log.
 
-import { call } from "../api/client.js";
+import { grant } from "../api/account.js";
+import { call, fitsInPath, isMissingSession } from "../api/client.js";
+import { poll } from "../api/poll.js";
 import { follow } from "../api/stream.js";
 import { pause } from "../ui/time.js";
 import { History, PAGE_SIZE } from "./history.js";
@@ -10,6 +12,7 @@ import { History, PAGE_SIZE } from "./history.js";
 /** However fast events come, a viewer fetches no more often than this. */
 const REFRESH_GAP_MS = 100;
 const RETRY_MS = 2000;
+const POLL_MS = 500;
 
 export class LiveSession {
   /** @type {Map<string, Run>} */
@@ -51,7 +54,8 @@ export class LiveSession {
     const live = new LiveSession((await call("SessionService/GetSession", { sessionId }, { signal })).session, history);
     live.#olderRunsToken = await live.#loadRuns(PAGE_SIZE, "");
     await live.#reachAwaited();
-    void live.#follow();
+    // An end user may not read the log itself.
+    void (grant() || !fitsInPath(sessionId) ? live.#poll() : live.#follow());
     return live;
   }
 
@@ -60,21 +64,21 @@ export class LiveSession {
     return [...this.runs.values()].sort((one, other) => Number(one.firstSeq) - Number(other.firstSeq));
   }
 
-  get running() {
-    return this.orderedRuns.filter((run) => run.status === "RUN_STATUS_RUNNING");
+  get isDeleted() {
+    return Object.values(this.problems).some(isMissingSession);
   }
 
-  /** The unresolved interactions: the run of each, and its message if the history holds it. */
-  get awaited() {
-    const unfinished = this.orderedRuns.filter((run) => !run.endTime);
+  get takesMessages() {
+    return !this.isDeleted && this.session.status !== "SESSION_STATUS_ENDED";
+  }
 
-    return unfinished.flatMap((run) =>
-      (run.pendingInteractions ?? []).map(({ scopeId, interactionId }) => {
-        const isIt = (/** @type {Message} */ held) =>
-          held.runId === run.runId && held.scopeId === scopeId && held.request?.interactionId === interactionId;
-        return { run, message: this.history.messages.findLast(isIt) };
-      }),
-    );
+  get running() {
+    return this.isDeleted ? [] : this.orderedRuns.filter((run) => run.status === "RUN_STATUS_RUNNING");
+  }
+
+  get awaited() {
+    const unfinished = this.isDeleted ? [] : this.orderedRuns.filter((run) => !run.endTime);
+    return unfinished.flatMap((run) => awaitedIn(run, this.history.messages));
   }
 
   /** @param {number} [seq] the message to reach, if more than the next page is wanted */
@@ -99,11 +103,27 @@ export class LiveSession {
         this.#receive(event);
         this.onChange();
       },
-      onState: (problem) => {
-        this.problems.stream = problem;
-        this.onChange();
-      },
+      onState: (problem) => this.#onState(problem),
     });
+  }
+
+  /** Fetches all that is held again whenever the log has grown. */
+  #poll() {
+    const look = async () => {
+      const { session } = await call("SessionService/GetSession", { sessionId: this.id }, { signal: this.signal });
+      if (Number(session.headSeq) === this.streamSeq) return;
+
+      const everything = { seq: session.headSeq, commitTime: "", rewound: { fromSeq: `${this.history.oldestSeq}` } };
+      await Promise.all([this.history.refresh([everything]), this.#loadRuns(PAGE_SIZE, "")]);
+      [this.session, this.streamSeq] = [session, Number(session.headSeq)];
+    };
+    return poll(this.signal, look, (problem) => this.#onState(problem), POLL_MS);
+  }
+
+  /** @param {unknown} [problem] */
+  #onState(problem) {
+    this.problems.stream = problem;
+    this.onChange();
   }
 
   /** @param {LogEvent} event */
@@ -119,7 +139,7 @@ export class LiveSession {
   async #refresh() {
     this.#isRefreshing = true;
 
-    while (this.#unreflected.length > 0 && !this.signal.aborted) {
+    while (this.#unreflected.length > 0 && !this.signal.aborted && !this.isDeleted) {
       const events = this.#unreflected.splice(0);
       try {
         await Promise.all([this.history.refresh(events), this.#describe(events)]);
@@ -140,7 +160,7 @@ export class LiveSession {
    */
   async #describe(events) {
     const described = call("SessionService/GetSession", { sessionId: this.id }, { signal: this.signal });
-    const runIds = [...new Set(events.flatMap((event) => event.runId ?? []))];
+    const runIds = [...new Set(events.flatMap((event) => event.runId ?? event.feedbackGiven?.runId ?? []))];
     const [{ session }] = await Promise.all([described, this.#reloadRuns(runIds)]);
     this.session = session;
   }
@@ -171,4 +191,17 @@ export class LiveSession {
     }
     return page.nextPageToken ?? "";
   }
+}
+
+/**
+ * A run's unresolved interactions, each with its message if that is among these.
+ * @param {Run} run
+ * @param {Message[]} messages
+ */
+export function awaitedIn(run, messages) {
+  return (run.pendingInteractions ?? []).map(({ scopeId, interactionId }) => {
+    const isIt = (/** @type {Message} */ held) =>
+      held.runId === run.runId && held.scopeId === scopeId && held.request?.interactionId === interactionId;
+    return { run, message: messages.findLast(isIt) };
+  });
 }

@@ -1,22 +1,25 @@
 // A session's page: its heading, the three views of it, and what can be done to it.
 
+import { grant } from "../api/account.js";
 import { ApiError, isMissingSession } from "../api/client.js";
 import { link, remember, sessionLink, setTitle } from "../routes.js";
-import { fill, h } from "../ui/dom.js";
-import { counted, facts, spending } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
+import { fill, h, isTouched } from "../ui/dom.js";
 import { emptyState, errorState, loadingState } from "../ui/states.js";
-import { labels, sessionStatus, spinner } from "../ui/status.js";
+import { spinner } from "../ui/status.js";
 import { oncePerFrame } from "../ui/time.js";
 import { createComposer } from "./composer.js";
-import { openExport, openFork } from "./dialogs.js";
 import { createEvents } from "./events.js";
+import { actions, createHeading } from "./heading.js";
 import { LiveSession } from "./live.js";
-import { createRequests } from "./requests.js";
+import { createQueue } from "./queue.js";
+import { createRequests, requestsOf } from "./requests.js";
 import { createTimeline } from "./timeline.js";
 import { createTranscript } from "./transcript.js";
 
-/** @typedef {{ node: HTMLElement, update: () => void }} Panel */
+/**
+ * @import { Reading } from "./rows.js"
+ * @typedef {{ node: HTMLElement, update: () => void }} Panel
+ */
 
 /** @type {import("../routes.js").Page} */
 export function sessionPage({ id, query }, signal) {
@@ -29,9 +32,10 @@ export function sessionPage({ id, query }, signal) {
     try {
       const live = await LiveSession.open(id, signal);
       if (targetSeq && Number(targetSeq) < live.history.oldestSeq) await live.loadOlder(Number(targetSeq));
-      show(page, live, query.get("tab") ?? "", targetSeq);
+      const composer = createComposer({ sessionId: id, agent: live.session.agent, signal });
+      showSession(page, { live, composer, targetSeq }, query);
     } catch (problem) {
-      const missing = emptyState("There is no such session", `This key's tenant has none with the id “${id}”.`);
+      const missing = emptyState("There is no such session", `You have none with the id “${id}”.`);
       missing.append(h("a", { class: "button", href: link("") }, "See all sessions"));
       fill(page, [isMissingSession(problem) ? missing : errorState("The session could not be opened", problem, load)]);
     }
@@ -43,77 +47,32 @@ export function sessionPage({ id, query }, signal) {
 
 /**
  * @param {HTMLElement} page
- * @param {LiveSession} live
- * @param {string} firstTab
- * @param {string} [targetSeq]
+ * @param {Reading} reading
+ * @param {URLSearchParams} [query]
  */
-function show(page, live, firstTab, targetSeq) {
-  const transcript = createTranscript(live, targetSeq);
-  const [heading, notice, dock] = [createHeading(live), createNotice(live), createDock(live, transcript.toLatest)];
+export function showSession(page, reading, query) {
+  const { live, composer } = reading;
+  const transcript = createTranscript(reading, query?.get("mark")?.split(" "));
+  const [heading, notice, dock] = [createHeading(live), createNotice(live), createDock(reading)];
+  composer.onSent = transcript.toLatest;
+
   const conversation = {
     node: h("div", "stack", transcript.node, dock.node),
     update: () => [dock, transcript].forEach((part) => part.update()),
   };
-  const tabs = createTabs(live, [
+  /** @type {[name: string, label: string, create: () => Panel][]} */
+  const views = [
     ["", "Conversation", () => conversation],
     ["timeline", "Timeline", () => createTimeline(live)],
-    ["events", "Events", () => createEvents(live)],
-  ]);
+  ];
+  if (!grant()) views.push(["events", "Events", () => createEvents(live)]);
+  const tabs = createTabs(live, views);
 
   const header = h("header", {}, h("div", "column", heading.node, h("div", "tab-row", tabs.list, actions(live.id))));
   fill(page, [header, notice.node, tabs.panels]);
   heading.update();
-  tabs.choose(firstTab);
+  tabs.choose(query?.get("tab") ?? "");
   live.onChange = oncePerFrame(() => live.signal.aborted || [heading, notice, tabs].forEach((part) => part.update()));
-}
-
-/**
- * @param {LiveSession} live
- * @returns {Panel}
- */
-function createHeading(live) {
-  const node = h("div", "heading");
-  let shown = "";
-
-  function update() {
-    const { session } = live;
-    const version = JSON.stringify({ ...session, headSeq: "", updateTime: "" });
-    if (version === shown) return;
-    shown = version;
-
-    const { title, sessionId, forkedFrom } = session;
-    const origin = forkedFrom && h("a", { href: sessionLink(forkedFrom.sessionId) }, `Fork of ${forkedFrom.sessionId}`);
-    const about = facts(
-      title && h("code", {}, sessionId),
-      session.agent,
-      session.framework !== session.agent && session.framework,
-      session.endUser,
-      counted(Number(session.runCount ?? 0), "turn"),
-      ...spending(session.usage),
-      origin,
-    );
-    fill(node, [
-      h("div", "title", h("h1", "clipped", title || sessionId), sessionStatus(session)),
-      h("div", "about", about, ...labels(session)),
-    ]);
-    setTitle(title || sessionId);
-  }
-  return { node, update };
-}
-
-/** @param {string} sessionId */
-function actions(sessionId) {
-  /** @type {(symbol: import("../ui/icons.js").IconName, label: string, act: () => unknown) => HTMLElement} */
-  const action = (symbol, label, onclick) =>
-    h("button", { class: "quiet", "aria-label": label, onclick }, icon(symbol), h("span", "wide-only", label));
-
-  return h(
-    "div",
-    "actions",
-    action("search", "Find", () => (location.hash = link("search", { session: sessionId }))),
-    action("download", "Export", () => openExport(sessionId)),
-    action("fork", "Fork", () => openFork(sessionId)),
-  );
 }
 
 /**
@@ -168,7 +127,7 @@ function createNotice(live) {
     const problem = live.problems.refresh ?? live.problems.stream;
     const cause = problem instanceof ApiError ? problem.message : "The connection broke.";
 
-    if (isMissingSession(problem)) fill(node, ["This session has been deleted."]);
+    if (live.isDeleted) fill(node, ["This session has been deleted."]);
     else fill(node, problem ? [spinner(), `${cause} Reconnecting.`] : []);
   }
   return { node, update };
@@ -176,22 +135,24 @@ function createNotice(live) {
 
 /**
  * The foot of the conversation: what waits, and the composer.
- * @param {LiveSession} live
- * @param {() => void} onSent
+ * @param {Reading} reading
  * @returns {Panel}
  */
-function createDock(live, onSent) {
-  const requests = createRequests(live);
-  const composer = createComposer({ sessionId: live.id, agent: live.session.agent, signal: live.signal, onSent });
+function createDock({ live, composer }) {
+  // On a phone the focus would bring up the keyboard, over the answer that follows.
+  const requests = createRequests({ onAnswering: () => isTouched() || composer.focus() });
+  const queue = createQueue(live, composer.restore);
   const ended = h("p", "notice", "This session has ended. Fork it to go on.");
 
   return {
-    node: h("div", "column dock", requests.node, composer.node, ended),
+    node: h("div", "column dock", h("div", "waiting", requests.node, queue.node), composer.node, ended),
     update() {
+      // What was being written stays within reach, even if the session is deleted under it.
       composer.node.hidden = live.session.status === "SESSION_STATUS_ENDED";
       ended.hidden = !composer.node.hidden;
-      composer.update(live.running);
-      requests.update();
+      composer.update(live.session, live.running);
+      requests.show(requestsOf(live.id, live.awaited, live.history.messages));
+      queue.update();
     },
   };
 }

@@ -2,19 +2,23 @@
 // agent-runner's `{options}`, and opencode's list of `{question, options, multiple}`, which takes a list of answers.
 
 import { gist, isObject, jsonView, parse } from "../content/json.js";
-import { h } from "../ui/dom.js";
+import { h, submitOnEnter } from "../ui/dom.js";
+import { drafted, keepDraft } from "../ui/draft.js";
 
 /** @typedef {{ question?: unknown, options?: unknown, multiple?: unknown }} Question */
 
-/** @param {import("../api/types.js").Interaction} request */
-export function createQuestions({ prompt, subject, detail, schema }) {
+/**
+ * @param {import("../api/types.js").Interaction} request
+ * @param {string} draftName
+ */
+export function createQuestions({ prompt, subject, detail, schema }, draftName) {
   const given = parse(detail);
   const isList = Array.isArray(given) && given.length > 0 && given.every((one) => one?.question);
   /** @type {Question[]} */
   const questions = isList ? given : [{ question: prompt || subject, options: given?.options }];
 
   const wantsJson = !isList && isObject(parse(schema)) && parse(schema).type !== "string";
-  const fields = questions.map((question, index) => createField(question, index, wantsJson));
+  const fields = questions.map((question, index) => createField(question, `${draftName} ${index}`, wantsJson));
   const hint = schema && wantsJson && h("details", {}, h("summary", {}, "The answer's schema"), jsonView(schema));
 
   return {
@@ -31,16 +35,19 @@ export function createQuestions({ prompt, subject, detail, schema }) {
 
 /**
  * @param {Question} question
- * @param {number} index
+ * @param {string} name
  * @param {boolean} wantsJson
  */
-function createField({ question, options, multiple }, index, wantsJson) {
+function createField({ question, options, multiple }, name, wantsJson) {
   const placeholder = wantsJson ? "Your answer, as JSON" : "Your answer";
-  const own = h("input", { placeholder, "aria-label": placeholder, oninput: onTyped });
+  const own = drafted(
+    submitOnEnter(h("textarea", { rows: 1, placeholder, "aria-label": placeholder, oninput: onTyped })),
+    name,
+  );
   const choices = (Array.isArray(options) ? options : []).map((option) => {
     const label = typeof (option?.label ?? option) === "string" ? (option.label ?? option) : gist(option);
     const value = wantsJson ? JSON.stringify(label) : label;
-    const input = h("input", { type: multiple ? "checkbox" : "radio", name: index, value, onchange: onChosen });
+    const input = h("input", { type: multiple ? "checkbox" : "radio", name, value, onchange: onChosen });
     return { input, node: h("label", "choice", input, label, h("span", "muted", gist(option?.description))) };
   });
 
@@ -51,7 +58,9 @@ function createField({ question, options, multiple }, index, wantsJson) {
 
   function onChosen() {
     own.setCustomValidity("");
-    if (!multiple) own.value = "";
+    if (multiple) return;
+    own.value = "";
+    keepDraft(name);
   }
 
   const answers = () => [...choices.map(({ input }) => (input.checked ? input.value : "")), own.value].filter(Boolean);

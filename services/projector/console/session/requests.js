@@ -1,9 +1,12 @@
-// What waits, above the composer: approvals and questions for the user, and the user's own queued messages.
+// What waits for a person: approvals, questions and clients' tools, each as a card that answers it.
 
+import { grant } from "../api/account.js";
 import { call, randomId } from "../api/client.js";
-import { codeBlock, revealed } from "../content/code.js";
-import { jsonView, parse } from "../content/json.js";
-import { h } from "../ui/dom.js";
+import { argumentsView } from "../content/arguments.js";
+import { codeBlock, revealed, unabridged } from "../content/code.js";
+import { parse } from "../content/json.js";
+import { h, singleClick } from "../ui/dom.js";
+import { drafted } from "../ui/draft.js";
 import { icon } from "../ui/icons.js";
 import { keyedList, redrawn } from "../ui/list.js";
 import { createAlert } from "../ui/states.js";
@@ -11,63 +14,63 @@ import { badge } from "../ui/status.js";
 import { createQuestions } from "./questions.js";
 
 /**
- * @import { PendingInteraction, QueuedMessage } from "../api/types.js"
+ * @import { Message, PendingInteraction, Run } from "../api/types.js"
  * @import { Child } from "../ui/dom.js"
- * @import { LiveSession } from "./live.js"
  * @typedef {PendingInteraction & { sessionId: string, runId: string, toolArguments?: string }} Request
  * @typedef {(decision: string, data?: string) => void} Answer
+ * @typedef {{ onAnswering?: () => void, onAnswered?: (request: Request) => void }} Listeners
  */
 
 /** A new request takes no answer for this long: a click that was meant for the last one may land on it. */
 const GUARD_MS = 600;
 
-/** @param {LiveSession} live */
-export function createRequests(live) {
-  const [asked, queued] = [h("div", { class: "requests", "aria-live": "polite" }), h("div", "queue")];
+/** @param {Listeners} listeners */
+export function createRequests(listeners) {
+  const node = h("div", { class: "requests", "aria-live": "polite" });
 
-  const showAsked = keyedList(asked, {
-    key: (/** @type {Request} */ { runId, scopeId, interactionId }) => [runId, scopeId, interactionId].join("\n"),
-    // Drawing it again would lose what has been typed into it.
+  const show = keyedList(node, {
+    key: nameOf,
+    // Drawing it again would lose what has been chosen in it.
     version: () => "",
     create: () => {
-      const node = h("section", { class: "request", tabindex: -1, "data-key": "a", "aria-label": "Waiting for you" });
-      return redrawn(node, drawRequest);
+      const card = h("section", { class: "request", tabindex: -1, "data-key": "a", "aria-label": "Waiting for you" });
+      return redrawn(card, (/** @type {Request} */ request) => drawRequest(request, listeners));
     },
   });
-  const showQueued = keyedList(queued, {
-    key: (/** @type {QueuedMessage} */ { inputId }) => inputId,
-    version: () => "",
-    create: () => redrawn(h("div"), (message) => drawQueued(live.id, message)),
-  });
-
-  return {
-    node: h("div", "waiting", asked, queued),
-    update() {
-      showAsked(pending(live));
-      showQueued(live.session.queue ?? []);
-    },
-  };
+  return { node, show };
 }
 
 /**
- * A request shows only once the history has it in full, so that nobody decides on a part of it.
- * @param {LiveSession} live
+ * A request shows only once its message is there in full, so that nobody decides on a part of it.
+ * @param {string} sessionId
+ * @param {{ run: Run, message?: Message }[]} awaited
+ * @param {Message[]} messages
  * @returns {Request[]}
  */
-function pending(live) {
-  return live.awaited.flatMap(({ run: { runId }, message }) => {
+export function requestsOf(sessionId, awaited, messages) {
+  return awaited.flatMap(({ run: { runId }, message }) => {
     if (!message?.request) return [];
     const { scopeId, request } = message;
 
-    const near = live.history.messages.filter((held) => held.runId === runId && held.scopeId === scopeId);
+    const near = messages.filter((held) => held.runId === runId && held.scopeId === scopeId);
     const calls = near.flatMap(({ parts = [] }) => parts.flatMap((part) => part.toolCall ?? []));
     const toolArguments = request.callId && calls.findLast(({ callId }) => callId === request.callId)?.arguments;
-    return { ...request, sessionId: live.id, runId, scopeId, toolArguments };
+    return { ...request, sessionId, runId, scopeId, toolArguments };
   });
 }
 
 /** @param {Request} request */
-function drawRequest(request) {
+export function nameOf({ sessionId, runId, scopeId, interactionId }) {
+  return JSON.stringify([sessionId, runId, scopeId, interactionId]);
+}
+
+/**
+ * @param {Request} request
+ * @param {Listeners} listeners
+ */
+function drawRequest(request, { onAnswering, onAnswered }) {
+  if (request.staffOnly && grant()) return [h("h2", {}, icon("shield"), "Waiting for staff to decide")];
+
   const alert = createAlert();
   const { sessionId, runId, scopeId, interactionId, kind } = request;
   let isGuarded = true;
@@ -76,7 +79,8 @@ function drawRequest(request) {
   const answer = (decision, data) => {
     if (isGuarded) return;
     const body = { sessionId, runId, scopeId, interactionId, decision, data, idempotencyKey: randomId() };
-    void alert.attempt(() => call("ControlService/Answer", body));
+    onAnswering?.();
+    void alert.attempt(() => call("ControlService/Answer", body).then(() => onAnswered?.(request)));
   };
   const draw = { INTERACTION_KIND_APPROVAL: approval, INTERACTION_KIND_QUESTION: question }[kind] ?? clientTool;
   const nodes = draw(request, answer);
@@ -94,19 +98,20 @@ function drawRequest(request) {
 }
 
 /** @type {(request: Request, answer: Answer) => Child[]} */
-function approval({ subject, prompt, detail, toolArguments }, answer) {
+function approval(request, answer) {
+  const { subject, prompt, detail, toolArguments, staffOnly } = request;
   const reason = h("input", { placeholder: "Why not (optional)", "aria-label": "Reason for denying" });
+  drafted(reason, nameOf(request));
   const deny = () => answer("DECISION_REJECTED", reason.value ? JSON.stringify(reason.value) : undefined);
-  // The second half of a double click may land on the next request, which nobody has read.
-  const approve = (/** @type {MouseEvent} */ click) => click.detail < 2 && answer("DECISION_APPROVED");
+  const approve = singleClick(() => answer("DECISION_APPROVED"));
   const details = Object.keys(parse(detail) ?? {}).length > 0 ? detail : toolArguments;
   // The agent-runner's prompt only repeats the call.
   const isRepeated = details && prompt === `Run ${subject} ${details}?`;
 
   return [
-    h("h2", {}, icon("shield"), subject ? `Allow ${subject}?` : "Allow this?"),
+    h("h2", {}, icon("shield"), subject ? `Allow ${subject}?` : "Allow this?", staffOnly && badge("Staff only")),
     prompt && !isRepeated && h("p", "verbatim", revealed(prompt)),
-    details && jsonView(details),
+    details && unabridged(argumentsView(details)),
     h(
       "form",
       { class: "buttons", onsubmit: deny },
@@ -119,10 +124,10 @@ function approval({ subject, prompt, detail, toolArguments }, answer) {
 
 /** @type {(request: Request, answer: Answer) => Child[]} */
 function question(request, answer) {
-  const questions = createQuestions(request);
+  const questions = createQuestions(request, nameOf(request));
   const buttons = h(
     "div",
-    "buttons",
+    "buttons pinned",
     h("button", { type: "button", onclick: () => answer("DECISION_REJECTED") }, "Decline"),
     h("button", "primary", "Answer"),
   );
@@ -150,16 +155,4 @@ function clientTool({ sessionId, subject, prompt }, answer) {
 /** @param {string} text */
 function shellWord(text) {
   return /^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
-}
-
-/**
- * @param {string} sessionId
- * @param {QueuedMessage} message
- */
-function drawQueued(sessionId, { inputId, preview }) {
-  const alert = createAlert();
-  const withdraw = () => alert.attempt(() => call("ControlService/WithdrawMessage", { sessionId, inputId }));
-  const button = h("button", { class: "quiet", onclick: withdraw }, "Withdraw");
-
-  return [h("div", "queued", badge("Queued"), h("span", "clipped", preview || "Compaction"), button), alert.node];
 }

@@ -1,23 +1,32 @@
 // The rows of a conversation: one view for each kind of entry.
 
+import { argumentsView } from "../content/arguments.js";
 import { gist, isObject, jsonView, parse } from "../content/json.js";
 import { markdown } from "../content/markdown.js";
 import { partList, preview } from "../content/parts.js";
 import { fill, h } from "../ui/dom.js";
 import { createFold } from "../ui/fold.js";
 import { capitalized, counted, elapsed, moment, word } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
+import { icon, iconButton } from "../ui/icons.js";
 import { keyedList, redrawn } from "../ui/list.js";
-import { badge } from "../ui/status.js";
+import { actorName, badge } from "../ui/status.js";
 import { messagesIn } from "./entries.js";
 import { failure, heading, progress } from "./marks.js";
+import { retryRow } from "./retries.js";
+import { openEdit, questionOf } from "./revise.js";
 import { actionRow, toolRow } from "./tool.js";
 
 /**
  * @import { View } from "../ui/list.js"
  * @import { Entry } from "./entries.js"
  * @import { LiveSession } from "./live.js"
- * @typedef {{ live: LiveSession, targetSeq?: string }} Reading the target is the message that a link led to
+ * @typedef {object} Reading
+ * @property {LiveSession} live
+ * @property {import("./composer.js").Composer} composer
+ * @property {string} [targetSeq] the message that a link led to
+ */
+
+/**
  * @typedef {Reading & { origin: import("../content/parts.js").Origin, isOpen: boolean }} Place
  */
 
@@ -38,12 +47,12 @@ const ROWS = {
  * @param {Reading} reading
  */
 export function createRow(entry, reading) {
-  const { message, children, call, result } = entry;
+  const { message, children, retries, call, result } = entry;
   const isOpen = messagesIn(entry).some(({ seq }) => seq === reading.targetSeq);
   const isNote = message.kind === "MESSAGE_KIND_MESSAGE" && message.role === "ROLE_SYSTEM";
 
   const own = isNote ? dataRow : (ROWS[message.kind] ?? dataRow);
-  const create = children ? subAgentRow : call || result ? toolRow : own;
+  const create = children ? subAgentRow : retries ? retryRow : call || result ? toolRow : own;
   const view = create({ ...reading, isOpen, origin: { sessionId: reading.live.id, seq: message.seq } });
 
   view.node.classList.add("entry");
@@ -59,11 +68,12 @@ export function createRow(entry, reading) {
 export function rowVersion(entry, { live }) {
   const seqs = messagesIn(entry).map((message) => message.lastSeq);
   const run = live.runs.get(entry.message.runId ?? "");
-  return `${seqs} ${run?.status} ${run?.pendingInteractions?.length}`;
+  return `${seqs} ${run?.status} ${run?.pendingInteractions?.length} ${live.takesMessages}`;
 }
 
 /** @type {(place: Place) => View<Entry>} */
-function wordsRow({ live, origin }) {
+function wordsRow(place) {
+  const { live, origin } = place;
   const [content, ending] = [h("div", "parts"), h("div", "ending")];
   const node = h("article", "words", content, ending);
   /** @type {ReturnType<typeof partList> | undefined} */
@@ -81,7 +91,9 @@ function wordsRow({ live, origin }) {
 
       // The line that closes a stopped turn says so.
       const isStopped = ["canceled", "interrupted"].includes(word(live.runs.get(message.runId ?? "")?.status));
+      const isQuestion = role === "user" && questionOf(live, message.runId) === message;
       fill(ending, [
+        isQuestion && iconButton("edit", "Edit this message", () => openEdit(place, message)),
         status !== "open" && !(status === "interrupted" && isStopped) && progress(message),
         message.truncated && badge("Cut off at the output limit", "warn"),
         message.error && failure(message.error),
@@ -133,13 +145,14 @@ function interactionRow({ isOpen }) {
     node: fold.node,
     update({ message }) {
       const { kind, prompt, subject, detail } = message.request ?? {};
-      const { decision, data } = message.resolution ?? {};
+      const { decision, data, actor } = message.resolution ?? {};
       const isYes = ["approved", "answered"].includes(word(decision));
       const unresolved = badge(message.status === "MESSAGE_STATUS_OPEN" ? "Waiting" : "Not answered", "warn");
-      const outcome = decision ? badge(capitalized(word(decision)), isYes ? "good" : "warn") : unresolved;
+      const isApproval = word(kind) === "approval";
+      const verdict = isApproval && word(decision) === "rejected" ? "Denied" : capitalized(word(decision));
+      const outcome = decision ? badge(verdict, isYes ? "good" : "warn") : unresolved;
 
       const answer = parse(data);
-      const isApproval = word(kind) === "approval";
       const line = [
         (isApproval && subject) || prompt || subject,
         !isObject(answer) && gist(answer?.flat?.() ?? answer),
@@ -148,13 +161,15 @@ function interactionRow({ isOpen }) {
         isApproval ? "shield" : "question",
         capitalized(word(kind)),
         line.filter(Boolean).join(" → "),
+        actor?.person && h("span", "clipped", actor.person),
         outcome,
         elapsed(message.startTime, message.endTime),
       );
       fold.update(title, () =>
         fill(fold.body, [
           prompt && h("p", "verbatim", prompt),
-          detail && jsonView(detail),
+          detail && argumentsView(detail),
+          actor && h("p", "muted", `${verdict} by ${actorName(actor)}`),
           data && h("div", {}, h("h3", "caption", "Answer"), jsonView(data)),
         ]),
       );

@@ -51,8 +51,13 @@ export function spansOf(entries, lastMs, depth = 0) {
       return { activity, name, line, seq: message.seq, depth, start, end };
     };
 
+    if (entry.retries) return [];
     if (children) {
-      return [span("other", message.scope?.name ?? "Sub-agent", "Sub-agent"), ...spansOf(children, lastMs, depth + 1)];
+      const [own, steps] = [
+        span("other", message.scope?.name ?? "Sub-agent", "Sub-agent"),
+        spansOf(children, lastMs, depth + 1),
+      ];
+      return [{ ...own, end: steps.reduce((end, step) => Math.max(end, step.end), own.end) }, ...steps];
     }
     if (entry.call || entry.result) {
       const written = span("model", toolName(entry), toolLine(entry));

@@ -6,7 +6,7 @@ import { fill, h } from "../ui/dom.js";
 import { createFold } from "../ui/fold.js";
 import { counted, duration, moment } from "../ui/format.js";
 import { keyedList } from "../ui/list.js";
-import { createAlert, emptyState } from "../ui/states.js";
+import { createAlert, emptyState, loadingState } from "../ui/states.js";
 import { arrange } from "./entries.js";
 import { ACTIVITIES, shares, spansOf, withLead } from "./spans.js";
 import { runOutcome } from "./turn.js";
@@ -21,9 +21,9 @@ import { runOutcome } from "./turn.js";
 export function createTimeline(live) {
   const alert = createAlert();
   const [summary, list] = [h("div"), h("div", "turns")];
-  const loadEarlier = () => alert.attempt(() => live.loadOlder().then(update));
+  const loadEarlier = () => alert.attempt(() => live.loadOlder().then(completeOldest));
   const earlier = h("button", { class: "pager", onclick: loadEarlier }, "Include earlier turns");
-  let newestRunId = "";
+  let [newestRunId, isLoaded] = ["", false];
 
   const showTurns = keyedList(list, {
     key: (/** @type {Turn} */ turn) => turn.run.runId,
@@ -31,16 +31,27 @@ export function createTimeline(live) {
     create: ({ run }) => turnView(live.id, run.runId === newestRunId),
   });
 
+  /** @param {Run} run */
+  const isPartial = (run) => live.history.hasOlder && Number(run.firstSeq) + 1 < live.history.oldestSeq;
+
+  /** Only whole turns are timed, so the one that the loaded messages begin in is loaded to its start. */
+  async function completeOldest() {
+    const cut = live.orderedRuns.find((run) => isPartial(run) && Number(run.lastSeq) >= live.history.oldestSeq);
+    if (cut) await live.loadOlder(Number(cut.firstSeq) + 1);
+    isLoaded = true;
+    update();
+  }
+
   function update() {
     const byRun = Map.groupBy(live.history.messages, (message) => message.runId);
     const turns = live.orderedRuns.reverse().flatMap((run) => {
       const messages = byRun.get(run.runId);
-      const isPartial = live.history.hasOlder && Number(run.firstSeq) < live.history.oldestSeq;
-      return messages ? [measure(run, messages, isPartial)] : [];
+      return messages && !isPartial(run) ? [measure(run, messages)] : [];
     });
     newestRunId = turns[0]?.run.runId;
 
-    const nothing = () => emptyState("Nothing to time yet", "Each turn will show here, step by step.");
+    const nothing = () =>
+      isLoaded ? emptyState("Nothing to time yet", "Each turn will show here, step by step.") : loadingState();
     fill(summary, [turns.length > 0 ? overview(turns, live.history.hasOlder) : nothing()]);
     showTurns(turns);
     earlier.hidden = !live.history.hasOlder;
@@ -54,18 +65,18 @@ export function createTimeline(live) {
   );
   const clock = setInterval(() => node.checkVisibility() && live.running.length > 0 && update(), 1000);
   live.signal.addEventListener("abort", () => clearInterval(clock));
+  void alert.attempt(completeOldest);
   return { node, update };
 }
 
 /**
  * @param {Run} run
  * @param {Message[]} messages
- * @param {boolean} isPartial whether the run began before the first message that is loaded
  */
-function measure(run, messages, isPartial) {
+function measure(run, messages) {
   const times = messages.map((message) => Date.parse(message.endTime ?? message.startTime));
   const latest = times.reduce((one, other) => Math.max(one, other));
-  const start = Date.parse(isPartial ? messages[0].startTime : run.startTime);
+  const start = Date.parse(run.startTime);
   const ended = run.status === "RUN_STATUS_RUNNING" ? Date.now() : Date.parse(run.endTime ?? "") || latest;
 
   const end = Math.max(start, ended);
@@ -85,10 +96,23 @@ function overview(turns, hasOlder) {
   const legend = ACTIVITIES.map(([activity, label], index) => {
     const share = h("span", "muted", ` ${Math.round((100 * totals[index]) / (whole || 1))}%`);
     const name = h("dt", {}, h("span", `swatch ${activity}`), label);
-    return h("div", {}, name, h("dd", {}, duration(totals[index]), share));
+    return h(
+      "div",
+      {},
+      name,
+      totals[index] > 0 ? h("dd", {}, duration(totals[index]), share) : h("dd", "muted", "None recorded"),
+    );
   });
-  const title = `${duration(whole)} in ${hasOlder ? "the last " : ""}${counted(turns.length, "turn")}`;
+  const title = `${whole > 0 ? duration(whole) : "No time was recorded"} in ${hasOlder ? "the last " : ""}${counted(turns.length, "turn")}`;
   return h("section", "card overview", h("h2", {}, title), shareBar(totals), h("dl", "shares", ...legend));
+}
+
+/**
+ * A transcript may have one time for a thing's beginning and its end.
+ * @param {{ start: number, end: number }} span
+ */
+function took({ start, end }) {
+  return end > start ? duration(end - start) : "not recorded";
 }
 
 /** @param {number[]} totals */
@@ -120,7 +144,7 @@ function turnView(sessionId, isOpen) {
         { class: "step", href: sessionLink(sessionId, { seq: span.seq }), "--depth": span.depth, "data-row": true },
         h("span", "clipped", h("strong", {}, span.name), " ", h("span", "muted", span.line)),
         h("span", "track", ...bars),
-        h("span", "number", duration(span.end - span.start)),
+        h("span", "number", took(span)),
       );
     });
 
@@ -128,8 +152,8 @@ function turnView(sessionId, isOpen) {
     node: fold.node,
     update(turn) {
       const title = h("span", "line clipped", turn.question || moment(turn.run.startTime));
-      const took = h("span", "number", duration(turn.end - turn.start));
-      fold.update([title, runOutcome(turn.run), shareBar(turn.totals), took], () => fill(fold.body, steps(turn)));
+      const time = h("span", "number", took(turn));
+      fold.update([title, runOutcome(turn.run), shareBar(turn.totals), time], () => fill(fold.body, steps(turn)));
     },
   };
 }

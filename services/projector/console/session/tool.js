@@ -4,7 +4,7 @@ import { gist, jsonView, parse } from "../content/json.js";
 import { drawPart, partList } from "../content/parts.js";
 import { fill, h } from "../ui/dom.js";
 import { createFold } from "../ui/fold.js";
-import { elapsed } from "../ui/format.js";
+import { elapsed, word } from "../ui/format.js";
 import { badge, spinner } from "../ui/status.js";
 import { toolTimes } from "./entries.js";
 import { failure, heading, progress } from "./marks.js";
@@ -16,6 +16,9 @@ import { failure, heading, progress } from "./marks.js";
  * @import { Child } from "../ui/dom.js"
  * @import { View } from "../ui/list.js"
  */
+
+/** How the runner and the terminal word a call that a policy or a person did not allow. */
+const DENIAL = /^Not executed: (the policy denies|this run is read-only|the user did not allow|\w+( user)? denied)/;
 
 /** @type {(place: Place) => View<Entry>} */
 export function toolRow({ live, origin, isOpen }) {
@@ -103,7 +106,12 @@ export function toolLine({ call, result }) {
  * @param {Run} [run]
  */
 function outcome({ message, result, interaction }, run) {
-  if (result) return result.part.toolResult?.isError ? badge("Error", "bad") : progress(result.message);
+  const { isError, text = "" } = result?.part.toolResult ?? {};
+  const isRefused =
+    word(interaction?.request?.kind) === "approval" && word(interaction?.resolution?.decision) === "rejected";
+  if (isRefused || (isError && DENIAL.test(text))) return badge("Denied", "warn");
+
+  if (result) return isError ? badge("Error", "bad") : progress(result.message);
   if (interaction?.status === "MESSAGE_STATUS_OPEN") return badge("Waiting", "warn");
   if (run?.status !== "RUN_STATUS_RUNNING") return progress(message) || badge("No result");
 

@@ -1,10 +1,12 @@
 // The conversation. It draws a window of the history, which widens as the reader scrolls.
 
+import { markWords } from "../content/mark.js";
 import { fill, h } from "../ui/dom.js";
 import { keyedList, redrawn } from "../ui/list.js";
 import { createAlert, emptyState } from "../ui/states.js";
 import { arrange } from "./entries.js";
 import { PAGE_SIZE } from "./history.js";
+import { awaitedRetry } from "./retries.js";
 import { createRow, rowVersion } from "./rows.js";
 import { createScroller } from "./scroller.js";
 import { turnEnding } from "./turn.js";
@@ -20,12 +22,12 @@ import { turnEnding } from "./turn.js";
 const MOST_FOLLOWED = 5 * PAGE_SIZE;
 
 /**
- * @param {LiveSession} live
- * @param {string} [targetSeq] the message to open at, which the history must hold
+ * @param {import("./rows.js").Reading} reading the history must hold its target
+ * @param {string[]} [words] to mark in the target
  */
-export function createTranscript(live, targetSeq) {
+export function createTranscript(reading, words = []) {
+  const { live, targetSeq } = reading;
   const { history } = live;
-  const reading = { live, targetSeq };
   const alert = createAlert();
   const [list, empty] = [h("div", "entries"), h("div")];
   const earlier = pager("Show earlier messages", () => alert.attempt(showEarlier), live.signal);
@@ -37,10 +39,19 @@ export function createTranscript(live, targetSeq) {
 
   const showRows = keyedList(list, {
     key: (/** @type {Entry | Run} */ row) => ("key" in row ? row.key : `run ${row.runId}`),
-    version: (row) => ("key" in row ? rowVersion(row, reading) : `${row.lastSeq} ${row.wait?.kind}`),
+    version: (row) => ("key" in row ? rowVersion(row, reading) : endingVersion(row)),
     create: (row) => /** @type {View<Entry | Run>} */ ("key" in row ? createRow(row, reading) : endingView()),
   });
-  const endingView = () => redrawn(h("footer", "turn"), (/** @type {Run} */ run) => turnEnding(live.id, run));
+  const endingView = () => redrawn(h("footer", "turn"), (/** @type {Run} */ run) => turnEnding(reading, run));
+  const endingVersion = (/** @type {Run} */ run) =>
+    JSON.stringify([
+      run.lastSeq,
+      run.wait?.kind,
+      run.feedback,
+      awaitedRetry(live, run),
+      live.takesMessages,
+      history.oldestSeq,
+    ]);
 
   /** @param {number} seq */
   const indexOf = (seq) => history.messages.filter((message) => Number(message.seq) < seq).length;
@@ -99,7 +110,8 @@ export function createTranscript(live, targetSeq) {
 
       if (!isTargetDue) return;
       isTargetDue = false;
-      [...list.querySelectorAll(".target")].at(-1)?.scrollIntoView({ block: "center" });
+      const target = [...list.querySelectorAll(".target")].at(-1);
+      ((target && markWords(target, words)) ?? target)?.scrollIntoView({ block: "center" });
       scroller.setHasEnd(lastSeq === Infinity);
     },
   };

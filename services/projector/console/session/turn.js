@@ -1,10 +1,15 @@
-// The line that closes a turn: how it went, what it took, and a fork from there.
+// The line that closes a turn: how it went, what it took, and what can be done with it.
 
+import { grant } from "../api/account.js";
 import { h } from "../ui/dom.js";
 import { elapsed, facts, spending, timeLabel, word } from "../ui/format.js";
 import { iconButton } from "../ui/icons.js";
+import { createAlert } from "../ui/states.js";
 import { badge, spinner } from "../ui/status.js";
 import { openFork } from "./dialogs.js";
+import { remarks, thumbs } from "./feedback.js";
+import { awaitedRetry } from "./retries.js";
+import { questionOf, retry } from "./revise.js";
 
 /** @import { Run } from "../api/types.js" */
 
@@ -16,16 +21,30 @@ const WAITS = {
 };
 
 /**
- * @param {string} sessionId
+ * @param {import("./rows.js").Reading} reading
  * @param {Run} run
  */
-export function turnEnding(sessionId, run) {
-  if (run.status === "RUN_STATUS_RUNNING") return [spinner(), h("span", {}, WAITS[run.wait?.kind ?? ""] ?? "Working")];
+export function turnEnding(reading, run) {
+  const { live } = reading;
+  if (run.status === "RUN_STATUS_RUNNING") {
+    const wait = awaitedRetry(live, run) ? "Waiting to try again" : (WAITS[run.wait?.kind ?? ""] ?? "Working");
+    return live.isDeleted ? [] : [spinner(), h("span", {}, wait)];
+  }
 
+  const [alert, question] = [createAlert(), questionOf(live, run.runId)];
+  const controls = h(
+    "span",
+    "controls",
+    ...thumbs(live.id, run, alert.attempt),
+    question && iconButton("retry", "Retry", () => alert.attempt(() => retry(reading, question))),
+    !grant() && iconButton("fork", "Fork after this turn", () => openFork(live.id, run.lastSeq)),
+  );
   return [
     runOutcome(run),
     facts(run.reason, timeLabel(run.startTime), elapsed(run.startTime, run.endTime), ...spending(run.usage)),
-    iconButton("fork", "Fork after this turn", () => openFork(sessionId, run.lastSeq)),
+    !live.isDeleted && controls,
+    ...remarks(run),
+    alert.node,
   ];
 }
 

@@ -51,9 +51,55 @@ export function select(attributes, options, value) {
  * A control under its label.
  * @param {string} label
  * @param {HTMLElement} control
+ * @param {Child} [hint]
  */
-export function field(label, control) {
-  return h("label", "field", h("span", {}, label), control);
+export function field(label, control, hint) {
+  control.ariaLabel = label;
+  return h("label", "field", h("span", {}, label), control, hint && h("small", "muted", hint));
+}
+
+/**
+ * A line of text under its label, as a form's value of this name.
+ * @param {string} label
+ * @param {string} name
+ * @param {Attributes & { hint?: string }} [attributes]
+ */
+export function textField(label, name, { hint, ...attributes } = {}) {
+  const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+  return field(label, h("input", { name, ...plain, ...attributes }), hint);
+}
+
+/**
+ * @param {string} label
+ * @param {string} name under which a form has a value while it is checked
+ */
+export function checkbox(label, name, checked = false) {
+  return h("label", "choice", h("input", { type: "checkbox", name, checked }), label);
+}
+
+/**
+ * Has Enter submit a text's form, and Shift+Enter begin a line. A phone has no Shift+Enter, so there Enter does that.
+ * @param {HTMLTextAreaElement} text
+ */
+export function submitOnEnter(text) {
+  text.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || isTouched()) return;
+    event.preventDefault();
+    text.form?.requestSubmit();
+  });
+  return text;
+}
+
+export function isTouched() {
+  return matchMedia("(pointer: coarse)").matches;
+}
+
+/**
+ * A listener that ignores the second half of a double click, which may land on what has taken its control's place.
+ * @param {() => unknown} act
+ */
+export function singleClick(act) {
+  return (/** @type {MouseEvent} */ click) => click.detail < 2 && act();
 }
 
 /**

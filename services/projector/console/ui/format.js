@@ -43,6 +43,28 @@ export function money(usd, isEstimated = false) {
   return (isEstimated ? "~" : "") + usd.toLocaleString("en", { style: "currency", currency: "USD", ...digits });
 }
 
+/**
+ * A cost, or a dash if there is none.
+ * @param {Usage} [usage]
+ */
+export function cost(usage) {
+  return usage?.costUsd ? money(usage.costUsd, usage.costEstimated) : "–";
+}
+
+/**
+ * A whole number, which proto3 JSON may give as a string or leave out.
+ * @param {string | number} [count]
+ */
+export function whole(count = 0) {
+  return Number(count).toLocaleString("en");
+}
+
+/** @param {number} count */
+export function bytes(count) {
+  const power = Math.min(Math.floor(Math.log2(count || 1) / 10), 4);
+  return `${Number((count / 1024 ** power).toPrecision(4))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
 /** @param {Usage} [usage] */
 export function totalTokens(usage = {}) {
   return BUCKETS.reduce((total, [bucket]) => total + Number(usage[bucket] ?? 0), 0);
@@ -59,11 +81,11 @@ export function spending(usage) {
 
 /** @param {number} ms */
 export function duration(ms) {
-  const whole = Math.floor;
+  const { floor } = Math;
   if (ms < SECOND) return `${Math.max(0, Math.round(ms))} ms`;
-  if (ms < MINUTE) return `${(whole(ms / 100) / 10).toFixed(1)} s`;
-  if (ms < HOUR) return `${whole(ms / MINUTE)} min ${whole((ms % MINUTE) / SECOND)} s`;
-  return `${whole(ms / HOUR)} h ${whole((ms % HOUR) / MINUTE)} min`;
+  if (ms < MINUTE) return `${(floor(ms / 100) / 10).toFixed(1)} s`;
+  if (ms < HOUR) return `${floor(ms / MINUTE)} min ${floor((ms % MINUTE) / SECOND)} s`;
+  return `${floor(ms / HOUR)} h ${floor((ms % HOUR) / MINUTE)} min`;
 }
 
 /**
@@ -83,6 +105,14 @@ export function age(time) {
   if (ms < HOUR) return `${Math.floor(ms / MINUTE)} min ago`;
   if (ms < DAY_MS) return `${Math.floor(ms / HOUR)} h ago`;
   return ms < 7 * DAY_MS ? `${Math.floor(ms / DAY_MS)} d ago` : DAY.format(new Date(time));
+}
+
+/**
+ * How long ago something was, or a dash if it has not been.
+ * @param {string} [time]
+ */
+export function ageLabel(time) {
+  return time ? timeLabel(time, Date.parse(time) > Date.now() + MINUTE ? DAY.format(new Date(time)) : age(time)) : "–";
 }
 
 /** @param {string} time */
@@ -105,9 +135,28 @@ export function timeLabel(time, text = moment(time)) {
  */
 export function word(value = "") {
   return value
-    .replace(/^(\w+?_(KIND|STATUS)|ROLE|DECISION)_/, "")
+    .replace(/^(\w+?_(KIND|STATUS|SCOPE|PERIOD|RIGHT)|ROLE|DECISION)_/, "")
     .replaceAll("_", " ")
     .toLowerCase();
+}
+
+/**
+ * Pairs from text such as `env = prod, team=a`.
+ * @param {string} text
+ * @param {string} separator
+ * @returns {Record<string, string>}
+ */
+export function readLabels(text, separator) {
+  const pairs = text.split(separator).flatMap((pair) => (pair.trim() ? [pair.split(/=(.*)/, 2)] : []));
+  return Object.fromEntries(pairs.map(([name, value = ""]) => [name.trim(), value.trim()]));
+}
+
+/**
+ * Names from text that has commas or spaces between them.
+ * @param {string} text
+ */
+export function readList(text) {
+  return text.split(/[\s,]+/).filter(Boolean);
 }
 
 /** @param {string} text */

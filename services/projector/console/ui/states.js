@@ -1,5 +1,6 @@
 // What shows in place of content: nothing yet, nothing at all, or a failure.
 
+import { ApiError, server } from "../api/client.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { spinner } from "./status.js";
@@ -31,7 +32,7 @@ export function errorState(title, problem, retry) {
 }
 
 /** @param {unknown} problem */
-function describe(problem) {
+export function describe(problem) {
   return problem instanceof Error ? problem.message : `${problem}`;
 }
 
@@ -40,8 +41,14 @@ export function createAlert() {
   const node = h("p", { class: "alert", role: "alert" });
   let isBusy = false;
 
-  /** @param {unknown} [problem] */
-  const show = (problem) => void fill(node, problem ? [icon("alert"), describe(problem)] : []);
+  const clear = () => show();
+
+  /** @param {unknown} [problem] one that is an outage goes by itself once the server answers again */
+  function show(problem) {
+    fill(node, problem ? [icon("alert"), describe(problem)] : []);
+    server.removeEventListener("answered", clear);
+    if (problem instanceof ApiError && problem.reason === "unreachable") server.addEventListener("answered", clear);
+  }
 
   return {
     node,
@@ -53,9 +60,13 @@ export function createAlert() {
      */
     async attempt(task) {
       if (isBusy) return;
+      const form = node.closest("form");
       isBusy = true;
+      form?.setAttribute("aria-busy", "true");
       show();
+
       await task().catch(show);
+      form?.removeAttribute("aria-busy");
       isBusy = false;
     },
   };

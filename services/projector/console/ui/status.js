@@ -30,6 +30,21 @@ export function labels(session) {
     .map(([name, value]) => badge(`${name}=${value}`));
 }
 
+/** @param {import("../api/types.js").v1.Actor} [actor] */
+export function actorName({ kind, id, person } = {}) {
+  if (person) return person;
+  if (kind === "ACTOR_KIND_TOKEN") return id ?? "the user";
+  return kind === "ACTOR_KIND_OPERATOR" ? "the operator" : id ? `key ${id.slice(0, 8)}` : "staff";
+}
+
+/**
+ * A session's title, or else its id, in quotes if that would not show.
+ * @param {Pick<Session, "title" | "sessionId">} session
+ */
+export function sessionName({ title, sessionId }) {
+  return title?.trim() || (sessionId.trim() ? sessionId : `“${sessionId}”`);
+}
+
 export function spinner() {
   return h("span", { class: "spinner", role: "img", "aria-label": "In progress" });
 }

@@ -40,7 +40,9 @@ pub(crate) fn routes() -> Router {
 }
 
 async fn file(uri: Uri, request: HeaderMap) -> Result<Response, HttpError> {
-    let name = uri.path().strip_prefix("/console/").unwrap_or("index.html");
+    // An identity provider sends a person back to `/console/sign-in/TENANT`, which is the page too.
+    let name = uri.path().strip_prefix("/console/").filter(|name| !name.starts_with("sign-in/"));
+    let name = name.unwrap_or("index.html");
     let media_type = MEDIA_TYPES.iter().find(|(extension, _)| name.ends_with(extension));
     let Some((file, &(_, media_type))) = Files::get(name).zip(media_type) else {
         return Err(Reason::NotFound.because(format!("the console has no file {name}")).into());

@@ -26,6 +26,8 @@ pub struct Case {
     pub is_endless: bool,
     /// The operator may also call it outside any tenant.
     pub spans_tenants: bool,
+    /// It takes no credential.
+    pub is_for_anyone: bool,
 }
 
 #[rustfmt::skip]
@@ -159,6 +161,11 @@ pub fn all() -> Vec<Case> {
         admin("AdminService/RevokeKey", &json!({"keyId": "$KEY"})),
         read("AdminService/CreateToken", &json!({"grant": {"sessionId": "$NAME", "rights": [1]}})),
         Case { spans_tenants: true, ..admin("AdminService/ListAuditEntries", &json!({"pageSize": 1000})) },
+        Case { spans_tenants: true, ..read("AdminService/GetCaller", &json!({})).token(&[Read]) },
+        admin("AdminService/SetIdentityProvider", &json!({})),
+        admin("AdminService/GetIdentityProvider", &json!({})),
+        anyone("AdminService/BeginSignIn"),
+        anyone("AdminService/FinishSignIn"),
 
         operator("AdminService/CreateTenant"),
         operator("AdminService/ListTenants"),
@@ -187,9 +194,23 @@ fn admin(name: &'static str, body: &Value) -> Case {
     Case { scope: Some(KeyScope::Admin), ..read(name, body) }
 }
 
+fn anyone(name: &'static str) -> Case {
+    Case { is_for_anyone: true, body: json!({"tenant": "acme"}), ..operator(name).gives("not_found") }
+}
+
 fn operator(name: &'static str) -> Case {
     let (scope, body) = (None, json!({}));
-    Case { name, scope, rights: &[], path: "", body, outcome: "ok", is_endless: false, spans_tenants: false }
+    Case {
+        name,
+        scope,
+        rights: &[],
+        path: "",
+        body,
+        outcome: "ok",
+        is_endless: false,
+        spans_tenants: false,
+        is_for_anyone: false,
+    }
 }
 
 impl Case {

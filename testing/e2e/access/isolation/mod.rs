@@ -16,6 +16,7 @@ use turnlog_testbed::Cluster;
 use self::call::{Caller, DESCRIPTORS, Reply};
 use self::cases::Case;
 use self::seed::{END_USER, Names, STEERING, seed};
+use super::sign_in::Issuer;
 use super::{mint, new_key};
 use crate::harness::events::Producer;
 use crate::harness::{eventually, start};
@@ -56,7 +57,8 @@ async fn seed_all(
 async fn state<'a>(client: &Client, seeded: impl IntoIterator<Item = &'a Names>) -> Vec<String> {
     let mut admin = client.admin();
     let setup = format!(
-        "{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?}",
+        "{:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?} {:?}",
+        admin.get_identity_provider(GetIdentityProviderRequest {}).await.unwrap().into_inner(),
         admin.list_webhooks(ListWebhooksRequest {}).await.unwrap().into_inner(),
         admin.get_retention(GetRetentionRequest {}).await.unwrap().into_inner(),
         admin.list_agents(ListAgentsRequest::default()).await.unwrap().into_inner(),
@@ -106,6 +108,11 @@ async fn a_call_is_refused_with_no_key_the_wrong_kind_too_small_a_scope_or_a_tok
     let before = names.state(&acme.client).await;
 
     for case in cases::all() {
+        if case.is_for_anyone {
+            assert_eq!(caller.call(&case, &names, "").await.outcome, case.outcome, "{}", case.name);
+            continue;
+        }
+
         let mut attempts =
             vec![(String::new(), "invalid_key"), (format!("{}0", acme.api_key), "invalid_key")];
         let all_rights = mint(&acme.client, grant.clone(), &RIGHTS).await;
@@ -141,6 +148,7 @@ async fn two_tenants_with_the_same_ids_see_and_change_nothing_of_each_others() {
         seed_all(&cluster, &acme.client, &cases, "private", "acme"),
         seed_all(&cluster, &other.client, &cases, "shared", "other"),
     );
+    acme.client.admin().set_identity_provider(Issuer::start().await.for_staff("acme")).await.unwrap();
     let before = state(&acme.client, shared.iter().chain(&private)).await;
     assert!(before.iter().all(|state| state.contains("words of acme")));
 
@@ -186,7 +194,9 @@ async fn a_token_opens_its_own_sessions_less_the_prompts_and_nothing_of_anyone_e
             assert_lacks(case, &reply, &["acme", STEERING]);
 
             let is_refused = ["session_not_found", "insufficient_rights"].contains(&reply.outcome.as_str());
-            assert!(is_refused || reply.text.trim_matches('\0').is_empty(), "{}: {reply:?}", case.name);
+            let is_about_itself = case.name.ends_with("/GetCaller");
+            let is_empty = reply.text.trim_matches('\0').is_empty();
+            assert!(is_refused || is_about_itself || is_empty, "{}: {reply:?}", case.name);
         }
     })
     .await;
@@ -222,7 +232,9 @@ async fn two_end_users_of_one_tenant_see_and_change_nothing_of_each_others() {
         // His call for what is his works, and has nothing of hers in it, even as a list.
         let own = caller.call(case, his, &token).await;
         assert_eq!(own.outcome, case.outcome, "{}: {}", case.name, own.text);
-        assert_lacks(case, &own, &["hers"]);
+        if !case.name.ends_with("/GetCaller") {
+            assert_lacks(case, &own, &["hers"]);
+        }
 
         let other = caller.call(case, hers, &token).await;
         let names_session = case.body.to_string().contains("$NAME") || case.path.contains("$NAME");

@@ -54,7 +54,7 @@ consoleTest("a key that may only read is told so when it writes, and is signed o
   await tab.page.getByLabel("Agent", { exact: true }).selectOption("helper");
   await message.fill("May I?");
   await message.press("Enter");
-  await tab.page.getByRole("alert").getByText("This key may only read").waitFor();
+  await tab.page.getByRole("alert").getByText("needs a key with the scope write").waitFor();
   assert.equal(await message.inputValue(), "May I?");
 
   await server.call("AdminService/RevokeKey", { keyId: key.keyId });
@@ -62,4 +62,18 @@ consoleTest("a key that may only read is told so when it writes, and is signed o
     .getByRole("alert")
     .getByText(/The key was refused.*revoked/)
     .waitFor();
+});
+
+consoleTest("the link, whole or cut off, costs neither a draft nor the key that works", async (tab) => {
+  await new Producer(server, "drafted", "r").say("Stored").complete().send();
+  await tab.go("sessions/drafted");
+  await tab.box.fill("Half a thought");
+
+  await tab.page.goto(server.consoleLink);
+  await tab.heading("Sessions").waitFor();
+  await tab.page.goto(server.consoleLink.slice(0, -9));
+  await tab.heading("That link did not sign in").waitFor();
+
+  await tab.go("sessions/drafted");
+  assert.equal(await tab.box.inputValue(), "Half a thought");
 });

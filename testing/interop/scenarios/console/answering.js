@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 
 import { eventually } from "../../support/browser.js";
-import { gate } from "../../support/model.js";
+import { BREAK, gate } from "../../support/model.js";
 import { Producer } from "../../support/producer.js";
 import { ANSWERS, QUESTIONS, ask, consoleTest, model, server } from "./setup.js";
 
@@ -165,7 +165,8 @@ consoleTest("an approved call runs, and a denied one gives the model the reason"
   await tab.button("Deny").click();
 
   await tab.shows(ANSWERS, ["Noted"]);
-  await tab.shows(".interaction .badge", ["Approved", "Rejected"]);
+  await tab.shows(".interaction .badge", ["Approved", "Denied"]);
+  await tab.shows(".tool .badge", ["Denied"]);
   await tab.shows(".request", []);
   assert.doesNotMatch(requests[1].said.at(-1) ?? "", /Not executed/);
   assert.match(requests[2].said.at(-1) ?? "", /Not executed.*One is enough/);
@@ -253,18 +254,18 @@ consoleTest("the keyboard alone starts a session, approves a call, opens it and 
   model.on("Two\nlines", [{ tool: "remember", input: { note: "keyboards" } }], ["Done"]);
 
   await press("n");
-  await tab.page.getByLabel("Agent", { exact: true }).waitFor();
-  await press("Tab", "h", "Shift+Tab", ..."Two", "Shift+Enter", ..."lines", "Enter");
+  await tab.page.getByRole("combobox", { name: "Agent" }).waitFor();
+  await press("Tab", "Tab", "h", "Shift+Tab", "Shift+Tab", ..."Two", "Shift+Enter", ..."lines", "Enter");
   await tab.shows(QUESTIONS, ["Two\nlines"]);
 
   await tab.shows(".request dd", ["keyboards"]);
-  await press("a");
+  await press("Escape", "a");
   await eventually(() => press("Tab").then(() => tab.page.locator(":focus").textContent()), "Approve");
   await tab.shows(".request [aria-disabled]", []);
   await press("Enter");
   await tab.shows(ANSWERS, ["Done"]);
 
-  await press("j", "Enter");
+  await press("Escape", "j", "Enter");
   await tab.shows(".tool[open] .caption", ["Arguments", "Result"]);
   await press("2");
   await tab.shows(".tab[aria-current]", ["Timeline"]);
@@ -280,4 +281,42 @@ consoleTest("the keyboard alone starts a session, approves a call, opens it and 
   await tab.page.locator(".target").waitFor();
   await press("s");
   await tab.heading("Sessions").waitFor();
+});
+
+consoleTest("a long command shows whole above Approve, and an edit shows as a diff", async (tab) => {
+  const command = Array.from({ length: 12 }, (_, line) => `echo ${line}`).join("\n");
+  const edit = { path: "a.txt", old_text: "one\ntwo\nthree", new_text: "one\n2\nthree" };
+  model.on("Change it", [{ tool: "shell", input: { command } }], [{ tool: "edit", input: edit }]);
+  await ask(tab, "shown-whole", "Change it");
+
+  await tab.shows(".request dd", [command]);
+  assert.ok(await tab.page.locator(".request pre").evaluate((pre) => pre.scrollHeight <= pre.clientHeight));
+  await tab.button("Deny").click();
+  await tab.shows(".request .diff > *", ["  one", "- two", "+ 2", "  three"]);
+  await tab.shows(".request dd", ["a.txt"]);
+});
+
+consoleTest("an answer keeps its lines, outlives a reload, and gives the focus back to the box", async (tab) => {
+  model.on("Ask me", [{ tool: "ask", input: { question: "Where to?" } }], ["Thanks"]);
+  await ask(tab, "lines", "Ask me");
+  await tab.page.getByLabel("Your answer").fill("1 Quay St\nOslo");
+
+  await tab.page.reload();
+  await tab.button("Answer").click();
+  await tab.shows(ANSWERS, ["Thanks"]);
+  assert.deepEqual(await resolutions("lines"), [["DECISION_ANSWERED", '"1 Quay St\\nOslo"']]);
+  assert.equal(await tab.page.locator(":focus").getAttribute("aria-label"), "Message");
+});
+
+consoleTest("a wait for a rate limit says so, and a retry that succeeded leaves one quiet line", async (tab) => {
+  const resumed = gate();
+  model.on("Try", [429], [resumed, { reasoning: "Hm" }, "Hal", BREAK], [{ reasoning: "Hm" }, "Whole"]);
+  await ask(tab, "retried", "Try");
+  await tab.shows(".retry .name", ["Trying again"]);
+  await tab.shows(".turn > span:last-child", ["Waiting to try again"]);
+
+  resumed.open();
+  await tab.shows(ANSWERS, ["Whole"]);
+  await tab.shows(".heading .status", ["Idle"]);
+  await tab.shows(".transcript :is(.name, .badge, .failure)", ["Tried again", "Reasoning"]);
 });

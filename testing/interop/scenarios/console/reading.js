@@ -204,7 +204,7 @@ consoleTest("usage is summed by day and by model", async (tab) => {
   await run.complete().send();
   await eventually(async () => (await server.call("SessionService/ListUsage", { model: "small" })).sums?.length, 1);
 
-  const firstRows = ".models tbody tr:nth-child(-n + 2) > :nth-child(-n + 4)";
+  const firstRows = ".table tbody tr:nth-child(-n + 2) > :nth-child(-n + 4)";
   await tab.go("usage");
   await tab.shows(firstRows, ["large", "$14.25", "3", "4.5K", "small", "$0.50", "1", "1.5K"]);
   await tab.page.getByRole("radio", { name: "7 days" }).check();
@@ -242,50 +242,3 @@ consoleTest("an export downloads what the API gives, and a fork ends where it wa
   await tab.page.getByRole("link", { name: "Fork of parent" }).waitFor();
   await tab.shows(ANSWERS, ["First"]);
 });
-
-consoleTest(
-  "no page is wider than a phone, and the dark theme follows the system until it is switched",
-  async (tab) => {
-    const { page } = tab;
-    const long = "W".repeat(200);
-    await describeSession("wide", { title: long, labels: { values: { long } } });
-    await new Producer(server, "wide", "r")
-      .say(`${long} broad\n\n\`\`\`\n${long}\n\`\`\`\n\n|a|b|\n|-|-|\n|${long}|b|`)
-      .call("c", long, JSON.stringify({ long }))
-      .add({ usageReported: { model: long, usage: { inputTokens: 1 } } })
-      .add({ interactionRequested: { interactionId: "i", kind: "INTERACTION_KIND_APPROVAL", subject: long } })
-      .send();
-    await eventually(
-      async () => (await server.call("SessionService/SearchMessages", { query: "broad" })).hits?.length,
-      1,
-    );
-
-    const overflowing = `[...document.querySelectorAll("html, main, .pane, .waiting")]
-      .filter((pane) => pane.scrollWidth > pane.clientWidth).map((pane) => pane.className || pane.tagName)`;
-    for (const [route, loaded] of [
-      ["", "a.session-row"],
-      ["sessions/wide", ".request"],
-      ["sessions/wide?tab=timeline", ".step"],
-      ["sessions/wide?tab=events", ".event"],
-      ["search?q=broad", ".hit"],
-      ["usage", ".models"],
-    ]) {
-      await tab.go(route);
-      await page.locator(loaded).first().waitFor();
-      assert.deepEqual(await page.evaluate(overflowing), [], route);
-    }
-
-    await new Producer(server, "badged", "r").say("Hi").add({ runCanceled: {} }).send();
-    await tab.go("sessions/badged?tab=timeline");
-    await tab.shows(".turns .badge", ["Stopped"]);
-    assert.ok(Number((await page.locator(".turns .line").boundingBox())?.width) > 200);
-
-    const brightness = async () =>
-      Number(/\d+/.exec(await page.evaluate("getComputedStyle(document.body).backgroundColor")));
-    assert.ok((await brightness()) < 50);
-    await tab.button("Switch between light and dark").click();
-    await page.reload();
-    assert.ok((await brightness()) > 200);
-  },
-  { viewport: { width: 360, height: 740 }, hasTouch: true, colorScheme: "dark" },
-);

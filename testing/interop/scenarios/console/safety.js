@@ -50,9 +50,15 @@ consoleTest("markup in any stored text shows as text, on every page", async (tab
     [`${session}?tab=timeline`, ".step strong"],
     [`${session}?tab=events`, ".event"],
     ["search?q=planted", ".hit"],
-    ["usage", ".models th"],
+    ["usage", ".table th"],
+    ["inbox", ".request"],
+    ["runs", ".table"],
+    ["statistics", ".table"],
+    ["users", ".table"],
+    [`users/${encodeURIComponent(MARKUP)}`, "h1"],
   ]) {
     await tab.go(route);
+    await page.reload();
     await page.locator(place, { hasText: "<img class=planted" }).first().waitFor();
 
     await page.evaluate(`document.querySelectorAll("details:not([open]) > summary").forEach((row) => row.click())`);

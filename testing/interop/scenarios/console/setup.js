@@ -17,7 +17,7 @@ const spec = {
   provider: "openai-chat",
   baseUrl: await model.start(),
   model: "scripted",
-  tools: ["ask", "remember"],
+  tools: ["ask", "remember", "edit", "shell"],
   policy: { remember: "TOOL_POLICY_ASK" },
 };
 await server.call("AdminService/ApplyAgent", { name: "another" });

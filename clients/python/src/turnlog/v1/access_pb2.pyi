@@ -32,6 +32,7 @@ class ActorKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     ACTOR_KIND_TOKEN: _ClassVar[ActorKind]
     ACTOR_KIND_KEY: _ClassVar[ActorKind]
     ACTOR_KIND_OPERATOR: _ClassVar[ActorKind]
+    ACTOR_KIND_PERSON: _ClassVar[ActorKind]
 KEY_SCOPE_UNSPECIFIED: KeyScope
 KEY_SCOPE_READ: KeyScope
 KEY_SCOPE_WRITE: KeyScope
@@ -46,6 +47,7 @@ ACTOR_KIND_UNSPECIFIED: ActorKind
 ACTOR_KIND_TOKEN: ActorKind
 ACTOR_KIND_KEY: ActorKind
 ACTOR_KIND_OPERATOR: ActorKind
+ACTOR_KIND_PERSON: ActorKind
 
 class Tenant(_message.Message):
     __slots__ = ("tenant_id", "name", "create_time", "suspend_time")

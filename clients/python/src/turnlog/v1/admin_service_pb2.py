@@ -29,58 +29,59 @@ from turnlog.v1 import budget_pb2 as turnlog_dot_v1_dot_budget__pb2
 from turnlog.v1 import data_pb2 as turnlog_dot_v1_dot_data__pb2
 from turnlog.v1 import note_pb2 as turnlog_dot_v1_dot_note__pb2
 from turnlog.v1 import quota_pb2 as turnlog_dot_v1_dot_quota__pb2
+from turnlog.v1 import sign_in_pb2 as turnlog_dot_v1_dot_sign__in__pb2
 from turnlog.v1 import webhook_pb2 as turnlog_dot_v1_dot_webhook__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eturnlog/v1/admin_service.proto\x12\nturnlog.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17turnlog/v1/access.proto\x1a\x16turnlog/v1/agent.proto\x1a\x17turnlog/v1/budget.proto\x1a\x15turnlog/v1/data.proto\x1a\x15turnlog/v1/note.proto\x1a\x16turnlog/v1/quota.proto\x1a\x18turnlog/v1/webhook.proto\"#\n\x13\x43reateTenantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"K\n\x14\x43reateTenantResponse\x12\"\n\x06tenant\x18\x01 \x01(\x0b\x32\x12.turnlog.v1.Tenant\x12\x0f\n\x07\x61pi_key\x18\x02 \x01(\t\"F\n\x11\x41pplyAgentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x04spec\x18\x02 \x01(\x0b\x32\x15.turnlog.v1.AgentSpec\"G\n\x12\x41pplyAgentResponse\x12 \n\x05\x61gent\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Agent\x12\x0f\n\x07\x63hanged\x18\x02 \x01(\x08\"0\n\x0fGetAgentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\"4\n\x10GetAgentResponse\x12 \n\x05\x61gent\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Agent\":\n\x11ListAgentsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"P\n\x12ListAgentsResponse\x12!\n\x06\x61gents\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Agent\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"G\n\x06Secret\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0bupdate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"j\n\x10PutSecretRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\x12\x10\n\x08\x65nd_user\x18\x03 \x01(\t\x12\'\n\x05oauth\x18\x04 \x01(\x0b\x32\x18.turnlog.v1.OauthRefresh\"\xb7\x01\n\x0cOauthRefresh\x12\x11\n\ttoken_url\x18\x01 \x01(\t\x12\x15\n\rrefresh_token\x18\x02 \x01(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\x12\x1a\n\x12\x63lient_secret_name\x18\x04 \x01(\t\x12\x1d\n\x15\x63lient_secret_in_body\x18\x05 \x01(\x08\x12/\n\x0b\x65xpire_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"7\n\x11PutSecretResponse\x12\"\n\x06secret\x18\x01 \x01(\x0b\x32\x12.turnlog.v1.Secret\"5\n\x13\x44\x65leteSecretRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x65nd_user\x18\x02 \x01(\t\"\'\n\x14\x44\x65leteSecretResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\"&\n\x12ListSecretsRequest\x12\x10\n\x08\x65nd_user\x18\x01 \x01(\t\":\n\x13ListSecretsResponse\x12#\n\x07secrets\x18\x01 \x03(\x0b\x32\x12.turnlog.v1.Secret\"=\n\x13StartRebuildRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x16\n\x0eonly_set_aside\x18\x02 \x01(\x08\"-\n\x14StartRebuildResponse\x12\x15\n\rsession_count\x18\x01 \x01(\x04\"#\n\x11GetRebuildRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\"q\n\x12GetRebuildResponse\x12\x17\n\x0fremaining_count\x18\x01 \x01(\x04\x12\x14\n\x0c\x66\x61iled_count\x18\x02 \x01(\x04\x12,\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x1a.turnlog.v1.RebuildFailure\"E\n\x0eRebuildFailure\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t2\x85\x17\n\x0c\x41\x64minService\x12Q\n\x0c\x43reateTenant\x12\x1f.turnlog.v1.CreateTenantRequest\x1a .turnlog.v1.CreateTenantResponse\x12N\n\x0bListTenants\x12\x1e.turnlog.v1.ListTenantsRequest\x1a\x1f.turnlog.v1.ListTenantsResponse\x12T\n\rSuspendTenant\x12 .turnlog.v1.SuspendTenantRequest\x1a!.turnlog.v1.SuspendTenantResponse\x12Q\n\x0cResumeTenant\x12\x1f.turnlog.v1.ResumeTenantRequest\x1a .turnlog.v1.ResumeTenantResponse\x12H\n\tCreateKey\x12\x1c.turnlog.v1.CreateKeyRequest\x1a\x1d.turnlog.v1.CreateKeyResponse\x12\x45\n\x08ListKeys\x12\x1b.turnlog.v1.ListKeysRequest\x1a\x1c.turnlog.v1.ListKeysResponse\x12H\n\tRevokeKey\x12\x1c.turnlog.v1.RevokeKeyRequest\x1a\x1d.turnlog.v1.RevokeKeyResponse\x12N\n\x0b\x43reateToken\x12\x1e.turnlog.v1.CreateTokenRequest\x1a\x1f.turnlog.v1.CreateTokenResponse\x12]\n\x10ListAuditEntries\x12#.turnlog.v1.ListAuditEntriesRequest\x1a$.turnlog.v1.ListAuditEntriesResponse\x12K\n\nApplyAgent\x12\x1d.turnlog.v1.ApplyAgentRequest\x1a\x1e.turnlog.v1.ApplyAgentResponse\x12\x45\n\x08GetAgent\x12\x1b.turnlog.v1.GetAgentRequest\x1a\x1c.turnlog.v1.GetAgentResponse\x12K\n\nListAgents\x12\x1d.turnlog.v1.ListAgentsRequest\x1a\x1e.turnlog.v1.ListAgentsResponse\x12H\n\tPutSecret\x12\x1c.turnlog.v1.PutSecretRequest\x1a\x1d.turnlog.v1.PutSecretResponse\x12Q\n\x0c\x44\x65leteSecret\x12\x1f.turnlog.v1.DeleteSecretRequest\x1a .turnlog.v1.DeleteSecretResponse\x12N\n\x0bListSecrets\x12\x1e.turnlog.v1.ListSecretsRequest\x1a\x1f.turnlog.v1.ListSecretsResponse\x12T\n\rCreateWebhook\x12 .turnlog.v1.CreateWebhookRequest\x1a!.turnlog.v1.CreateWebhookResponse\x12Q\n\x0cListWebhooks\x12\x1f.turnlog.v1.ListWebhooksRequest\x1a .turnlog.v1.ListWebhooksResponse\x12T\n\rDeleteWebhook\x12 .turnlog.v1.DeleteWebhookRequest\x1a!.turnlog.v1.DeleteWebhookResponse\x12\x66\n\x13RotateWebhookSecret\x12&.turnlog.v1.RotateWebhookSecretRequest\x1a\'.turnlog.v1.RotateWebhookSecretResponse\x12W\n\x0eListDeliveries\x12!.turnlog.v1.ListDeliveriesRequest\x1a\".turnlog.v1.ListDeliveriesResponse\x12H\n\tRedeliver\x12\x1c.turnlog.v1.RedeliverRequest\x1a\x1d.turnlog.v1.RedeliverResponse\x12H\n\tListNotes\x12\x1c.turnlog.v1.ListNotesRequest\x1a\x1d.turnlog.v1.ListNotesResponse\x12N\n\x0b\x44\x65leteNotes\x12\x1e.turnlog.v1.DeleteNotesRequest\x1a\x1f.turnlog.v1.DeleteNotesResponse\x12H\n\tSetBudget\x12\x1c.turnlog.v1.SetBudgetRequest\x1a\x1d.turnlog.v1.SetBudgetResponse\x12N\n\x0bListBudgets\x12\x1e.turnlog.v1.ListBudgetsRequest\x1a\x1f.turnlog.v1.ListBudgetsResponse\x12H\n\tSetQuotas\x12\x1c.turnlog.v1.SetQuotasRequest\x1a\x1d.turnlog.v1.SetQuotasResponse\x12H\n\tGetQuotas\x12\x1c.turnlog.v1.GetQuotasRequest\x1a\x1d.turnlog.v1.GetQuotasResponse\x12Q\n\x0cStartRebuild\x12\x1f.turnlog.v1.StartRebuildRequest\x1a .turnlog.v1.StartRebuildResponse\x12K\n\nGetRebuild\x12\x1d.turnlog.v1.GetRebuildRequest\x1a\x1e.turnlog.v1.GetRebuildResponse\x12Q\n\x0cGetRetention\x12\x1f.turnlog.v1.GetRetentionRequest\x1a .turnlog.v1.GetRetentionResponse\x12Q\n\x0cSetRetention\x12\x1f.turnlog.v1.SetRetentionRequest\x1a .turnlog.v1.SetRetentionResponse\x12\x66\n\x13ListEndUserSessions\x12&.turnlog.v1.ListEndUserSessionsRequest\x1a\'.turnlog.v1.ListEndUserSessionsResponse\x12T\n\rDeleteEndUser\x12 .turnlog.v1.DeleteEndUserRequest\x1a!.turnlog.v1.DeleteEndUserResponse\x12Q\n\x0c\x44\x65leteTenant\x12\x1f.turnlog.v1.DeleteTenantRequest\x1a .turnlog.v1.DeleteTenantResponse\x12S\n\x0c\x45xportTenant\x12\x1f.turnlog.v1.ExportTenantRequest\x1a .turnlog.v1.ExportTenantResponse0\x01\x12S\n\x0cImportTenant\x12\x1f.turnlog.v1.ImportTenantRequest\x1a .turnlog.v1.ImportTenantResponse(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1eturnlog/v1/admin_service.proto\x12\nturnlog.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17turnlog/v1/access.proto\x1a\x16turnlog/v1/agent.proto\x1a\x17turnlog/v1/budget.proto\x1a\x15turnlog/v1/data.proto\x1a\x15turnlog/v1/note.proto\x1a\x16turnlog/v1/quota.proto\x1a\x18turnlog/v1/sign_in.proto\x1a\x18turnlog/v1/webhook.proto\"#\n\x13\x43reateTenantRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"K\n\x14\x43reateTenantResponse\x12\"\n\x06tenant\x18\x01 \x01(\x0b\x32\x12.turnlog.v1.Tenant\x12\x0f\n\x07\x61pi_key\x18\x02 \x01(\t\"F\n\x11\x41pplyAgentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12#\n\x04spec\x18\x02 \x01(\x0b\x32\x15.turnlog.v1.AgentSpec\"G\n\x12\x41pplyAgentResponse\x12 \n\x05\x61gent\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Agent\x12\x0f\n\x07\x63hanged\x18\x02 \x01(\x08\"0\n\x0fGetAgentRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\"4\n\x10GetAgentResponse\x12 \n\x05\x61gent\x18\x01 \x01(\x0b\x32\x11.turnlog.v1.Agent\":\n\x11ListAgentsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"P\n\x12ListAgentsResponse\x12!\n\x06\x61gents\x18\x01 \x03(\x0b\x32\x11.turnlog.v1.Agent\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"G\n\x06Secret\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0bupdate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"j\n\x10PutSecretRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\x12\x10\n\x08\x65nd_user\x18\x03 \x01(\t\x12\'\n\x05oauth\x18\x04 \x01(\x0b\x32\x18.turnlog.v1.OauthRefresh\"\xb7\x01\n\x0cOauthRefresh\x12\x11\n\ttoken_url\x18\x01 \x01(\t\x12\x15\n\rrefresh_token\x18\x02 \x01(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\x12\x1a\n\x12\x63lient_secret_name\x18\x04 \x01(\t\x12\x1d\n\x15\x63lient_secret_in_body\x18\x05 \x01(\x08\x12/\n\x0b\x65xpire_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"7\n\x11PutSecretResponse\x12\"\n\x06secret\x18\x01 \x01(\x0b\x32\x12.turnlog.v1.Secret\"5\n\x13\x44\x65leteSecretRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x65nd_user\x18\x02 \x01(\t\"\'\n\x14\x44\x65leteSecretResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\"&\n\x12ListSecretsRequest\x12\x10\n\x08\x65nd_user\x18\x01 \x01(\t\":\n\x13ListSecretsResponse\x12#\n\x07secrets\x18\x01 \x03(\x0b\x32\x12.turnlog.v1.Secret\"=\n\x13StartRebuildRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x16\n\x0eonly_set_aside\x18\x02 \x01(\x08\"-\n\x14StartRebuildResponse\x12\x15\n\rsession_count\x18\x01 \x01(\x04\"#\n\x11GetRebuildRequest\x12\x0e\n\x06tenant\x18\x01 \x01(\t\"q\n\x12GetRebuildResponse\x12\x17\n\x0fremaining_count\x18\x01 \x01(\x04\x12\x14\n\x0c\x66\x61iled_count\x18\x02 \x01(\x04\x12,\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x1a.turnlog.v1.RebuildFailure\"E\n\x0eRebuildFailure\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t2\xc2\x1a\n\x0c\x41\x64minService\x12Q\n\x0c\x43reateTenant\x12\x1f.turnlog.v1.CreateTenantRequest\x1a .turnlog.v1.CreateTenantResponse\x12N\n\x0bListTenants\x12\x1e.turnlog.v1.ListTenantsRequest\x1a\x1f.turnlog.v1.ListTenantsResponse\x12T\n\rSuspendTenant\x12 .turnlog.v1.SuspendTenantRequest\x1a!.turnlog.v1.SuspendTenantResponse\x12Q\n\x0cResumeTenant\x12\x1f.turnlog.v1.ResumeTenantRequest\x1a .turnlog.v1.ResumeTenantResponse\x12H\n\tCreateKey\x12\x1c.turnlog.v1.CreateKeyRequest\x1a\x1d.turnlog.v1.CreateKeyResponse\x12\x45\n\x08ListKeys\x12\x1b.turnlog.v1.ListKeysRequest\x1a\x1c.turnlog.v1.ListKeysResponse\x12H\n\tRevokeKey\x12\x1c.turnlog.v1.RevokeKeyRequest\x1a\x1d.turnlog.v1.RevokeKeyResponse\x12N\n\x0b\x43reateToken\x12\x1e.turnlog.v1.CreateTokenRequest\x1a\x1f.turnlog.v1.CreateTokenResponse\x12]\n\x10ListAuditEntries\x12#.turnlog.v1.ListAuditEntriesRequest\x1a$.turnlog.v1.ListAuditEntriesResponse\x12H\n\tGetCaller\x12\x1c.turnlog.v1.GetCallerRequest\x1a\x1d.turnlog.v1.GetCallerResponse\x12\x66\n\x13SetIdentityProvider\x12&.turnlog.v1.SetIdentityProviderRequest\x1a\'.turnlog.v1.SetIdentityProviderResponse\x12\x66\n\x13GetIdentityProvider\x12&.turnlog.v1.GetIdentityProviderRequest\x1a\'.turnlog.v1.GetIdentityProviderResponse\x12N\n\x0b\x42\x65ginSignIn\x12\x1e.turnlog.v1.BeginSignInRequest\x1a\x1f.turnlog.v1.BeginSignInResponse\x12Q\n\x0c\x46inishSignIn\x12\x1f.turnlog.v1.FinishSignInRequest\x1a .turnlog.v1.FinishSignInResponse\x12K\n\nApplyAgent\x12\x1d.turnlog.v1.ApplyAgentRequest\x1a\x1e.turnlog.v1.ApplyAgentResponse\x12\x45\n\x08GetAgent\x12\x1b.turnlog.v1.GetAgentRequest\x1a\x1c.turnlog.v1.GetAgentResponse\x12K\n\nListAgents\x12\x1d.turnlog.v1.ListAgentsRequest\x1a\x1e.turnlog.v1.ListAgentsResponse\x12H\n\tPutSecret\x12\x1c.turnlog.v1.PutSecretRequest\x1a\x1d.turnlog.v1.PutSecretResponse\x12Q\n\x0c\x44\x65leteSecret\x12\x1f.turnlog.v1.DeleteSecretRequest\x1a .turnlog.v1.DeleteSecretResponse\x12N\n\x0bListSecrets\x12\x1e.turnlog.v1.ListSecretsRequest\x1a\x1f.turnlog.v1.ListSecretsResponse\x12T\n\rCreateWebhook\x12 .turnlog.v1.CreateWebhookRequest\x1a!.turnlog.v1.CreateWebhookResponse\x12Q\n\x0cListWebhooks\x12\x1f.turnlog.v1.ListWebhooksRequest\x1a .turnlog.v1.ListWebhooksResponse\x12T\n\rDeleteWebhook\x12 .turnlog.v1.DeleteWebhookRequest\x1a!.turnlog.v1.DeleteWebhookResponse\x12\x66\n\x13RotateWebhookSecret\x12&.turnlog.v1.RotateWebhookSecretRequest\x1a\'.turnlog.v1.RotateWebhookSecretResponse\x12W\n\x0eListDeliveries\x12!.turnlog.v1.ListDeliveriesRequest\x1a\".turnlog.v1.ListDeliveriesResponse\x12H\n\tRedeliver\x12\x1c.turnlog.v1.RedeliverRequest\x1a\x1d.turnlog.v1.RedeliverResponse\x12H\n\tListNotes\x12\x1c.turnlog.v1.ListNotesRequest\x1a\x1d.turnlog.v1.ListNotesResponse\x12N\n\x0b\x44\x65leteNotes\x12\x1e.turnlog.v1.DeleteNotesRequest\x1a\x1f.turnlog.v1.DeleteNotesResponse\x12H\n\tSetBudget\x12\x1c.turnlog.v1.SetBudgetRequest\x1a\x1d.turnlog.v1.SetBudgetResponse\x12N\n\x0bListBudgets\x12\x1e.turnlog.v1.ListBudgetsRequest\x1a\x1f.turnlog.v1.ListBudgetsResponse\x12H\n\tSetQuotas\x12\x1c.turnlog.v1.SetQuotasRequest\x1a\x1d.turnlog.v1.SetQuotasResponse\x12H\n\tGetQuotas\x12\x1c.turnlog.v1.GetQuotasRequest\x1a\x1d.turnlog.v1.GetQuotasResponse\x12Q\n\x0cStartRebuild\x12\x1f.turnlog.v1.StartRebuildRequest\x1a .turnlog.v1.StartRebuildResponse\x12K\n\nGetRebuild\x12\x1d.turnlog.v1.GetRebuildRequest\x1a\x1e.turnlog.v1.GetRebuildResponse\x12Q\n\x0cGetRetention\x12\x1f.turnlog.v1.GetRetentionRequest\x1a .turnlog.v1.GetRetentionResponse\x12Q\n\x0cSetRetention\x12\x1f.turnlog.v1.SetRetentionRequest\x1a .turnlog.v1.SetRetentionResponse\x12\x66\n\x13ListEndUserSessions\x12&.turnlog.v1.ListEndUserSessionsRequest\x1a\'.turnlog.v1.ListEndUserSessionsResponse\x12T\n\rDeleteEndUser\x12 .turnlog.v1.DeleteEndUserRequest\x1a!.turnlog.v1.DeleteEndUserResponse\x12Q\n\x0c\x44\x65leteTenant\x12\x1f.turnlog.v1.DeleteTenantRequest\x1a .turnlog.v1.DeleteTenantResponse\x12S\n\x0c\x45xportTenant\x12\x1f.turnlog.v1.ExportTenantRequest\x1a .turnlog.v1.ExportTenantResponse0\x01\x12S\n\x0cImportTenant\x12\x1f.turnlog.v1.ImportTenantRequest\x1a .turnlog.v1.ImportTenantResponse(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'turnlog.v1.admin_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CREATETENANTREQUEST']._serialized_start=249
-  _globals['_CREATETENANTREQUEST']._serialized_end=284
-  _globals['_CREATETENANTRESPONSE']._serialized_start=286
-  _globals['_CREATETENANTRESPONSE']._serialized_end=361
-  _globals['_APPLYAGENTREQUEST']._serialized_start=363
-  _globals['_APPLYAGENTREQUEST']._serialized_end=433
-  _globals['_APPLYAGENTRESPONSE']._serialized_start=435
-  _globals['_APPLYAGENTRESPONSE']._serialized_end=506
-  _globals['_GETAGENTREQUEST']._serialized_start=508
-  _globals['_GETAGENTREQUEST']._serialized_end=556
-  _globals['_GETAGENTRESPONSE']._serialized_start=558
-  _globals['_GETAGENTRESPONSE']._serialized_end=610
-  _globals['_LISTAGENTSREQUEST']._serialized_start=612
-  _globals['_LISTAGENTSREQUEST']._serialized_end=670
-  _globals['_LISTAGENTSRESPONSE']._serialized_start=672
-  _globals['_LISTAGENTSRESPONSE']._serialized_end=752
-  _globals['_SECRET']._serialized_start=754
-  _globals['_SECRET']._serialized_end=825
-  _globals['_PUTSECRETREQUEST']._serialized_start=827
-  _globals['_PUTSECRETREQUEST']._serialized_end=933
-  _globals['_OAUTHREFRESH']._serialized_start=936
-  _globals['_OAUTHREFRESH']._serialized_end=1119
-  _globals['_PUTSECRETRESPONSE']._serialized_start=1121
-  _globals['_PUTSECRETRESPONSE']._serialized_end=1176
-  _globals['_DELETESECRETREQUEST']._serialized_start=1178
-  _globals['_DELETESECRETREQUEST']._serialized_end=1231
-  _globals['_DELETESECRETRESPONSE']._serialized_start=1233
-  _globals['_DELETESECRETRESPONSE']._serialized_end=1272
-  _globals['_LISTSECRETSREQUEST']._serialized_start=1274
-  _globals['_LISTSECRETSREQUEST']._serialized_end=1312
-  _globals['_LISTSECRETSRESPONSE']._serialized_start=1314
-  _globals['_LISTSECRETSRESPONSE']._serialized_end=1372
-  _globals['_STARTREBUILDREQUEST']._serialized_start=1374
-  _globals['_STARTREBUILDREQUEST']._serialized_end=1435
-  _globals['_STARTREBUILDRESPONSE']._serialized_start=1437
-  _globals['_STARTREBUILDRESPONSE']._serialized_end=1482
-  _globals['_GETREBUILDREQUEST']._serialized_start=1484
-  _globals['_GETREBUILDREQUEST']._serialized_end=1519
-  _globals['_GETREBUILDRESPONSE']._serialized_start=1521
-  _globals['_GETREBUILDRESPONSE']._serialized_end=1634
-  _globals['_REBUILDFAILURE']._serialized_start=1636
-  _globals['_REBUILDFAILURE']._serialized_end=1705
-  _globals['_ADMINSERVICE']._serialized_start=1708
-  _globals['_ADMINSERVICE']._serialized_end=4657
+  _globals['_CREATETENANTREQUEST']._serialized_start=275
+  _globals['_CREATETENANTREQUEST']._serialized_end=310
+  _globals['_CREATETENANTRESPONSE']._serialized_start=312
+  _globals['_CREATETENANTRESPONSE']._serialized_end=387
+  _globals['_APPLYAGENTREQUEST']._serialized_start=389
+  _globals['_APPLYAGENTREQUEST']._serialized_end=459
+  _globals['_APPLYAGENTRESPONSE']._serialized_start=461
+  _globals['_APPLYAGENTRESPONSE']._serialized_end=532
+  _globals['_GETAGENTREQUEST']._serialized_start=534
+  _globals['_GETAGENTREQUEST']._serialized_end=582
+  _globals['_GETAGENTRESPONSE']._serialized_start=584
+  _globals['_GETAGENTRESPONSE']._serialized_end=636
+  _globals['_LISTAGENTSREQUEST']._serialized_start=638
+  _globals['_LISTAGENTSREQUEST']._serialized_end=696
+  _globals['_LISTAGENTSRESPONSE']._serialized_start=698
+  _globals['_LISTAGENTSRESPONSE']._serialized_end=778
+  _globals['_SECRET']._serialized_start=780
+  _globals['_SECRET']._serialized_end=851
+  _globals['_PUTSECRETREQUEST']._serialized_start=853
+  _globals['_PUTSECRETREQUEST']._serialized_end=959
+  _globals['_OAUTHREFRESH']._serialized_start=962
+  _globals['_OAUTHREFRESH']._serialized_end=1145
+  _globals['_PUTSECRETRESPONSE']._serialized_start=1147
+  _globals['_PUTSECRETRESPONSE']._serialized_end=1202
+  _globals['_DELETESECRETREQUEST']._serialized_start=1204
+  _globals['_DELETESECRETREQUEST']._serialized_end=1257
+  _globals['_DELETESECRETRESPONSE']._serialized_start=1259
+  _globals['_DELETESECRETRESPONSE']._serialized_end=1298
+  _globals['_LISTSECRETSREQUEST']._serialized_start=1300
+  _globals['_LISTSECRETSREQUEST']._serialized_end=1338
+  _globals['_LISTSECRETSRESPONSE']._serialized_start=1340
+  _globals['_LISTSECRETSRESPONSE']._serialized_end=1398
+  _globals['_STARTREBUILDREQUEST']._serialized_start=1400
+  _globals['_STARTREBUILDREQUEST']._serialized_end=1461
+  _globals['_STARTREBUILDRESPONSE']._serialized_start=1463
+  _globals['_STARTREBUILDRESPONSE']._serialized_end=1508
+  _globals['_GETREBUILDREQUEST']._serialized_start=1510
+  _globals['_GETREBUILDREQUEST']._serialized_end=1545
+  _globals['_GETREBUILDRESPONSE']._serialized_start=1547
+  _globals['_GETREBUILDRESPONSE']._serialized_end=1660
+  _globals['_REBUILDFAILURE']._serialized_start=1662
+  _globals['_REBUILDFAILURE']._serialized_end=1731
+  _globals['_ADMINSERVICE']._serialized_start=1734
+  _globals['_ADMINSERVICE']._serialized_end=5128
 # @@protoc_insertion_point(module_scope)

@@ -7,6 +7,7 @@ from turnlog.v1 import budget_pb2 as _budget_pb2
 from turnlog.v1 import data_pb2 as _data_pb2
 from turnlog.v1 import note_pb2 as _note_pb2
 from turnlog.v1 import quota_pb2 as _quota_pb2
+from turnlog.v1 import sign_in_pb2 as _sign_in_pb2
 from turnlog.v1 import webhook_pb2 as _webhook_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
