@@ -1,4 +1,4 @@
-# Turnlog on one machine, with all that it needs and all that watches it. See docs/operations.md.
+# Turnlog on one machine, with all that it needs and all that watches it. See docs/operations/docker-compose.md.
 #
 #   deploy/init.sh && docker compose up --build --detach --wait
 
@@ -34,6 +34,11 @@ x-environment: &environment
   NATS_URL: nats://turnlog:${NATS_PASSWORD:?run deploy/init.sh}@nats:4222
   TURNLOG_MEMORY_MIB:
   TURNLOG_EGRESS_ALLOW:
+  TURNLOG_BLOB_STORE:
+  AWS_ENDPOINT_URL:
+  AWS_REGION:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
   TURNLOG_LOG_FORMAT: json
   OTEL_EXPORTER_OTLP_ENDPOINT: http://collector:4317
   OTEL_EXPORTER_OTLP_PROTOCOL: grpc

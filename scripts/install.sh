@@ -25,7 +25,7 @@ is_installed() {
         python3) has python3 && python3 -c 'import ensurepip, tomllib' 2>/dev/null ;;
         nats-server) has nats-server || has /usr/sbin/nats-server ;;
         firefox) has firefox-esr || has firefox ;;
-        nginx | pgbouncer) has "$1" || has "/usr/sbin/$1" ;;
+        nginx | pgbouncer | nft | ip) has "$1" || has "/usr/sbin/$1" ;;
         # The first version, which Debian 12 has, cannot print a file as JSON.
         docker-compose) has docker-compose && [[ $(docker-compose config --help) == *--format* ]] ;;
         *) has "$1" ;;
@@ -70,6 +70,9 @@ package() {
         *:python3) echo python ;;
         conda:llama-server) echo 'llama.cpp=*=cpu*' ;;
         *:llama-server) echo llama.cpp ;;
+        *:weed) echo seaweedfs ;;
+        conda:helm) echo kubernetes-helm ;;
+        *:nft) echo nftables ;;
         *:bwrap) echo bubblewrap ;;
         *:rg) echo ripgrep ;;
         *:ip) echo iproute2 ;;
@@ -87,9 +90,9 @@ apt_offers() {
         [[ $1 != node || $major -ge $oldest_node ]] && [[ $1 != docker-compose || $major -ge 2 ]]
 }
 
-# With no package lists yet, apt knows of nothing, but recent releases have all except these two.
+# With no package lists yet, apt knows of nothing, but recent releases have all except these.
 apt_may_offer() {
-    apt_offers "$1" || { [[ $1 != buf && $1 != grpcurl ]] && ! apt_offers hello; }
+    apt_offers "$1" || { [[ ! $1 =~ ^(buf|grpcurl|weed|helm)$ ]] && ! apt_offers hello; }
 }
 
 as_root() {

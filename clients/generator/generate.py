@@ -1,10 +1,11 @@
-"""Writes the generated files of both packages, under the folder that it is given."""
+"""Writes the generated files of both packages and of the manual, under the folder that it is given."""
 
 import sys
 import tempfile
 from importlib.resources import files
 from pathlib import Path
 
+import manual
 import python
 import typescript
 from contract import Contract
@@ -31,4 +32,5 @@ with tempfile.NamedTemporaryFile() as descriptors:
 
 python.write(contract, source / "turnlog")
 typescript.write(contract, clients / "typescript/src")
+(clients / "methods.md").write_text(manual.page(contract))
 (clients / "package.json").write_text(typescript.manifest_for_git(root / "clients/typescript/package.json"))

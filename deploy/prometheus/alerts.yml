@@ -1,4 +1,4 @@
-# docs/operations.md says what to do about each. `critical` means that tenants are being failed now.
+# docs/operations/runbook.md says what to do about each. `critical` means that tenants are being failed now.
 
 groups:
   - name: availability

@@ -1,4 +1,4 @@
-//! A release archive, unpacked outside the checkout and used as docs/install.md says.
+//! A release archive, unpacked outside the checkout and used as docs/guides/install.md says.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -20,7 +20,7 @@ fn shell(home: &Path, script: &str) -> Command {
 
 /// The block of commands in the manual that holds `phrase`.
 fn in_manual(phrase: &str) -> &'static str {
-    let blocks = include_str!("../../docs/install.md").split("```sh\n").skip(1);
+    let blocks = include_str!("../../docs/guides/install.md").split("```sh\n").skip(1);
     blocks.filter_map(|rest| rest.split("```").next()).find(|block| block.contains(phrase)).unwrap()
 }
 

@@ -42,8 +42,9 @@ function targets(page) {
   });
 }
 
+const manual = ["docs", "docs/guides", "docs/reference", "docs/operations", "docs/internals"];
 const faults = [];
-for (const page of [".", "docs", "examples"].flatMap(pagesIn)) {
+for (const page of [".", "examples", "clients/python", "clients/typescript", ...manual].flatMap(pagesIn)) {
   for (const { link, file, fragment } of targets(page)) {
     if (!existsSync(file)) faults.push(`${relative(root, page)}: ${link} leads to no file`);
     else if (fragment && !read(file).anchors.includes(fragment)) {
@@ -53,7 +54,7 @@ for (const page of [".", "docs", "examples"].flatMap(pagesIn)) {
 }
 
 const listed = targets(join(root, "README.md")).map(({ file }) => file);
-for (const page of pagesIn("docs")) {
+for (const page of manual.flatMap(pagesIn)) {
   if (!listed.includes(page)) faults.push(`README.md: it does not list ${relative(root, page)}`);
 }
 

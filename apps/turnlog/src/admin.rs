@@ -4,9 +4,11 @@ use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use futures::TryStreamExt;
-use indicatif::ProgressBar;
+use indicatif::{HumanBytes, ProgressBar};
 use turnlog_client::Client;
-use turnlog_client::v1::{Difference, StartRebuildRequest, VerifyRequest, VerifyResponse};
+use turnlog_client::v1::{
+    Difference, MoveBlobsRequest, MoveBlobsResponse, StartRebuildRequest, VerifyRequest, VerifyResponse,
+};
 use turnlog_command_line::connection::{AdminConnection, Remote};
 use turnlog_command_line::display::text::{counted, one_line, word};
 use turnlog_command_line::output;
@@ -16,6 +18,7 @@ Examples:
   turnlog admin rebuild
   turnlog admin rebuild --tenant acme
   turnlog admin rebuild --set-aside
+  turnlog admin move-blobs
   turnlog admin verify
   turnlog admin verify --tenant acme --session SESSION";
 
@@ -44,6 +47,10 @@ enum Action {
         #[arg(long)]
         set_aside: bool,
     },
+    /// Move the files that Postgres holds into TURNLOG_BLOB_STORE, while they are served
+    ///
+    /// It can be stopped at any time, and run again.
+    MoveBlobs,
     /// Replay the logs, and compare them with the stored state, the blobs and the read models
     ///
     /// It prints each difference, and fails if there is any. It changes nothing, and writes may go on meanwhile.
@@ -63,6 +70,7 @@ impl Admin {
                 let request = StartRebuildRequest { tenant, only_set_aside: set_aside };
                 rebuild(&client, request, self.remote.json).await
             }
+            Action::MoveBlobs => move_blobs(&client, tenant, self.remote.json).await,
             Action::Verify { session } => {
                 let request =
                     VerifyRequest { tenant, session_id: session.unwrap_or_default(), ..Default::default() };
@@ -90,6 +98,28 @@ async fn rebuild(client: &Client, request: StartRebuildRequest, json: bool) -> R
 
     ensure!(rebuild.failed_count == 0, "{} could not be rebuilt", counted(rebuild.failed_count, "session"));
     Ok(())
+}
+
+async fn move_blobs(client: &Client, tenant: String, json: bool) -> Result<()> {
+    let (mut request, mut total) =
+        (MoveBlobsRequest { tenant, ..Default::default() }, MoveBlobsResponse::default());
+    loop {
+        let page = client
+            .admin()
+            .move_blobs(request.clone())
+            .await
+            .map_err(turnlog_client::Error::from)?
+            .into_inner();
+        total.blob_count += page.blob_count;
+        total.size_bytes += page.size_bytes;
+
+        let moved = format!("Moved {} ({})", counted(total.blob_count, "file"), HumanBytes(total.size_bytes));
+        if page.next_page_token.is_empty() {
+            return if json { output::json(&total) } else { output::line(format!("{moved}.")) };
+        }
+        output::note(format!("{moved} so far"));
+        request.page_token = page.next_page_token;
+    }
 }
 
 async fn verify(client: &Client, request: VerifyRequest, json: bool) -> Result<()> {

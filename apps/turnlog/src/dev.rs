@@ -15,6 +15,7 @@ use turnlog_host::server::Cors;
 use turnlog_host::{Host, Settings, Sizes, telemetry};
 use turnlog_local::{Folder, Nats, NatsOptions, Postgres};
 
+use crate::scripted_model;
 use crate::serve::{self, Service};
 
 const TENANT: &str = "dev";
@@ -47,6 +48,10 @@ pub struct Dev {
     #[arg(long, env = "TURNLOG_EGRESS_ALLOW", default_value = "all", value_name = "LIST")]
     egress_allow: Rule,
 
+    /// The bucket that keeps files, as for `turnlog serve` [default: Postgres]
+    #[arg(long, env = "TURNLOG_BLOB_STORE", value_name = "URL")]
+    blob_store: Option<String>,
+
     #[command(flatten)]
     cors: Cors,
 
@@ -74,6 +79,7 @@ impl Dev {
         let settings = Settings {
             database_url: postgres.url().to_owned(),
             nats_url: nats.url().to_owned(),
+            blob_store: self.blob_store,
             admin_key: Some(folder.secret(ADMIN_KEY_FILE)?),
             secret_key: Some(folder.secret(SECRET_KEY_FILE)?),
             default_quotas: None,
@@ -106,7 +112,7 @@ async fn serve_all(
     draining: CancellationToken,
 ) -> Result<()> {
     let host = Host::start(settings, draining).await?;
-    let api = serve::start(Service::value_variants(), &host, runner).await?;
+    let api = serve::start(Service::value_variants(), &host, runner).await?.public(scripted_model::routes());
     let api_key = api_key(folder, &host).await?;
     host.ready().wait_for(|ready| *ready).await?;
 

@@ -46,6 +46,54 @@ mod tests {
         commands.filter(|words| words.first().is_some_and(|word| word == "turnlog")).map(Vec::from).collect()
     }
 
+    /// A command's line in the manual's table. The options that every command has are left out.
+    fn table_row(words: &[String], command: &Command) -> String {
+        const COMMON: [&str; 7] =
+            ["url", "api-key", "admin-key", "ca-file", "projector-url", "tenant", "json"];
+        let shown = command.get_arguments().filter(|option| !option.is_hide_set());
+        let (arguments, options): (Vec<_>, Vec<_>) = shown.partition(|option| option.is_positional());
+
+        let arguments = arguments.iter().map(|argument| {
+            let name =
+                argument.get_value_names().map_or(argument.get_id().as_str(), |names| names[0].as_str());
+            if argument.is_required_set() {
+                name.to_uppercase()
+            } else {
+                format!("[{}]", name.to_uppercase())
+            }
+        });
+        let call: Vec<String> = words[1..].iter().cloned().chain(arguments).collect();
+        let options =
+            options.iter().filter_map(|option| option.get_long()).filter(|name| !COMMON.contains(name));
+        let options: Vec<String> =
+            options.filter(|name| *name != "help").map(|name| format!("`--{name}`")).collect();
+        format!(
+            "| `{}` | {} | {} |\n",
+            call.join(" "),
+            command.get_about().unwrap_or_default(),
+            options.join(" ")
+        )
+    }
+
+    /// `TURNLOG_UPDATE_DOCS=1` writes it.
+    #[test]
+    fn the_manual_has_the_table_of_commands_that_their_help_gives() {
+        const HEAD: &str = "| Command | What it does | Options |\n|---|---|---|\n";
+        let mut parser = command_line().disable_help_subcommand(true);
+        parser.build();
+        let leaves =
+            commands(Vec::new(), &parser).into_iter().filter(|(_, command)| !command.has_subcommands());
+        let rows: String = leaves.map(|(words, command)| table_row(&words, command)).collect();
+
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/commands.md");
+        let page = std::fs::read_to_string(path).unwrap();
+        let wanted = format!("{}{HEAD}{rows}", page.split(HEAD).next().unwrap());
+        if std::env::var_os("TURNLOG_UPDATE_DOCS").is_some() {
+            return std::fs::write(path, wanted).unwrap();
+        }
+        assert!(page == wanted, "run TURNLOG_UPDATE_DOCS=1 cargo test -p turnlog --bin turnlog");
+    }
+
     #[test]
     fn every_command_has_an_example_of_itself() {
         for (words, command) in commands(Vec::new(), &command_line()) {

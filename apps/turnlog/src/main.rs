@@ -15,6 +15,7 @@ mod notes;
 mod quotas;
 mod retention;
 mod runs;
+mod scripted_model;
 mod secrets;
 mod serve;
 mod sessions;

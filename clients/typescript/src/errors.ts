@@ -1,6 +1,6 @@
 // Failures, and when to try again after one.
 
-const PASSING = ["unavailable", "deadline_exceeded", "rate_limited", "storage_full"];
+const PASSING = ["unavailable", "deadline_exceeded", "rate_limited", "storage_full", "blob_store_unavailable"];
 const LOST = ["stale_fence", "run_already_terminal", "session_ended", "session_deleted"];
 const LONGEST_PAUSE_MS = 2_000;
 

@@ -267,6 +267,11 @@ export abstract class Methods {
     return this.call("AdminService/GetRebuild", request, options);
   }
 
+  /** Moves some of the files that Postgres holds into the blob store. It takes the operator's key. */
+  moveBlobs(request: v1.MoveBlobsRequest = {}, options?: CallOptions): Promise<v1.MoveBlobsResponse> {
+    return this.call("AdminService/MoveBlobs", request, options);
+  }
+
   /** Tells how long the tenant's idle sessions are kept. */
   getRetention(request: v1.GetRetentionRequest = {}, options?: CallOptions): Promise<v1.GetRetentionResponse> {
     return this.call("AdminService/GetRetention", request, options);

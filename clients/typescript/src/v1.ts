@@ -1525,6 +1525,24 @@ export type GetRebuildResponse = {
   failures?: RebuildFailure[];
 };
 
+/** Asks for the next files to be moved. It is safe to repeat, and to start over. */
+export type MoveBlobsRequest = {
+  /** The name of the one tenant whose files to move. Empty means all. */
+  tenant?: string;
+  /** Where to go on. Empty for the beginning. */
+  pageToken?: string;
+};
+
+/** What one call has moved. */
+export type MoveBlobsResponse = {
+  /** How many files. */
+  blobCount?: Int64;
+  /** Their size. */
+  sizeBytes?: Int64;
+  /** Empty once all are moved. */
+  nextPageToken?: string;
+};
+
 /** A session whose read models could not be remade. */
 export type RebuildFailure = {
   /** Its tenant's name. */
@@ -2218,7 +2236,7 @@ export type SendMessageRequest = {
   endUser?: string;
   /** The labels of a new session. One that exists keeps its own. */
   labels?: Record<string, string>;
-  /** The message takes the place of this run, which goes with all later ones and all that waits behind it. Those that are running are canceled. It is one commit. */
+  /** The message takes the place of this run, which goes with all later ones and all that waits behind it. Those that are running are canceled. It is one commit. With no `options`, it has those of that run. From a browser token, it keeps only what they forbade. */
   replaceRunId?: string;
 };
 

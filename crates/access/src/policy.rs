@@ -128,6 +128,7 @@ pub static RULES: &[RouteRule] = &[
     operator("SessionService/ListTenantUsage"),
     operator("AdminService/StartRebuild").audited(),
     operator("AdminService/GetRebuild"),
+    operator("AdminService/MoveBlobs").audited(),
     operator("AdminService/DeleteTenant").audited(),
     operator("AdminService/ExportTenant").audited(),
     operator("AdminService/ImportTenant").audited(),

@@ -7,6 +7,7 @@ mod alarm;
 mod changes;
 mod commands;
 mod commits;
+mod interest;
 mod pieces;
 mod roster;
 mod security;
@@ -21,6 +22,7 @@ use async_nats::{ConnectOptions, Event};
 
 pub use commands::{Answer, ReplyAddress, SenderId};
 pub use commits::{Notice, Topic};
+pub use interest::{INTEREST_INTERVAL, Interest};
 pub use roster::{Presence, ReducerId, Roster};
 pub use security::NatsFiles;
 

@@ -11,6 +11,8 @@ pub const ROSTER: &str = "turnlog.roster";
 pub const ROLL_CALL: &str = "turnlog.roll-call";
 /// Any process says here that Postgres has no room for its writes.
 pub const STORAGE_FULL: &str = "turnlog.storage-full";
+/// Any process names here the sessions that it follows.
+pub const INTEREST: &str = "turnlog.interest";
 /// The commits of every session that are more than deltas.
 pub const ALL_NOTABLE: &str = "turnlog.notable.>";
 

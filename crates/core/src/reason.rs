@@ -101,6 +101,8 @@ reasons! {
     Unavailable = "unavailable", Unavailable;
     /// Postgres's disk is full. Reads go on, and the call is safe to repeat once the operator has made room.
     StorageFull = "storage_full", Unavailable;
+    /// The object store that keeps files is out of reach. Text goes on, and the call is safe to repeat.
+    BlobStoreUnavailable = "blob_store_unavailable", Unavailable;
     /// Stored data was written by a newer release, or is damaged.
     UnreadableSession = "unreadable_session", DataLoss;
     /// A fault in Turnlog. The server's log has the details.

@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use turnlog_bus::Bus;
 use turnlog_quotas::MemoryBudget;
-use turnlog_store::Store;
+use turnlog_store::{Bucket, Store};
 
 use crate::Settings;
 use crate::server::{self, Api, Port};
@@ -20,6 +20,9 @@ use crate::telemetry::instruments::{KeyValue, gauge};
 
 const PROBE_INTERVAL: Duration = Duration::from_millis(500);
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+/// Seldom, since each request is paid for.
+const BUCKET_PROBE_INTERVAL: Duration = Duration::from_secs(15);
+const REACHABLE: &str = "Whether NATS or the blob store answers this process, or Postgres takes its writes.";
 /// How long background work may take to finish once the calls have.
 const FINISH_LIMIT: Duration = Duration::from_secs(10);
 
@@ -53,8 +56,12 @@ impl Host {
     /// Connects, waiting for a database that is still starting, and brings the schema up to date.
     pub async fn start(settings: Settings, draining: CancellationToken) -> anyhow::Result<Host> {
         let tls = settings.tls_files.acceptor()?;
+        let bucket =
+            settings.blob_store.as_deref().filter(|url| !url.is_empty()).map(Bucket::open).transpose();
+        let bucket = bucket.map_err(anyhow::Error::msg).context("TURNLOG_BLOB_STORE cannot be used")?;
         let store = Store::new(&settings.database_url, settings.sizes.database_connections)
-            .context("DATABASE_URL is not valid")?;
+            .context("DATABASE_URL is not valid")?
+            .with_bucket(bucket.clone());
         let bus = Bus::connect(&settings.nats_url, &settings.nats_files).await?;
         draining
             .run_until_cancelled(prepare(&store))
@@ -79,6 +86,9 @@ impl Host {
         };
         host.spawn(probe(host.store.clone(), host.bus.clone(), host.can_commit.subscribe(), readiness));
         host.spawn(watch_storage(host.store.clone(), host.bus.clone()));
+        if let Some(bucket) = bucket {
+            host.spawn(watch_bucket(bucket));
+        }
         Ok(host)
     }
 
@@ -157,9 +167,7 @@ async fn prepare(store: &Store) -> turnlog_store::Result<()> {
 }
 
 async fn probe(store: Store, bus: Bus, can_commit: watch::Receiver<bool>, readiness: watch::Sender<bool>) {
-    let reachable =
-        gauge("turnlog_reachable", "", "Whether NATS answers this process, or Postgres takes its writes.");
-    let mut reported = (true, true);
+    let (reachable, mut reported) = (gauge("turnlog_reachable", "", REACHABLE), (true, true));
 
     // The first round gives NATS no warning, since its connection is usually a moment away.
     for round in 0_u64.. {
@@ -175,6 +183,19 @@ async fn probe(store: Store, bus: Bus, can_commit: watch::Receiver<bool>, readin
             tracing::warn!(postgres, nats, "which servers answer has changed");
         }
         sleep(PROBE_INTERVAL).await;
+    }
+}
+
+/// A bucket that is out of reach leaves the process ready, since text goes on.
+async fn watch_bucket(bucket: Bucket) {
+    let reachable = gauge("turnlog_reachable", "", REACHABLE);
+    loop {
+        let probed = bucket
+            .probe()
+            .await
+            .inspect_err(|error| tracing::warn!(%error, "files cannot be stored or read"));
+        reachable.record(u8::from(probed.is_ok()).into(), &[KeyValue::new("server", "blob_store")]);
+        sleep(BUCKET_PROBE_INTERVAL).await;
     }
 }
 

@@ -12,8 +12,8 @@ use prost::Message;
 use sha2::{Digest, Sha256};
 use turnlog_core::{Fault, Reason, SessionKey, TenantId, check_optional_id};
 use turnlog_store::{
-    AuditPosition, BudgetPosition, MessagePosition, NotePosition, RunPosition, SessionPosition, StatisticKey,
-    UsageKey,
+    AuditPosition, BlobPosition, BudgetPosition, MessagePosition, NotePosition, RunPosition, SessionPosition,
+    StatisticKey, UsageKey,
 };
 
 const VERSION: u8 = 1;
@@ -125,6 +125,7 @@ macro_rules! place {
 }
 
 place!(AuditPosition { time_us, entry_id });
+place!(BlobPosition { tenant_id, blob_id });
 place!(MessagePosition { uuid, seq });
 place!(NotePosition { create_time_us, note_id });
 place!(BudgetPosition { holder, period });

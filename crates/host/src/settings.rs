@@ -24,6 +24,10 @@ pub struct Settings {
     #[arg(long, env = "NATS_URL", hide_env_values = true, value_name = "URL")]
     pub nats_url: String,
 
+    /// The bucket that keeps files, as s3://BUCKET/PREFIX, reached as the AWS_ variables say [default: Postgres]
+    #[arg(long, env = "TURNLOG_BLOB_STORE", value_name = "URL")]
+    pub blob_store: Option<String>,
+
     /// The operator's key, which alone manages tenants
     #[arg(long, env = "TURNLOG_ADMIN_KEY", hide_env_values = true, value_name = "KEY", value_parser = admin_key)]
     pub admin_key: Option<String>,

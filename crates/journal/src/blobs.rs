@@ -13,7 +13,7 @@ use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Artifact, Event, Overflow, Part};
 use turnlog_quotas::{Reservation, Work};
-use turnlog_store::BlobHead;
+use turnlog_store::{BlobHead, Error};
 
 use crate::Journal;
 
@@ -45,8 +45,12 @@ impl Journal {
         for artifact in event.parts_mut().iter_mut().filter_map(artifact) {
             match &artifact.location {
                 Some(Location::Content(content)) => {
-                    artifact.location =
-                        Some(Location::BlobId(self.store.put_event_blob(tenant, content).await?));
+                    match self.store.put_event_file(tenant, content).await {
+                        Ok(blob_id) => artifact.location = Some(Location::BlobId(blob_id)),
+                        // Only this event is refused, so a stream goes on with its other sessions.
+                        Err(error @ Error::BlobStore(_)) => return Ok(Err(error.into())),
+                        Err(error) => return Err(error.into()),
+                    }
                 }
                 Some(Location::BlobId(blob_id)) if !self.store.hold_blob(tenant, blob_id).await? => {
                     return Ok(Err(
@@ -94,7 +98,7 @@ impl Journal {
             let size_before = part.encoded_len();
             let payload =
                 part.payload_mut().map(|held| std::mem::replace(held, stand_in.into())).unwrap_or_default();
-            let blob_id = self.store.put_event_blob(tenant, payload.as_bytes()).await?;
+            let blob_id = self.store.put_payload(tenant, &payload).await?;
             part.overflow = Some(Overflow { blob_id, size_bytes: payload.len() as u64 });
             excess_bytes = excess_bytes.saturating_sub(size_before.saturating_sub(part.encoded_len()));
         }
@@ -169,7 +173,7 @@ impl Journal {
         for file in files {
             let Some(blob_id) = blob_id(file) else { continue };
             if !loaded.contains_key(blob_id) {
-                loaded.insert(blob_id.to_owned(), self.whole_blob(tenant, blob_id).await?.into());
+                loaded.insert(blob_id.to_owned(), self.whole_blob(tenant, blob_id).await?);
             }
             file.location = loaded.get(blob_id).cloned().map(Location::Content);
         }
@@ -177,7 +181,7 @@ impl Journal {
     }
 
     /// A blob that a log refers to. The caller has reserved the memory for it.
-    pub async fn whole_blob(&self, tenant: TenantId, blob_id: &str) -> Result<Vec<u8>, Fault> {
+    pub async fn whole_blob(&self, tenant: TenantId, blob_id: &str) -> Result<Bytes, Fault> {
         let blob = self.store.read_blob(tenant, blob_id, 0, limits::PART_BYTES.max).await?;
         blob.map(|(content, _)| content).ok_or_else(|| gone(blob_id))
     }

@@ -2,6 +2,9 @@
 //!
 //! All who watch one session in a process share one subscription. Since the last message may be the one that
 //! NATS lost, the heads of all watched sessions are also read from Postgres now and then, in one query.
+//!
+//! Reducers tell of deltas only where they know of a follower. So a session's head is read once more just after that has
+//! been declared, for a commit that was made while the word was on its way.
 
 use std::collections::HashMap;
 use std::pin::pin;
@@ -9,10 +12,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use futures::StreamExt;
-use tokio::sync::broadcast;
 use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::{broadcast, mpsc};
 use tokio::task::AbortHandle;
-use turnlog_bus::{Bus, Notice, Topic};
+use turnlog_bus::{Bus, INTEREST_INTERVAL, Notice, Topic};
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::Host;
 use turnlog_proto::v1::Event;
@@ -22,6 +25,8 @@ use uuid::Uuid;
 use crate::Journal;
 
 const HEAD_CHECK_INTERVAL: Duration = Duration::from_secs(1);
+/// Far longer than a declaration takes to reach the reducers.
+const DECLARATION_TIME: Duration = Duration::from_millis(25);
 /// The most sessions in one query for heads.
 const HEADS_PER_QUERY: usize = 2_000;
 /// How far a watcher may fall behind before it skips ahead. A slow one holds no more than this.
@@ -72,6 +77,10 @@ impl Journal {
             Some(subscription) => subscription,
             None => {
                 let new = Subscription::open(&self.watches.bus, topic, key).await?;
+                if topic == Topic::All {
+                    self.watches.bus.declare_interest([key]).await;
+                    self.watches.declared.send((key.clone(), Arc::clone(&new.channel))).ok();
+                }
                 let mut subscriptions = self.watches.subscriptions();
                 let entry = subscriptions.entry(name).or_default();
 
@@ -147,17 +156,32 @@ type Subscriptions = HashMap<(Topic, SessionKey), Weak<Subscription>>;
 pub(crate) struct Watches {
     bus: Bus,
     subscriptions: Arc<Mutex<Subscriptions>>,
+    declared: mpsc::UnboundedSender<(SessionKey, Arc<Channel>)>,
 }
 
 impl Watches {
     pub fn start(host: &Host) -> Watches {
-        let watches = Watches { bus: host.bus.clone(), subscriptions: Arc::default() };
+        let (declared, to_check) = mpsc::unbounded_channel();
+        let watches = Watches { bus: host.bus.clone(), subscriptions: Arc::default(), declared };
+        host.spawn(check_declared(host.store.clone(), to_check));
+        host.spawn(watches.clone().renew_interest());
         host.spawn(watches.clone().check_heads(host.store.clone()));
         watches
     }
 
     fn subscriptions(&self) -> MutexGuard<'_, Subscriptions> {
         self.subscriptions.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn renew_interest(self) {
+        loop {
+            let is_followed = |((topic, key), subscription): (&(Topic, SessionKey), &Weak<Subscription>)| {
+                (*topic == Topic::All && subscription.strong_count() > 0).then(|| key.clone())
+            };
+            let keys: Vec<SessionKey> = self.subscriptions().iter().filter_map(is_followed).collect();
+            self.bus.declare_interest(&keys).await;
+            tokio::time::sleep(INTEREST_INTERVAL).await;
+        }
     }
 
     async fn check_heads(self, store: Store) {
@@ -186,6 +210,15 @@ impl Watches {
         let live =
             subscriptions.iter().filter_map(|((_, key), subscription)| Some((key, subscription.upgrade()?)));
         live.map(|(key, subscription)| (key.clone(), Arc::clone(&subscription.channel))).unzip()
+    }
+}
+
+async fn check_declared(store: Store, mut declared: mpsc::UnboundedReceiver<(SessionKey, Arc<Channel>)>) {
+    let mut batch = Vec::new();
+    while declared.recv_many(&mut batch, HEADS_PER_QUERY).await > 0 {
+        tokio::time::sleep(DECLARATION_TIME).await;
+        let (keys, channels): (Vec<_>, Vec<_>) = batch.drain(..).unzip();
+        tell_heads(&store, &keys, &channels).await;
     }
 }
 

@@ -4,8 +4,9 @@ use std::iter;
 
 use crate::tokens::fold;
 
-/// The lengths in characters at which the index has beginnings. A query uses the longest that it reaches.
-const LENGTHS: [usize; 8] = [3, 4, 6, 8, 10, 12, 16, 24];
+/// The lengths in characters at which the index has beginnings. A query uses the longest that it reaches, and its hits
+/// are checked against the text. Each length adds a term for most words, and the index is the largest read model.
+const LENGTHS: [usize; 5] = [3, 5, 8, 12, 20];
 /// A word with more parts, or more bytes, is rather encoded data than a name.
 const MAX_PARTS: usize = 8;
 const MAX_NAME_BYTES: usize = 64;

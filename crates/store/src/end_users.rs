@@ -153,7 +153,8 @@ impl Store {
     pub async fn has_erased_all(&self, tenant: TenantId) -> Result<bool> {
         let query = sqlx::query_scalar(
             "SELECT NOT EXISTS (SELECT FROM erasures WHERE tenant_id = $1)
-                AND NOT EXISTS (SELECT FROM blobs WHERE tenant_id = $1 AND due_time_us <= (SELECT now_us()))",
+                AND NOT EXISTS (SELECT FROM blobs WHERE tenant_id = $1 AND due_time_us <= (SELECT now_us()))
+                AND NOT EXISTS (SELECT FROM loose_objects WHERE tenant_id = $1 AND is_dropped)",
         );
         Ok(query.bind(tenant.0).fetch_one(&self.pool).await?)
     }

@@ -64,6 +64,12 @@ pub enum Error {
     /// A blob was erased between the sending of an event that refers to it and its commit.
     #[error("a blob went with the last session that referred to it; send its content again")]
     BlobErased,
+    /// The bucket was out of reach or refused the request, for this cause.
+    #[error("the blob store: {0}")]
+    BlobStore(String),
+    /// The bucket lacks the object of this blob.
+    #[error("blob {0} is missing from the blob store; uploading the same file again repairs it")]
+    ObjectMissing(String),
 }
 
 impl From<sqlx::Error> for Error {
@@ -101,7 +107,9 @@ impl Error {
             | Error::Migration(MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _)) => {
                 cause
             }
-            Error::ReadOnly | Error::CommitStalled | Error::HeadMovedBack => return true,
+            Error::ReadOnly | Error::CommitStalled | Error::HeadMovedBack | Error::BlobStore(_) => {
+                return true;
+            }
             _ => return false,
         };
 
@@ -123,6 +131,12 @@ impl From<Error> for Fault {
             Error::SessionDeleted => return Reason::SessionDeleted.because(error.to_string()),
             Error::TenantDeleted => return Reason::TenantDeleted.because(error.to_string()),
             Error::BlobErased => return Reason::NotFound.because(error.to_string()),
+            Error::BlobStore(_) => {
+                tracing::warn!(%error, "the blob store is unavailable");
+                return Reason::BlobStoreUnavailable.because(
+                    "the blob store is out of reach, so files cannot be stored or read now; text can",
+                );
+            }
             // The operator is told of these two once, and not for each call.
             Error::SetAside(_) => return Reason::UnreadableSession.because(error.to_string()),
             _ if error.is_storage_full() => {

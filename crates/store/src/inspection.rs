@@ -100,14 +100,6 @@ impl Store {
         snapshot.commit().await?;
         Ok(Some(inspection))
     }
-
-    /// Whether a blob's content has the hash that names it, if the tenant has the blob.
-    pub async fn is_blob_sound(&self, tenant: TenantId, blob_id: &str) -> Result<Option<bool>> {
-        let query = sqlx::query_scalar(
-            "SELECT encode(sha256(content), 'hex') = blob_id FROM blobs WHERE tenant_id = $1 AND blob_id = $2",
-        );
-        Ok(query.bind(tenant.0).bind(blob_id).fetch_optional(&self.pool).await?)
-    }
 }
 
 async fn runs(

@@ -56,7 +56,7 @@ use crate::health::{ClockReading, StalledCommits};
 
 pub use archive::{TenantImport, archived_secrets, file as archive_file, holds_secrets};
 pub use audit::AuditPosition;
-pub use blobs::BlobHead;
+pub use blobs::{BlobHead, BlobPosition, Bucket};
 pub use budgets::{BudgetPosition, Spent};
 pub use changes::ChangePage;
 pub use commit::{RunRow, SessionCommit};
@@ -104,6 +104,7 @@ pub struct Store {
     commit_pool: Pool,
     stalled_commits: Arc<StalledCommits>,
     clock: Arc<Mutex<ClockReading>>,
+    bucket: Option<Arc<Bucket>>,
 }
 
 impl Store {
@@ -116,7 +117,13 @@ impl Store {
             server,
             stalled_commits: Arc::default(),
             clock: Arc::default(),
+            bucket: None,
         })
+    }
+
+    /// The same handle, which keeps new files in `bucket` if there is one.
+    pub fn with_bucket(self, bucket: Option<Bucket>) -> Store {
+        Store { bucket: bucket.map(Arc::new), ..self }
     }
 
     /// A handle whose reads have connections of their own, for work that others may be waiting for.
@@ -133,6 +140,7 @@ impl Store {
         // In a rolling upgrade, a newer release may already have added its own.
         migrator.set_ignore_missing(true);
         self.server.connect(Workload::Migration).await?.migrate(&migrator).await?;
+        self.check_bucket_is_known().await?;
         self.now_us().await.map(drop)
     }
 }

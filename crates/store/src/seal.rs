@@ -140,7 +140,8 @@ impl Store {
         Ok(rows)
     }
 
-    /// Turns the first of a segment's rows into the segment and deletes the others, unless a rival came first.
+    /// Turns the first of a segment's rows into the segment and deletes the others, unless a rival came first. It
+    /// does not wait for the disk: a crash brings the rows back, and undoes the later mark that they are sealed.
     async fn swap(&self, session: SessionRef, segment: &StoredRow) -> Result<bool> {
         let swapped = sqlx::query_scalar(
             "WITH sealed AS (
@@ -154,7 +155,7 @@ impl Store {
                  WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq > $3 AND first_seq <= $4
                    AND EXISTS (SELECT FROM sealed)
              )
-             SELECT EXISTS (SELECT FROM sealed)",
+             SELECT EXISTS (SELECT FROM sealed) FROM set_config('synchronous_commit', 'off', true)",
         )
         .bind(session.tenant.0)
         .bind(session.uuid)

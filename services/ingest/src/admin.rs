@@ -216,6 +216,10 @@ impl AdminService for Ingest {
         Ok(Response::new(StartRebuildResponse { session_count }))
     }
 
+    async fn move_blobs(&self, request: Request<MoveBlobsRequest>) -> Answer<MoveBlobsResponse> {
+        Ok(Response::new(self.move_page(&Caller::of(&request)?, request.get_ref()).await?))
+    }
+
     async fn get_rebuild(&self, request: Request<GetRebuildRequest>) -> Answer<GetRebuildResponse> {
         let tenant = self.chosen_tenant(&Caller::of(&request)?, &request.get_ref().tenant).await?;
         Ok(Response::new(self.host.store.rebuild_progress(tenant).await?))

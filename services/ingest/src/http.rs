@@ -53,7 +53,7 @@ async fn put_blob(
     let tenant = caller.tenant()?;
     let mut upload = Upload::new(body, &caller.work);
     let content = upload.bytes(limits::PART_BYTES, "the size of the blob").await?;
-    Ok(Json(ingest.store_blob(tenant, &content).await?))
+    Ok(Json(ingest.store_blob(tenant, &content.into()).await?))
 }
 
 fn chunks(upload: Upload) -> impl Stream<Item = Result<Bytes, Status>> {

@@ -6,6 +6,7 @@ mod agents;
 mod append;
 mod archive;
 mod audit;
+mod blob_move;
 mod browser;
 mod budgets;
 mod control;
@@ -65,6 +66,7 @@ pub fn start(host: &Host, journal: &Journal) -> Api {
 
     Api::default()
         .grpc(IngestServiceServer::new(ingest.clone()))
+        .json_shortcut("/turnlog.v1.IngestService/Append", append::deltas_as_json(ingest.clone()))
         .grpc(ControlServiceServer::new(ingest.clone()))
         .grpc(WorkerServiceServer::new(ingest.clone()))
         .grpc(AdminServiceServer::new(ingest.clone()))

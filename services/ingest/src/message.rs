@@ -3,6 +3,7 @@
 use turnlog_access::Caller;
 use turnlog_core::{Fault, Reason, SessionKey, agent, check_optional_id};
 use turnlog_proto::internal::SendInput;
+use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{
     AgentMode, AgentSpec, Assignment, BusyPolicy, ClientMessage, InputQueued, Labels, RunOptions,
     SendMessageRequest, SendMessageResponse, SessionUpdated, ToolPolicy,
@@ -25,6 +26,10 @@ impl Ingest {
         if request.parts.len() > 1 && request.parts.iter().all(|part| part.part_id.is_empty()) {
             request.parts.iter_mut().enumerate().for_each(|(index, part)| part.part_id = index.to_string());
         }
+        check_optional_id("replace_run_id", &request.replace_run_id)?;
+        if !request.replace_run_id.is_empty() {
+            self.inherit_options(caller, key, &mut request).await?;
+        }
         if let Some(grant) = caller.grant().filter(|grant| !grant.context.is_empty()) {
             request.options.get_or_insert_default().context.clone_from(&grant.context);
         }
@@ -42,7 +47,6 @@ impl Ingest {
         check_schemas(&options)?;
         let spec = agent::with_model(spec, &options.model)?;
 
-        check_optional_id("replace_run_id", &request.replace_run_id)?;
         let description = SessionUpdated {
             end_user: Some(request.end_user).filter(|end_user| !end_user.is_empty()),
             labels: Some(Labels { values: request.labels }).filter(|labels| !labels.values.is_empty()),
@@ -56,6 +60,36 @@ impl Ingest {
         };
         self.send_redacted(key, &spec, InputQueued { parts: request.parts, client_messages, ..input }, terms)
             .await
+    }
+
+    /// A turn that was only to read must not act when it is asked again. A browser token gains no right that way.
+    async fn inherit_options(
+        &self,
+        caller: &Caller,
+        key: &SessionKey,
+        request: &mut SendMessageRequest,
+    ) -> Result<(), Fault> {
+        let Some(stored) = self.host.store.session(key).await? else { return Ok(()) };
+        let run = self.host.store.find_runs(stored.session, &[&request.replace_run_id]).await?.pop();
+        let Some(seq) = run.and_then(|record| record.run).map(|run| run.first_seq) else { return Ok(()) };
+
+        let start = self.journal.replay(&caller.work, stored.session, seq - 1, seq).next().await?;
+        let Some(Body::RunStarted(start)) = start.and_then(|event| event.body) else { return Ok(()) };
+        let Some(mut earlier) = start.assignment.and_then(|assignment| assignment.options) else {
+            return Ok(());
+        };
+
+        if caller.grant().is_none() {
+            request.options.get_or_insert(earlier);
+            return Ok(());
+        }
+        let options = request.options.get_or_insert_default();
+        if matches!(earlier.mode(), AgentMode::ReadOnly | AgentMode::DryRun) {
+            options.mode = earlier.mode;
+        }
+        earlier.policy.retain(|_, rule| *rule == i32::from(ToolPolicy::Deny));
+        options.policy.append(&mut earlier.policy);
+        Ok(())
     }
 
     /// An input with no parts, for the newest version of the named agent, or else of the session's, and that

@@ -1,5 +1,6 @@
 //! `IngestService`: the API for producers.
 
+use bytes::Bytes;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use tonic::{Request, Response, Status, Streaming};
@@ -112,7 +113,7 @@ impl Ingest {
     pub(crate) async fn store_blob(
         &self,
         tenant: TenantId,
-        content: &[u8],
+        content: &Bytes,
     ) -> Result<PutBlobResponse, Fault> {
         limits::PART_BYTES.check("the size of the blob", content.len())?;
         self.journal.quotas().admit_bytes(tenant, content.len()).await?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use tracing::Span;
-use turnlog_bus::{Bus, Notice, Topic};
+use turnlog_bus::{Bus, Interest, Notice, Topic};
 use turnlog_core::{Fault, Moment, Reason, RunState, SessionKey, SessionState, WorkerPool, decide, index};
 use turnlog_host::telemetry;
 use turnlog_proto::internal::{LogRow, Reply};
@@ -25,7 +25,6 @@ pub(crate) struct Round {
     time_us: i64,
     commits: Vec<SessionCommit>,
     decided: Vec<Decided>,
-    pub size_bytes: usize,
 }
 
 struct Decided {
@@ -38,17 +37,17 @@ struct Decided {
 pub(crate) type Released = (SessionKey, Option<Box<Session>>);
 
 impl Round {
-    pub fn new(moment: Moment, time_us: i64) -> Round {
-        Round { moment, time_us, commits: Vec::new(), decided: Vec::new(), size_bytes: 0 }
-    }
-
-    pub fn session_count(&self) -> usize {
-        self.commits.len()
+    pub fn new(moment: Moment, time_us: i64, session_count: usize) -> Round {
+        Round {
+            moment,
+            time_us,
+            commits: Vec::with_capacity(session_count),
+            decided: Vec::with_capacity(session_count),
+        }
     }
 
     pub fn decide(&mut self, mut batch: Batch, session: Box<Session>) {
         batch.drop_expired(self.time_us);
-        self.size_bytes += batch.size_bytes();
         let (replies, key_bytes) = (Vec::with_capacity(batch.jobs.len()), batch.key.id().len());
         let mut decided = Decided { session, replies, report: Report::default() };
         let (mut events, mut changed_runs) = (Vec::new(), BTreeSet::new());
@@ -95,7 +94,13 @@ impl Round {
         self.decided.push(decided);
     }
 
-    pub async fn commit(self, store: Store, bus: Bus, metrics: Arc<Metrics>) -> Vec<Released> {
+    pub async fn commit(
+        self,
+        store: Store,
+        bus: Bus,
+        interest: Interest,
+        metrics: Arc<Metrics>,
+    ) -> Vec<Released> {
         let began = Instant::now();
         let results = commit(&store, &self.commits, self.time_us).await;
         metrics.count_round(began.elapsed(), results.iter().filter(|result| result.is_err()).count());
@@ -122,7 +127,9 @@ impl Round {
                     commit.rows.last().map_or(previous_time_us, |row| row.commit_time_us);
 
                 let span = decided.report.confirm(&commit.key, &metrics);
-                publish(&bus, &mut commit, previous_time_us, span.as_ref()).await;
+                if commit.notable || !commit.runs.is_empty() || interest.covers(&commit.key) {
+                    publish(&bus, &mut commit, previous_time_us, span.as_ref()).await;
+                }
             }
 
             let is_stored = result.is_ok() && commit.head_seq > 0;

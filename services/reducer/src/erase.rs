@@ -21,6 +21,7 @@ pub(crate) fn start(host: &Host, journal: &Journal) {
         tokio::join!(
             repeat(|| async { Ok(store.erase_step().await?) }),
             repeat(|| async { Ok(store.collect_blobs().await?) }),
+            repeat(|| async { Ok(store.delete_loose_objects().await?) }),
             repeat(|| expire(&store, &journal)),
             repeat(|| async { Ok(store.publish_all_changes().await?) }),
             repeat(|| async { Ok(store.trim_feed().await?) }),

@@ -36,8 +36,10 @@ pub async fn start(host: &Host, journal: &Journal) -> anyhow::Result<Api> {
     let clock = Clock::start(host).await?;
     let commands = host.bus.commands(id).await?;
     let roll_calls = host.bus.roll_calls().await?;
+    let (interest, listening) = host.bus.interest().await?;
 
-    host.spawn_vital(Scheduler::new(host, journal, clock).run(commands, host.stopped.clone()));
+    host.spawn(listening);
+    host.spawn_vital(Scheduler::new(host, journal, clock, interest).run(commands, host.stopped.clone()));
     host.spawn(presence::probe_commits(host.clone()));
     host.spawn_vital(presence::announce(host.clone(), id, roll_calls));
     host.spawn(deadlines::sweep(host.store.clone(), journal.clone()));

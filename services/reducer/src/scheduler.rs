@@ -13,7 +13,7 @@ use futures::{FutureExt, Stream, StreamExt};
 use tokio::task::{JoinError, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
-use turnlog_bus::{Bus, ReplyAddress};
+use turnlog_bus::{Bus, Interest, ReplyAddress};
 use turnlog_core::SessionKey;
 use turnlog_host::{Host, telemetry};
 use turnlog_journal::Journal;
@@ -50,6 +50,7 @@ pub(crate) struct Scheduler {
     /// For the sessions that are being read.
     memory: MemoryBudget,
     bus: Bus,
+    interest: Interest,
     metrics: Arc<Metrics>,
     clock: Clock,
     cache: Cache,
@@ -66,12 +67,13 @@ pub(crate) struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(host: &Host, journal: &Journal, clock: Clock) -> Scheduler {
+    pub fn new(host: &Host, journal: &Journal, clock: Clock, interest: Interest) -> Scheduler {
         Scheduler {
             store: host.store.clone(),
             journal: journal.clone(),
             memory: host.settings.sizes.memory_budget(),
             bus: host.bus.clone(),
+            interest,
             metrics: Metrics::new(),
             clock,
             cache: Cache::new(host.settings.sizes.cache_mib as usize * MIB),
@@ -142,20 +144,27 @@ impl Scheduler {
 
     /// Decides and commits what is ready, and tells whether there was any.
     fn begin_round(&mut self) -> bool {
-        let mut round = Round::new(self.clock.now(), self.store.estimate_now_us());
-
-        while round.session_count() < ROUND_SESSIONS
-            && round.size_bytes < ROUND_BYTES
+        let (mut ready, mut size_bytes) = (Vec::new(), 0);
+        while ready.len() < ROUND_SESSIONS
+            && size_bytes < ROUND_BYTES
             && let Some((batch, session)) = self.loaded.pop_front().or_else(|| self.next_cached())
         {
-            round.decide(batch, session);
+            size_bytes += batch.size_bytes();
+            ready.push((batch, session));
+        }
+        if ready.is_empty() {
+            return false;
         }
 
-        let has_commands = round.session_count() > 0;
-        if has_commands {
-            self.commits.spawn(round.commit(self.store.clone(), self.bus.clone(), self.metrics.clone()));
-        }
-        has_commands
+        // Each round is decided in its own task, so rounds and the taking of commands use a core each.
+        let mut round = Round::new(self.clock.now(), self.store.estimate_now_us(), ready.len());
+        let (store, bus, interest) = (self.store.clone(), self.bus.clone(), self.interest.clone());
+        let metrics = Arc::clone(&self.metrics);
+        self.commits.spawn(async move {
+            ready.into_iter().for_each(|(batch, session)| round.decide(batch, session));
+            round.commit(store, bus, interest, metrics).await
+        });
+        true
     }
 
     /// The next free session that can be decided from memory. Those before it wait to be read.

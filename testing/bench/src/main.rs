@@ -10,6 +10,7 @@ mod database;
 mod figure;
 mod process;
 mod producers;
+mod rate;
 mod window;
 mod workload;
 

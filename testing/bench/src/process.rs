@@ -32,3 +32,14 @@ pub fn processor_ms(pid: u32) -> Result<f64> {
     }
     Ok(total_ns / 1e6)
 }
+
+/// How long the machine's processors have worked, for any process or for the kernel.
+pub fn busy_us() -> Result<f64> {
+    const TICK_US: f64 = 10_000.0;
+    let stat = fs::read_to_string("/proc/stat")?;
+    let ticks: Vec<f64> = stat.split_whitespace().skip(1).map_while(|ticks| ticks.parse().ok()).collect();
+    let [user, nice, system, _idle, _waiting, interrupts, deferred, ..] = ticks[..] else {
+        anyhow::bail!("/proc/stat has too few fields")
+    };
+    Ok((user + nice + system + interrupts + deferred) * TICK_US)
+}

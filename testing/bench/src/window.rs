@@ -2,6 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
+
+use crate::process::busy_us;
+
 const WARM_UP: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
@@ -32,8 +36,11 @@ impl Window {
         self.closes.saturating_duration_since(Instant::now())
     }
 
-    /// So many within the window, per second.
-    pub fn rate(&self, count: usize) -> f64 {
-        count as f64 / (self.closes - self.opens).as_secs_f64()
+    /// Waits until it has closed, and tells how long the processors worked within it.
+    pub async fn busy_us(self) -> Result<f64> {
+        tokio::time::sleep_until(self.opens.into()).await;
+        let before_us = busy_us()?;
+        tokio::time::sleep_until(self.closes.into()).await;
+        Ok(busy_us()? - before_us)
     }
 }

@@ -10,6 +10,7 @@ use turnlog_client::v1::{Event, ListEventsRequest, VerifyResponse};
 use crate::feed::{Arrivals, Readers, implied};
 use crate::ledger::{Account, Ledger};
 use crate::stage::Stage;
+use crate::stores;
 
 pub struct Verdict {
     pub promise: &'static str,
@@ -19,7 +20,7 @@ pub struct Verdict {
 }
 
 /// What the clients know of a session, and its log.
-type Session<'a> = (&'a Account, Vec<Event>);
+pub type Session<'a> = (&'a Account, Vec<Event>);
 
 pub async fn all(stage: &Stage, ledger: &Ledger, readers: Readers) -> Result<Vec<Verdict>> {
     let client = stage.clients()?.remove(0);
@@ -38,6 +39,9 @@ pub async fn all(stage: &Stage, ledger: &Ledger, readers: Readers) -> Result<Vec
     let mut verdicts = of_logs(&sessions);
     verdicts.push(tools_ran_once(&ledger.tool_runs));
     verdicts.extend(of_feed(&sessions, readers).await);
+    verdicts.push(stores::files_are_whole(&client, &sessions).await);
+    verdicts.extend(stores::bucket_is_exact(stage).await?);
+    verdicts.push(stores::budgets_held(&client, &sessions).await?);
     verdicts.push(logs_replay(stage, &sessions).await?);
     verdicts.push(Verdict {
         promise: "no client saw an error but an outage",
@@ -91,7 +95,7 @@ fn of_logs(sessions: &[Session]) -> Vec<Verdict> {
 
 impl Verdict {
     /// A promise that was never put to the test has not been shown to hold.
-    fn on(count: usize, unit: &str, promise: &'static str, mut breaches: Vec<String>) -> Verdict {
+    pub fn on(count: usize, unit: &str, promise: &'static str, mut breaches: Vec<String>) -> Verdict {
         breaches.extend((count == 0).then(|| format!("there were no {unit} to check")));
         Verdict { promise, evidence: format!("{count} {unit}"), breaches }
     }

@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rand::RngExt;
 use rand::rngs::SmallRng;
 use rand::seq::SliceRandom;
 use tokio::time::{sleep, timeout};
 use turnlog_testbed::{Cut, Service};
 
+use crate::partition::Partition;
 use crate::pulse::Pulse;
-use crate::stage::{REPLICAS, Stage};
+use crate::stage::{NATS_NODES, REPLICAS, Stage};
 
 /// Appends that have not come back by now never will, and the checker says so.
 const RECOVERY_LIMIT: Duration = Duration::from_secs(60);
@@ -26,6 +28,8 @@ const LONG_PAUSE: Duration = Duration::from_secs(40);
 const LONG_PAUSED: [Service; 3] = [Service::Reducer, Service::Projector, Service::AgentRunner];
 /// The slow faults are in one deal of this many, or a run would have time for little else.
 const DEALS_PER_SLOW_ONE: usize = 4;
+/// How many partitions come with each other fault, across machines.
+const PARTITIONS_AT_ONCE: RangeInclusive<usize> = 0..=10;
 
 #[derive(Clone, Copy, Debug)]
 enum Kind {
@@ -43,12 +47,12 @@ enum Kind {
 struct Fault {
     kind: Kind,
     replica: usize,
+    nats_node: usize,
 }
 
 #[derive(Default)]
 struct Tally {
     count: usize,
-    stall_target: Option<Duration>,
     /// The longest wait of any append, for each time that it struck alone.
     stalls: Vec<Duration>,
 }
@@ -57,20 +61,33 @@ pub struct Faults {
     random: SmallRng,
     /// Dealt like cards, so that even a short run has every kind.
     deck: Vec<Kind>,
+    partition_deck: Vec<Partition>,
     deal_count: usize,
     tallies: BTreeMap<String, Tally>,
+    longest_stall: Duration,
 }
 
 impl Faults {
     pub fn new(random: SmallRng) -> Faults {
-        Faults { random, deck: Vec::new(), deal_count: 0, tallies: BTreeMap::new() }
+        Faults {
+            random,
+            deck: Vec::new(),
+            partition_deck: Vec::new(),
+            deal_count: 0,
+            tallies: BTreeMap::new(),
+            longest_stall: Duration::ZERO,
+        }
     }
 
     pub fn has_dealt_every_kind(&self) -> bool {
-        self.tallies.len() == Kind::all().len()
+        Kind::all().iter().all(|kind| self.tallies.contains_key(&kind.to_string()))
     }
 
-    /// Does a fault or two, lets them last, undoes them, and waits until appends flow again.
+    pub fn count(&self) -> usize {
+        self.tallies.values().map(|tally| tally.count).sum()
+    }
+
+    /// Does a fault or two, and across machines some partitions, lets them last, undoes them, and waits until appends flow again.
     pub async fn strike(&mut self, stage: &mut Stage, pulse: &Pulse) -> Result<()> {
         let mut faults = vec![self.deal()];
         // A slow fault comes alone, so that each has a stall to report.
@@ -88,8 +105,17 @@ impl Faults {
         for fault in &faults {
             fault.begin(stage).await?;
         }
-        let lengths = faults.iter().map(|fault| fault.kind.length(Duration::from_millis(length_ms)));
+        let is_parted = stage.network.has_machines() && !faults[0].kind.is_slow();
+        let partitions = if is_parted { self.deal_partitions() } else { Vec::new() };
+        let links: Vec<_> =
+            partitions.iter().flat_map(|partition| partition.links(&mut self.random)).collect();
+        stage.network.cut(&links)?;
+
+        let drawn = Duration::from_millis(length_ms);
+        let lengths =
+            faults.iter().map(|fault| fault.kind.length(drawn)).chain(partitions.first().map(|_| drawn));
         sleep(lengths.max().unwrap_or_default()).await;
+        stage.network.cut(&[])?;
 
         // A service starts only once it reaches Postgres and NATS.
         faults.sort_by_key(|fault| matches!(fault.kind, Kind::Kill(_)));
@@ -98,19 +124,31 @@ impl Faults {
         }
 
         let stall = timeout(RECOVERY_LIMIT, pulse.flowing()).await.unwrap_or(RECOVERY_LIMIT);
-        for fault in &faults {
-            let tally = self.tallies.entry(fault.kind.to_string()).or_default();
+        let names = faults.iter().map(|fault| fault.kind.to_string());
+        for name in names.chain(partitions.iter().map(Partition::to_string)) {
+            let tally = self.tallies.entry(name).or_default();
             tally.count += 1;
-            tally.stall_target = fault.kind.stall_target();
-            tally.stalls.extend((faults.len() == 1).then_some(stall));
+            tally.stalls.extend((faults.len() + partitions.len() == 1).then_some(stall));
         }
+        self.longest_stall = self.longest_stall.max(stall);
         Ok(())
+    }
+
+    fn deal_partitions(&mut self) -> Vec<Partition> {
+        if self.partition_deck.len() < *PARTITIONS_AT_ONCE.end() {
+            let mut more: Vec<Partition> = Partition::all().collect();
+            more.shuffle(&mut self.random);
+            self.partition_deck.extend(more);
+        }
+        self.partition_deck.drain(..self.random.random_range(PARTITIONS_AT_ONCE)).collect()
     }
 
     fn deal(&mut self) -> Fault {
         loop {
             if let Some(kind) = self.deck.pop() {
-                return Fault { kind, replica: self.random.random_range(0..REPLICAS) };
+                let [replica, nats_node] =
+                    [REPLICAS, NATS_NODES].map(|count| self.random.random_range(0..count));
+                return Fault { kind, replica, nats_node };
             }
             self.deck = Kind::all();
             self.deck.retain(|kind| !kind.is_slow() || self.deal_count.is_multiple_of(DEALS_PER_SLOW_ONE));
@@ -141,16 +179,6 @@ impl Kind {
             _ => drawn,
         }
     }
-
-    /// Missing it fails no run, since it depends on the machine.
-    fn stall_target(self) -> Option<Duration> {
-        match self {
-            Kind::Kill(Service::Reducer) => Some(Duration::from_secs(1)),
-            Kind::Pause(Service::Reducer) | Kind::LongPause => Some(Duration::from_secs(5)),
-            Kind::SilenceConnections | Kind::PromoteStandby => Some(Duration::from_secs(20)),
-            _ => None,
-        }
-    }
 }
 
 impl Fault {
@@ -158,7 +186,7 @@ impl Fault {
         match self.kind {
             Kind::Kill(service) => stage.cluster.replica(service, self.replica).kill().await,
             Kind::Pause(service) => stage.cluster.replica(service, self.replica).pause(),
-            Kind::KillNats => stage.cluster.kill_nats().await,
+            Kind::KillNats => stage.kill_nats(self.nats_node).await,
             Kind::CrashPostgres => stage.primary.postgres.kill().await,
             Kind::CutCommit(cut) => drop(timeout(RECOVERY_LIMIT, stage.relay.cut(cut)).await),
             Kind::SilenceConnections => stage.relay.silence(),
@@ -167,7 +195,7 @@ impl Fault {
             }
             // The primary goes as its machine would, without closing a connection.
             Kind::PromoteStandby => {
-                stage.standby = Some(stage.primary.start_synchronous_standby().await?);
+                stage.ensure_standby().await?;
                 stage.relay.silence();
                 stage.primary.postgres.kill().await;
             }
@@ -177,19 +205,15 @@ impl Fault {
 
     async fn end(self, stage: &mut Stage) -> Result<()> {
         match self.kind {
-            Kind::Kill(service) => stage.cluster.restart(service, self.replica).await?,
+            Kind::Kill(service) => stage.restart(service, self.replica).await?,
             Kind::Pause(service) => stage.cluster.replica(service, self.replica).resume(),
-            Kind::KillNats => stage.cluster.restart_nats().await?,
-            Kind::CrashPostgres => stage.primary.postgres.restart().await?,
+            Kind::KillNats => stage.restart_nats(self.nats_node).await?,
+            Kind::CrashPostgres => stage.restart_primary().await?,
             Kind::CutCommit(_) | Kind::SilenceConnections => {}
             Kind::LongPause => {
                 LONG_PAUSED.iter().for_each(|service| stage.cluster.replica(*service, self.replica).resume());
             }
-            Kind::PromoteStandby => {
-                stage.primary = stage.standby.take().context("there is no standby")?;
-                stage.relay.lead_to(stage.primary.postgres.url());
-                stage.primary.promote().await?;
-            }
+            Kind::PromoteStandby => stage.promote_standby().await?,
         }
         Ok(())
     }
@@ -213,25 +237,22 @@ impl fmt::Display for Kind {
 
 impl fmt::Display for Faults {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let total: usize = self.tallies.values().map(|tally| tally.count).sum();
-        writeln!(
-            formatter,
-            "{total} faults. A stall is the longest that an append waited for one that came alone."
-        )?;
-        writeln!(formatter, "{:24} count alone  median stall  longest stall", "fault")?;
+        let (total, longest) = (self.count(), self.longest_stall);
+        writeln!(formatter, "{total} faults. No append waited longer than {longest:.1?}.")?;
+        writeln!(formatter, "A stall is the longest that an append waited for a fault that came alone.")?;
+        writeln!(formatter, "{:36} count alone  median stall  longest stall", "fault")?;
 
         for (name, tally) in &self.tallies {
             let mut stalls = tally.stalls.clone();
             stalls.sort();
             let [median, longest] = [stalls.get(stalls.len() / 2), stalls.last()]
                 .map(|stall| stall.map_or("-".to_owned(), |stall| format!("{:.2} s", stall.as_secs_f64())));
-            write!(formatter, "{name:24} {:>5} {:>5} {median:>13} {longest:>14}", tally.count, stalls.len())?;
-
-            if let Some((target, longest)) = tally.stall_target.zip(stalls.last()) {
-                let verdict = if *longest < target { "met" } else { "MISSED" };
-                write!(formatter, "  (target under {target:?}: {verdict})")?;
-            }
-            writeln!(formatter)?;
+            writeln!(
+                formatter,
+                "{name:36} {:>5} {:>5} {median:>13} {longest:>14}",
+                tally.count,
+                stalls.len()
+            )?;
         }
         Ok(())
     }

@@ -21,6 +21,10 @@ pub struct Account {
     pub fenced_ids: Vec<String>,
     /// The runs that messages were to start.
     pub run_ids: Vec<String>,
+    /// The id and the content of each file that it refers to.
+    pub files: Vec<(String, String)>,
+    /// Its end user has its name, and talked until their budget was spent.
+    pub is_spender: bool,
     /// What its viewer saw.
     pub seen: Vec<Event>,
 }

@@ -108,3 +108,36 @@ async fn only_an_agent_that_works_in_the_folder_is_given_its_agents_md_as_it_the
     assert!(said(&requests[1])[0].ends_with("Use tabs. [redacted]"), "{}", requests[1].body);
     assert!(said(&requests[3])[0].ends_with("Use spaces."), "{}", requests[3].body);
 }
+
+#[tokio::test]
+async fn undo_leaves_a_whole_chain_of_changes_if_any_link_has_changed_and_stops_at_new() {
+    let cluster = start().await;
+    let moves =
+        |id, from, to| Reply::new().call(id, "move", json!({"from": from, "to": to, "overwrite": true}));
+    let calls = [
+        edits("one", "1"),
+        moves("m1", "a.txt", "b.txt"),
+        writes("c.txt", "first"),
+        runs("echo formatted >> c.txt"),
+        writes("c.txt", "second"),
+        writes("in/d.txt", "new"),
+        moves("m2", "in", "out"),
+        says("Done."),
+    ];
+    let desk = Desk::new(&cluster, calls.into_iter().chain([writes("e.txt", "e"), says("E.")])).await;
+    store_coder(&desk).await;
+    desk.write("a.txt", "one");
+    let resume =
+        async |input: &str| finish(&mut desk.bare(&["chat", "--continue", "--yes"]), input.as_bytes()).await;
+
+    chat(&desk, &["--yes"], "work\n").await.success();
+    desk.write("b.txt", "my own words");
+    let told = resume("/undo\nmore\n/new\n/undo\n").await.stderr;
+
+    let files = ["a.txt", "b.txt", "c.txt", "in/d.txt", "out/d.txt", "e.txt"];
+    let files = files.map(|name| desk.read(name).unwrap_or("gone".into()));
+    assert_eq!(files, ["gone", "my own words", "second", "gone", "gone", "e"], "{told}");
+    for said in ["Left a.txt", "Left b.txt", "Left c.txt", "Undid the change to in/d.txt", "since /new"] {
+        assert!(told.contains(said), "{told}");
+    }
+}

@@ -21,6 +21,7 @@ const NOT_CARRIED: &[&str] = &[
     "api_keys",
     "audit_entries",
     "erasures",
+    "loose_objects",
     "erased_end_users",
     "workspace_erasures",
     "unprojected",

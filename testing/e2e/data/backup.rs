@@ -13,9 +13,13 @@ use crate::runner::stage::{self, Chat, Stage, call, merged, office, say};
 const SECRET_KEY: &str = "the key that is kept apart from the backup";
 
 /// Runs the line of the manual that begins with `program`, from the folder of the server's own programs.
-async fn as_in_manual(cluster: &Cluster, program: &str, folder: &Path, database_url: &str) {
-    let manual = include_str!("../../../docs/data.md");
+pub async fn as_in_manual(cluster: &Cluster, program: &str, folder: &Path, database_url: &str) {
+    let manual = include_str!("../../../docs/operations/backup.md");
     let line = manual.lines().find(|line| line.starts_with(program)).unwrap();
+    run_line(cluster, line, folder, database_url).await;
+}
+
+pub async fn run_line(cluster: &Cluster, line: &str, folder: &Path, database_url: &str) {
     let programs = texts(cluster, "SELECT setting FROM pg_config WHERE name = 'BINDIR'").await.remove(0);
 
     let mut shell = Command::new("/bin/sh");

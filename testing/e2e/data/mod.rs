@@ -3,6 +3,7 @@
 mod archive;
 mod backup;
 mod blobs;
+mod bucket;
 mod delete;
 pub mod notes;
 mod races;

@@ -264,7 +264,7 @@ async fn import_first_release(store: &Store, notes: [(String, &str); 3]) -> Tena
 
     let mut import = store.begin_import(&ArchiveHeader::default()).await.unwrap();
     let tenant = import.tenant();
-    import.add(&block).await.unwrap();
+    import.add(block).await.unwrap();
     import.finish("old", None).await.unwrap();
     tenant
 }

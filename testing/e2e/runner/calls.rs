@@ -96,6 +96,21 @@ async fn the_policy_and_the_mode_keep_a_call_from_running() {
 }
 
 #[tokio::test]
+async fn a_turn_that_is_asked_again_may_do_no_more_than_the_first_time_unless_it_says_so() {
+    let (stage, (tools, spec)) = (Stage::start().await, office().await);
+    let turns = ["c1", "c2", "c3"].map(|id| [call(id, "office__count", json!({})), say("Oh.")]);
+    let chat = stage.chat(spec, turns.into_iter().flatten()).await;
+
+    let mut run_id = chat.send_with("Go", json!({"options": {"mode": "AGENT_MODE_DRY_RUN"}})).await;
+    for (options, call_count) in [(json!(null), 0), (json!({}), 1)] {
+        chat.completion_of(&run_id).await;
+        run_id = chat.send_with("Again", json!({"replaceRunId": run_id, "options": options})).await;
+        chat.completion_of(&run_id).await;
+        assert_eq!(tools.count(), call_count);
+    }
+}
+
+#[tokio::test]
 async fn a_call_that_cannot_run_goes_back_to_the_model_as_an_error() {
     let (stage, (tools, spec)) = (Stage::start().await, office().await);
     let replies = [

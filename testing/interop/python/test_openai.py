@@ -109,4 +109,4 @@ def test_a_conversations_session_pops_and_clears(settings):
 def test_the_readme_and_the_guide_run(run_guide, capsys):
     run_guide("README.md")
     assert capsys.readouterr().out.startswith("You said: ")
-    assert run_guide("docs/openai.md")["response"].status == "completed"
+    assert run_guide("docs/guides/openai.md")["response"].status == "completed"

@@ -153,8 +153,10 @@ def test_a_graph_goes_on_from_its_history_and_a_tools_own_model_and_error_keep_t
 
 def test_the_guides_run(run_guide, lines, settings):
     agents.set_default_openai_api("chat_completions")
-    run_guide("docs/openai-agents.md", agent=agents.Agent(name="forecaster", tools=[agents.function_tool(weather)]))
+    run_guide(
+        "docs/guides/openai-agents.md", agent=agents.Agent(name="forecaster", tools=[agents.function_tool(weather)])
+    )
     assert lines("chat-1") == TWO_TURNS
 
-    run_guide("docs/langgraph.md", graph=build_graph())
+    run_guide("docs/guides/langgraph.md", graph=build_graph())
     assert lines("chat-2") == TWO_TURNS

@@ -36,7 +36,7 @@ const model = createServer(async (request, response) => {
 await once(model.listen(0, "127.0.0.1").unref(), "listening");
 
 test("the guide's program goes on from Turnlog with an empty home", { timeout: 300_000 }, async () => {
-  const guide = await readFile(join(import.meta.dirname, "../../../docs/claude-agent-sdk.md"), "utf8");
+  const guide = await readFile(join(import.meta.dirname, "../../../docs/guides/claude-agent-sdk.md"), "utf8");
   const [source, cwd] = [/```python\n(.*?)```/s.exec(guide)?.[1] ?? "", await scratchFolder()];
   const { port } = /** @type {import("node:net").AddressInfo} */ (model.address());
 

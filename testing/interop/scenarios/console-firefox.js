@@ -13,9 +13,7 @@ test("a new user makes an agent, gets a streamed answer, approves a call and fin
   const [model, rest] = [new Model(), gate()];
   model.on("Hello", ["Hel", rest, "lo, **puffin**"]);
   model.on("Note it", [{ tool: "remember", input: { note: "puffins" } }], ["Noted"]);
-  // Firefox has no command for emulating these.
-  const asTheyAre = { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null };
-  const tab = new Tab(server, await browser.newPage(asTheyAre));
+  const tab = new Tab(server, await browser.newPage());
 
   await tab.page.goto(server.consoleLink, { waitUntil: "commit" });
   await tab.page.getByRole("link", { name: "Set up an agent" }).click();

@@ -20,7 +20,7 @@ test("there is no default secret: Compose refuses to start without its own, and 
     Object.values(services)
       .flatMap((service) => Object.entries(service.environment ?? {}))
       .filter(([name]) => /PASSWORD|_KEY|(DATABASE|NATS)_URL/.test(name))
-      .map(([, value]) => value);
+      .flatMap(([, value]) => value ?? []);
   const [ours, theirs] = [secrets(compose), secrets(await readCompose(bare))];
 
   assert.ok(ours.length > 10);
@@ -61,7 +61,7 @@ test("Prometheus accepts its settings, and the alerts pass their tests", async (
 });
 
 test("each alert has a test, and a row in the manual", async () => {
-  const files = ["deploy/prometheus/alerts.yml", "deploy/prometheus/alerts.test.yml", "docs/operations.md"];
+  const files = ["deploy/prometheus/alerts.yml", "deploy/prometheus/alerts.test.yml", "docs/operations/runbook.md"];
   const [alerts, ...others] = await Promise.all(
     files.map(async (file) => new Set((await readFile(join(root, file), "utf8")).match(/\bTurnlog[A-Z]\w+/g))),
   );

@@ -2,13 +2,13 @@
 
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
-import { readdir, readFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import OpenAI from "openai";
 
-import { root, run } from "../support/compose.js";
+import { allPaths, readAll, root, run } from "../support/compose.js";
 import { Edge } from "../support/edge.js";
 import { Model, gate } from "../support/model.js";
 import { SERVICES, Stack } from "../support/stack.js";
@@ -108,21 +108,15 @@ test("the console's page passes, with its scripts and styles", async () => {
 });
 
 test("every method and route reaches the service that has it", async () => {
-  const methods = (await readAll(join(root, "proto/turnlog/v1"), ".proto")).flatMap((text) =>
-    [...text.matchAll(/^ *rpc (\w+)/gm)].map(([, name]) => `/turnlog.v1.${/^service (\w+)/m.exec(text)?.[1]}/${name}`),
-  );
-  const routes = (await readAll(join(root, "services"), ".rs")).flatMap((text) =>
-    [...text.matchAll(/\.(?:get|post|put|delete)\(\s*"(\/v1\/[^"]+)"/g)].map(([, path]) =>
-      path.replace(/\{.*?\}/g, "x"),
-    ),
-  );
-  assert.ok(methods.length > 30 && routes.length > 5);
-
-  // Only a service that has the route asks for a key.
+  // Only a service that has the route asks for a key or, for signing in, looks for the tenant.
   const stranger = new Edge(stack, "unknown");
-  for (const path of [...methods, ...routes]) {
+  for (const path of await allPaths()) {
     const answers = await Promise.all(["GET", "POST"].map((method) => stranger.fetch(path, { method })));
-    assert.match(answers.map(({ body }) => body).join(), /invalid_key/, path);
+    assert.match(
+      answers.map(({ body }) => body).join(),
+      path.endsWith("SignIn") ? /invalid_request|not_found|invalid_id/ : /invalid_key/,
+      path,
+    );
   }
 });
 
@@ -217,16 +211,6 @@ test("no log or span holds a query, not even when nginx cannot reach the service
 function append(sessionId, runId, ...bodies) {
   const events = bodies.map((body, index) => ({ eventId: `e${index}`, runId, ...body }));
   return edge.call("IngestService/Append", { sessionId, events, receiptsOnFailure: true });
-}
-
-/**
- * The text of each file under a folder whose name has this ending.
- * @param {string} folder
- * @param {string} ending
- */
-async function readAll(folder, ending) {
-  const names = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith(ending));
-  return Promise.all(names.map((name) => readFile(join(folder, name), "utf8")));
 }
 
 /** @typedef {{ service?: string, traceId: string, parentId: string, id: string, name: string }} Span */

@@ -43,7 +43,12 @@ export async function checkSession(server, session, { everyFrame = false } = {})
  * @returns {Promise<Shown>}
  */
 export async function history(server, session) {
-  const messages = await server.export(session, "messages");
+  // A stream has told of what was later taken back, and a page reloads when it hears of the rewind.
+  const request = { sessionId: session, includeRewound: true, pageSize: 1_000 };
+  const { messages = [], nextPageToken } = /** @type {{ messages?: any[], nextPageToken?: string }} */ (
+    await server.call("SessionService/ListMessages", request)
+  );
+  assert.equal(nextPageToken, undefined);
   const answers = messages.filter(
     (message) => message.kind === "MESSAGE_KIND_MESSAGE" && message.role === "ROLE_ASSISTANT" && !message.scopeId,
   );

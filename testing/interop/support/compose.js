@@ -1,7 +1,7 @@
 // A private copy of the deployment's files, with secrets and a certificate of its own.
 
 import { execFile } from "node:child_process";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdtemp, readFile, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { after } from "node:test";
@@ -43,4 +43,28 @@ export async function copyFiles() {
 export async function readCompose(folder, ...overrides) {
   const files = ["docker-compose.yml", ...overrides].flatMap((file) => ["--file", file]);
   return JSON.parse(await run("docker-compose", [...files, "config", "--format", "json"], { cwd: folder }));
+}
+
+/** The path of every method and route, from the sources. */
+export async function allPaths() {
+  const methods = (await readAll(join(root, "proto/turnlog/v1"), ".proto")).flatMap((text) =>
+    [...text.matchAll(/^ *rpc (\w+)/gm)].map(([, name]) => `/turnlog.v1.${/^service (\w+)/m.exec(text)?.[1]}/${name}`),
+  );
+  const routes = (await readAll(join(root, "services"), ".rs")).flatMap((text) =>
+    [...text.matchAll(/\.(?:get|post|put|delete)\(\s*"(\/v1\/[^"]+)"/g)].map(([, path]) =>
+      path.replace(/\{.*?\}/g, "x"),
+    ),
+  );
+  assert.ok(methods.length > 30 && routes.length > 5);
+  return [...methods, ...routes];
+}
+
+/**
+ * The text of each file under a folder whose name has this ending.
+ * @param {string} folder
+ * @param {string} ending
+ */
+export async function readAll(folder, ending) {
+  const names = (await readdir(folder, { recursive: true })).filter((name) => name.endsWith(ending));
+  return Promise.all(names.map((name) => readFile(join(folder, name), "utf8")));
 }

@@ -21,10 +21,15 @@ pub struct Node {
 impl Node {
     /// Starts a primary, and a relay before it.
     pub async fn start() -> Result<(Node, Relay)> {
+        let node = Node::start_alone().await?;
+        let relay = Relay::start(node.postgres.url()).await?;
+        Ok((node, relay))
+    }
+
+    /// Starts a primary.
+    pub async fn start_alone() -> Result<Node> {
         let folder = TempDir::with_prefix("turnlog-primary-")?;
-        let postgres = Postgres::start(&folder).await?;
-        let relay = Relay::start(postgres.url()).await?;
-        Ok((Node { postgres, _folder: folder }, relay))
+        Ok(Node { postgres: Postgres::start(&folder).await?, _folder: folder })
     }
 
     /// Starts a standby of this server, which no commit waits for.

@@ -23,8 +23,10 @@ mod database;
 mod failover;
 mod nats_cluster;
 mod pgbouncer;
+mod ports;
 mod relay;
 mod replica;
+mod seaweed;
 mod service;
 
 pub use balancer::Balancer;
@@ -37,4 +39,5 @@ pub use nats_cluster::NatsCluster;
 pub use pgbouncer::PgBouncer;
 pub use relay::{Cut, Relay};
 pub use replica::Replica;
+pub use seaweed::Seaweed;
 pub use service::Service;

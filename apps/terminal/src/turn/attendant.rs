@@ -219,7 +219,14 @@ impl Attendant {
     async fn may(&self, asked: &InteractionRequested) -> bool {
         match &self.terminal {
             _ if self.approves_all || self.is_always_allowed(asked) => true,
-            Some(terminal) => self.ask_permission(terminal, asked).await,
+            Some(terminal) => loop {
+                let shown = || self.tools.preview(&asked.subject, &asked.detail).map(|change| change.before);
+                let (before, is_allowed) = (shown(), self.ask_permission(terminal, asked).await);
+                if !is_allowed || shown() == before {
+                    break is_allowed;
+                }
+                output::note("The file has changed meanwhile, so the change is another.");
+            },
             None => {
                 output::note(format!(
                     "Denied `{}`: there is no terminal to ask in. --yes allows it.",

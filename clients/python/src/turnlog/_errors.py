@@ -32,7 +32,14 @@ class TurnlogError(Exception):
     @property
     def is_passing(self) -> bool:
         """Whether the same call may yet succeed."""
-        return self.reason in ("unavailable", "deadline_exceeded", "cancelled", "rate_limited", "storage_full")
+        return self.reason in (
+            "unavailable",
+            "deadline_exceeded",
+            "cancelled",
+            "rate_limited",
+            "storage_full",
+            "blob_store_unavailable",
+        )
 
 
 class RunLost(TurnlogError):

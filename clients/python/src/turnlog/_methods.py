@@ -375,6 +375,12 @@ class Methods(ABC):
         """Tells how much is left to remake."""
         return self._call("AdminService/GetRebuild", v1.GetRebuildRequest(tenant=tenant), v1.GetRebuildResponse)
 
+    def move_blobs(self, tenant: str | None = None, *, page_token: str | None = None) -> v1.MoveBlobsResponse:
+        """Moves some of the files that Postgres holds into the blob store. It takes the operator's key."""
+        return self._call(
+            "AdminService/MoveBlobs", v1.MoveBlobsRequest(tenant=tenant, page_token=page_token), v1.MoveBlobsResponse
+        )
+
     def get_retention(
         self,
     ) -> v1.GetRetentionResponse:

@@ -11,7 +11,7 @@ fn assert_has_rows(page: &str, rows: impl Iterator<Item = String>) {
 #[test]
 fn every_reason_is_listed_with_its_code_and_meaning() {
     let row = |reason: &Reason| format!("| `{reason}` | {:?} | {} |", reason.code(), reason.meaning());
-    assert_has_rows("errors.md", Reason::ALL.iter().map(row));
+    assert_has_rows("reference/errors.md", Reason::ALL.iter().map(row));
 }
 
 #[test]
@@ -20,5 +20,5 @@ fn every_limit_is_listed_with_its_value() {
         max if max % (1 << 20) == 0 => format!("| `{}` | {} MiB |", limit.name, max >> 20),
         max => format!("| `{}` | {max} |", limit.name),
     };
-    assert_has_rows("configuration.md", limits::ALL.iter().map(row));
+    assert_has_rows("reference/limits.md", limits::ALL.iter().map(row));
 }

@@ -1,4 +1,4 @@
-//! Dependencies between the workspace's packages run one way, as `docs/architecture.md` says.
+//! Dependencies between the workspace's packages run one way, as `docs/internals/architecture.md` says.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;

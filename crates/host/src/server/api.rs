@@ -1,13 +1,17 @@
 //! What a service offers on its port.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
+use std::sync::Arc;
 
 use anyhow::Context;
 use axum::Router;
 use axum::extract::Request;
 use axum::response::Response;
-use http::Method;
+use http::{Extensions, Method};
 use prost_reflect::{DescriptorPool, MethodDescriptor};
+use serde::Serialize;
+use tonic::Status;
 use tonic::body::Body;
 use tonic::server::NamedService;
 use tower::Service;
@@ -16,6 +20,8 @@ use turnlog_core::limits;
 use turnlog_proto::v1;
 
 use super::grpc::Grpc;
+use super::method::Served;
+use super::shortcut::{self, Shortcut};
 use super::{Routes, descriptors, method};
 
 /// A generated server of the contract.
@@ -54,6 +60,7 @@ grpc_services! {
 #[must_use]
 pub struct Api {
     grpc: Vec<(&'static str, Grpc)>,
+    shortcuts: HashMap<&'static str, Shortcut>,
     http: Routes,
     pub(super) public: Router,
 }
@@ -73,6 +80,19 @@ impl Api {
         self
     }
 
+    /// Has `handle` answer those JSON bodies of the method at `path` that it will, with no gRPC call in between.
+    pub fn json_shortcut<
+        Reply: Serialize,
+        Answer: Future<Output = Result<Reply, Status>> + Send + 'static,
+    >(
+        mut self,
+        path: &'static str,
+        handle: impl Fn(&Extensions, &str) -> Option<Answer> + Send + Sync + 'static,
+    ) -> Api {
+        self.shortcuts.insert(path, shortcut::of(handle));
+        self
+    }
+
     /// Adds plain HTTP routes.
     pub fn http(mut self, routes: Routes) -> Api {
         self.http.router = self.http.router.merge(routes.router);
@@ -89,6 +109,7 @@ impl Api {
     /// Adds all that `other` offers.
     pub fn merge(mut self, other: Api) -> Api {
         self.grpc.extend(other.grpc);
+        self.shortcuts.extend(other.shortcuts);
         self.http(other.http).public(other.public)
     }
 
@@ -108,7 +129,8 @@ impl Api {
         let mut router = self.http.router;
 
         for (path, method, grpc) in methods {
-            let call = move |request| method::call(method.clone(), grpc.clone(), request);
+            let served = Arc::new(Served { method, grpc, shortcut: self.shortcuts.get(&*path).cloned() });
+            let call = move |request| method::call(Arc::clone(&served), request);
             router = router.route_service(&path, tower::service_fn(call));
         }
         Ok(router)

@@ -17,8 +17,9 @@ use turnlog_core::limits::Limit;
 use turnlog_core::{Fault, Reason};
 
 use super::HttpError;
-use super::grpc::{Grpc, PREFIX_BYTES, media_type};
-use super::upload::{Upload, convert};
+use super::grpc::{PREFIX_BYTES, media_type};
+use super::method::Served;
+use super::upload::{INLINE_BYTES, Upload, convert};
 
 /// JSON itself, and what `curl -d`, `fetch` and bare HTTP libraries send when they are told no type.
 const JSON_TYPES: [&str; 4] = ["application/json", "application/x-www-form-urlencoded", "text/plain", ""];
@@ -26,8 +27,7 @@ const JSON_TYPES: [&str; 4] = ["application/json", "application/x-www-form-urlen
 const REPLY_COPIES: usize = 8;
 
 pub(super) async fn call(
-    method: &MethodDescriptor,
-    grpc: Grpc,
+    Served { method, grpc, shortcut }: &Served,
     request: Request,
     mut upload: Upload,
     limit: Limit,
@@ -39,17 +39,25 @@ pub(super) async fn call(
 
     let (mut head, _) = request.into_parts();
     let (body, input) = (upload.json(limit).await?, method.input());
+    if body.len() <= INLINE_BYTES
+        && let Some(answer) = shortcut.as_ref().and_then(|shortcut| shortcut(&head.extensions, &body))
+    {
+        return Ok(json_response(answer.await?));
+    }
     let message = convert(body.len(), move || to_grpc(input, &body)).await?;
 
     head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
     head.headers.remove(CONTENT_LENGTH);
     head.headers.remove("grpc-accept-encoding");
-    let Ok(response) = grpc.oneshot(Request::from_parts(head, Body::from(message))).await;
+    let Ok(response) = grpc.clone().oneshot(Request::from_parts(head, Body::from(message))).await;
 
     let (reply, output) = (read_reply(response).await?, method.output());
     upload.memory.set(REPLY_COPIES * reply.len());
-    let json = convert(reply.len(), move || to_json(output, reply)).await?;
-    Ok(([(CONTENT_TYPE, "application/json")], json).into_response())
+    Ok(json_response(convert(reply.len(), move || to_json(output, reply)).await?))
+}
+
+fn json_response(json: Vec<u8>) -> Response {
+    ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], Body::from(json)).into_response()
 }
 
 fn check_form(method: &MethodDescriptor, request: &Request) -> Result<(), HttpError> {
@@ -120,7 +128,7 @@ fn to_json(output: MessageDescriptor, reply: Bytes) -> Result<Vec<u8>, Fault> {
     Ok(json)
 }
 
-fn internal(error: impl std::fmt::Display) -> Fault {
+pub(super) fn internal(error: impl std::fmt::Display) -> Fault {
     tracing::error!(%error, "a call could not be converted between JSON and gRPC");
     Reason::Internal.because("the call could not be converted between JSON and gRPC")
 }

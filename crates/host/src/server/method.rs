@@ -1,7 +1,7 @@
 //! A call to one method, by gRPC or as JSON.
 
 use std::convert::Infallible;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use axum::body::Body;
 use axum::extract::Request;
@@ -14,24 +14,29 @@ use turnlog_quotas::{MemoryBudget, Work};
 
 use super::grpc::{Grpc, is_grpc};
 use super::grpc_messages::GrpcMessages;
+use super::shortcut::Shortcut;
 use super::{Upload, json};
 
 /// Health and reflection pass no guard, so anybody may call them.
 const PUBLIC_REQUEST_BYTES: Limit = Limit { name: "max_public_request_bytes", max: 16 * 1_024 };
 static PUBLIC_MEMORY: LazyLock<MemoryBudget> = LazyLock::new(|| MemoryBudget::new(8 << 20));
 
-pub(super) async fn call(
-    method: MethodDescriptor,
-    grpc: Grpc,
-    mut request: Request,
-) -> Result<Response, Infallible> {
+/// A method, and what answers it.
+pub(super) struct Served {
+    pub method: MethodDescriptor,
+    pub grpc: Grpc,
+    pub shortcut: Option<Shortcut>,
+}
+
+pub(super) async fn call(served: Arc<Served>, mut request: Request) -> Result<Response, Infallible> {
+    let Served { method, grpc, .. } = &*served;
     let (work, limit) = match request.extensions().get::<Work>() {
         Some(work) => (work.clone(), REQUEST_BYTES),
         None => (PUBLIC_MEMORY.work(TenantId(Default::default())), PUBLIC_REQUEST_BYTES),
     };
     let upload = Upload::new(std::mem::take(request.body_mut()), &work);
     if !is_grpc(request.headers()) {
-        return Ok(json::call(&method, grpc, request, upload, limit).await.into_response());
+        return Ok(json::call(&served, request, upload, limit).await.into_response());
     }
 
     let mut messages = GrpcMessages::new(upload, method.input(), limit);
@@ -42,5 +47,5 @@ pub(super) async fn call(
             Err(status) => return Ok(status.into_http()),
         },
     };
-    Ok(grpc.oneshot(request).await?.map(Body::new))
+    Ok(grpc.clone().oneshot(request).await?.map(Body::new))
 }

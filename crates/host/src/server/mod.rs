@@ -18,6 +18,7 @@ mod openai_error;
 mod pace;
 mod probes;
 mod routes;
+mod shortcut;
 mod span;
 mod tls;
 mod upload;

@@ -19,7 +19,7 @@ use super::pace::Pace;
 /// A body is admitted for this much of what it announces, before any of it is read.
 const FIRST_BYTES: usize = 64 * 1_024;
 /// Converting more than this would hold up the other calls on a runtime's thread.
-const INLINE_BYTES: usize = 256 * 1_024;
+pub(super) const INLINE_BYTES: usize = 256 * 1_024;
 
 /// A request's body, and the memory that is reserved for it until this is dropped.
 pub struct Upload {

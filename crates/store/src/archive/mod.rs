@@ -3,10 +3,10 @@
 //! Both take as long as their caller does, so each has a connection of its own. Dropping one ends it at once.
 
 pub mod file;
+mod files;
 mod tables;
 
 use std::mem;
-use std::sync::Arc;
 
 use async_stream::try_stream;
 use futures::{Stream, TryStreamExt};
@@ -20,7 +20,8 @@ use turnlog_proto::internal::{ArchiveCell, ArchiveHeader, ArchiveRows};
 use turnlog_proto::v1::{ArchiveSummary, Quotas};
 use uuid::Uuid;
 
-use self::tables::TABLES;
+use self::files::take_file;
+use self::tables::{BLOBS_TABLE, TABLES};
 use crate::tenants::equip;
 use crate::{BEGIN_SNAPSHOT, Connection, Error, Result, Store, Workload};
 
@@ -34,6 +35,7 @@ const WEBHOOKS_TABLE: &str = "webhooks";
 /// A tenant in the making, which nobody sees until [`TenantImport::finish`].
 #[derive(Debug)]
 pub struct TenantImport {
+    store: Store,
     connection: Connection,
     tenant: TenantId,
 }
@@ -41,10 +43,11 @@ pub struct TenantImport {
 impl Store {
     /// The blocks of the tenant's archive, as it stands at the first of them.
     pub fn export_tenant(&self, tenant: TenantId) -> impl Stream<Item = Result<Kind>> + use<> {
-        let server = Arc::clone(&self.server);
+        let store = self.clone();
 
         try_stream! {
-            let mut connection = server.connect(Workload::Archive).await?;
+            let mut connection = store.server.connect(Workload::Archive).await?;
+            sqlx::query("SELECT keep_blob_objects($1)").bind(tenant.0).execute(&mut connection).await?;
             sqlx::query(BEGIN_SNAPSHOT).execute(&mut connection).await?;
             yield Kind::Header(header(&mut connection, tenant).await?);
 
@@ -52,8 +55,11 @@ impl Store {
                 let mut rows = sqlx::query(AssertSqlSafe(table.select())).bind(tenant.0).fetch(&mut connection);
                 let (mut block, mut size_bytes) = (Vec::new(), 0);
 
-                while let Some(row) = rows.try_next().await? {
-                    let row = table.read(&row)?;
+                while let Some(stored) = rows.try_next().await? {
+                    let mut row = table.read(&stored)?;
+                    if table.name == BLOBS_TABLE {
+                        store.fill_file(tenant, &stored, &mut row).await?;
+                    }
                     size_bytes += row.encoded_len();
                     block.push(row);
 
@@ -85,7 +91,7 @@ impl Store {
             .bind(header.create_time_us)
             .execute(&mut connection)
             .await?;
-        Ok(TenantImport { connection, tenant })
+        Ok(TenantImport { store: self.clone(), connection, tenant })
     }
 }
 
@@ -96,17 +102,20 @@ impl TenantImport {
     }
 
     /// Adds a block's rows.
-    pub async fn add(&mut self, block: &ArchiveRows) -> std::result::Result<(), Fault> {
+    pub async fn add(&mut self, mut block: ArchiveRows) -> std::result::Result<(), Fault> {
         let unknown = || {
             Reason::InvalidArchive
                 .because(format!("the archive has rows of {:?} that this release cannot take", block.table))
         };
-        let table = TABLES.iter().find(|table| table.describes(block)).ok_or_else(unknown)?;
+        let table = TABLES.iter().find(|table| table.describes(&block)).ok_or_else(unknown)?;
+
+        let has_files = table.name == BLOBS_TABLE && self.store.bucket.is_some();
+        let files = block.rows.iter_mut().filter(|_| has_files).filter_map(take_file).collect();
         let arguments = table.arguments(self.tenant, &block.rows).ok_or_else(unknown)?;
 
         let insert = sqlx::query_with(AssertSqlSafe(table.insert()), arguments);
         insert.execute(&mut self.connection).await.map_err(Error::from)?;
-        Ok(())
+        Ok(self.store.place_files(&mut self.connection, self.tenant, files).await?)
     }
 
     /// What has been added so far.

@@ -15,6 +15,16 @@ const OF_SESSIONS: &str = "session_uuid IN (SELECT session_uuid FROM sessions WH
 const NEEDED_BLOBS: &str = "(due_time_us IS NULL OR due_time_us > (SELECT now_us())
     OR EXISTS (SELECT FROM blob_references AS held WHERE (held.tenant_id, held.blob_id) = ($1, blobs.blob_id)))";
 
+pub(super) const BLOBS_TABLE: &str = "blobs";
+const BLOB_COLUMNS: &[(&str, Type)] = &[
+    ("blob_id", Text),
+    ("create_time_us", Number),
+    ("hold_time_us", Number),
+    ("due_time_us", Number),
+    ("content", Bytes),
+    ("is_payload", Flag),
+];
+
 /// In the order of an archive. Secrets are first, so that a wrong key is found before the bulk is sent.
 pub(super) const TABLES: &[Table] = &[
     Table::whole(super::SECRETS_TABLE, &[("name", Text), ("sealed", Bytes), ("update_time_us", Number)]),
@@ -127,17 +137,8 @@ pub(super) const TABLES: &[Table] = &[
         columns: &[("session_uuid", Id), ("event_id", Text), ("seq", Number)],
         condition: OF_SESSIONS,
     },
-    Table {
-        name: "blobs",
-        columns: &[
-            ("blob_id", Text),
-            ("create_time_us", Number),
-            ("hold_time_us", Number),
-            ("due_time_us", Number),
-            ("content", Bytes),
-        ],
-        condition: NEEDED_BLOBS,
-    },
+    Table { name: BLOBS_TABLE, columns: BLOB_COLUMNS, condition: NEEDED_BLOBS },
+    Table::import_only(BLOBS_TABLE, BLOB_COLUMNS.split_at(5).0),
     Table::whole("blob_references", &[("session_uuid", Id), ("blob_id", Text), ("refer_time_us", Number)]),
 ];
 
@@ -154,7 +155,7 @@ enum Type {
 }
 
 pub(super) struct Table {
-    name: &'static str,
+    pub name: &'static str,
     columns: &'static [(&'static str, Type)],
     /// Which of the tenant's rows to take.
     condition: &'static str,
@@ -177,7 +178,8 @@ impl Table {
             Decimal => format!("{name}::text"),
             _ => (*name).to_owned(),
         };
-        let columns: Vec<String> = self.columns.iter().map(cast).collect();
+        let mut columns: Vec<String> = self.columns.iter().map(cast).collect();
+        columns.extend((self.name == BLOBS_TABLE).then(|| "object_id, size_bytes".to_owned()));
         format!(
             "SELECT {} FROM {} WHERE tenant_id = $1 AND {}",
             columns.join(", "),
@@ -192,7 +194,7 @@ impl Table {
             let value = match kind {
                 Number | Flag => row.try_get::<Option<i64>, _>(index)?.map(Value::Number),
                 Text | Decimal => row.try_get::<Option<String>, _>(index)?.map(Value::Text),
-                Bytes => Some(Value::Bytes(row.try_get::<Vec<u8>, _>(index)?.into())),
+                Bytes => row.try_get::<Option<Vec<u8>>, _>(index)?.map(|bytes| Value::Bytes(bytes.into())),
                 Id => Some(Value::Bytes(row.try_get::<Uuid, _>(index)?.as_bytes().to_vec().into())),
             };
             Ok(ArchiveCell { value })

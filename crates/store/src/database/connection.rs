@@ -23,7 +23,8 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 /// seconds, so that a pause of this process is not taken for silence.
 const SILENT_CHECKS: u32 = 3;
 
-/// An idle connection is tested before its next use only after this long.
+/// An idle connection is tested before its next use only after this long. The commit's never is: every event would
+/// wait for that, and a commit that fails is sent again.
 const TRUSTED_FOR: Duration = Duration::from_millis(20);
 const PING_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -44,6 +45,7 @@ struct Health {
     server: Arc<Server>,
     backend: Backend,
     statement_timeout: Duration,
+    trusted_for: Duration,
     state: State,
     open_time: Instant,
 }
@@ -64,8 +66,15 @@ impl Connection {
         workload: Workload,
     ) -> Connection {
         let (open_time, statement_timeout) = (Instant::now(), workload.statement_timeout());
-        let health =
-            Health { server, backend, statement_timeout, state: State::IdleSince(open_time), open_time };
+        let trusted_for = if matches!(workload, Workload::Commits) { Duration::MAX } else { TRUSTED_FOR };
+        let health = Health {
+            server,
+            backend,
+            statement_timeout,
+            trusted_for,
+            state: State::IdleSince(open_time),
+            open_time,
+        };
         Connection { raw, health, is_in_transaction: false }
     }
 
@@ -88,7 +97,7 @@ impl Connection {
             return Err(timed_out());
         }
         match self.health.state {
-            State::IdleSince(time) if time.elapsed() <= TRUSTED_FOR => Ok(()),
+            State::IdleSince(time) if time.elapsed() <= self.health.trusted_for => Ok(()),
             _ => self.health.call(within(PING_TIMEOUT, self.raw.ping())).await,
         }
     }

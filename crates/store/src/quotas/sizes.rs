@@ -50,7 +50,7 @@ impl Store {
         // `octet_length` reads a value's header, and never its content.
         let measured_bytes: i64 = sqlx::query_scalar(
             "SELECT (SELECT coalesce(sum(octet_length(events)), 0) FROM log WHERE tenant_id = $1)
-                  + (SELECT coalesce(sum(octet_length(content)), 0) FROM blobs WHERE tenant_id = $1)
+                  + (SELECT coalesce(sum(coalesce(octet_length(content), size_bytes)), 0) FROM blobs WHERE tenant_id = $1)
                   + (SELECT coalesce(sum(octet_length(name) + octet_length(spec)), 0)
                      FROM agents WHERE tenant_id = $1)
                   + (SELECT coalesce(sum(octet_length(note)), 0) FROM notes WHERE tenant_id = $1)

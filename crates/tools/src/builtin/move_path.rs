@@ -48,6 +48,8 @@ fn run(workspace: &Workspace, arguments: &str) -> Result<String, String> {
         .make_parents(target)
         .and_then(|()| files.dir.rename(source, &files.dir, target))
         .map_err(cannot("move to", &to))?;
-    workspace.note_change(&Change::Moved { from: from.clone(), to: to.clone(), replaced: backup.0.clone() });
+    let (replaced, sha256) =
+        (backup.0.clone(), workspace.change_list.as_ref().and_then(|_| workspace.hash_of(target)));
+    workspace.note_change(&Change::Moved { from: from.clone(), to: to.clone(), replaced, sha256 });
     Ok(format!("Moved `{from}` to `{to}`.{backup}"))
 }

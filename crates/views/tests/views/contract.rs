@@ -7,7 +7,7 @@ use turnlog_views::{FORMATS, Format, format};
 
 use crate::support::{INTERNAL, OPAQUE, SESSION_ID, for_generated_logs, sample, values};
 
-const DOCS: &str = include_str!("../../../../docs/views.md");
+const DOCS: &str = include_str!("../../../../docs/reference/views.md");
 
 fn formats() -> impl Iterator<Item = &'static Format> {
     FORMATS.iter().copied()
@@ -60,7 +60,7 @@ fn the_docs_have_the_table_of_the_registry() {
     };
     let table = format!("|---|---|---|---|---|\n{}\n", formats().map(row).collect::<String>());
 
-    assert!(DOCS.contains(&table), "docs/views.md should have this table:\n{table}");
+    assert!(DOCS.contains(&table), "docs/reference/views.md should have this table:\n{table}");
 }
 
 fn leaks(format: &Format, events: &[Event]) -> bool {

@@ -106,7 +106,7 @@ impl Ingest {
 
         let summary = loop {
             match reader.next().await? {
-                Kind::Rows(rows) if !holds_secrets(&rows) => import.add(&rows).await?,
+                Kind::Rows(rows) if !holds_secrets(&rows) => import.add(rows).await?,
                 Kind::Rows(_) if options.without_secrets => {}
                 Kind::Rows(mut rows) => {
                     let transfer_key = transfer_key(&header, &options)?;
@@ -115,7 +115,7 @@ impl Ingest {
                         Cipher { tenant: exported, transfer_key },
                         Cipher::stored(tenant),
                     )?;
-                    import.add(&rows).await?;
+                    import.add(rows).await?;
                 }
                 Kind::End(summary) if summary == import.summary().await? => break summary,
                 _ => return Err(invalid("the archive's blocks do not add up to its end mark")),

@@ -94,7 +94,7 @@ export async function agentForm({ name, version, spec = {} }, save, signal) {
   const showKey = () => void (pasted.hidden = key.value !== NEW_KEY);
   const fields = [
     textField("Name", "name", { value: name, required: true, readonly: version > 0 }),
-    textField("Description", "description", { value: description }),
+    field("Description", h("textarea", { name: "description", rows: 1 }, description)),
     field("Provider", select({ name: "provider" }, PROVIDERS, provider)),
     textField("Model", "model", { value: model, autofocus: version === 0, hint: "Its id, as the provider lists it" }),
     textField("Base URL", "baseUrl", {

@@ -128,7 +128,7 @@ function toFilter({ status, agent, user, labels, days }) {
     status: status ? `SESSION_STATUS_${status.toUpperCase()}` : undefined,
     agent,
     endUser: user,
-    labels: readLabels(labels, ","),
+    labels: readLabels(labels, /,(?=[^,]*=)/),
     updated: days ? { startTime: new Date(Date.now() - Number(days) * DAY_MS) } : undefined,
   };
 }

@@ -9,6 +9,8 @@ import { spinner } from "../ui/status.js";
 
 /** @import { Part } from "../api/types.js" */
 
+const SHOWN_TYPES = /^(text\/|image\/(?!svg)|application\/(json|pdf)$)/;
+
 /**
  * @param {Part[]} parts those that it begins with
  * @param {HTMLElement} target what takes files that are dropped or pasted
@@ -88,8 +90,8 @@ export function createAttachments(parts, target, onChange) {
  */
 async function store(file) {
   const { blobId } = await (await send("/v1/blobs", { body: file })).json();
-  // A browser knows no type for most source files.
-  const isText = !file.type && !(await file.slice(0, 4096).text()).includes("\0");
-  const mediaType = file.type || (isText ? "text/plain" : "application/octet-stream");
+  // For most source files a browser knows no type, or one that does not say that it is text.
+  const isText = !SHOWN_TYPES.test(file.type) && !(await file.slice(0, 4096).text()).includes("\0");
+  const mediaType = isText ? "text/plain" : file.type || "application/octet-stream";
   return { artifact: { name: file.name, mediaType, blobId } };
 }

@@ -101,7 +101,7 @@ export function createComposer({ sessionId = "", agent, signal }) {
   /** @param {Part[]} parts */
   async function prepare(parts) {
     return {
-      sessionId: sessionId || (unanswered?.sessionId ?? `console-${randomId(6)}`),
+      sessionId: sessionId || `console-${randomId(6)}`,
       agent: await picker.chosen(),
       parts,
       busyPolicy: running.length > 0 ? policy.value : undefined,
@@ -118,6 +118,7 @@ export function createComposer({ sessionId = "", agent, signal }) {
     try {
       const sent = await call("ControlService/SendMessage", request);
       unanswered = undefined;
+      composer.sentParts.set(sent.inputId, request.parts);
       return sent;
     } catch (problem) {
       if (problem instanceof ApiError && !isOutage(problem)) unanswered = undefined;
@@ -145,6 +146,8 @@ export function createComposer({ sessionId = "", agent, signal }) {
     node: h("div", {}, stopping.node, form),
     focus: () => text.focus(),
     agent: picker.chosen,
+    /** @type {Map<string, Part[]>} what was sent from this box, by the input's id */
+    sentParts: new Map(),
     /** @type {(sessionId: string) => void} */
     onSent: () => {},
 

@@ -1,6 +1,6 @@
 // The top of a session's page: what it is, and what can be done to it.
 
-import { grant } from "../api/account.js";
+import { grant, may } from "../api/account.js";
 import { go, link, linkTo, sessionLink, setTitle } from "../routes.js";
 import { fill, h } from "../ui/dom.js";
 import { counted, facts, spending } from "../ui/format.js";
@@ -38,7 +38,7 @@ export function createHeading(live) {
     );
     fill(name, [h("h1", "clipped", sessionName(session)), sessionStatus(session)]);
     fill(about, [line, ...labels(session)]);
-    controls.hidden = live.isDeleted;
+    controls.hidden = !live.isChangeable;
     setTitle(sessionName(session));
   }
   return { node: h("div", "heading", h("div", "title", name, controls), about), update };
@@ -55,6 +55,6 @@ export function actions(sessionId) {
     "actions",
     action("search", "Find", () => go(link("search", { session: sessionId }))),
     !grant() && action("download", "Export", () => openExport(sessionId)),
-    !grant() && action("fork", "Fork", () => openFork(sessionId)),
+    may("write") && action("fork", "Fork", () => openFork(sessionId)),
   );
 }

@@ -1,6 +1,6 @@
 // A session as it stands now: its description, runs, history and queue, following its log.
 
-import { grant } from "../api/account.js";
+import { grant, may } from "../api/account.js";
 import { call, fitsInPath, isMissingSession } from "../api/client.js";
 import { poll } from "../api/poll.js";
 import { follow } from "../api/stream.js";
@@ -68,8 +68,13 @@ export class LiveSession {
     return Object.values(this.problems).some(isMissingSession);
   }
 
+  /** Whether it is there, and whoever is signed in may do more than read it. */
+  get isChangeable() {
+    return !this.isDeleted && (may("write") || !!grant());
+  }
+
   get takesMessages() {
-    return !this.isDeleted && this.session.status !== "SESSION_STATUS_ENDED";
+    return this.isChangeable && this.session.status !== "SESSION_STATUS_ENDED";
   }
 
   get running() {

@@ -127,7 +127,7 @@ function createNotice(live) {
     const problem = live.problems.refresh ?? live.problems.stream;
     const cause = problem instanceof ApiError ? problem.message : "The connection broke.";
 
-    if (live.isDeleted) fill(node, ["This session has been deleted."]);
+    if (live.isDeleted) fill(node, ["This session has been deleted, or is no longer yours to see."]);
     else fill(node, problem ? [spinner(), `${cause} Reconnecting.`] : []);
   }
   return { node, update };
@@ -141,15 +141,17 @@ function createNotice(live) {
 function createDock({ live, composer }) {
   // On a phone the focus would bring up the keyboard, over the answer that follows.
   const requests = createRequests({ onAnswering: () => isTouched() || composer.focus() });
-  const queue = createQueue(live, composer.restore);
+  const queue = createQueue(live, composer);
+  const waiting = h("div", "waiting", requests.node, queue.node);
   const ended = h("p", "notice", "This session has ended. Fork it to go on.");
 
   return {
-    node: h("div", "column dock", h("div", "waiting", requests.node, queue.node), composer.node, ended),
+    node: h("div", "column dock", waiting, composer.node, ended),
     update() {
       // What was being written stays within reach, even if the session is deleted under it.
-      composer.node.hidden = live.session.status === "SESSION_STATUS_ENDED";
-      ended.hidden = !composer.node.hidden;
+      ended.hidden = live.session.status !== "SESSION_STATUS_ENDED";
+      composer.node.hidden = !ended.hidden || !(live.isChangeable || live.isDeleted);
+      waiting.inert = !live.isChangeable;
       composer.update(live.session, live.running);
       requests.show(requestsOf(live.id, live.awaited, live.history.messages));
       queue.update();

@@ -1,18 +1,19 @@
 // The messages that wait for their turn, above the composer.
 
 import { call } from "../api/client.js";
+import { confirmThen } from "../ui/dialog.js";
 import { h, singleClick } from "../ui/dom.js";
 import { keyedList, redrawn } from "../ui/list.js";
 import { createAlert } from "../ui/states.js";
 import { badge } from "../ui/status.js";
 
-/** @import { Part, QueuedMessage } from "../api/types.js" */
+/** @import { QueuedMessage } from "../api/types.js" */
 
 /**
  * @param {import("./live.js").LiveSession} live
- * @param {(parts: Part[]) => void} onWithdrawn
+ * @param {import("./composer.js").Composer} composer which gets back what is withdrawn
  */
-export function createQueue(live, onWithdrawn) {
+export function createQueue(live, composer) {
   const node = h("div", "queue");
   const sessionId = live.id;
   const isSteering = (/** @type {QueuedMessage} */ { steeredRunId }) =>
@@ -22,9 +23,16 @@ export function createQueue(live, onWithdrawn) {
   async function withdraw({ inputId, seq, preview }) {
     // The preview is only the beginning, but it is all that an end user may read.
     const stored = await call("SessionService/GetEvent", { sessionId, seq }).catch(() => undefined);
-    const parts = stored?.event.inputQueued?.parts ?? [];
-    await call("ControlService/WithdrawMessage", { sessionId, inputId });
-    onWithdrawn(parts.length > 0 && parts.every((part) => !part.overflow) ? parts : [{ text: preview }]);
+    const parts = composer.sentParts.get(inputId) ?? stored?.event.inputQueued?.parts ?? [];
+    const isWhole = parts.length > 0 && parts.every((part) => !part.overflow);
+
+    const run = async () => {
+      await call("ControlService/WithdrawMessage", { sessionId, inputId });
+      composer.restore(isWhole ? parts : [{ text: preview }]);
+    };
+    if (isWhole || !preview?.endsWith(" cut …]")) return run();
+    const effect = "Only its beginning can be put back in the box.";
+    confirmThen({ title: "Withdraw this message?", effect, label: "Withdraw" }, run);
   }
 
   /** @param {QueuedMessage} message */

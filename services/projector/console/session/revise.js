@@ -32,12 +32,9 @@ export function openEdit(reading, question) {
   const text = submitOnEnter(h("textarea", { rows: 4 }, parts.flatMap((part) => part.text ?? []).join("\n\n")));
   const others = parts.filter((part) => part.text === undefined);
   const send = replacing(reading, question);
+  const edited = () => [...(text.value.trim() ? [{ text: text.value }] : []), ...others];
 
-  openDialog({
-    title: "Edit this message",
-    content: [field("Edited message", text), h("p", "muted", consequence(reading, question))],
-    action: { label: "Send again", run: () => send([...(text.value.trim() ? [{ text: text.value }] : []), ...others]) },
-  });
+  ask(reading, question, "Edit this message", [field("Edited message", text)], "Send again", () => send(edited()));
 }
 
 /**
@@ -48,10 +45,35 @@ export function openEdit(reading, question) {
 export async function retry(reading, question) {
   const send = replacing(reading, question);
   const run = () => send(question.parts ?? []);
-  if (laterCount(reading, question) === 0) return run();
+  if (laterCount(reading, question) > 0) return ask(reading, question, "Ask this again?", [], "Ask again", run);
 
-  const content = [h("p", {}, consequence(reading, question))];
-  openDialog({ title: "Ask this again?", content, action: { label: "Ask again", run } });
+  reading.composer.focus();
+  await run();
+}
+
+/**
+ * Says what would be taken back, and says so again if that has changed by the time of the answer.
+ * @param {Reading} reading
+ * @param {Message} question
+ * @param {string} title
+ * @param {HTMLElement[]} fields
+ * @param {string} label
+ * @param {() => Promise<void>} send
+ */
+function ask(reading, question, title, fields, label, send) {
+  const said = h("p", "muted", consequence(reading, question));
+  let [count, isConfirmed] = [laterCount(reading, question), false];
+
+  async function run() {
+    if (!isConfirmed && laterCount(reading, question) > count) {
+      [count, said.textContent] = [laterCount(reading, question), consequence(reading, question)];
+      throw new Error("The conversation has gone on meanwhile. Send again to take that back too.");
+    }
+    // A try whose reply was lost may itself be the later turn.
+    isConfirmed = true;
+    await send();
+  }
+  openDialog({ title, content: [...fields, said], action: { label, run }, onClose: reading.composer.focus });
 }
 
 /**
@@ -59,10 +81,15 @@ export async function retry(reading, question) {
  * @param {Message} question
  */
 function replacing({ live, composer }, { runId }) {
-  const idempotencyKey = randomId();
+  /** @type {Map<string, string>} the same words go under the same key, so that they are stored once */
+  const keys = new Map();
 
   return async (/** @type {Part[]} */ given) => {
     const parts = given.map((part) => ({ ...part, partId: undefined }));
+    const words = JSON.stringify(parts);
+    const idempotencyKey = keys.get(words) ?? randomId();
+    keys.set(words, idempotencyKey);
+
     const request = { sessionId: live.id, agent: await composer.agent(), parts, replaceRunId: runId, idempotencyKey };
     await call("ControlService/SendMessage", request);
     composer.onSent(live.id);

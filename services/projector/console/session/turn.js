@@ -1,7 +1,7 @@
 // The line that closes a turn: how it went, what it took, and what can be done with it.
 
 import { grant } from "../api/account.js";
-import { h } from "../ui/dom.js";
+import { h, isTouched } from "../ui/dom.js";
 import { elapsed, facts, spending, timeLabel, word } from "../ui/format.js";
 import { iconButton } from "../ui/icons.js";
 import { createAlert } from "../ui/states.js";
@@ -32,17 +32,22 @@ export function turnEnding(reading, run) {
   }
 
   const [alert, question] = [createAlert(), questionOf(live, run.runId)];
+  // The footer is drawn anew, and with the focus nowhere, what is typed next would be taken for shortcuts.
+  const judge = (/** @type {() => Promise<unknown>} */ task) => {
+    if (!isTouched()) reading.composer.focus();
+    return alert.attempt(task);
+  };
   const controls = h(
     "span",
     "controls",
-    ...thumbs(live.id, run, alert.attempt),
+    ...thumbs(live.id, run, judge),
     question && iconButton("retry", "Retry", () => alert.attempt(() => retry(reading, question))),
     !grant() && iconButton("fork", "Fork after this turn", () => openFork(live.id, run.lastSeq)),
   );
   return [
     runOutcome(run),
     facts(run.reason, timeLabel(run.startTime), elapsed(run.startTime, run.endTime), ...spending(run.usage)),
-    !live.isDeleted && controls,
+    live.isChangeable && controls,
     ...remarks(run),
     alert.node,
   ];

@@ -98,6 +98,7 @@ function openBudget(reload, { endUser, eachEndUser, period, maxCostUsd, maxToken
       maxCostUsd: values.usd ? Number(values.usd) : undefined,
       maxTokens: values.tokens || undefined,
     };
+    if (!period) await refuseIfSet(budget);
     await call("AdminService/SetBudget", { budget }).then(reload);
   };
 
@@ -115,4 +116,15 @@ function openBudget(reload, { endUser, eachEndUser, period, maxCostUsd, maxToken
     }),
   ];
   openDialog({ title: "Budget", content, action: { label: "Save", run } });
+}
+
+/**
+ * A budget replaces the one for the same people and period, with the limits that this form did not show.
+ * @param {{ endUser?: string, eachEndUser: boolean, period: string }} wanted
+ */
+async function refuseIfSet({ endUser, eachEndUser, period }) {
+  const { rows } = await list("AdminService/ListBudgets", { endUser }, (page) => page.budgets, {});
+  const isSame = (/** @type {v1.Budget} */ held) =>
+    held.endUser === endUser && !!held.eachEndUser === eachEndUser && held.period === period;
+  if (rows.some(isSame)) throw new Error("There is such a budget already. Use Change beside it.");
 }

@@ -3,7 +3,7 @@
 import { call } from "../api/client.js";
 import { codeBlock } from "../content/code.js";
 import { confirmThen, openDialog } from "../ui/dialog.js";
-import { h, textField } from "../ui/dom.js";
+import { field, h, textField } from "../ui/dom.js";
 import { ageLabel } from "../ui/format.js";
 import { button, loaded, sectionTitle } from "../ui/page.js";
 import { emptyState } from "../ui/states.js";
@@ -51,18 +51,20 @@ export function showOnce(title, value = "") {
  * @param {string} [name]
  */
 function openSecret(reload, name) {
+  // A password field would join the lines of a private key.
+  const value = h("textarea", { class: "masked", rows: 2, spellcheck: "false", required: true, autofocus: !!name });
+
+  async function run(/** @type {Record<string, string>} */ values) {
+    const { secrets = [] } = name ? {} : await call("AdminService/ListSecrets", {});
+    if (secrets.some((secret) => secret.name === values.name)) {
+      throw new Error("There is a secret of that name already. Use Replace beside it.");
+    }
+    await call("AdminService/PutSecret", { name: values.name, value: value.value.trim() }).then(reload);
+  }
   openDialog({
     title: name ? "Replace a secret" : "New secret",
-    content: [
-      textField("Name", "name", { value: name, readonly: !!name, required: true }),
-      textField("Value", "value", {
-        type: "password",
-        autocomplete: "new-password",
-        required: true,
-        autofocus: !!name,
-      }),
-    ],
-    action: { label: "Save", run: (values) => call("AdminService/PutSecret", values).then(reload) },
+    content: [textField("Name", "name", { value: name, readonly: !!name, required: true }), field("Value", value)],
+    action: { label: "Save", run },
   });
 }
 

@@ -143,7 +143,7 @@ export function word(value = "") {
 /**
  * Pairs from text such as `env = prod, team=a`.
  * @param {string} text
- * @param {string} separator
+ * @param {string | RegExp} separator
  * @returns {Record<string, string>}
  */
 export function readLabels(text, separator) {

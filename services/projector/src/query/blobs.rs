@@ -24,7 +24,7 @@ impl Projector {
                 Reason::InvalidRequest.because(format!("offset_bytes is past the blob's {size_bytes} bytes"))
             );
         }
-        Ok(GetBlobResponse { content: content.into(), size_bytes })
+        Ok(GetBlobResponse { content, size_bytes })
     }
 }
 

@@ -10,50 +10,76 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
 use prost::Message;
+use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
+use crate::rate::Rate;
 use crate::window::Window;
 use crate::workload::{Agent, DELTAS_PER_RUN};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 
-/// Events per second, with a connection and one append in flight for each session.
+pub struct Peer {
+    pub address: SocketAddr,
+    server: Child,
+    _folder: TempDir,
+}
+
+impl Peer {
+    /// Starts it with the streams `/s0`, `/s1` and so on, and gives a connection to each.
+    pub async fn start(
+        program: &Path,
+        sessions: usize,
+        media_type: &'static str,
+    ) -> Result<(Peer, Vec<Stream>)> {
+        let folder = tempfile::tempdir()?;
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+
+        let mut command = Command::new(program);
+        command.env_clear().args(["--port", &address.port().to_string(), "--data-dir"]).arg(folder.path());
+        command.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
+        let server = command.spawn().with_context(|| format!("starting {}", program.display()))?;
+
+        let mut streams = Vec::new();
+        for number in 0..sessions {
+            streams.push(Stream::create(address, number, media_type).await?);
+        }
+        Ok((Peer { address, server, _folder: folder }, streams))
+    }
+
+    pub async fn stop(mut self) -> Result<()> {
+        Ok(self.server.kill().await?)
+    }
+}
+
+/// With a connection and one append in flight for each session.
 pub async fn measure(
     program: &Path,
     sessions: usize,
     events_per_append: usize,
     duration: Duration,
-) -> Result<f64> {
-    let folder = tempfile::tempdir()?;
-    let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-
-    let mut command = Command::new(program);
-    command.env_clear().args(["--port", &address.port().to_string(), "--data-dir"]).arg(folder.path());
-    command.stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
-    let mut server = command.spawn().with_context(|| format!("starting {}", program.display()))?;
-
-    let mut streams = Vec::new();
-    for number in 0..sessions {
-        streams.push(Stream::create(address, number).await?);
-    }
+) -> Result<Rate> {
+    let (peer, streams) = Peer::start(program, sessions, "application/octet-stream").await?;
 
     let window = Window::after_warm_up(duration);
+    let busy_us = tokio::spawn(window.busy_us());
     let writers = streams.into_iter().map(|stream| tokio::spawn(stream.write(events_per_append, window)));
     let stored: usize = try_join_all(writers).await?.into_iter().sum::<Result<_>>()?;
 
-    server.kill().await?;
-    Ok(window.rate(stored))
+    peer.stop().await?;
+    Ok(Rate::of(stored, duration, busy_us.await??))
 }
 
-struct Stream {
+pub struct Stream {
     number: usize,
+    media_type: &'static str,
     connection: BufReader<TcpStream>,
 }
 
 impl Stream {
-    async fn create(address: SocketAddr, number: usize) -> Result<Stream> {
+    async fn create(address: SocketAddr, number: usize, media_type: &'static str) -> Result<Stream> {
         let start = Instant::now();
         let connection = loop {
             match TcpStream::connect(address).await {
@@ -65,7 +91,7 @@ impl Stream {
         };
         connection.set_nodelay(true)?;
 
-        let mut stream = Stream { number, connection: BufReader::new(connection) };
+        let mut stream = Stream { number, media_type, connection: BufReader::new(connection) };
         stream.request("PUT", &[]).await?;
         Ok(stream)
     }
@@ -90,9 +116,10 @@ impl Stream {
     /// A success has no body.
     async fn request(&mut self, method: &str, body: &[u8]) -> Result<()> {
         let head = format!(
-            "{method} /s{} HTTP/1.1\r\nhost: peer\r\ncontent-type: application/octet-stream\r\n\
+            "{method} /s{} HTTP/1.1\r\nhost: peer\r\ncontent-type: {}\r\n\
              content-length: {}\r\n\r\n",
             self.number,
+            self.media_type,
             body.len()
         );
         self.connection.write_all(&[head.as_bytes(), body].concat()).await?;

@@ -1,4 +1,4 @@
-//! Validated appends, end to end, as a multiple of the naive baseline and of the peer.
+//! Validated appends, end to end, as a multiple of the peer and of the naive baseline.
 //!
 //! Each session has one append in flight, and sends its next when that is acknowledged. So ingest can
 //! gather no two appends of one session, and the batch size is truly the one named.
@@ -14,6 +14,7 @@ use crate::baseline::{naive, peer};
 use crate::database::Database;
 use crate::figure::{Figure, Target, median};
 use crate::producers::Producers;
+use crate::rate::Rate;
 use crate::window::Window;
 use crate::workload::{Agent, DELTAS_PER_RUN};
 
@@ -21,26 +22,26 @@ const STREAMS: usize = 4;
 
 pub struct Shape {
     case: &'static str,
-    peer_case: &'static str,
+    peer_cases: [&'static str; 2],
     sessions: usize,
     events_per_append: usize,
-    times_naive: f64,
+    times_peer: f64,
 }
 
 pub const BATCHES: Shape = Shape {
     case: "append-256-sessions-16-events",
-    peer_case: "append-256-sessions-16-events-peer",
+    peer_cases: ["append-256-sessions-16-events-peer", "append-256-sessions-16-events-processor"],
     sessions: 256,
     events_per_append: 16,
-    times_naive: 30.0,
+    times_peer: 0.4,
 };
 
 pub const SINGLES: Shape = Shape {
     case: "append-1000-sessions-1-event",
-    peer_case: "append-1000-sessions-1-event-peer",
+    peer_cases: ["append-1000-sessions-1-event-peer", "append-1000-sessions-1-event-processor"],
     sessions: 1_000,
     events_per_append: 1,
-    times_naive: 6.0,
+    times_peer: 1.1,
 };
 
 pub async fn measure(bench: &Bench, shape: &Shape) -> Result<Vec<Figure>> {
@@ -59,35 +60,27 @@ pub async fn measure(bench: &Bench, shape: &Shape) -> Result<Vec<Figure>> {
         lags.push(projector_lag.as_secs_f64());
     }
 
-    let [ours, naive, peer, lag] = [ours, naives, peers, lags].map(median);
-    Ok(vec![
-        Figure {
-            case: shape.case,
-            value: ours / naive,
-            unit: "x naive",
-            target: Target::AtLeast(shape.times_naive),
-            detail: format!(
-                "{ours:.0} events/s, against {naive:.0} for a transaction per event; \
-                 the projector was done {lag:.2} s after the last"
-            ),
-        },
-        Figure {
-            case: shape.peer_case,
-            value: ours / peer,
-            unit: "x peer",
-            target: Target::None,
-            detail: format!("{ours:.0} events/s, against {peer:.0} for durable-streams"),
-        },
-    ])
+    let (ours, naive, lag) = (Rate::median(ours), median(naives), median(lags));
+    let mut figures = vec![Figure {
+        case: shape.case,
+        value: ours.events_per_second / naive,
+        unit: "x naive",
+        target: Target::None,
+        detail: format!(
+            "against {naive:.0} events/s for a transaction each; the projector was done {lag:.2} s after the last"
+        ),
+    }];
+    figures.extend(ours.against(&Rate::median(peers), shape.peer_cases, shape.times_peer));
+    Ok(figures)
 }
 
 /// Also tells how long the projector took to finish.
-async fn events_per_second(cluster: &Cluster, shape: &Shape, duration: Duration) -> Result<(f64, Duration)> {
+async fn events_per_second(cluster: &Cluster, shape: &Shape, duration: Duration) -> Result<(Rate, Duration)> {
     let client = cluster.tenant("bench").await?.client;
     let mut database = Database::of(cluster).await?;
     let (window, per_stream) = (Window::after_warm_up(duration), shape.sessions / STREAMS);
 
-    let mut tasks = Vec::new();
+    let (busy_us, mut tasks) = (tokio::spawn(window.busy_us()), Vec::new());
     for stream in 0..STREAMS {
         let numbers = stream * per_stream..(stream + 1) * per_stream;
         let producers =
@@ -98,7 +91,8 @@ async fn events_per_second(cluster: &Cluster, shape: &Shape, duration: Duration)
     let projector_lag = database.projected().await?;
 
     try_join_all(streams.iter().map(|(producers, _)| producers.verify())).await?;
-    Ok((window.rate(streams.iter().map(|(_, stored)| stored).sum()), projector_lag))
+    let stored = streams.iter().map(|(_, stored)| stored).sum();
+    Ok((Rate::of(stored, duration, busy_us.await??), projector_lag))
 }
 
 /// Also tells how many events were acknowledged within the window.

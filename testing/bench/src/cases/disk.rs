@@ -56,6 +56,11 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Figure>> {
         figure("disk-sealed", log, Target::AtMost(60.0), "the log, runs and sessions with their indexes"),
         figure("disk-with-read-models", all, Target::None, "every table and index"),
         figure("disk-under-autovacuum", loose_log, Target::None, "the first, before VACUUM FULL"),
-        figure("disk-under-autovacuum-with-read-models", loose_all, Target::None, "the second, likewise"),
+        figure(
+            "disk-under-autovacuum-with-read-models",
+            loose_all,
+            Target::AtMost(100.0),
+            "the second, likewise",
+        ),
     ])
 }

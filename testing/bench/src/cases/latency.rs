@@ -69,7 +69,13 @@ pub async fn measure(bench: &Bench, load: &Load) -> Result<Vec<Figure>> {
         let commit = median(paced_commits);
         let detail =
             format!("{ours:.2} ms, against {commit:.2} ms for a bare commit every {DELTA_INTERVAL:?}");
-        figures.push(Figure { case, value: ours / commit, unit: "x commit", target: Target::None, detail });
+        figures.push(Figure {
+            case,
+            value: ours / commit,
+            unit: "x commit",
+            target: Target::AtMost(2.0),
+            detail,
+        });
     }
     Ok(figures)
 }

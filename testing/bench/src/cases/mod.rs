@@ -15,6 +15,7 @@ mod many_sessions;
 mod parallel_reads;
 mod projectors;
 mod runner;
+mod unary;
 
 use anyhow::Result;
 use futures::FutureExt;
@@ -44,6 +45,8 @@ pub fn listing() -> String {
 pub const ALL: &[Case] = &[
     Case { name: "append-256", measure: |bench| append::measure(bench, &append::BATCHES).boxed_local() },
     Case { name: "append-1000", measure: |bench| append::measure(bench, &append::SINGLES).boxed_local() },
+    Case { name: "unary-1-event", measure: |bench| unary::measure(bench, &unary::SINGLES).boxed_local() },
+    Case { name: "unary-16-events", measure: |bench| unary::measure(bench, &unary::BATCHES).boxed_local() },
     Case { name: "latency-idle", measure: |bench| latency::measure(bench, &latency::IDLE).boxed_local() },
     Case { name: "latency-100", measure: |bench| latency::measure(bench, &latency::BUSY).boxed_local() },
     Case { name: "long-run", measure: |bench| long_run::measure(bench).boxed_local() },

@@ -1,19 +1,26 @@
 //! Users who talk to an agent. For each message it reads twice beside a sub-agent that reads too, and then has another
-//! sub-agent call a tool that is not safe to repeat.
+//! sub-agent call a tool that is not safe to repeat. Others talk to a plain agent until their budget is spent.
 
 use std::future::ready;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use serde_json::{Value, json};
-use turnlog_client::v1::{ApplyAgentRequest, Part, PutSecretRequest, SendMessageRequest};
+use turnlog_client::v1::event::Body;
+use turnlog_client::v1::{
+    ApplyAgentRequest, Part, PutSecretRequest, SendMessageRequest, SetBudgetRequest, Usage,
+};
 use turnlog_client::{Client, Error};
 use turnlog_scripted_model::{Reply, Request, ScriptedModel, ScriptedTools};
 
 use super::Script;
 
 const AGENT: &str = "lead";
+const PLAIN_AGENT: &str = "plain";
+const ANSWER_TOKENS: u64 = 100;
+/// What each end user may spend.
+pub const BUDGET_TOKENS: u64 = 3 * ANSWER_TOKENS;
 const TOKEN: &str = "the-tool-server's-token";
 const ROUNDS: usize = 2;
 /// The second waits in the queue for the first.
@@ -36,8 +43,13 @@ impl Backend {
         let secret = PutSecretRequest { name: "token".into(), value: TOKEN.into(), ..Default::default() };
         client.admin().put_secret(secret).await?;
 
+        let budget =
+            json!({"eachEndUser": true, "period": "BUDGET_PERIOD_MONTH", "maxTokens": BUDGET_TOKENS});
+        client.admin().set_budget(SetBudgetRequest { budget: Some(serde_json::from_value(budget)?) }).await?;
+
         for (name, mode, agents) in [
-            ("reader", "AGENT_MODE_READ_ONLY", &[][..]),
+            (PLAIN_AGENT, "AGENT_MODE_NORMAL", &[][..]),
+            ("reader", "AGENT_MODE_READ_ONLY", &[]),
             ("counter", "AGENT_MODE_NORMAL", &[]),
             (AGENT, "AGENT_MODE_NORMAL", &["reader", "counter"]),
         ] {
@@ -67,6 +79,9 @@ fn reply(request: &Request) -> Reply {
         words.split_inclusive(' ').fold(Reply::new(), |reply, word| reply.text(word).pause(WORD_PAUSE))
     };
 
+    if request.json["model"] == PLAIN_AGENT {
+        return say("That costs a little.").usage(Usage { input_tokens: ANSWER_TOKENS, ..Usage::default() });
+    }
     let Some(message) = request.history().last().filter(|last| last["role"] == "user") else {
         return say("There, it is done.");
     };
@@ -88,22 +103,43 @@ impl Script<'_> {
         for _ in 0..ROUNDS {
             let mut last_run_id = String::new();
             for _ in 0..MESSAGES_PER_ROUND {
-                last_run_id = self.send_message().await?;
+                last_run_id = self.send_message(AGENT, "", self.account.run_ids.len()).await?;
                 self.account.run_ids.push(last_run_id.clone());
             }
 
-            let events = self.any_client().subscribe(&self.account.session_id, 0);
-            events.try_any(|event| ready(event.run_id == last_run_id && event.ends_run())).await?;
+            self.end_of(&last_run_id).await?;
         }
         Ok(())
     }
 
+    pub(super) async fn spend(&mut self) -> Result<()> {
+        let end_user = self.account.session_id.clone();
+        self.account.is_spender = true;
+
+        for number in 0..=(BUDGET_TOKENS / ANSWER_TOKENS) as usize {
+            let run_id = self.send_message(PLAIN_AGENT, &end_user, number).await?;
+            if let Some(Body::RunFailed(failed)) = self.end_of(&run_id).await? {
+                let code = failed.error.unwrap_or_default().code;
+                ensure!(code == "budget_exceeded", "a run failed as {code}");
+                return Ok(());
+            }
+        }
+        bail!("its budget stopped no run")
+    }
+
+    async fn end_of(&mut self, run_id: &str) -> Result<Option<Body>> {
+        let events = self.any_client().subscribe(&self.account.session_id, 0);
+        let mut endings = events.try_filter(|event| ready(event.run_id == run_id && event.ends_run()));
+        Ok(endings.try_next().await?.and_then(|event| event.body))
+    }
+
     /// Gives the id of the run that is to answer it.
-    async fn send_message(&mut self) -> Result<String> {
-        let text = format!("{} message {}", self.account.session_id, self.account.run_ids.len());
+    async fn send_message(&mut self, agent: &str, end_user: &str, number: usize) -> Result<String> {
+        let text = format!("{} message {number}", self.account.session_id);
         let request = SendMessageRequest {
             session_id: self.account.session_id.clone(),
-            agent: AGENT.to_owned(),
+            agent: agent.to_owned(),
+            end_user: end_user.to_owned(),
             parts: vec![Part::text("", &text)],
             idempotency_key: text,
             ..Default::default()

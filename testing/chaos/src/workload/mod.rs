@@ -1,6 +1,7 @@
 //! The clients. Each fills one session after another until it is stopped, with a viewer on every session.
 
 mod agent;
+mod files;
 mod producer;
 mod rivals;
 
@@ -21,6 +22,7 @@ use turnlog_client::v1::{
     SessionEnded,
 };
 
+pub use self::agent::BUDGET_TOKENS;
 use self::agent::Backend;
 use crate::ledger::{Account, Ledger};
 use crate::pulse::Pulse;
@@ -28,8 +30,14 @@ use crate::stage::Stage;
 
 /// The first of the clients are the producers.
 const PRODUCERS: usize = 8;
-const ROLES: [(Role, usize); 4] =
-    [(Role::Unary, PRODUCERS / 2), (Role::Streaming, PRODUCERS / 2), (Role::Rivals, 2), (Role::User, 4)];
+const ROLES: [(Role, usize); 6] = [
+    (Role::Unary, PRODUCERS / 2),
+    (Role::Streaming, PRODUCERS / 2),
+    (Role::Rivals, 2),
+    (Role::User, 4),
+    (Role::Spender, 1),
+    (Role::Uploader, 1),
+];
 /// With the faults over, a client that takes longer than this to finish its session is stuck.
 const FINISH_LIMIT: Duration = Duration::from_secs(90);
 
@@ -39,6 +47,8 @@ enum Role {
     Streaming,
     Rivals,
     User,
+    Spender,
+    Uploader,
 }
 
 pub struct Workload {
@@ -137,6 +147,8 @@ impl<'a> Script<'a> {
             Role::Streaming => self.produce_by_stream().await?,
             Role::Rivals => self.contend().await?,
             Role::User => self.converse().await?,
+            Role::Spender => self.spend().await?,
+            Role::Uploader => self.attach_files().await?,
         }
 
         let ending = vec![Event::new("end", "", Body::SessionEnded(SessionEnded::default()))];

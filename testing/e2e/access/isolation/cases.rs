@@ -174,6 +174,7 @@ pub fn all() -> Vec<Case> {
         operator("SessionService/ListTenantUsage"),
         operator("AdminService/StartRebuild"),
         operator("AdminService/GetRebuild"),
+        operator("AdminService/MoveBlobs"),
         operator("AdminService/SetQuotas"),
         operator("AdminService/DeleteTenant"),
         operator("AdminService/ExportTenant"),

@@ -158,7 +158,7 @@ consoleTest("a session that is deleted while it is open says so", async (tab) =>
   await tab.shows(ANSWERS, ["Here"]);
 
   await server.call("ControlService/DeleteSession", { sessionId: "doomed" });
-  await tab.shows("[role=status]", ["This session has been deleted."]);
+  await tab.shows("[role=status]", ["This session has been deleted, or is no longer yours to see."]);
   await tab.page.reload();
   await tab.shows(".state h2", ["There is no such session"]);
 });

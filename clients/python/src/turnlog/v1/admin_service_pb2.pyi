@@ -175,6 +175,24 @@ class GetRebuildResponse(_message.Message):
     failures: _containers.RepeatedCompositeFieldContainer[RebuildFailure]
     def __init__(self, remaining_count: _Optional[int] = ..., failed_count: _Optional[int] = ..., failures: _Optional[_Iterable[_Union[RebuildFailure, _Mapping]]] = ...) -> None: ...
 
+class MoveBlobsRequest(_message.Message):
+    __slots__ = ("tenant", "page_token")
+    TENANT_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    tenant: str
+    page_token: str
+    def __init__(self, tenant: _Optional[str] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class MoveBlobsResponse(_message.Message):
+    __slots__ = ("blob_count", "size_bytes", "next_page_token")
+    BLOB_COUNT_FIELD_NUMBER: _ClassVar[int]
+    SIZE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    blob_count: int
+    size_bytes: int
+    next_page_token: str
+    def __init__(self, blob_count: _Optional[int] = ..., size_bytes: _Optional[int] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
 class RebuildFailure(_message.Message):
     __slots__ = ("tenant", "session_id", "message")
     TENANT_FIELD_NUMBER: _ClassVar[int]
