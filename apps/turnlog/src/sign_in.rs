@@ -15,7 +15,8 @@ const EXAMPLES: &str = "\
 Examples:
   turnlog sign-in set https://id.example.com --client-id console --admin groups=ops --write groups=support
   turnlog sign-in set https://id.example.com --audience shop --end-users sub --agent support
-  turnlog sign-in show";
+  turnlog sign-in show
+  turnlog sign-in off";
 
 /// Let staff and end users in with the tokens of an OpenID Connect provider
 #[derive(Args)]

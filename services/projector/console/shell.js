@@ -128,7 +128,7 @@ function createNavigation(signal) {
 }
 
 /**
- * Scrolls to where a page was left as soon as it is long enough, and notes where it is left this time.
+ * Scrolls toward where a page was left as it grows, until the reader takes over, and notes where it is left this time.
  * @param {HTMLElement} main
  * @param {HTMLElement} page
  * @param {import("./routes.js").Place} place
@@ -137,10 +137,13 @@ function createNavigation(signal) {
 function keepPlace(main, page, place, signal) {
   const { scrollTop = 0 } = place;
   const observer = new ResizeObserver(() => {
-    if (main.scrollTop === 0) main.scrollTop = scrollTop;
-    if (main.scrollTop > 0) observer.disconnect();
+    main.scrollTop = scrollTop;
+    if (Math.abs(main.scrollTop - scrollTop) < 1) observer.disconnect();
   });
   if (scrollTop > 0) observer.observe(page);
+  for (const type of ["wheel", "pointerdown", "keydown"]) {
+    addEventListener(type, () => observer.disconnect(), { signal, passive: true });
+  }
 
   signal.addEventListener("abort", () => {
     observer.disconnect();

@@ -107,10 +107,12 @@ pub fn implied(log: &[Event]) -> Vec<Entry> {
             Body::InteractionResolved(_) => "interaction.resolved",
             _ => return None,
         };
-        Some((event.seq, name.to_owned(), event.run_id.clone()))
+        let is_stopped = matches!(&event.body, Some(Body::RunCompleted(end)) if end.budget_reached);
+        let names = is_stopped.then_some("budget.reached").into_iter().chain([name]);
+        Some(Vec::from_iter(names.map(|name| (event.seq, name.to_owned(), event.run_id.clone()))))
     };
     let created = log.first().map(|_| (1, "session.created".to_owned(), String::new()));
-    created.into_iter().chain(log.iter().filter_map(of_event)).collect()
+    created.into_iter().chain(log.iter().filter_map(of_event).flatten()).collect()
 }
 
 fn entry(change: Change) -> Entry {

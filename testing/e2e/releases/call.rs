@@ -92,7 +92,9 @@ impl Call {
 impl Exchange {
     /// Where today's answer departs from the pinned one, if it does.
     pub fn departure(&self, mut answer: Value, descriptors: &DescriptorPool) -> Option<String> {
-        drop_derived_titles(&mut answer);
+        if descriptors.get_enum_by_name("turnlog.v1.TitleSource").is_none() {
+            drop_derived_titles(&mut answer);
+        }
         // Proto3 JSON leaves out a default, so there a known field that appears is one that has changed.
         let may_add = self.call.answer_type(descriptors).is_none();
         let mut answer = self.call.pinned(answer, descriptors);

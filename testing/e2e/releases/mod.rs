@@ -1,4 +1,4 @@
-//! What each folder under testing/releases holds must still work. docs/releases.md gives the promise.
+//! What each folder under testing/releases holds must still work. docs/releases.md gives the two promises.
 
 mod call;
 pub mod dump;

@@ -94,6 +94,8 @@ async fn reads(cluster: &Cluster, manifest: &Manifest) -> Vec<Call> {
         Call::method("acme", "Session/GetModelRequest", json!({"sessionId": "noted", "seq": request.seq})),
         Call::method("acme", "Session/ListMessages", json!({"sessionId": "every-body", "atSeq": "20"})),
         Call::method("acme", "Admin/GetAgent", json!({"name": "gardener", "version": 1})),
+        Call::method("acme", "Admin/ListBudgets", json!({})),
+        Call::method("acme", "Admin/ListWebhooks", json!({})),
         Call::method("operator", "Admin/ListTenants", json!({})),
         Call::method("reader", "Session/GetSession", json!({"sessionId": "fork"})),
     ]);

@@ -65,6 +65,10 @@ impl Seeder<'_> {
         self.ask_to_remember("waiting", "The gate sticks.").await;
         self.send_message("waiting", "gardener", "What do you know?").await;
         self.send_message("unclaimed", "outside", "Is anybody there?").await;
+
+        // Nothing is deleted from here on, so it is never called.
+        let webhook = json!({"url": "http://127.0.0.1:9/hook", "types": ["session.deleted"]});
+        self.call("acme", "Admin/CreateWebhook", webhook).await;
     }
 
     async fn access(&mut self) {
@@ -91,6 +95,8 @@ impl Seeder<'_> {
         let limits =
             json!({"eventsPerSecond": "100000", "storedBytes": "1000000000", "concurrentRuns": "50"});
         self.call("operator", "Admin/SetQuotas", json!({"tenant": "acme", "limits": limits})).await;
+        let budget = json!({"endUser": "ada", "period": "BUDGET_PERIOD_MONTH", "maxCostUsd": 5.0});
+        self.call("acme", "Admin/SetBudget", json!({"budget": budget})).await;
         self.call("acme", "Admin/SetRetention", json!({"retention": {"idleSeconds": 90 * 24 * 3_600}})).await;
     }
 
@@ -117,6 +123,8 @@ impl Seeder<'_> {
         let events: Value =
             EVERY_BODY.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
         self.append("acme", "every-body", events).await;
+        let feedback = json!({"sessionId": "every-body", "runId": "r1", "name": "thumbs", "value": 1});
+        self.call("acme", "Control/PutFeedback", feedback).await;
         let fork = json!({"sessionId": "every-body", "atSeq": "20", "newSessionId": "fork", "idempotencyKey": "fork"});
         self.retriable(Call::method("acme", "Control/Fork", fork)).await;
 

@@ -63,12 +63,20 @@ fn found<'a>(pattern: &'a Regex, text: &'a str) -> impl Iterator<Item = &'a str>
 }
 
 #[tokio::test]
-async fn released_names_still_exist_and_released_migrations_are_unchanged() {
+async fn documented_names_still_exist_and_applied_migrations_are_unchanged() {
     let lines = lines().await;
 
     for release in Release::all() {
-        let pinned = release.read("surface.txt");
-        let lost: Vec<&str> = pinned.lines().filter(|line| !lines.contains(*line)).collect();
-        assert!(lost.is_empty(), "lost or changed since {}:\n{}", release.0.display(), lost.join("\n"));
+        let (folder, pinned) = (release.0.display(), release.read("surface.txt"));
+        let lost = pinned.lines().filter(|line| !lines.contains(*line));
+        let (migrations, names): (Vec<&str>, Vec<&str>) =
+            lost.partition(|line| line.starts_with("migration "));
+
+        assert!(migrations.is_empty(), "databases of {folder} have run these as they were: {migrations:#?}");
+        assert!(
+            names.is_empty(),
+            "gone since {folder}: {names:#?}\nIf users gain from that, give the upgrade step in CHANGELOG.md, and take the \
+             lines out of surface.txt."
+        );
     }
 }

@@ -98,6 +98,7 @@ async fn the_policy_and_the_mode_keep_a_call_from_running() {
 #[tokio::test]
 async fn a_turn_that_is_asked_again_may_do_no_more_than_the_first_time_unless_it_says_so() {
     let (stage, (tools, spec)) = (Stage::start().await, office().await);
+    tools.gate.open();
     let turns = ["c1", "c2", "c3"].map(|id| [call(id, "office__count", json!({})), say("Oh.")]);
     let chat = stage.chat(spec, turns.into_iter().flatten()).await;
 

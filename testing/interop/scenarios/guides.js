@@ -5,6 +5,7 @@ import { cp, mkdir, readFile, readdir, symlink, writeFile } from "node:fs/promis
 import { basename, dirname, join } from "node:path";
 import { after, test } from "node:test";
 
+import { eventually } from "../support/conversation.js";
 import { examples, freePort } from "../support/examples.js";
 import { Program } from "../support/program.js";
 import { program, scratchFolder, startServer } from "../support/server.js";
@@ -43,7 +44,7 @@ for (const [name, shown] of Object.entries(SHOWN)) {
     const [server, folder, port] = [await startServer(), await scratchFolder(), await freePort()];
     const local = (/** @type {string} */ text) => text.replace(/127\.0\.0\.1:(5173|8100|8200)/g, `127.0.0.1:${port}`);
     await prepare(folder, server.url, local);
-    if (name !== "erase-a-person.md") await server.run("import", join(examples, "opencode-session.sse"));
+    if (name !== "erase-a-person.md") await fillWithSample(server);
 
     const blocks = [...(await readFile(join(guides, name), "utf8")).matchAll(/^```sh\n(.*?)^```$/gms)];
     const script = local(blocks.map(([, block]) => block).join("\n"))
@@ -81,6 +82,19 @@ async function prepare(folder, url, local) {
 
   for (const file of ["chat/support.toml", "tools/orders.toml"].map((name) => join(folder, "examples", name))) {
     const scripted = `provider = "openai-chat"\nmodel = "scripted"\nbase_url = "${url}/scripted-model"`;
-    await writeFile(file, local(await readFile(file, "utf8")).replace(/^provider = .*\n.*\n.*$/m, scripted));
+    const agent = local(await readFile(file, "utf8")).replace(/^provider = .*\n.*\n.*$/m, scripted);
+    // The script calls the first tool, and nobody is there to be asked.
+    await writeFile(file, agent.replace('tools = ["ask"]', ""));
   }
+}
+
+/**
+ * Gives the end user `ada` a session, and waits until the statistics have it.
+ * @param {import("../support/server.js").Server} server
+ */
+async function fillWithSample(server) {
+  await server.run("import", join(examples, "opencode-session.sse"), "--session", "sample");
+  const events = [{ eventId: "owner", sessionUpdated: { endUser: "ada" } }];
+  await server.call("IngestService/Append", { sessionId: "sample", events });
+  await eventually("statistics", async () => (await server.run("stats", "tools")).stdout.includes("bash"));
 }

@@ -40,7 +40,7 @@ test("it passes Helm's lint and Kubernetes's strict schemas, plain and with ever
     const file = join(folder, "rendered.yaml");
     await writeFile(file, await helm(["template", "prod"], values));
     const said = await run(python, ["-m", "kubernetes_validate", "--strict", "--kubernetes-version=1.37", file]);
-    assert.ok(said.match(/Validated/g)?.length === (await readFile(file, "utf8")).match(/^kind:/gm)?.length, said);
+    assert.ok(said.match(/ passed for resource /g)?.length === (await readFile(file, "utf8")).match(/^kind:/gm)?.length, said);
   }
 });
 

@@ -1,5 +1,6 @@
 // A private copy of the deployment's files, with secrets and a certificate of its own.
 
+import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { cp, mkdtemp, readFile, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";

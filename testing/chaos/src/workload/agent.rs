@@ -4,7 +4,7 @@
 use std::future::ready;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use futures::TryStreamExt;
 use serde_json::{Value, json};
 use turnlog_client::v1::event::Body;
@@ -118,10 +118,10 @@ impl Script<'_> {
 
         for number in 0..=(BUDGET_TOKENS / ANSWER_TOKENS) as usize {
             let run_id = self.send_message(PLAIN_AGENT, &end_user, number).await?;
-            if let Some(Body::RunFailed(failed)) = self.end_of(&run_id).await? {
-                let code = failed.error.unwrap_or_default().code;
-                ensure!(code == "budget_exceeded", "a run failed as {code}");
-                return Ok(());
+            match self.end_of(&run_id).await? {
+                Some(Body::RunCompleted(end)) if end.budget_reached => return Ok(()),
+                Some(Body::RunCompleted(_)) => {}
+                other => bail!("a run ended as {other:?}"),
             }
         }
         bail!("its budget stopped no run")

@@ -43,19 +43,15 @@ consoleTest("the link's key leaves the address, signing out forgets it, and the 
   await tab.shows(".state h2", ["There is no such session"]);
 });
 
-consoleTest("a key that may only read is told so when it writes, and is signed out once it is revoked", async (tab) => {
+consoleTest("a key that may only read is offered no writing, and is signed out once it is revoked", async (tab) => {
   const { key, apiKey } = await server.call("AdminService/CreateKey", { name: "reader", scope: "KEY_SCOPE_READ" });
   await new Producer(server, "read-only", "r").say("Stored").complete().send();
   await tab.page.goto(`${server.url}/#key=${apiKey}`);
   await tab.go("sessions/read-only");
   await tab.shows(ANSWERS, ["Stored"]);
 
-  const message = tab.page.getByRole("textbox", { name: "Message" });
-  await tab.page.getByLabel("Agent", { exact: true }).selectOption("helper");
-  await message.fill("May I?");
-  await message.press("Enter");
-  await tab.page.getByRole("alert").getByText("needs a key with the scope write").waitFor();
-  assert.equal(await message.inputValue(), "May I?");
+  assert.equal(await tab.box.isVisible(), false);
+  assert.equal(await tab.button("Fork").isVisible(), false);
 
   await server.call("AdminService/RevokeKey", { keyId: key.keyId });
   await tab.page
