@@ -4,14 +4,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures::TryStreamExt;
 use serde_json::{Value, json};
-use turnlog_client::Client;
 use turnlog_client::v1::{CompactRequest, Event, ItemKind, Message, Role};
 use turnlog_scripted_model::ScriptedModel;
 use turnlog_testbed::{Cluster, Tenant};
 
 use crate::data::{count, execute};
 use crate::harness::events::Producer;
-use crate::harness::{cluster, eventually, http, parse, start, start_with};
+use crate::harness::{cluster, eventually, export, http, parse, start, start_with};
 use crate::runner::stage::{self, PROVIDERS, Stage, lines, say};
 
 const UNSEALED: (&str, &str) = ("TURNLOG_SEAL_AFTER_MS", "3600000");
@@ -23,11 +22,6 @@ async fn until_some(cluster: &Cluster, rows: &str) {
 /// Whatever reads a log from its start now fails.
 async fn hide_first_rows(cluster: &Cluster) {
     execute(cluster, "CREATE TABLE hidden AS TABLE log; DELETE FROM log WHERE first_seq = 1").await;
-}
-
-async fn export(client: &Client, session_id: &str, format: &str) -> String {
-    String::from_utf8(client.export(session_id, format).map_ok(Vec::from).try_concat().await.unwrap())
-        .unwrap()
 }
 
 /// The session, its messages in both orders, and its stream from there on.

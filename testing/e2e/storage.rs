@@ -9,7 +9,7 @@ use turnlog_client::v1::*;
 use turnlog_testbed::Service;
 
 use crate::harness::events::{Producer, batch};
-use crate::harness::{cluster, connect, eventually, history, log, reason, start, start_with, text};
+use crate::harness::{cluster, connect, eventually, export, history, log, reason, start, start_with, text};
 
 const KIB: usize = 1_024;
 const MIB: usize = 1_024 * KIB;
@@ -39,11 +39,6 @@ async fn read_back(client: &Client, session_id: &str) -> [Vec<Part>; 2] {
     }
     shown.extend(history(client, session_id).await.into_iter().flat_map(|message| message.parts));
     [logged, shown]
-}
-
-async fn export(client: &Client, session_id: &str, format: &str) -> String {
-    String::from_utf8(client.export(session_id, format).map_ok(Vec::from).try_concat().await.unwrap())
-        .unwrap()
 }
 
 #[tokio::test]

@@ -93,12 +93,16 @@ async fn delete(client: &Client, end_user: String, json: bool) -> Result<()> {
 }
 
 async fn export(client: &Client, name: &str) -> Result<()> {
+    // This needs the widest scope, so a key that lacks it is refused before any line is printed.
+    let end_user = || name.to_owned();
+    let secrets =
+        client.admin().list_secrets(ListSecretsRequest { end_user: end_user() }).await?.into_inner().secrets;
+
     let session_ids: Vec<String> = client.list_end_user_sessions(name).try_collect().await?;
     for session_id in &session_ids {
         export_session(client, session_id, name).await?;
     }
 
-    let end_user = || name.to_owned();
     let notes = ListNotesRequest {
         filter: Some(NoteFilter { end_user: end_user(), ..Default::default() }),
         ..Default::default()
@@ -109,11 +113,7 @@ async fn export(client: &Client, name: &str) -> Result<()> {
         ..Default::default()
     };
     let line_count = print_all("note", client.list_notes(notes)).await?
-        + print_all("usage", client.list_usage(usage)).await?;
-
-    let secrets =
-        client.admin().list_secrets(ListSecretsRequest { end_user: end_user() }).await?.into_inner().secrets;
-    let line_count = line_count
+        + print_all("usage", client.list_usage(usage)).await?
         + print_all("secret", Box::pin(futures::stream::iter(secrets.into_iter().map(Ok)))).await?;
 
     let budgets = client.list_budgets(ListBudgetsRequest { page_size: u32::MAX, ..Default::default() });

@@ -195,7 +195,7 @@ async fn watch_bucket(bucket: Bucket) {
             .await
             .inspect_err(|error| tracing::warn!(%error, "files cannot be stored or read"));
         reachable.record(u8::from(probed.is_ok()).into(), &[KeyValue::new("server", "blob_store")]);
-        sleep(BUCKET_PROBE_INTERVAL).await;
+        sleep(if probed.is_ok() { BUCKET_PROBE_INTERVAL } else { PROBE_TIMEOUT }).await;
     }
 }
 

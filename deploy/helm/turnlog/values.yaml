@@ -20,11 +20,16 @@ blobStore:
 env:
   TURNLOG_LOG_FORMAT: json
 
+# For every pod, such as certificates or NATS credentials that a variable names.
+volumes: []
+volumeMounts: []
+podAnnotations: {}
+
 serviceAccount:
   # Such as a cloud role for the bucket, in place of keys.
   annotations: {}
 
-# Each service also takes `env`, `nodeSelector` and `tolerations`. With `maxReplicas` above `replicas`, it scales
+# Each service also takes `env`, `nodeSelector`, `affinity` and `tolerations`. With `maxReplicas` above `replicas`, it scales
 # between the two by its processor.
 services:
   ingest:
@@ -80,6 +85,7 @@ networkPolicy:
     - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: ingress-nginx } }
   # Who may read /metrics of every service.
   scrapers: []
-  # The ports that may be reached at private addresses: Postgres and NATS. Add those of a bucket, a collector or a model
-  # of your own. Public addresses are open.
+  # The ports that may be reached at private addresses: Postgres and NATS, and that of blobStore.endpoint by itself. Add
+  # those of a collector or a model of your own, and 80 for a cloud's agent that hands out a pod's role. Public addresses
+  # are open.
   privatePorts: [5432, 4222]

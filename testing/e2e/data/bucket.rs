@@ -156,18 +156,43 @@ async fn a_crash_between_the_stores_loses_no_file_and_leaves_no_object() {
     };
     assert!(tokio::join!(upload(&client, "slow"), overtake).0.unwrap_err().is_unavailable());
     assert_eq!(settled(&cluster, &bucket).await, [""; 0]);
+}
 
-    // `verify` names what the bucket has lost or changed, and sending a lost file again repairs it.
+#[tokio::test]
+async fn a_lost_or_damaged_object_is_named_is_not_exported_and_is_repaired_by_an_upload() {
+    let (bucket, cluster, client, _) = start_with_bucket().await;
     converse(&client, "s", "file").await;
-    let object = bucket.objects().await.unwrap().remove(0).into();
-    bucket.client.put(&object, "fill".into()).await.unwrap();
-    assert!(operate(&cluster, &["admin", "verify"]).await.stdout.contains("does not have the content"));
-    bucket.client.delete(&object).await.unwrap();
-    assert!(operate(&cluster, &["admin", "verify"]).await.stdout.contains("is missing"));
 
-    upload(&client, "file").await.unwrap();
-    assert_eq!(settled(&cluster, &bucket).await, ["file"]);
+    let missing = "is missing";
+    for (left, trouble) in
+        [(Some("fill"), "does not have"), (Some("fi"), missing), (Some(""), missing), (None, missing)]
+    {
+        let object = bucket.objects().await.unwrap().remove(0).into();
+        match left {
+            Some(content) => drop(bucket.client.put(&object, content.into()).await.unwrap()),
+            None => bucket.client.delete(&object).await.unwrap(),
+        }
+        assert!(operate(&cluster, &["admin", "verify"]).await.stdout.contains(trouble), "{left:?}");
+        let export = ExportTenantRequest { name: "acme".into(), ..Default::default() };
+        let news = cluster.client(cluster.admin_key()).unwrap().export_tenant(export);
+        assert!(news.try_collect::<Vec<_>>().await.unwrap_err().to_string().contains("missing or damaged"));
+
+        upload(&client, "file").await.unwrap();
+        assert_eq!(settled(&cluster, &bucket).await, ["file"]);
+    }
     assert_sound(&cluster).await;
+}
+
+#[tokio::test]
+async fn no_request_waits_for_a_bucket_that_hangs() {
+    let (mut bucket, _cluster, client, _) = start_with_bucket().await;
+    bucket.pause();
+    for content in ["waits for the probe", "is refused at once"] {
+        assert!(upload(&client, content).await.unwrap_err().to_string().contains("no answer within 5s"));
+    }
+
+    bucket.restart().await.unwrap();
+    eventually("an upload", async || upload(&client, "later").await.ok()).await;
 }
 
 #[tokio::test]
@@ -237,6 +262,11 @@ async fn files_move_out_of_postgres_while_they_are_read_and_deleted() {
 
     for (name, value, cause) in [
         ("TURNLOG_BLOB_STORE", "", "TURNLOG_BLOB_STORE is not set"),
+        (
+            "TURNLOG_BLOB_STORE",
+            &format!("{}-typo", bucket.environment()[0].1),
+            "are not at TURNLOG_BLOB_STORE",
+        ),
         ("TURNLOG_BLOB_STORE", "http://127.0.0.1/bucket", "s3://BUCKET/PREFIX"),
     ] {
         cluster.set_env(name, value);

@@ -289,7 +289,7 @@ async fn a_deleted_tenant_leaves_its_audit_log_and_nothing_else() {
     before.retain(|table, _| !cascading.contains(table));
     assert_eq!(
         tables(&before, false),
-        ["erasures", "unpublished_changes", "workspace_erasures"],
+        ["erasures", "loose_objects", "unpublished_changes", "workspace_erasures"],
         "give the tenant a row in each table"
     );
 

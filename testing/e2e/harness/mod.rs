@@ -88,6 +88,11 @@ pub async fn log(client: &Client, session_id: &str) -> Vec<Event> {
     client.list_events(request).try_collect().await.unwrap()
 }
 
+pub async fn export(client: &Client, session_id: &str, format: &str) -> String {
+    String::from_utf8(client.export(session_id, format).map_ok(Vec::from).try_concat().await.unwrap())
+        .unwrap()
+}
+
 pub async fn history(client: &Client, session_id: &str) -> Vec<Message> {
     let request = ListMessagesRequest { session_id: session_id.into(), ..Default::default() };
     client.list_messages(request).try_collect().await.unwrap()

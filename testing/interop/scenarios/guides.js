@@ -25,14 +25,15 @@ const SHOWN = {
   "first-agent.md": [/approved/, /assistant {2}The tool said: Saved/, /The tool said: A-17: a blue teapot/],
   "erase-a-person.md": [/Change of address/],
   "own-tools.md": [/call +orders/, /run {2}completed/],
-  "customer-chat.md": [],
+  "customer-chat.md": [/each end user +day +\$0\.50/],
+  "openai.md": [/helper is now at version 1/],
   "changes.md": [/"type": ?"run\.completed"/, /127\.0\.0\.1:\d+\/hooks/],
   "statistics.md": [/\bbash\b/],
 };
-/** The guides whose code another test runs. */
-const ELSEWHERE = ["install", "openai", "openai-agents", "langgraph", "claude-agent-sdk", "sign-in"];
+/** The guides that other tests cover. Of `sign-in`, they run the same commands with a provider of their own. */
+const ELSEWHERE = ["install", "openai-agents", "langgraph", "claude-agent-sdk", "sign-in"];
 /** Installing, and the servers that the `example-` scenarios start. */
-const SKIPPED = /^(\.\/scripts\/dev|pip install|python examples\/webhooks|\(?cd examples\/chat).*$/gm;
+const SKIPPED = /^(\.\/scripts\/dev|python3 -m venv|pip install|python examples\/webhooks|\(?cd examples\/chat).*$/gm;
 
 test("every guide is run, here or elsewhere", async () => {
   const known = [...Object.keys(SHOWN), ...ELSEWHERE.map((name) => `${name}.md`)];
@@ -47,9 +48,7 @@ for (const [name, shown] of Object.entries(SHOWN)) {
     if (name !== "erase-a-person.md") await fillWithSample(server);
 
     const blocks = [...(await readFile(join(guides, name), "utf8")).matchAll(/^```sh\n(.*?)^```$/gms)];
-    const script = local(blocks.map(([, block]) => block).join("\n"))
-      .replace(SKIPPED, "")
-      .replace(/^python examples\/tools.*&$/m, `$&\nuntil curl -s 127.0.0.1:${port} >/dev/null; do sleep 0.2; done`);
+    const script = local(blocks.map(([, block]) => block).join("\n")).replace(SKIPPED, "");
 
     const PATH = [join(folder, "bin"), dirname(python), process.env.PATH].join(":");
     const env = { ...server.env, PATH, HOME: folder, PORT: port, ANTHROPIC_API_KEY: "not-a-key" };
@@ -61,7 +60,7 @@ for (const [name, shown] of Object.entries(SHOWN)) {
     terminal.child.stdin.end();
 
     await terminal.exits();
-    for (const pattern of shown) assert.match(terminal.stdout, pattern);
+    for (const pattern of shown) assert.match(terminal.output, pattern);
     if (name === "erase-a-person.md") assert.equal((await server.run("sessions", "list", "--json")).stdout, "");
   });
 }

@@ -18,6 +18,8 @@ const EVERYTHING = [
   ...REQUIRED,
   ...["enabled=true", "host=turnlog.example", "tlsSecret=tls"].map((value) => `ingress.${value}`),
   ...["sandbox.enabled=true", "sandbox.existingClaim=workspaces", "blobStore.url=s3://files/turnlog"],
+  ...["blobStore.endpoint=https://seaweed.internal:8333", "env.SWITCH=true", "services.ingest.env.SWITCH=false"],
+  ...["volumes[0].name=ca", "volumes[0].secret.secretName=ca", "volumeMounts[0].name=ca", "volumeMounts[0].mountPath=/ca"],
   ...["services.reducer.maxReplicas=0", "networkPolicy.scrapers[0].podSelector.matchLabels.app=prometheus"],
 ];
 
@@ -49,6 +51,16 @@ test("it has no secret of its own, and refuses what is missing or misspelled", a
   await assert.rejects(render(REQUIRED.slice(0, 1), ""), /existingSecret must name/);
   await assert.rejects(render([...REQUIRED, "sandbox.enabled=true"], ""), /ReadWriteMany/);
   await assert.rejects(render([...REQUIRED, "services.ingest.replica=3"], ""), /replica/);
+});
+
+test("a service's own variable wins, every pod gets the volumes, and the bucket's port is open", async () => {
+  const pods = (await render(EVERYTHING, "Deployment")).map(({ spec }) => spec.template.spec);
+  const variables = pods.map(({ containers }) => containers[0].env.find((/** @type {any} */ { name }) => name === "SWITCH"));
+  assert.deepEqual(variables.map(({ value }) => value), ["true", "false", "true", "true"]);
+  assert.deepEqual(pods.map(({ volumes }) => volumes.length), [2, 1, 1, 1]);
+
+  const [policy] = await render(EVERYTHING, "NetworkPolicy");
+  assert.deepEqual(policy.spec.egress[0].ports.at(-1), { port: 8333 });
 });
 
 test("the services start with its commands and variables, answer each path of its ingress, and stop cleanly", async () => {
@@ -94,7 +106,7 @@ test("the services start with its commands and variables, answer each path of it
   assert.equal(serviceOf("/metrics"), undefined);
 
   // Only a service that lacks the route says so for both verbs.
-  for (const path of [...(await allPaths()), "/", "/console/", "/.well-known/jwks.json"]) {
+  for (const path of [...(await allPaths()), "/", "/console/main.js", "/.well-known/jwks.json"]) {
     const answers = await Promise.all(["GET", "POST"].map((method) => fetch(serviceOf(path) + path, { method })));
     const texts = await Promise.all(answers.map((answer) => answer.text()));
     assert.ok(!texts.every((text) => text.includes("unknown_route")), path);

@@ -86,6 +86,11 @@ impl Seaweed {
         self.process.stop(Signal::KILL).await;
     }
 
+    /// Stops it where it is, so that it takes connections and answers none.
+    pub fn pause(&self) {
+        self.process.signal(Signal::STOP);
+    }
+
     /// Starts it again at the same address, with the same objects.
     pub async fn restart(&mut self) -> Result<()> {
         self.kill().await;

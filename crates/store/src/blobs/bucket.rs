@@ -1,6 +1,8 @@
 //! The object store at `TURNLOG_BLOB_STORE`. An object is `PREFIX/TENANT/OBJECT`, and is written once.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -8,6 +10,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey as Key};
 use object_store::path::Path;
 use object_store::{ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig};
+use tokio::time::{sleep, timeout};
 use tracing::instrument;
 use turnlog_core::TenantId;
 use uuid::Uuid;
@@ -18,6 +21,9 @@ use crate::{Error, Result};
 const RETRIES: usize = 2;
 const RETRY_TIME: Duration = Duration::from_secs(3);
 const CONNECT_TIMEOUT: &str = "3s";
+/// A request that has taken this long is a reason to ask whether the bucket answers at all.
+const SUSPICIOUS_TIME: Duration = Duration::from_secs(1);
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Each names a source of credentials. With none, the library would ask the machine's metadata service unbidden.
 const CREDENTIALS: [Key; 5] = [
@@ -33,6 +39,8 @@ const CREDENTIALS: [Key; 5] = [
 pub struct Bucket {
     client: AmazonS3,
     prefix: Path,
+    /// Whether the last probe got no answer.
+    hangs: Arc<AtomicBool>,
 }
 
 /// An object's name. Its id is random and never used again, so a late delete cannot remove a later upload.
@@ -74,33 +82,61 @@ impl Bucket {
         Ok(Bucket {
             client: builder.build().map_err(|error| error.to_string())?,
             prefix: Path::parse(prefix).map_err(|error| error.to_string())?,
+            hangs: Arc::default(),
         })
     }
 
     /// Fails unless the bucket exists and takes the credentials.
     pub async fn probe(&self) -> Result<()> {
-        self.client.list(Some(&self.prefix.clone().join("probe"))).try_next().await?;
-        Ok(())
+        self.has_folder("probe").await.map(drop)
+    }
+
+    /// Whether there is any object in a folder under the prefix.
+    pub(super) async fn has_folder(&self, name: &str) -> Result<bool> {
+        let listed =
+            timeout(PROBE_TIMEOUT, self.client.list(Some(&self.prefix.clone().join(name))).try_next()).await;
+        self.hangs.store(listed.is_err(), Relaxed);
+        Ok(listed.map_err(|_| no_answer())??.is_some())
+    }
+
+    /// A request holds its tenant's memory, which its text needs too. So none waits for a bucket that hangs.
+    async fn unless_it_hangs<T>(&self, request: impl Future<Output = T>) -> Result<T> {
+        let hanging = async {
+            while !self.hangs.load(Relaxed) {
+                sleep(SUSPICIOUS_TIME).await;
+                drop(self.probe().await);
+            }
+        };
+        tokio::select! {
+            biased;
+            () = hanging => Err(no_answer()),
+            answer = request => Ok(answer),
+        }
     }
 
     #[instrument("blob put", skip_all, fields(otel.kind = "client", size_bytes = content.len()))]
     pub(super) async fn put(&self, object: Object, content: Bytes) -> Result<()> {
-        self.client.put(&self.path(object), content.into()).await?;
+        self.unless_it_hangs(self.client.put(&self.path(object), content.into())).await??;
         Ok(())
     }
 
-    /// A stretch of an object, if there is such an object.
+    /// A stretch of an object, if there is such an object and it is that long.
     #[instrument("blob get", skip_all, fields(otel.kind = "client", size_bytes = range.end - range.start))]
     pub(super) async fn get(&self, object: Object, range: Range<u64>) -> Result<Option<Bytes>> {
         let path = self.path(object);
         let got = match range.is_empty() {
-            true => self.client.head(&path).await.map(|_| Bytes::new()),
-            false => self.client.get_range(&path, range).await,
+            true => Ok(None),
+            false => self.unless_it_hangs(self.client.get_range(&path, range.clone())).await?.map(Some),
         };
-        match got {
+        if let Ok(Some(content)) = got {
+            return Ok(Some(content).filter(|content| content.len() as u64 == range.end - range.start));
+        }
+
+        match self.unless_it_hangs(self.client.head(&path)).await? {
             // A bucket that is missing answers the same, and says nothing of the object.
             Err(object_store::Error::NotFound { .. }) => self.probe().await.map(|()| None),
-            got => Ok(Some(got?)),
+            Ok(head) if head.size < range.end => Ok(None),
+            head => Ok(head.and(got).map(|_| Some(Bytes::new()))?),
         }
     }
 
@@ -113,6 +149,10 @@ impl Bucket {
     fn path(&self, Object { tenant, id }: Object) -> Path {
         self.prefix.clone().join(tenant.to_string()).join(id.to_string())
     }
+}
+
+fn no_answer() -> Error {
+    Error::BlobStore(format!("it gave no answer within {PROBE_TIMEOUT:?}"))
 }
 
 /// The client's own would print its credentials.

@@ -62,8 +62,11 @@ impl Store {
     async fn put_file(&self, tenant: TenantId, content: &Bytes, hold: Duration) -> Result<String> {
         let blob = Blob { tenant, id: hex::encode(Sha256::digest(content)), hold };
         let is_stored = match self.hold(&blob).await?.map(|held| held.object_id) {
-            // Sending a file again is how one is repaired that the bucket has lost.
-            Some(Some(id)) => self.bucket()?.get(Object { tenant, id }, 0..0).await?.is_some(),
+            // Sending a file again is how one is repaired that the bucket has lost or damaged.
+            Some(Some(id)) => {
+                self.bucket()?.get(Object { tenant, id }, 0..content.len() as u64).await?.as_ref()
+                    == Some(content)
+            }
             held => held.is_some(),
         };
 

@@ -46,12 +46,25 @@ impl Store {
         self.bucket.as_deref().ok_or_else(|| Error::BlobStore("TURNLOG_BLOB_STORE is not set".to_owned()))
     }
 
-    /// Refuses a database that has objects, if there is no bucket in which to find or delete them.
+    /// Refuses a database whose objects are not in this bucket, since they would be neither found nor deleted.
     pub(crate) async fn check_bucket_is_known(&self) -> Result<()> {
-        let query = sqlx::query_scalar("SELECT EXISTS (SELECT FROM blobs WHERE object_id IS NOT NULL)");
-        if self.bucket.is_none() && query.fetch_one(&self.pool).await? {
+        let any_object = async || {
+            let query = "SELECT tenant_id, object_id FROM blobs WHERE object_id IS NOT NULL ORDER BY object_id LIMIT 1";
+            sqlx::query_as::<_, (Uuid, Uuid)>(query).fetch_optional(&self.pool).await
+        };
+        let Some(object @ (tenant_id, _)) = any_object().await? else { return Ok(()) };
+        let Some(bucket) = &self.bucket else {
             let cause = "the database's blobs are in an object store, and TURNLOG_BLOB_STORE is not set";
             return Err(Error::Unsuitable(cause.to_owned()));
+        };
+
+        // A bucket that is down must not keep text from being served. The object may have been erased meanwhile.
+        let is_empty = matches!(bucket.has_folder(&tenant_id.to_string()).await, Ok(false));
+        if is_empty && any_object().await? == Some(object) {
+            return Err(Error::Unsuitable(format!(
+                "the database's blobs are not at TURNLOG_BLOB_STORE, which has nothing under {tenant_id}/; correct \
+                 it, or if they are lost, put any object there"
+            )));
         }
         Ok(())
     }

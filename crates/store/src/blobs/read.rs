@@ -85,7 +85,7 @@ impl Store {
         }
     }
 
-    /// The whole of a blob's object, which the caller keeps from being deleted.
+    /// The whole of a blob's object, checked against its hash. The caller keeps it from being deleted.
     pub(crate) async fn read_object(
         &self,
         tenant: TenantId,
@@ -94,6 +94,7 @@ impl Store {
         size_bytes: u64,
     ) -> Result<Bytes> {
         let content = self.bucket()?.get(Object { tenant, id }, 0..size_bytes).await?;
+        let content = content.filter(|content| hex::encode(Sha256::digest(content)) == blob_id);
         content.ok_or_else(|| Error::ObjectMissing(blob_id.to_owned()))
     }
 

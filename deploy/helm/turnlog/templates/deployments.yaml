@@ -12,6 +12,23 @@
 {{- with $.Values.blobStore }}
 {{- $env = merge $env (dict "TURNLOG_BLOB_STORE" .url "AWS_ENDPOINT_URL" .endpoint "AWS_REGION" .region) }}
 {{- end }}
+{{- /* `merge` would take a false or a 0 to be missing. */}}
+{{- range list $.Values.env $own.env }}
+{{- range $key, $value := . }}
+{{- $env = set $env $key $value }}
+{{- end }}
+{{- end }}
+{{- $volumes := $.Values.volumes }}
+{{- $mounts := $.Values.volumeMounts }}
+{{- if eq $service "agent-runner" }}
+{{- $volume := dict "name" "workspaces" "emptyDir" dict }}
+{{- if $hasSandbox }}
+{{- $claim := required "sandbox.existingClaim must name a ReadWriteMany claim" $.Values.sandbox.existingClaim }}
+{{- $volume = dict "name" "workspaces" "persistentVolumeClaim" (dict "claimName" $claim) }}
+{{- end }}
+{{- $volumes = append $volumes $volume }}
+{{- $mounts = append $mounts (dict "name" "workspaces" "mountPath" "/var/lib/turnlog/workspaces") }}
+{{- end }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -34,9 +51,8 @@ spec:
       labels:
         {{- include "turnlog.labels" $ | nindent 8 }}
         app.kubernetes.io/component: {{ $service }}
-      annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: {{ $fixed.port | quote }}
+      {{- $scraping := dict "prometheus.io/scrape" "true" "prometheus.io/port" (toString $fixed.port) }}
+      annotations: {{ merge dict $.Values.podAnnotations $scraping | toJson }}
     spec:
       serviceAccountName: {{ $name }}
       automountServiceAccountToken: false
@@ -49,6 +65,9 @@ spec:
       {{- end }}
       {{- with $own.nodeSelector }}
       nodeSelector: {{ toJson . }}
+      {{- end }}
+      {{- with $own.affinity }}
+      affinity: {{ toJson . }}
       {{- end }}
       {{- with $own.tolerations }}
       tolerations: {{ toJson . }}
@@ -86,7 +105,7 @@ spec:
             - name: {{ . }}
               valueFrom: { secretKeyRef: { name: {{ $secret | quote }}, key: {{ . }}, optional: true } }
             {{- end }}
-            {{- range $key, $value := merge dict ($own.env | default dict) $.Values.env $env }}
+            {{- range $key, $value := $env }}
             {{- if ne (toString $value) "" }}
             {{- /* Helm reads every number as a float, which it would print as 3.6e+06. */}}
             - { name: {{ $key | quote }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }} }
@@ -108,16 +127,6 @@ spec:
             procMount: Unmasked
             appArmorProfile: { type: Unconfined }
             {{- end }}
-      {{- if eq $service "agent-runner" }}
-          volumeMounts:
-            - { name: workspaces, mountPath: /var/lib/turnlog/workspaces }
-      volumes:
-        - name: workspaces
-          {{- if $hasSandbox }}
-          persistentVolumeClaim:
-            claimName: {{ required "sandbox.existingClaim must name a ReadWriteMany claim" $.Values.sandbox.existingClaim | quote }}
-          {{- else }}
-          emptyDir: {}
-          {{- end }}
-      {{- end }}
+          volumeMounts: {{ toJson $mounts }}
+      volumes: {{ toJson $volumes }}
 {{- end }}

@@ -29,6 +29,9 @@ spec:
         {{- range $policy.privatePorts }}
         - { port: {{ . }} }
         {{- end }}
+        {{- with .Values.blobStore.endpoint }}
+        - { port: {{ regexFind ":[0-9]+$" (urlParse .).host | trimPrefix ":" | default (hasPrefix "http:" . | ternary 80 443) }} }
+        {{- end }}
     # Models, tools, webhooks, identity providers and a public bucket.
     - to:
         - ipBlock:
