@@ -185,11 +185,14 @@ async fn a_lost_or_damaged_object_is_named_is_not_exported_and_is_repaired_by_an
 
 #[tokio::test]
 async fn no_request_waits_for_a_bucket_that_hangs() {
-    let (mut bucket, _cluster, client, _) = start_with_bucket().await;
+    let (mut bucket, cluster, client, _) = start_with_bucket().await;
     bucket.pause();
     for content in ["waits for the probe", "is refused at once"] {
-        assert!(upload(&client, content).await.unwrap_err().to_string().contains("no answer within 5s"));
+        assert_eq!(reason(upload(&client, content).await), "blob_store_unavailable");
     }
+    let is_noticed = |line: &str| line.contains("PutBlob") && line.contains("no answer within 5s");
+    let ingest = cluster.replica(Service::Ingest, 0);
+    eventually("the cause", async || ingest.log().lines().any(is_noticed).then_some(())).await;
 
     bucket.restart().await.unwrap();
     eventually("an upload", async || upload(&client, "later").await.ok()).await;

@@ -19,7 +19,12 @@ const EVERYTHING = [
   ...["enabled=true", "host=turnlog.example", "tlsSecret=tls"].map((value) => `ingress.${value}`),
   ...["sandbox.enabled=true", "sandbox.existingClaim=workspaces", "blobStore.url=s3://files/turnlog"],
   ...["blobStore.endpoint=https://seaweed.internal:8333", "env.SWITCH=true", "services.ingest.env.SWITCH=false"],
-  ...["volumes[0].name=ca", "volumes[0].secret.secretName=ca", "volumeMounts[0].name=ca", "volumeMounts[0].mountPath=/ca"],
+  ...[
+    "volumes[0].name=ca",
+    "volumes[0].secret.secretName=ca",
+    "volumeMounts[0].name=ca",
+    "volumeMounts[0].mountPath=/ca",
+  ],
   ...["services.reducer.maxReplicas=0", "networkPolicy.scrapers[0].podSelector.matchLabels.app=prometheus"],
 ];
 
@@ -42,7 +47,10 @@ test("it passes Helm's lint and Kubernetes's strict schemas, plain and with ever
     const file = join(folder, "rendered.yaml");
     await writeFile(file, await helm(["template", "prod"], values));
     const said = await run(python, ["-m", "kubernetes_validate", "--strict", "--kubernetes-version=1.37", file]);
-    assert.ok(said.match(/ passed for resource /g)?.length === (await readFile(file, "utf8")).match(/^kind:/gm)?.length, said);
+    assert.ok(
+      said.match(/ passed for resource /g)?.length === (await readFile(file, "utf8")).match(/^kind:/gm)?.length,
+      said,
+    );
   }
 });
 
@@ -55,9 +63,17 @@ test("it has no secret of its own, and refuses what is missing or misspelled", a
 
 test("a service's own variable wins, every pod gets the volumes, and the bucket's port is open", async () => {
   const pods = (await render(EVERYTHING, "Deployment")).map(({ spec }) => spec.template.spec);
-  const variables = pods.map(({ containers }) => containers[0].env.find((/** @type {any} */ { name }) => name === "SWITCH"));
-  assert.deepEqual(variables.map(({ value }) => value), ["true", "false", "true", "true"]);
-  assert.deepEqual(pods.map(({ volumes }) => volumes.length), [2, 1, 1, 1]);
+  const variables = pods.map(({ containers }) =>
+    containers[0].env.find((/** @type {any} */ { name }) => name === "SWITCH"),
+  );
+  assert.deepEqual(
+    variables.map(({ value }) => value),
+    ["true", "false", "true", "true"],
+  );
+  assert.deepEqual(
+    pods.map(({ volumes }) => volumes.length),
+    [2, 1, 1, 1],
+  );
 
   const [policy] = await render(EVERYTHING, "NetworkPolicy");
   assert.deepEqual(policy.spec.egress[0].ports.at(-1), { port: 8333 });
