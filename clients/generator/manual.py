@@ -6,8 +6,9 @@ from contract import Contract, Method
 
 HEAD = """# API methods
 
-This page is generated from [the protos](../../proto/turnlog/v1), which explain every field. Call a method by gRPC, or if it
-does not stream, post JSON to `/turnlog.v1.SERVICE/METHOD`. [The API](api.md) covers retries, paging and the HTTP routes.
+This page is generated from [the protos](../../proto/turnlog/v1), which explain every field. Call a method by gRPC,
+or if it does not stream, post JSON to `/turnlog.v1.SERVICE/METHOD`. [The API](api.md) covers retries, paging and the
+HTTP routes.
 """
 
 

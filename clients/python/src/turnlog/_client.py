@@ -28,7 +28,8 @@ Response = TypeVar("Response", bound=Message)
 class Client(Methods):
     """A tenant's connection, with a method for each of the API's. It waits out an outage for `patience_seconds`.
 
-    The defaults are `TURNLOG_URL`, `TURNLOG_API_KEY` and `TURNLOG_CA_FILE`. `tenant` is for the operator's key, or a JWT.
+    The defaults are `TURNLOG_URL`, `TURNLOG_API_KEY` and `TURNLOG_CA_FILE`.
+    `tenant` is for the operator's key, or a JWT.
     """
 
     def __init__(
