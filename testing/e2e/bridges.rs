@@ -3,7 +3,8 @@
 #[cfg(target_os = "linux")]
 mod takeover;
 
-use std::fs;
+use std::fs::{self, File};
+use std::{io, thread};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -76,6 +77,20 @@ impl Bridged {
     fn resumption(&self, prompt: &str) -> String {
         let sessions = fs::read_to_string(self.workspace.path().join("sessions")).unwrap();
         format!("{prompt} {} keyless", sessions.lines().next().unwrap())
+    }
+}
+
+impl Drop for Bridged {
+    /// The services' logs do not tell what the bridge and the stand-in made of a run.
+    fn drop(&mut self) {
+        if !thread::panicking() {
+            return;
+        }
+        // Its notes end only when it does.
+        self.bridge.start_kill().ok();
+        let pipe = self.bridge.stderr.take().and_then(|stderr| stderr.into_owned_fd().ok());
+        let notes = pipe.and_then(|pipe| io::read_to_string(File::from(pipe)).ok()).unwrap_or_default();
+        eprintln!("---- bridge ----\n{notes}\n---- stand-in ----\n{}", self.calls().join("\n"));
     }
 }
 

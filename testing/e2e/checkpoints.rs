@@ -10,7 +10,7 @@ use turnlog_testbed::{Cluster, Tenant};
 
 use crate::data::{count, execute};
 use crate::harness::events::Producer;
-use crate::harness::{cluster, eventually, export, http, parse, start, start_with};
+use crate::harness::{cluster, eventually, export, http, parse, soon, start, start_with};
 use crate::runner::stage::{self, PROVIDERS, Stage, lines, say};
 
 const UNSEALED: (&str, &str) = ("TURNLOG_SEAL_AFTER_MS", "3600000");
@@ -92,7 +92,8 @@ async fn after_a_compaction_or_a_clear_no_turn_request_or_export_reads_the_old_l
         let is_request = |event: &Event| std::future::ready(json!(event).get("modelRequested").is_some());
         let requested = chat.client.subscribe(&chat.id, head_seq).try_filter(is_request).try_next().await;
 
-        let sent = chat.model.wait_for_requests(if is_clear { 3 } else { 4 }).await.pop().unwrap();
+        let request_count = if is_clear { 3 } else { 4 };
+        let sent = soon("the request", chat.model.wait_for_requests(request_count)).await.pop().unwrap();
         assert_eq!(lines(&sent).len(), if is_clear { 1 } else { 2 });
         assert!(
             lines(&sent).ends_with(&["user: New".to_owned()]) && sent.body.contains("THE GIST") != is_clear

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Stdio;
 
+use rustix::process::Signal;
 use tokio::process::{Child, Command};
 use turnlog_client::Client;
 
+use crate::cli::user::{signal, wait};
 use crate::harness::events::Producer;
 use crate::harness::{TURNLOG, eventually, log, soon};
 
@@ -56,8 +58,8 @@ async fn dev_keeps_its_data_and_keys_and_leaves_no_server_behind() {
     ]));
     client(&before).append("s", Producer::new("r").turn("a", "b")).await.unwrap();
 
-    let second = dev(folder.path()).stderr(Stdio::piped()).output().await.unwrap();
-    assert!(String::from_utf8_lossy(&second.stderr).contains("in use") && folder.path().join("env").exists());
+    let second = wait(dev(folder.path()).stderr(Stdio::piped()).spawn().unwrap()).await;
+    assert!(second.stderr.contains("in use") && folder.path().join("env").exists());
 
     server.kill().await.unwrap();
     for name in ["DATABASE_URL", "NATS_URL"] {
@@ -68,7 +70,7 @@ async fn dev_keeps_its_data_and_keys_and_leaves_no_server_behind() {
     assert_eq!(after["TURNLOG_API_KEY"], before["TURNLOG_API_KEY"]);
     assert_eq!(log(&client(&after), "s").await.len(), 7);
 
-    Command::new("kill").arg(server.id().unwrap().to_string()).status().await.unwrap();
+    signal(&server, Signal::TERM);
     assert!(soon("the server to stop", server.wait()).await.unwrap().success());
     assert!(!is_listening(&after["DATABASE_URL"]).await && !folder.path().join("env").exists());
 }

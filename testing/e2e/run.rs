@@ -9,7 +9,7 @@ use turnlog_scripted_model::{Gate, Reply};
 
 use self::desk::{Desk, last_message, press_ctrl_c, says, start};
 use crate::cli::user::{finish, read_until, wait};
-use crate::harness::{cluster, history, text};
+use crate::harness::{cluster, history, soon, text};
 use crate::runner::stage::{ended_by, lines};
 
 #[tokio::test]
@@ -121,7 +121,7 @@ async fn an_outage_or_ctrl_c_before_any_output_leaves_the_history_as_it_was_and_
     finish(&mut run("First"), b"").await.fails_with(&["error: ", "Down", LEFT_OUT]);
 
     let stalled = run("Second").spawn().unwrap();
-    desk.model.wait_for_requests(2).await;
+    soon("the second request", desk.model.wait_for_requests(2)).await;
     press_ctrl_c(&stalled);
     let outcome = wait(stalled).await;
     assert!(outcome.stderr.contains(LEFT_OUT), "{outcome:#?}");

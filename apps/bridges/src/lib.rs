@@ -29,7 +29,7 @@ use self::stop::Stop;
 use self::turn::BridgedRun;
 
 const CLAIM_WAIT_MS: u32 = 30_000;
-/// How long the runs in hand get to be put down, once the bridge is told to stop.
+/// How long the active runs get to stop and release their leases at shutdown.
 const DRAIN: Duration = Duration::from_secs(15);
 
 const EXAMPLES: &str = "\
@@ -174,7 +174,7 @@ impl Backend {
     }
 }
 
-/// A message that interrupts starts its run at once, while the backend is still being stopped in the last.
+/// One run at a time per session: an interrupting message starts its run while the backend is still stopping the previous one.
 #[derive(Default)]
 struct SessionLocks(BTreeMap<String, Weak<Mutex<()>>>);
 

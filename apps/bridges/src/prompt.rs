@@ -39,14 +39,14 @@ pub async fn pieces(client: &Client, parts: &[Part]) -> Result<Vec<Piece>, Stop>
 
 /// What a backend takes over from the agent.
 #[derive(Default)]
-pub struct Settings {
+pub struct AgentSettings {
     pub model: Option<String>,
     pub system_prompt: Option<String>,
 }
 
-impl Settings {
-    /// Refuses a run that asks for a restraint which only the backend's own settings could impose.
-    pub fn of(claimed: &ClaimedRun) -> Result<Settings, Stop> {
+impl AgentSettings {
+    /// Refuses a run that asks for a restriction which only the backend's own settings could impose.
+    pub fn of(claimed: &ClaimedRun) -> Result<AgentSettings, Stop> {
         let spec = claimed.agent.clone().and_then(|agent| agent.spec).unwrap_or_default();
         let assignment = claimed.assignment.clone().unwrap_or_default();
         let options = assignment.options.unwrap_or_default();
@@ -74,7 +74,7 @@ impl Settings {
 
         let given = |text: String| (!text.is_empty()).then_some(text);
         let system_prompt = given(options.system_prompt.unwrap_or(spec.system_prompt));
-        Ok(Settings { model: given(spec.model), system_prompt })
+        Ok(AgentSettings { model: given(spec.model), system_prompt })
     }
 }
 
@@ -88,7 +88,7 @@ mod tests {
     fn a_budget_is_refused_and_not_ignored() {
         let is_taken = |limit: &str| {
             let claimed = serde_json::from_value(json!({"agent": {"spec": {"limits": {limit: 1}}}}));
-            Settings::of(&claimed.unwrap()).is_ok()
+            AgentSettings::of(&claimed.unwrap()).is_ok()
         };
         assert_eq!(["maxSteps", "maxTokens", "maxCostUsd", "maxTimeMs"].map(is_taken), [false; 4]);
         assert!(is_taken("idleTimeoutMs"));

@@ -19,6 +19,10 @@ pub enum Stop {
 }
 
 impl Stop {
+    pub fn backend_failed(message: impl Into<String>) -> Stop {
+        Stop::failed("backend_failed", message)
+    }
+
     pub fn failed(code: &str, message: impl Into<String>) -> Stop {
         Stop::Failed(v1::Error { code: code.into(), message: message.into(), ..Default::default() })
     }

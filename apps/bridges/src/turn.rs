@@ -38,7 +38,7 @@ pub struct BridgedRun {
 }
 
 /// What a user does to a run that goes on.
-pub enum Request {
+pub enum UserAction {
     Answer(InteractionResolved),
     Steer(InputQueued),
 }
@@ -78,12 +78,12 @@ impl BridgedRun {
         if self.has_ended { Err(Stop::Ended) } else { Ok(()) }
     }
 
-    /// Waits for the user. Nothing is lost if the wait is given up.
-    pub async fn request(&mut self) -> Result<Request, Stop> {
+    /// Waits for the user. It is cancel-safe.
+    pub async fn request(&mut self) -> Result<UserAction, Stop> {
         loop {
             return match self.draining.run_until_cancelled(self.job.notice()).await.ok_or(Stop::Draining)? {
-                Notice::Resolved { resolution, .. } => Ok(Request::Answer(resolution)),
-                Notice::Steering(input) => Ok(Request::Steer(input)),
+                Notice::Resolved { resolution, .. } => Ok(UserAction::Answer(resolution)),
+                Notice::Steering(input) => Ok(UserAction::Steer(input)),
                 Notice::Ended => Err(Stop::Ended),
                 Notice::Lost(error) => Err(error.into()),
                 _ => continue,
@@ -150,7 +150,7 @@ impl BridgedRun {
         self.append(batch).await
     }
 
-    /// Leaves the run as the outcome of the work calls for.
+    /// Fails the run, releases its lease or does nothing, according to the outcome.
     pub async fn put_down(mut self, outcome: Result<(), Stop>) -> Result<(), Stop> {
         match outcome {
             Err(Stop::Failed(error)) => {

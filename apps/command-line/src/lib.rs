@@ -1,5 +1,6 @@
 //! What every command shares: which server it talks to, how it prints, and how it asks a person.
 
+mod call_preview;
 pub mod connection;
 pub mod consent;
 pub mod display;

@@ -9,7 +9,7 @@ use tonic::Status;
 use crate::display::table;
 use crate::display::text::one_line;
 
-/// The reader of standard output has had enough, as `head` does. That is no failure.
+/// The reader of standard output has closed the pipe, as `head` does. That is no failure.
 #[derive(Debug, thiserror::Error)]
 #[error("standard output is closed")]
 pub struct Closed;

@@ -7,9 +7,8 @@ use turnlog_client::Timestamp;
 use turnlog_client::v1::{CreateKeyRequest, Key, KeyScope, ListKeysRequest, RevokeKeyRequest};
 use turnlog_command_line::connection::Remote;
 use turnlog_command_line::display::time;
-use turnlog_command_line::output;
-
 use turnlog_command_line::filter;
+use turnlog_command_line::output;
 
 const EXAMPLES: &str = "\
 Examples:

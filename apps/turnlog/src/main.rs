@@ -7,7 +7,6 @@ mod audit;
 mod budgets;
 mod changes;
 mod completions;
-mod delete;
 mod dev;
 mod help;
 mod keys;

@@ -5,13 +5,11 @@ use clap::Args;
 use futures::{StreamExt, TryStreamExt};
 use turnlog_client::v1::{FoundRun, SearchRunsRequest};
 use turnlog_command_line::connection::Connection;
-use turnlog_command_line::display::text::word;
+use turnlog_command_line::display::text::{decimal, word};
 use turnlog_command_line::filter::Scope;
 use turnlog_command_line::output::{self, Layout};
 use turnlog_command_line::run_filter::RunChoice;
 use turnlog_proto::time::to_micros;
-
-use crate::stats::decimal;
 
 const EXAMPLES: &str = "\
 Examples:

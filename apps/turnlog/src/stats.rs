@@ -7,6 +7,7 @@ use turnlog_client::v1::{
     FeedbackSum, GetStatisticsRequest, Percentiles, SessionFilter, Statistic, StatisticsSubject,
 };
 use turnlog_command_line::connection::Connection;
+use turnlog_command_line::display::text::decimal;
 use turnlog_command_line::filter::Scope;
 use turnlog_command_line::output::{self, Layout};
 
@@ -138,9 +139,4 @@ fn agent_row(row: &Statistic) -> [String; 10] {
 
 fn milliseconds(times: Option<Percentiles>) -> [String; 2] {
     [times.map(|times| times.p50_ms), times.map(|times| times.p95_ms)].map(|time| decimal(time, 0))
-}
-
-/// A number with so many decimal places, or nothing.
-pub fn decimal(number: Option<f64>, places: usize) -> String {
-    number.map(|number| format!("{number:.places$}")).unwrap_or_default()
 }

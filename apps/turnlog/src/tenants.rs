@@ -5,16 +5,17 @@ use clap::{Args, Subcommand};
 use futures::TryStreamExt;
 use turnlog_client::Client;
 use turnlog_client::v1::{
-    CreateTenantRequest, ListTenantUsageRequest, ListTenantsRequest, ResumeTenantRequest,
-    SuspendTenantRequest, Tenant,
+    CreateTenantRequest, DeleteTenantRequest, ListTenantUsageRequest, ListTenantsRequest,
+    ResumeTenantRequest, SuspendTenantRequest, Tenant,
 };
 use turnlog_command_line::connection::{AdminConnection, Remote};
+use turnlog_command_line::consent::Consent;
 use turnlog_command_line::display::text::counted;
 use turnlog_command_line::display::time;
+use turnlog_command_line::filter::Period;
 use turnlog_command_line::output;
 
 use crate::usage;
-use turnlog_command_line::filter::Period;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,7 +46,7 @@ enum Action {
         /// A name that no other tenant has
         name: String,
     },
-    Delete(crate::delete::DeleteTenant),
+    Delete(DeleteTenant),
     Export(crate::archive::Export),
     Import(crate::archive::Import),
     /// List the tenants
@@ -123,4 +124,25 @@ async fn resume(client: &Client, name: String, json: bool) -> Result<()> {
 
     output::note(format!("Resumed the tenant {name}. Its keys work again within 5 seconds."));
     if json { output::json(&resumed) } else { Ok(()) }
+}
+
+/// Delete a tenant with all that it has, for good
+#[derive(Args)]
+struct DeleteTenant {
+    /// The tenant
+    name: String,
+
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl DeleteTenant {
+    async fn run(self, client: &Client, json: bool) -> Result<()> {
+        let name = self.name;
+        self.consent.require(&format!("delete the tenant {name} and all its sessions for good")).await?;
+        let deleted = client.admin().delete_tenant(DeleteTenantRequest { name: name.clone() }).await?;
+
+        output::note(format!("Deleted the tenant {name}."));
+        if json { output::json(deleted.get_ref()) } else { Ok(()) }
+    }
 }

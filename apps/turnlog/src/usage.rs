@@ -6,10 +6,9 @@ use futures::TryStreamExt;
 use turnlog_client::v1::{self, ListUsageRequest, UsageDimension, UsageSum};
 use turnlog_command_line::connection::Connection;
 use turnlog_command_line::display::table;
-use turnlog_command_line::display::text::{counted, joined};
-use turnlog_command_line::output::{self, Layout};
-
+use turnlog_command_line::display::text::{counted, decimal, joined};
 use turnlog_command_line::filter::Filter;
+use turnlog_command_line::output::{self, Layout};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -138,7 +137,7 @@ fn csv_row(sum: &UsageSum) -> [String; 13] {
     let ([_, input, cache_read, cache_write, output, reasoning, ..], sum) =
         (row(String::new(), sum.usage.unwrap_or_default()), sum.clone());
     let (requests, cost) =
-        (sum.request_count.to_string(), crate::stats::decimal(sum.usage.and_then(|usage| usage.cost_usd), 6));
+        (sum.request_count.to_string(), decimal(sum.usage.and_then(|usage| usage.cost_usd), 6));
     [
         sum.day,
         sum.model,

@@ -93,8 +93,8 @@ async fn delete(client: &Client, end_user: String, json: bool) -> Result<()> {
 }
 
 async fn export(client: &Client, name: &str) -> Result<()> {
-    // This needs the widest scope, so a key that lacks it is refused before any line is printed.
     let end_user = || name.to_owned();
+    // This needs the widest scope, so a key that lacks it is refused before any line is printed.
     let secrets =
         client.admin().list_secrets(ListSecretsRequest { end_user: end_user() }).await?.into_inner().secrets;
 

@@ -15,7 +15,7 @@ use crate::v1::session_service_client::SessionServiceClient;
 use crate::v1::worker_service_client::WorkerServiceClient;
 use crate::{Error, Result, Transport};
 
-/// A refusal takes time too, so a very short wait must not count for next to nothing.
+/// The shortest wait at a rate limit. Only waits count toward `wait_for_rates`, so tiny ones would stretch it far.
 const MIN_RATE_WAIT: Duration = Duration::from_millis(100);
 
 /// One key's access to one Turnlog. Clones are cheap, and share their connections.

@@ -65,7 +65,7 @@ impl Client {
 
 type Batches = Streaming<SubscribeResponse>;
 
-/// A quota counts, since a server that died holds the place of the stream that it dropped for a few seconds.
+/// A quota error counts as transient, since a dead server's stream keeps its slot for a few seconds.
 pub(crate) fn unless_transient<T>(result: Result<T, Status>) -> Result<Option<T>> {
     match result.map_err(Error::from) {
         Err(error) if error.is_transient() => Ok(None),

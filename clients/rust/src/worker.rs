@@ -134,7 +134,7 @@ impl Job {
         client.append_with(request).await
     }
 
-    /// Tells that the work goes on, though it has nothing to show.
+    /// Resets the run's idle timeout, for work that produces no events.
     pub async fn keep_alive(&self) -> Result<()> {
         let Hold { client, session_id, run, lease_token } = self.hold.clone();
         let request = KeepAliveRequest { session_id, run_id: run.run_id, lease_token };

@@ -144,7 +144,7 @@ impl FromStr for Rule {
     }
 }
 
-/// A name that a URL would take for an address, such as `10.1`, is none.
+/// Text that a URL parser reads as an IP address, such as `10.1`, is not a host name.
 fn is_host_name(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
         && Url::parse(&format!("http://{text}")).is_ok_and(|url| url.domain().is_some())

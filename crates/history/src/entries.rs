@@ -33,7 +33,7 @@ pub(crate) struct Moment<'a> {
 }
 
 impl Moment<'_> {
-    /// A message that begins here, and that speaks for the framework until it is given another role.
+    /// A message that begins at this event. Its role is `System` unless the caller sets another.
     pub fn message(self, kind: MessageKind, status: MessageStatus) -> Message {
         Message {
             seq: self.event.seq,
@@ -116,7 +116,7 @@ impl Entries {
         self.removed.push(seq);
     }
 
-    /// Stops holding a message, which is not gone for that.
+    /// Evicts a message from memory, without reporting it as removed.
     pub fn forget(&mut self, seq: u64) {
         self.messages.remove(&seq);
         self.changed.remove(&seq);

@@ -41,7 +41,7 @@ impl<'a, R> Waiting<'a, R> {
         self.last_callers.contains_key(call_id)
     }
 
-    /// Adds a call, and gives the result that came before it. It waits all the same: a later result is surer.
+    /// Adds a call, and gives the result that came before it. The call stays pending, so a later result overrides that one.
     pub fn add_call(&mut self, run_id: &'a str, call_id: &'a str, place: CallPosition) -> Option<R> {
         self.calls.entry((run_id, call_id)).or_default().push(place);
         self.last_callers.insert(call_id, run_id);
@@ -66,7 +66,7 @@ impl<'a, R> Waiting<'a, R> {
         let place = *places.get(first)?;
 
         if stops_waiting {
-            // Older calls with this id have missed their turn: a second result is this call's too, and not theirs.
+            // Older calls with this id stop waiting too, so that a second result is paired with this call and not with them.
             places.drain(..=first);
             self.answered.insert((caller, call_id), place);
         }

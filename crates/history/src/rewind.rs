@@ -22,7 +22,7 @@ pub fn mark_rewound(messages: &mut BTreeMap<u64, Message>, seq: u64, rewound: &R
     }
 }
 
-/// Leaves out of a log all that its rewinds take back, for a reader who cannot unsay what it has written.
+/// Leaves out of a log all that its rewinds take back, for a reader who cannot retract what it has written.
 ///
 /// It is first shown the whole log, and then applied to each event in order.
 #[derive(Debug, Default)]

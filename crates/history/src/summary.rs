@@ -32,7 +32,7 @@ pub(crate) fn apply(session: &mut Session, event: &Event) {
     }
 }
 
-/// Feedback is none, nor is Turnlog's own note that an import's input stopped or went on.
+/// Whether an event moves the session's dates. Feedback does not, nor do Turnlog's notes that an import's input ended or resumed.
 fn is_activity(event: &Event) -> bool {
     match &event.body {
         Some(Body::FeedbackGiven(_)) => false,

@@ -174,7 +174,7 @@ impl Quirks {
             .find_map(|quirk| if let Quirk::OutputLimit(tokens) = quirk { Some(*tokens) } else { None })
     }
 
-    /// Takes a lesson to heart.
+    /// Adds or removes the quirk that a lesson names.
     pub fn learn(&mut self, Lesson { quirk, applies }: Lesson) {
         if applies {
             self.0.insert(quirk);

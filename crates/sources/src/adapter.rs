@@ -4,10 +4,10 @@ use turnlog_core::Fault;
 
 use crate::sink::Sink;
 
-/// When an adapter last came to give other events for the same input.
+/// The last change to the events that an adapter gives for the same input.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Edition {
-    /// The [`turnlog_core::IMPORT_EDITION`] that it did so in.
+    /// The [`turnlog_core::IMPORT_EDITION`] that made the change.
     pub number: u32,
     /// Runs may have begun at other rows before. An input has the whole of its session, in the order of time.
     pub moves_runs: bool,
@@ -22,8 +22,8 @@ pub trait Adapter: Send {
     /// be salvaged of the ids that it needs.
     fn read(&mut self, record: &str, sink: &mut Sink) -> Result<(), Fault>;
 
-    /// The kind of a record that could not be read, if it is none that this source reads. Such a record owes
-    /// nobody a shape, so it is counted and is no problem.
+    /// The kind of a record that could not be read, if it is none that this source reads. Such a record may
+    /// have any shape, so it is counted as skipped and is not reported as a problem.
     fn unknown_kind(&self, record: &str) -> Option<String>;
 
     /// Writes what could not be written until every record had been read.

@@ -11,7 +11,7 @@ const MAX_WORD_BYTES: usize = 256;
 pub struct Cutter {
     /// The secrets that are known here.
     pub redactor: Redactor,
-    /// Others are masked later, which takes a whole one. So a cut drops all of the word that it falls in.
+    /// A cut drops the whole word that it falls in. Other secrets are masked later, and a part of one would not match.
     pub keeps_words_whole: bool,
 }
 

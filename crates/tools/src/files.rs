@@ -19,10 +19,10 @@ pub(crate) struct Files {
     limits: Limits,
 }
 
-/// Words an error for the model.
+/// Formats an I/O error for the model.
 pub(crate) fn cannot(verb: &str, path: &str) -> impl Fn(io::Error) -> String {
     move |error| {
-        // cap-std makes this error itself, so it has no number.
+        // cap-std makes this error itself, so it has no OS error code.
         if error.kind() == ErrorKind::PermissionDenied && error.raw_os_error().is_none() {
             return format!("Cannot {verb} `{path}`: it leads outside the workspace.");
         }

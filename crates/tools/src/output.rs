@@ -28,7 +28,7 @@ impl Output {
 }
 
 /// The two ends of a stream of any length. A command's verdict is usually at its end.
-pub(crate) struct Ends<'a> {
+pub(crate) struct HeadAndTail<'a> {
     cutter: &'a Cutter,
     head: Vec<u8>,
     tail: VecDeque<u8>,
@@ -39,7 +39,7 @@ pub(crate) struct Ends<'a> {
     total_bytes: usize,
 }
 
-impl<'a> Ends<'a> {
+impl<'a> HeadAndTail<'a> {
     pub fn new(max_bytes: usize, cutter: &'a Cutter) -> Self {
         let end_bytes = max_bytes / 2;
         let kept_bytes = end_bytes + cutter.redactor.context_bytes() + 1;
@@ -121,7 +121,7 @@ mod tests {
         for (max_bytes, expected) in [(8, "abc[… 9 bytes cut …]yz"), (14, "abc😀-😀yz")] {
             for chunk_bytes in 1..=14 {
                 let cutter = Cutter::default();
-                let mut ends = Ends::new(max_bytes, &cutter);
+                let mut ends = HeadAndTail::new(max_bytes, &cutter);
                 "abc😀-😀yz".as_bytes().chunks(chunk_bytes).for_each(|chunk| ends.push(chunk));
                 assert_eq!(ends.into_text(), expected);
             }

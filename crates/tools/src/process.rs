@@ -11,7 +11,7 @@ use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use crate::output::Ends;
+use crate::output::HeadAndTail;
 use crate::{Commands, Output, Workspace};
 
 /// The keys that the CLI itself reads. A command keeps the rest of its user's environment.
@@ -57,7 +57,7 @@ pub(crate) async fn run(
         .map_err(|error| format!("Cannot start `{}`: {error}.", invocation.program))?;
     let group = Group(child.id().and_then(|id| Pid::from_raw(id.cast_signed())));
 
-    let mut ends = Ends::new(limits.max_output_bytes, &workspace.cutter);
+    let mut ends = HeadAndTail::new(limits.max_output_bytes, &workspace.cutter);
     let mut take = |bytes: &[u8]| {
         watch(bytes);
         ends.push(bytes);

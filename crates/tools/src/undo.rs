@@ -67,7 +67,7 @@ impl Workspace {
         for (paths, changes) in self.chains(&changes).into_iter().rev() {
             let paths = paths.iter().map(|path| path.display().to_string());
             match self
-                .rehearse(&changes)
+                .check_revertible(&changes)
                 .and_then(|()| changes.iter().try_for_each(|change| self.revert(change)))
             {
                 Ok(()) => undone.restored.extend(paths),
@@ -141,8 +141,8 @@ impl Workspace {
     }
 
     /// Fails unless each change would find its files as it left them, once the later ones are undone.
-    fn rehearse(&self, changes: &[&Change]) -> io::Result<()> {
-        let mut stage = Stage::default();
+    fn check_revertible(&self, changes: &[&Change]) -> io::Result<()> {
+        let mut simulation = Simulation::default();
         let hash_of_backup = |backup: &Option<PathBuf>| -> io::Result<Option<Hash>> {
             let content =
                 backup.as_ref().map(|backup| fs::read(self.files.backups.join(backup))).transpose()?;
@@ -156,20 +156,20 @@ impl Workspace {
             match change {
                 Change::Wrote { path, backup, sha256 } => {
                     let path = self.files.relative(path);
-                    if stage.hash(path).unwrap_or_else(|real| hash_on_disk(&real)) != Some(*sha256) {
+                    if simulation.hash(path).unwrap_or_else(|real| hash_on_disk(&real)) != Some(*sha256) {
                         return changed();
                     }
-                    stage.hashes.insert(path.to_owned(), hash_of_backup(backup)?);
+                    simulation.hashes.insert(path.to_owned(), hash_of_backup(backup)?);
                 }
                 Change::Moved { from, to, replaced, sha256 } => {
                     let (from, to) = (self.files.relative(from), self.files.relative(to));
                     let is_taken = |real: PathBuf| self.files.dir.symlink_metadata(real).is_ok();
-                    if stage.hash(from).map_or_else(is_taken, |hash| hash.is_some())
-                        || stage.hash(to).unwrap_or_else(|real| self.hash_of(&real)) != *sha256
+                    if simulation.hash(from).map_or_else(is_taken, |hash| hash.is_some())
+                        || simulation.hash(to).unwrap_or_else(|real| self.hash_of(&real)) != *sha256
                     {
                         return changed();
                     }
-                    stage.move_back(from, to, hash_of_backup(replaced)?);
+                    simulation.move_back(from, to, hash_of_backup(replaced)?);
                 }
                 Change::Command => {}
             }
@@ -201,14 +201,14 @@ impl Workspace {
 
 /// How the workspace would differ from what is on disk, with some changes undone.
 #[derive(Default)]
-struct Stage {
+struct Simulation {
     /// `None` where there would be no file.
     hashes: BTreeMap<PathBuf, Option<Hash>>,
     /// Where each move that is undone came from and went, the last move first.
     moves: Vec<(PathBuf, PathBuf)>,
 }
 
-impl Stage {
+impl Simulation {
     /// The hash that the file would have, or else where on disk it is now.
     fn hash(&self, path: &Path) -> Result<Option<Hash>, PathBuf> {
         let on_disk =

@@ -12,7 +12,7 @@ use turnlog_proto::v1::artifact::Location;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Artifact, ClientMessage, Error, Event, Part, Session};
 
-use crate::front_end::{CallIds, Run, is_prompt};
+use crate::front_end::{ClientCallIds, Run, is_prompt};
 use crate::items::Items;
 use crate::value;
 use crate::view::View;
@@ -22,7 +22,7 @@ pub(crate) trait Dialect: Send + 'static {
     fn user(said: &Said) -> Value;
 
     /// The messages of a run, the user's among them.
-    fn turn(turn: &Turn) -> Vec<Value>;
+    fn turn(turn: &ChatTurn) -> Vec<Value>;
 
     /// What holds the place of the answer to a message that waits for its turn.
     fn queued(run_id: &str) -> Option<Value>;
@@ -32,9 +32,9 @@ pub(crate) trait Dialect: Send + 'static {
 }
 
 /// A run, and what the user said to it.
-pub(crate) struct Turn {
+pub(crate) struct ChatTurn {
     pub run: Run,
-    call_ids: CallIds,
+    call_ids: ClientCallIds,
     /// By seq.
     prompts: BTreeMap<u64, Prompt>,
 }
@@ -46,7 +46,7 @@ struct Prompt {
     parts: Vec<Part>,
 }
 
-impl Turn {
+impl ChatTurn {
     /// The user's messages, each with its seq and the index of the first block that is not before it.
     pub fn said(&self) -> impl Iterator<Item = (u64, usize, Said)> {
         self.prompts.iter().filter(|(_, prompt)| !prompt.parts.is_empty()).flat_map(|(seq, prompt)| {
@@ -78,7 +78,7 @@ impl Turn {
 }
 
 enum Entry {
-    Turn(Box<Turn>),
+    Turn(Box<ChatTurn>),
     Message(Value),
 }
 
@@ -105,9 +105,9 @@ impl<D: Dialect> ChatHistory<D> {
         }
     }
 
-    fn write_entries(&mut self, is_last_chance: bool, frames: &mut Vec<String>) {
+    fn write_entries(&mut self, is_end_of_log: bool, frames: &mut Vec<String>) {
         let is_whole = |entry: &mut Entry| !matches!(entry, Entry::Turn(turn) if turn.run.ending.is_none());
-        while let Some(entry) = self.entries.pop_front_if(|entry| is_last_chance || is_whole(entry)) {
+        while let Some(entry) = self.entries.pop_front_if(|entry| is_end_of_log || is_whole(entry)) {
             match entry {
                 Entry::Turn(turn) => self.write(D::turn(&turn), frames),
                 Entry::Message(message) => self.write([message], frames),
@@ -127,8 +127,11 @@ impl<D: Dialect> View for ChatHistory<D> {
 
         match body {
             Body::RunStarted(_) => {
-                let turn =
-                    Turn { run: Run::new(event), call_ids: CallIds::default(), prompts: BTreeMap::new() };
+                let turn = ChatTurn {
+                    run: Run::new(event),
+                    call_ids: ClientCallIds::default(),
+                    prompts: BTreeMap::new(),
+                };
                 self.entries.push_back(Entry::Turn(turn.into()));
             }
             Body::InputQueued(input)

@@ -7,7 +7,6 @@ use reqwest::Url;
 use serde_json::Value;
 use turnlog_core::agent::Declaration;
 use turnlog_core::catalog;
-use turnlog_core::template::{self, Piece};
 use turnlog_journal::Team;
 use turnlog_model::context::Scope;
 use turnlog_model::providers::Provider;
@@ -24,6 +23,7 @@ use crate::failure::Failure;
 use crate::limits::{Limits, stated};
 use crate::mcp::McpTool;
 use crate::offer::{self, Offer};
+use crate::system_prompt::{in_words, notes, paragraphs, system};
 
 const TOKENS_PER_PRICE: f64 = 1e6;
 
@@ -31,9 +31,9 @@ const TOKENS_PER_PRICE: f64 = 1e6;
 pub struct Agent {
     pub provider: &'static Provider,
     pub model: String,
-    /// A hash of who is asked, which tells whether reasoning and lessons still hold.
+    /// A hash of the provider, URL, model and key's name. Signed reasoning and learned quirks hold only while it is the same.
     pub server: String,
-    /// Those that the server is known to have.
+    /// The server's known quirks.
     pub quirks: Quirks,
     pub tool_calling: ToolCalling,
     pub offers: Vec<Offer>,
@@ -52,7 +52,7 @@ pub struct Agent {
     /// The message's, which its sub-agents get too.
     pub context: BTreeMap<String, String>,
     /// The agents that wait for it, if it is a sub-agent.
-    pub callers: Vec<Caller>,
+    pub callers: Vec<ParentAgent>,
     tool_choice: Option<ToolChoice>,
     system: String,
     /// The paragraph of the system prompt that has the notes, or nothing.
@@ -63,7 +63,7 @@ pub struct Agent {
 
 /// An agent that waits for a sub-agent, and whose limits hold for that too.
 #[derive(Clone)]
-pub struct Caller {
+pub struct ParentAgent {
     pub scope: Scope,
     pub limits: Limits,
     /// When its time is up, by the database's clock.
@@ -81,7 +81,7 @@ pub struct Provisions {
     pub absent_servers: Vec<String>,
     pub traces_content: bool,
     pub team: Team,
-    pub callers: Vec<Caller>,
+    pub callers: Vec<ParentAgent>,
 }
 
 impl Agent {
@@ -190,7 +190,8 @@ impl Agent {
         self.priced(Usage::default()).cost_usd.is_none().then_some(&self.model)
     }
 
-    /// The usage with its cost by the agent's prices. With no prices, the server's word stands, or else an estimate.
+    /// The usage with its cost by the agent's prices. With no prices, the cost is the one that the server reported, or
+    /// else an estimate.
     pub fn priced(&self, usage: Usage) -> Usage {
         let Some(Prices { input, cache_read, cache_write, output }) = self.prices else {
             return catalog::priced(
@@ -226,52 +227,6 @@ fn declare(tool: &Declaration, redactor: &Redactor) -> Declaration {
         description: redactor.redact(&tool.description),
         parameters: plain_schema(parameters.unwrap_or_else(|_| serde_json::json!({"type": "object"}))),
     }
-}
-
-fn system(spec: &AgentSpec, run: &RunOptions, absent_servers: &[String], schema: Option<&Schema>) -> String {
-    let absence =
-        |server| format!("The MCP server `{server}` is unavailable, so you do not have its tools for now.");
-    let absences: Vec<String> = absent_servers.iter().map(absence).collect();
-    // Not every server can hold its model to a schema.
-    let format = schema.map(|schema| {
-        format!("Your final answer must be only JSON that matches this JSON Schema:\n{}", schema.json())
-    });
-
-    let prompt = with_context(run.system_prompt.as_ref().unwrap_or(&spec.system_prompt), &run.context);
-    paragraphs([prompt, run.instructions.clone(), absences.join("\n"), format.unwrap_or_default()])
-}
-
-/// A choice of tools, for a model that writes its calls as text.
-fn in_words(choice: ToolChoice) -> String {
-    let demand = match choice.name.as_str() {
-        _ if choice.none => "Call no tool now.".to_owned(),
-        "" if choice.required => "You must call a tool now.".to_owned(),
-        "" => String::new(),
-        name => format!("You must call `{name}` now."),
-    };
-    paragraphs([demand, if choice.single { "Make one call at most." } else { "" }.to_owned()])
-}
-
-/// A value may be a stranger's words. As a JSON string it stays on its line and within its quotes.
-fn with_context(prompt: &str, context: &BTreeMap<String, String>) -> String {
-    let write = |piece| match piece {
-        Piece::Text(text) => text.to_owned(),
-        Piece::Placeholder(_, name) => serde_json::json!(context.get(name)).to_string(),
-    };
-    template::pieces(prompt, &[template::CONTEXT]).into_iter().map(write).collect()
-}
-
-fn notes(notes: &[String]) -> String {
-    let list: String = notes.iter().map(|note| format!("\n- {}", note.replace('\n', "\n  "))).collect();
-    if list.is_empty() {
-        list
-    } else {
-        format!("# Notes\n\nYou saved these in this workspace earlier:{list}")
-    }
-}
-
-fn paragraphs(texts: impl IntoIterator<Item = String>) -> String {
-    texts.into_iter().filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 fn options(spec: &AgentSpec, run: &RunOptions, redactor: &Redactor) -> Result<Options, Failure> {

@@ -20,7 +20,7 @@ use crate::agent::Agent;
 use crate::client::ModelClient;
 use crate::gen_ai;
 use crate::meter::Meter;
-use crate::next::Question;
+use crate::next::PreparedRequest;
 use crate::quote::{presentable, quote};
 use crate::recorder::Recorder;
 use crate::retry::retry_delay;
@@ -36,14 +36,14 @@ type Outcome = Result<Answer, response::Error>;
 
 /// Sends the request. A failure of the model is no error here: it goes into the log, for the next step to judge.
 pub async fn ask(
-    question: Question,
+    question: PreparedRequest,
     memory: Reservation,
     agent: &Agent,
     model: &ModelClient,
     sink: &Sink<'_>,
     meter: Meter<'_>,
 ) -> Result<(), Fault> {
-    let Question {
+    let PreparedRequest {
         requested,
         body,
         summary,
@@ -227,7 +227,7 @@ fn remark(agent: &Agent, finish: &Finish) -> Option<Body> {
     Some(noted(agent, code, &message, None))
 }
 
-/// Tells people, and the next step, of a prompt that the server cut in silence.
+/// Notes that the server silently truncated the prompt, for users and for the next step.
 fn cut(agent: &Agent, expected: Expectation, usage: &Usage) -> Option<Body> {
     let window_tokens = expected.window_if_cut(usage)?;
     let message = format!(

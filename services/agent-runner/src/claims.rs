@@ -25,13 +25,13 @@ pub async fn claim(runner: Arc<Runner>, mut claimer: Claimer, max_runs: u16) {
     let mut settlements = FuturesUnordered::new();
 
     loop {
-        // Only here is a claim forgotten, so a run that the look finds is either under way or really waits.
+        // Settled claims are removed before each poll, so a run that the poll finds is either being claimed or really waits.
         while let Some(Some(run)) = settlements.next().now_or_never() {
             under_way.remove(&run);
         }
 
         let has_room = under_way.len() < CLAIMS_AT_ONCE && !slots.is_full();
-        // The host reports an outage, and the next look tries again.
+        // The host reports an outage, and the next poll tries again.
         let found = if has_room { claimer.look(&slots.sated_tenants()).await.ok() } else { None };
 
         for waiting in found.into_iter().flatten() {

@@ -28,15 +28,15 @@ pub struct Headers {
 }
 
 /// Why there are no headers.
-pub enum Lack {
+pub enum CredentialError {
     /// The end user has no credential that works. This says so to the model.
     OfUser(String),
     Other(Failure),
 }
 
-impl<T: Into<Failure>> From<T> for Lack {
-    fn from(failure: T) -> Lack {
-        Lack::Other(failure.into())
+impl<T: Into<Failure>> From<T> for CredentialError {
+    fn from(failure: T) -> CredentialError {
+        CredentialError::Other(failure.into())
     }
 }
 
@@ -46,7 +46,7 @@ impl Credentials<'_> {
         url: &str,
         templates: &BTreeMap<String, String>,
         call: Option<&Call>,
-    ) -> Result<Headers, Lack> {
+    ) -> Result<Headers, CredentialError> {
         let (mut headers, mut secrets) = (Vec::new(), Vec::new());
         for (name, template) in templates {
             headers.push((name.as_str(), self.fill(template, &mut secrets).await?));
@@ -65,7 +65,7 @@ impl Credentials<'_> {
         Ok(Headers { map, redactor: Redactor::new(secrets) })
     }
 
-    async fn fill(&self, template: &str, own_secrets: &mut Vec<String>) -> Result<String, Lack> {
+    async fn fill(&self, template: &str, own_secrets: &mut Vec<String>) -> Result<String, CredentialError> {
         let (tenant, mut value) = (self.identity.tenant(), String::new());
 
         for piece in template::pieces(template, &HEADER_GROUPS) {
@@ -81,8 +81,9 @@ impl Credentials<'_> {
                         name: name.to_owned(),
                     };
                     let own = oauth::current_value(self.runner, secret).await;
-                    let own =
-                        own.map_err(|cause| Lack::OfUser(format!("the user's credential `{name}` {cause}")))?;
+                    let own = own.map_err(|cause| {
+                        CredentialError::OfUser(format!("the user's credential `{name}` {cause}"))
+                    })?;
                     value += own.trim();
                     own_secrets.push(own);
                 }
@@ -103,13 +104,13 @@ fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Failure>
     Ok((HeaderName::try_from(name).map_err(|_| unfit())?, value))
 }
 
-impl Lack {
+impl CredentialError {
     /// What the model is told of a call that could not be sent.
     pub fn told(self) -> String {
         let cause = match self {
-            Lack::OfUser(cause) => cause,
-            Lack::Other(Failure::Run(error) | Failure::Turn(error)) => error.message,
-            Lack::Other(Failure::Elsewhere(fault)) => fault.message,
+            CredentialError::OfUser(cause) => cause,
+            CredentialError::Other(Failure::Run(error) | Failure::Turn(error)) => error.message,
+            CredentialError::Other(Failure::Elsewhere(fault)) => fault.message,
         };
         format!("Not executed: {cause}.")
     }

@@ -17,7 +17,7 @@ use turnlog_proto::v1::{
 };
 use turnlog_tools::{Output, parse_arguments};
 
-use crate::agent::Caller;
+use crate::agent::ParentAgent;
 use crate::drive::{Driver, Stopped};
 use crate::failure::Failure;
 use crate::gen_ai;
@@ -44,7 +44,7 @@ pub struct Delegation<'a> {
     /// The caller's.
     pub driver: &'a Driver<'a>,
     pub call: &'a Call,
-    pub caller: Caller,
+    pub caller: ParentAgent,
     /// The version to start, if none has been.
     pub version: u32,
     /// The caller takes it to change nothing.

@@ -12,7 +12,7 @@ use turnlog_model::context::Scope;
 use turnlog_proto::v1::event::Body;
 use turnlog_quotas::Reservation;
 
-use crate::agent::{Agent, Caller};
+use crate::agent::{Agent, ParentAgent};
 use crate::ask::ask;
 use crate::client::ModelClient;
 use crate::delegate::Delegation;
@@ -125,7 +125,7 @@ impl Driver<'_> {
         })
     }
 
-    /// It breaks if a sub-agent has left off, since its caller can then go no further either.
+    /// Carries out a step. It returns `Break` if a sub-agent has paused, since its caller must then pause too.
     async fn take(
         &self,
         step: Step,
@@ -155,7 +155,7 @@ impl Driver<'_> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// A tool starts only once the log says so, which a runner that has lost its lease cannot make it say.
+    /// A tool runs only after its start is committed, which fences off a runner that has lost its lease.
     async fn execute(
         &self,
         execution: &Execution,
@@ -165,7 +165,7 @@ impl Driver<'_> {
         let (mut events, output, images) = match execution.means {
             Means::SubAgent { version, only_reads } => {
                 let deadline_us = now_us + execution.time_left.as_micros() as i64;
-                let caller = Caller { scope: scope.clone(), limits: self.agent.limits, deadline_us };
+                let caller = ParentAgent { scope: scope.clone(), limits: self.agent.limits, deadline_us };
                 let delegation =
                     Delegation { driver: self, call: &execution.call, caller, version, only_reads };
 

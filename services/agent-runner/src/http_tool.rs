@@ -12,7 +12,7 @@ use turnlog_redact::Redactor;
 use turnlog_tools::{Limits, Output};
 
 use crate::credentials::Headers;
-use crate::mcp::RETRY_DELAYS;
+use crate::retry::TOOL_RETRY_DELAYS;
 
 /// Past this, a response is not read.
 const MAX_BODY_BYTES: usize = 1_024 * 1_024;
@@ -35,7 +35,7 @@ impl HttpCall<'_> {
         };
         let (deadline, may_repeat) =
             (Instant::now() + timeout, self.tool.read_only || self.tool.safe_to_repeat);
-        let mut delays = RETRY_DELAYS.into_iter();
+        let mut delays = TOOL_RETRY_DELAYS.into_iter();
 
         loop {
             let outcome = self.attempt(http, deadline.saturating_duration_since(Instant::now())).await;

@@ -29,6 +29,7 @@ mod repetition;
 mod retry;
 mod run;
 mod sink;
+mod system_prompt;
 mod title;
 mod toolbox;
 mod turn;
@@ -87,7 +88,7 @@ pub(crate) struct Runner {
     journal: Journal,
     memory: MemoryBudget,
     http: reqwest::Client,
-    /// `http` is held to it, but for IP addresses: have it admit each URL first.
+    /// `http` enforces this for host names but not for IP addresses, so pass each URL to `admit` first.
     egress: Rule,
     sandbox: Result<Sandbox, NoSandbox>,
     workspaces: Workspaces,

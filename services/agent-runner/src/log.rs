@@ -28,7 +28,7 @@ pub struct Log {
     /// For the turn's context.
     memory: Reservation,
     follower: Follower,
-    /// The next event, until it has been made whole.
+    /// The next event, until its payloads have been resolved.
     unread: Option<Event>,
     /// The database's time, and when it was that.
     clock: (i64, Instant),
@@ -151,7 +151,7 @@ impl Log {
             self.unread = self.follower.next().await?;
         }
 
-        // A copy is made whole, since a cancel would leave it half so.
+        // Payloads are resolved in a copy, since a cancel would leave the event half resolved.
         let mut event =
             self.unread.clone().ok_or_else(|| Reason::SessionEnded.because("the session has ended"))?;
         let _payloads = match self.turn.scope.sees(&event) {

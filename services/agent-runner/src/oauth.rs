@@ -12,13 +12,13 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 use turnlog_access::{OwnSecret, Secrets};
 use turnlog_core::Fault;
+use turnlog_egress::read_body;
 use turnlog_host::Host;
 use turnlog_proto::time::{from_micros, to_micros};
 use turnlog_proto::v1::OauthRefresh;
 use turnlog_store::EndUserSecret;
 
 use crate::Runner;
-use turnlog_egress::read_body;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(15);
 const CLAIM_PERIOD: Duration = Duration::from_secs(25);

@@ -6,7 +6,7 @@ use turnlog_redact::Redactor;
 const ESCAPE: char = '\u{1b}';
 const MAX_MESSAGE_BYTES: usize = 500;
 
-/// A stranger's text as one short line. It is cut last, since a part of a secret would not be masked.
+/// Untrusted text as one short line. It is cut last, since a part of a secret would not be masked.
 pub fn quote(text: &str, redactor: &Redactor) -> String {
     // Control sequences stay whole here. An escape before a space would take the next word's first letter with it.
     let text = redactor.redact(text);

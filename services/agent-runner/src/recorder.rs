@@ -1,4 +1,4 @@
-//! FairQueue a model's answer into events as it streams, with no secret in them.
+//! Turns a model's answer into events as it streams, with no secret in them.
 //!
 //! Words and calls stay open until the answer is whole. So an answer that breaks off can still be emptied
 //! before it is asked for again, and the calls that were written as text can be taken out of the words.

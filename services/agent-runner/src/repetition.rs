@@ -1,4 +1,4 @@
-//! Notices an agent that is going in circles.
+//! Loop detection: notices an agent that keeps repeating a call.
 //!
 //! A repetition is the same tool, arguments and output, anywhere in one turn. The counts can be rebuilt from
 //! the turn's logged calls and results, warnings and all, so they survive a takeover.

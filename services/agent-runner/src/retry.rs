@@ -1,4 +1,4 @@
-//! How long to wait before a request to a model is sent again.
+//! How long to wait before a request to a model or to a tool's server is sent again.
 
 use std::time::Duration;
 
@@ -10,6 +10,8 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// Rates are mostly by the minute, which the default of four retries then outlasts.
 const FIRST_RATE_BACKOFF: Duration = Duration::from_secs(5);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
+/// The wait before each retry of a request to an MCP server or an HTTP tool.
+pub const TOOL_RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 
 /// The wait after `retries` earlier retries, or `None` if the same request is no use. The caller bounds the retries,
 /// and should give up on a wait beyond its time budget.

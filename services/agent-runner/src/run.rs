@@ -11,7 +11,7 @@ use turnlog_proto::v1::{self, AgentSpec, Assignment, Role};
 use turnlog_quotas::Work;
 use turnlog_redact::Redactor;
 
-use crate::agent::{Agent, Caller, Provisions, provider};
+use crate::agent::{Agent, ParentAgent, Provisions, provider};
 use crate::client::{Endpoint, ModelClient};
 use crate::credentials::Credentials;
 use crate::drive::{Driver, Stopped};
@@ -40,7 +40,7 @@ pub async fn work_on(runner: &Runner, claim: Claim) {
             Ok(()) => {}
             Err(Failure::Elsewhere(fault)) if fault.reason == Reason::RunAlreadyTerminal => return,
             Err(Failure::Elsewhere(fault)) => tracing::info!(reason = fault.reason.name(), "left the run"),
-            // It is left to its lease's expiry, so that it counts as a takeover and cannot go round for ever.
+            // The lease is left to expire, so that the next claim counts as a takeover and retries are bounded.
             Err(Failure::Run(error) | Failure::Turn(error)) => {
                 return tracing::warn!(error.code, "the run can neither go on nor fail");
             }
@@ -63,7 +63,7 @@ pub struct Job<'a> {
 pub struct Worker {
     pub agent: v1::Agent,
     pub assignment: Assignment,
-    pub callers: Vec<Caller>,
+    pub callers: Vec<ParentAgent>,
 }
 
 async fn work(runner: &Runner, claim: &Claim) -> Result<(), Failure> {

@@ -18,11 +18,11 @@ const RETRY_DELAY: Duration = Duration::from_millis(250);
 pub struct Sink<'a> {
     pub claim: &'a Claim,
     scope_id: String,
-    progress: Arc<Progress>,
+    progress: Arc<WriteCounters>,
 }
 
 /// What all the sinks of a claim share.
-struct Progress {
+struct WriteCounters {
     /// The head at the claim. Any earlier holder that wrote had a lower one, so event ids begin with it.
     claim_seq: u64,
     event_count: AtomicU64,
@@ -32,7 +32,7 @@ struct Progress {
 impl<'a> Sink<'a> {
     pub fn new(claim: &'a Claim, claim_seq: u64) -> Sink<'a> {
         let progress =
-            Progress { claim_seq, event_count: AtomicU64::new(0), head_seq: AtomicU64::new(claim_seq) };
+            WriteCounters { claim_seq, event_count: AtomicU64::new(0), head_seq: AtomicU64::new(claim_seq) };
         Sink { claim, scope_id: String::new(), progress: progress.into() }
     }
 
@@ -118,7 +118,7 @@ pub async fn keep_alive(claim: &Claim, idle_timeout: Duration) -> Fault {
     }
 }
 
-/// Outlasts an outage, since a tool's result cannot be had again. Every command is safe to send twice.
+/// Retries through an outage, since a tool's result cannot be produced again. Every command is idempotent.
 async fn patiently<T, F: Future<Output = Result<T, Fault>>>(send: impl Fn() -> F) -> Result<T, Fault> {
     loop {
         match send().await {

@@ -8,10 +8,10 @@ use turnlog_store::SessionRef;
 use turnlog_tools::{Commands, Cutter, Effect, Limits, Output};
 
 use crate::Runner;
-use crate::credentials::{Credentials, Lack};
+use crate::credentials::{CredentialError, Credentials};
 use crate::failure::Failure;
 use crate::http_tool::HttpCall;
-use crate::mcp::{self, Connection, McpResult, McpTool, Server, Trouble};
+use crate::mcp::{self, ConnectError, Connection, McpResult, McpTool, Server};
 use crate::notes::Notebook;
 use crate::offer::Means;
 use crate::turn::Call;
@@ -91,8 +91,8 @@ impl<'a> Toolbox<'a> {
         self.runner.admit(&format!("the MCP server `{name}`"), url).await?;
         let headers = match self.credentials.headers(url, templates, None).await {
             Ok(headers) => headers,
-            Err(Lack::OfUser(cause)) => return Ok(Err(mcp::Error::new(name, cause))),
-            Err(Lack::Other(failure)) => return Err(failure),
+            Err(CredentialError::OfUser(cause)) => return Ok(Err(mcp::Error::new(name, cause))),
+            Err(CredentialError::Other(failure)) => return Err(failure),
         };
 
         let Limits { default_timeout: timeout, max_output_bytes, .. } = self.limits;
@@ -104,8 +104,8 @@ impl<'a> Toolbox<'a> {
 
         match mcp::reach(&self.runner.http, server).await {
             Ok(reached) => Ok(Ok(reached)),
-            Err(Trouble::Setup(error)) if !is_personal => Err(error.into()),
-            Err(Trouble::Setup(error) | Trouble::Down(error)) => Ok(Err(error)),
+            Err(ConnectError::Setup(error)) if !is_personal => Err(error.into()),
+            Err(ConnectError::Setup(error) | ConnectError::Down(error)) => Ok(Err(error)),
         }
     }
 
@@ -114,7 +114,7 @@ impl<'a> Toolbox<'a> {
         let output = match means {
             Means::Sandbox => Box::pin(self.in_sandbox(call)).await,
             Means::Notes => self.notebook.remember(call).await,
-            Means::Http(tool) => self.by_http(tool, call).boxed().await.map_err(Lack::told),
+            Means::Http(tool) => self.by_http(tool, call).boxed().await.map_err(CredentialError::told),
             Means::Mcp { server_index, remote_name, safe_to_repeat } => {
                 match self.on_server(*server_index, remote_name, call, *safe_to_repeat).boxed().await {
                     Ok(McpResult { output, images }) => return (output, images),
@@ -136,12 +136,15 @@ impl<'a> Toolbox<'a> {
         let Some(Some((server, connection))) = self.connections.get(index) else {
             return Err("Not executed: the tool's server is down.".to_owned());
         };
-        let headers =
-            self.credentials.headers(&server.url, &server.headers, Some(call)).await.map_err(Lack::told)?;
+        let headers = self
+            .credentials
+            .headers(&server.url, &server.headers, Some(call))
+            .await
+            .map_err(CredentialError::told)?;
         Ok(connection.call(remote_name, &call.arguments, safe_to_repeat, &headers).await)
     }
 
-    async fn by_http(&self, tool: &HttpTool, call: &Call) -> Result<Output, Lack> {
+    async fn by_http(&self, tool: &HttpTool, call: &Call) -> Result<Output, CredentialError> {
         self.runner.admit(&format!("the address of `{}`", tool.name), &tool.url).await?;
         let headers = self.credentials.headers(&tool.url, &tool.headers, Some(call)).await?;
 

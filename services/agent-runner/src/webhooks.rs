@@ -28,7 +28,7 @@ const CONNECTIONS: u32 = 2;
 const RETRY_SECONDS: [u64; 12] = [3, 15, 60, 300, 900, 1_800, 3_600, 7_200, 14_400, 18_000, 18_000, 23_000];
 
 #[derive(Clone)]
-struct Sender {
+struct WebhookSender {
     host: Host,
     http: Client,
     egress: Rule,
@@ -42,7 +42,7 @@ pub async fn run(mut host: Host, http: Client, egress: Rule) {
         .into_iter()
         .for_each(|outcome| attempts.add(0, &[KeyValue::new("outcome", outcome)]));
     let (sender, mut tasks, mut served) =
-        (Sender { host, http, egress, attempts }, JoinSet::new(), HashSet::new());
+        (WebhookSender { host, http, egress, attempts }, JoinSet::new(), HashSet::new());
 
     loop {
         while let Some(ended) = tasks.try_join_next() {
@@ -65,7 +65,7 @@ pub async fn run(mut host: Host, http: Client, egress: Rule) {
     }
 }
 
-impl Sender {
+impl WebhookSender {
     /// Sends a webhook's deliveries until none is due or under way.
     async fn serve(&self, key: &WebhookKey) {
         let mut under_way = FuturesUnordered::new();
@@ -81,7 +81,13 @@ impl Sender {
                     }
                 };
                 under_way.extend(claimed.into_iter().map(|delivery| {
-                    let span = tracing::info_span!(parent: None, "deliver", otel.kind = "client", tenant = %key.tenant, delivery = delivery.delivery_id);
+                    let span = tracing::info_span!(
+                        parent: None,
+                        "deliver",
+                        otel.kind = "client",
+                        tenant = %key.tenant,
+                        delivery = delivery.delivery_id
+                    );
                     self.attempt(key, delivery).instrument(span)
                 }));
             }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use turnlog_client::v1::{AgentSpec, ApplyAgentRequest, Run, SendMessageRequest};
 use turnlog_scripted_model::Gate;
 
-use crate::harness::connect;
+use crate::harness::{connect, soon};
 use crate::runner::stage::{Stage, call, merged, office, say};
 
 fn rules(tool: &str) -> Value {
@@ -91,7 +91,7 @@ async fn a_steering_message_that_restricts_the_agent_gets_a_run_of_its_own_under
     let replies = [say("One").gate(&gate), call("c1", "office__count", json!({})), say("Done.")];
     let chat = stage.chat(spec, replies).await;
     let first = chat.send("Go").await;
-    gate.reached(1).await;
+    soon("the gate", gate.reached(1)).await;
 
     let steering = json!({"busyPolicy": "BUSY_POLICY_STEER", "options": {"mode": "AGENT_MODE_READ_ONLY"}});
     let second = chat.send_with("Only look", steering).await;

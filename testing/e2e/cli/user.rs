@@ -4,15 +4,17 @@ use std::process::Stdio;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::TryStreamExt;
+use futures::future::join;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
+use tokio::time::timeout;
 use turnlog_client::Client;
 use turnlog_client::v1::{Event, ListRunsRequest, Run};
 use turnlog_testbed::Cluster;
 
-use crate::harness::{TURNLOG, soon};
+use crate::harness::{PATIENCE, TURNLOG};
 
 #[derive(Clone)]
 pub struct User {
@@ -142,18 +144,37 @@ pub fn signal(child: &Child, signal: Signal) {
 }
 
 /// Waits for a command to end. The outcome has only the output that has not been read yet.
-pub async fn wait(child: Child) -> Outcome {
-    let output = soon("a command to end", child.wait_with_output()).await.unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Outcome { code: output.status.code(), stdout, stderr }
+pub async fn wait(mut child: Child) -> Outcome {
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let reading = join(drain(child.stdout.take(), &mut stdout), drain(child.stderr.take(), &mut stderr));
+
+    let ended = timeout(PATIENCE, join(child.wait(), reading)).await;
+    let Ok((status, _)) = ended else {
+        // If it has exited, something that it started holds its pipes open.
+        let exit = child.try_wait().unwrap();
+        let (stdout, stderr) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
+        panic!("gave up waiting for a command to end\nexit: {exit:?}\nstdout: {stdout}\nstderr: {stderr}");
+    };
+
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Outcome { code: status.unwrap().code(), stdout, stderr }
+}
+
+/// Reads a pipe to its end. If that is given up, `bytes` has all that came.
+async fn drain(pipe: Option<impl AsyncRead + Unpin>, bytes: &mut Vec<u8>) {
+    let Some(mut pipe) = pipe else { return };
+    while pipe.read_buf(bytes).await.unwrap() > 0 {}
 }
 
 /// Reads a running command's output up to and including `ending`, and no further.
 pub async fn read_until(output: &mut Option<impl AsyncRead + Unpin>, ending: &str) -> String {
     let mut bytes = Vec::new();
     while !bytes.ends_with(ending.as_bytes()) {
-        let byte = soon(ending, output.as_mut().unwrap().read_u8()).await;
-        bytes.push(byte.unwrap_or_else(|_| panic!("no {ending:?} in {:?}", String::from_utf8_lossy(&bytes))));
+        match timeout(PATIENCE, output.as_mut().unwrap().read_u8()).await {
+            Ok(Ok(byte)) => bytes.push(byte),
+            Ok(Err(_)) => panic!("no {ending:?} in {:?}", String::from_utf8_lossy(&bytes)),
+            Err(_) => panic!("gave up waiting for {ending:?} after {:?}", String::from_utf8_lossy(&bytes)),
+        }
     }
     String::from_utf8(bytes).unwrap()
 }

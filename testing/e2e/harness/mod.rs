@@ -13,7 +13,7 @@ use turnlog_testbed::{Builder, Cluster, Tenant};
 pub const TURNLOG: &str = env!("CARGO_BIN_EXE_turnlog");
 
 /// No condition takes this long unless it never comes. It is no measure of speed.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 pub fn cluster() -> Builder {
     Cluster::builder(TURNLOG)

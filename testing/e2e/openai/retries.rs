@@ -5,7 +5,7 @@ use turnlog_scripted_model::Gate;
 use turnlog_testbed::Service;
 
 use super::{agent, answer, each, events_in, id, start, words};
-use crate::harness::read_until;
+use crate::harness::{read_until, soon};
 use crate::runner::stage::say;
 
 #[tokio::test]
@@ -98,7 +98,7 @@ async fn a_server_that_stops_in_mid_turn_says_so_in_a_way_that_no_sdk_retries_or
     let seen = events_in(&read_until(&mut live, "Well ").await);
 
     let stopping = async {
-        chat.model.wait_for_requests(2).await;
+        soon("the second request", chat.model.wait_for_requests(2)).await;
         stage.cluster.replica(Service::Ingest, 0).terminate().await
     };
     let (waited, _) =

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::json;
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
@@ -11,7 +11,7 @@ use turnlog_client::v1::{AgentSpec, ApplyAgentRequest};
 use turnlog_scripted_model::{Reply, Request, ScriptedModel};
 use turnlog_testbed::{Cluster, Service};
 
-use crate::cli::user::{Outcome, User, finish};
+use crate::cli::user::{Outcome, User, finish, signal};
 use crate::harness::cluster;
 
 /// A cluster that has an agent-runner.
@@ -108,5 +108,5 @@ pub fn last_message(request: &Request) -> String {
 }
 
 pub fn press_ctrl_c(child: &Child) {
-    kill_process(Pid::from_raw(child.id().unwrap().cast_signed()).unwrap(), Signal::INT).unwrap();
+    signal(child, Signal::INT);
 }

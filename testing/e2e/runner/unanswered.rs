@@ -8,6 +8,7 @@ use turnlog_client::v1::CancelRequest;
 use turnlog_scripted_model::{Reply, Request, ScriptedModel};
 
 use super::stage::{Stage, lines, say};
+use crate::harness::soon;
 
 #[tokio::test]
 async fn after_an_outage_the_model_gets_the_question_once_even_if_it_is_sent_again() {
@@ -39,7 +40,7 @@ async fn a_question_that_was_stopped_before_any_output_is_sent_with_the_next() {
     let stage = Stage::start().await;
     let chat = stage.chat(json!({}), [Reply::new().stall(), say("Done.")]).await;
     chat.send("Summarise").await;
-    chat.model.wait_for_requests(1).await;
+    soon("the request", chat.model.wait_for_requests(1)).await;
     let cancel = CancelRequest { session_id: chat.id.clone(), ..Default::default() };
     chat.client.control().cancel(cancel).await.unwrap();
 

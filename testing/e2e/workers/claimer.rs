@@ -33,8 +33,7 @@ pub async fn host(cluster: &Cluster, secret_key: Option<&str>) -> Host {
 
 /// A cluster in which no real runner competes for the runs.
 fn without_runners() -> turnlog_testbed::Builder {
-    let runners = Service::ALL.iter().filter(|service| service.name() == "agent-runner");
-    runners.fold(cluster(), |builder, runner| builder.replicas(*runner, 0))
+    cluster().replicas(Service::AgentRunner, 0)
 }
 
 fn hosted() -> AgentSpec {

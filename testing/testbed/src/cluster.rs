@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use futures::TryFutureExt;
 use turnlog_client::Client;
 use turnlog_local::Nats;
 use turnlog_proto::v1::CreateTenantRequest;
 
+use crate::deadline::in_time;
 use crate::replica::Launcher;
 use crate::{Builder, Database, Replica, Service};
 
@@ -79,7 +81,10 @@ impl Cluster {
     /// Creates a tenant.
     pub async fn tenant(&self, name: &str) -> anyhow::Result<Tenant> {
         let mut admin = self.client(&self.admin_key)?.admin();
-        let created = admin.create_tenant(CreateTenantRequest { name: name.to_owned() }).await?.into_inner();
+        let request = CreateTenantRequest { name: name.to_owned() };
+        let creating = admin.create_tenant(request).err_into::<anyhow::Error>();
+
+        let created = in_time("a new tenant", creating).await?.into_inner();
         Ok(Tenant { client: self.client(&created.api_key)?, api_key: created.api_key })
     }
 

@@ -8,6 +8,8 @@ use tokio::sync::Mutex;
 use turnlog_local::Postgres;
 use uuid::Uuid;
 
+use crate::deadline::in_time;
+
 /// A static is never dropped, so it holds the server weakly and the last database takes it down.
 static SERVER: Mutex<Weak<SharedServer>> = Mutex::const_new(Weak::new());
 
@@ -25,13 +27,10 @@ pub struct Database {
 impl Database {
     /// Creates a database, and starts the server if this process has none.
     pub async fn create() -> anyhow::Result<Database> {
-        let server = shared_server().await?;
+        let server = in_time("the shared Postgres", shared_server()).await?;
         let name = format!("test_{}", Uuid::new_v4().simple());
 
-        let mut connection = PgConnection::connect(server.postgres.url()).await?;
-        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut connection).await?;
-        connection.close().await?;
-
+        in_time("a new database", create_database(server.postgres.url(), &name)).await?;
         Ok(Database { url: server.postgres.url_of(&name), _server: server })
     }
 
@@ -39,6 +38,12 @@ impl Database {
     pub fn url(&self) -> &str {
         &self.url
     }
+}
+
+async fn create_database(server_url: &str, name: &str) -> anyhow::Result<()> {
+    let mut connection = PgConnection::connect(server_url).await?;
+    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}"))).execute(&mut connection).await?;
+    Ok(connection.close().await?)
 }
 
 async fn shared_server() -> anyhow::Result<Arc<SharedServer>> {

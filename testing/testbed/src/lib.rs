@@ -20,6 +20,7 @@ mod builder;
 mod certificates;
 mod cluster;
 mod database;
+mod deadline;
 mod failover;
 mod nats_cluster;
 mod pgbouncer;

@@ -1,7 +1,6 @@
 //! A real PgBouncer before a database.
 
 use std::fs::{self, File, Permissions};
-use std::net::TcpListener;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::time::Duration;
 
@@ -9,6 +8,8 @@ use anyhow::{Context, Result, bail};
 use reqwest::Url;
 use tempfile::TempDir;
 use turnlog_local::{Process, tethered};
+
+use crate::ports::free_ports;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -24,7 +25,7 @@ impl PgBouncer {
     pub async fn start(database_url: &str, pool_mode: &str) -> Result<PgBouncer> {
         let mut url = Url::parse(database_url)?;
         let server_port = url.port().context("the database's address has no port")?;
-        let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
+        let port = free_ports(1)?[0];
 
         // It refuses to run as root, and must then read its files as another user.
         let folder = TempDir::with_prefix("turnlog-pgbouncer-")?;

@@ -18,10 +18,10 @@ use takeover::Remainder;
 use tokio::process::Command;
 use turnlog_proto::time::to_micros;
 use turnlog_sources::Reader;
-use wire::{Permission, Row};
+use wire::{PermissionRequest, Row};
 
-use crate::prompt::{self, Piece, Settings};
-use crate::turn::Request;
+use crate::prompt::{self, AgentSettings, Piece};
+use crate::turn::UserAction;
 use crate::{BridgedRun, Claims, Stop, continuation};
 
 const PROTOCOL: [&str; 6] = [
@@ -83,7 +83,7 @@ impl ClaudeCode {
     }
 
     async fn work(&self, home: &Home, turn: &mut BridgedRun) -> Result<(), Stop> {
-        let settings = Settings::of(turn.job.claimed())?;
+        let settings = AgentSettings::of(turn.job.claimed())?;
         let lock = takeover::lock(home, turn).await?;
         let (input_id, parts) = turn.inputs.first().cloned().unwrap_or_default();
         let message_id = uuid::Uuid::new_v4().to_string();
@@ -134,16 +134,15 @@ impl ClaudeCode {
 
 /// Relays the output until the run ends. Steering is not taken, and so starts a run of its own.
 async fn follow(process: &mut Process, turn: &mut BridgedRun, input_id: &str) -> Result<(), Stop> {
-    let unreadable =
-        |fault| Stop::failed("backend_failed", format!("the output of claude is unreadable: {fault}"));
+    let unreadable = |fault| Stop::backend_failed(format!("the output of claude is unreadable: {fault}"));
     let mut reader = Reader::new(Some(turn.backend)).map_err(unreadable)?;
-    let mut permissions: BTreeMap<String, Permission> = BTreeMap::new();
+    let mut permissions: BTreeMap<String, PermissionRequest> = BTreeMap::new();
 
     while !turn.has_ended {
         let lines = tokio::select! {
             biased;
             request = turn.request() => {
-                if let Request::Answer(answer) = request?
+                if let UserAction::Answer(answer) = request?
                     && let Some(permission) = permissions.remove(&answer.interaction_id)
                 {
                     process.send(&permission.reply(&answer));

@@ -30,7 +30,7 @@ pub struct Process {
 impl Process {
     /// The process inherits `lock`, which is then held for as long as it lives.
     pub fn start(mut command: Command, lock: &File) -> Result<Process, Stop> {
-        let failed = |cause: String| Stop::failed("backend_failed", format!("cannot run claude: {cause}"));
+        let failed = |cause: String| Stop::backend_failed(format!("cannot run claude: {cause}"));
 
         // In a group of its own, a Ctrl-C at the bridge's terminal does not pass for the user's cancel.
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
@@ -65,7 +65,7 @@ impl Process {
 
         let status = status.map_or("no exit".into(), |status| status.to_string());
         let complaint = String::from_utf8_lossy(&complaint);
-        Stop::failed("backend_failed", format!("claude gave no result ({status}): {}", complaint.trim()))
+        Stop::backend_failed(format!("claude gave no result ({status}): {}", complaint.trim()))
     }
 
     /// Ends its input, and waits for it to exit, so that the next run finds its session whole.

@@ -1,4 +1,4 @@
-//! Bringing a run's log level with Claude Code's transcript, after the process that served it has gone.
+//! Reconciling a run's log with Claude Code's transcript, after the process that served it has exited.
 //!
 //! Standard output and the transcript give a call and its result the same id, but not a text. So texts are
 //! matched by their content.
@@ -20,7 +20,7 @@ use turnlog_sources::{Output, Reader};
 
 use super::wire;
 
-/// The process has gone, so last words that no row follows are whole.
+/// A made-up last row. The process has exited, so an assistant message at the end of the transcript is complete.
 const CLOSING_ROW: &[u8] = b"{\"type\":\"last-prompt\"}\n";
 
 /// The events of a transcript from the first of these messages on, or nothing if it has none of them.
@@ -32,7 +32,7 @@ pub async fn read_turn(path: &Path, message_ids: &[&str]) -> anyhow::Result<Opti
     while let Some(mut row) = rows.next_segment().await? {
         if !has_begun && wire::row_id(&row).is_some_and(|id| message_ids.contains(&id.as_str())) {
             has_begun = true;
-            // This tells the source to wait for the whole of the last words.
+            // This tells the source to hold the final assistant message until it is complete.
             outputs.extend(reader.push(CLOSING_ROW)?);
         }
         if has_begun {
@@ -50,7 +50,7 @@ pub async fn read_turn(path: &Path, message_ids: &[&str]) -> anyhow::Result<Opti
 }
 
 /// What a run's log holds that the transcript has not yet been matched with.
-pub struct Account {
+pub struct LoggedRun {
     run_id: String,
     messages: Vec<Message>,
     /// Standard output has given the turn's total, which covers what the transcript counts by request.
@@ -59,8 +59,8 @@ pub struct Account {
     item_ids: BTreeMap<String, String>,
 }
 
-impl Account {
-    pub async fn of(job: &Job) -> turnlog_client::Result<Account> {
+impl LoggedRun {
+    pub async fn of(job: &Job) -> turnlog_client::Result<LoggedRun> {
         let (mut history, mut has_total_usage) = (History::new(&job.claimed().session_id), false);
         let mut log = job.log();
         while let Some(event) = log.try_next().await? {
@@ -70,7 +70,12 @@ impl Account {
         }
 
         let messages = history.messages().cloned().collect();
-        Ok(Account { run_id: job.run().run_id.clone(), messages, has_total_usage, item_ids: BTreeMap::new() })
+        Ok(LoggedRun {
+            run_id: job.run().run_id.clone(),
+            messages,
+            has_total_usage,
+            item_ids: BTreeMap::new(),
+        })
     }
 
     /// The events that the log lacks. They end the run if the model had answered or failed.

@@ -8,7 +8,7 @@ use turnlog_client::v1::event::Body;
 use turnlog_client::v1::{Event, ItemCompleted, ItemKind, ItemStarted, Part, Role};
 
 use super::home::Home;
-use super::reconcile::{self, Account};
+use super::reconcile::{self, LoggedRun};
 use crate::{BridgedRun, Stop};
 
 /// What the model is told in place of a prompt that it has already had.
@@ -25,7 +25,7 @@ pub enum Remainder {
     Nothing,
 }
 
-/// Waits until no earlier process works on the run. The run's limit on silence bounds that.
+/// Waits until no earlier process works on the run. The run's idle timeout bounds the wait.
 pub async fn lock(home: &Home, turn: &mut BridgedRun) -> Result<File, Stop> {
     loop {
         if let Some(lock) = home.try_lock().map_err(unusable)? {
@@ -60,7 +60,7 @@ pub async fn reconcile(home: &Home, turn: &mut BridgedRun) -> Result<Remainder, 
     };
 
     turn.commit(&last.input_id, Some(&session_id), None).await?;
-    let events = Account::of(&turn.job).await?.catch_up(transcript);
+    let events = LoggedRun::of(&turn.job).await?.catch_up(transcript);
     turn.write(events).await?;
     Ok(if turn.has_ended { Remainder::Nothing } else { Remainder::TheRest(session_id) })
 }
@@ -87,5 +87,5 @@ pub fn lost(cause: &str) -> Stop {
 }
 
 pub fn unusable(error: impl std::fmt::Display) -> Stop {
-    Stop::failed("backend_failed", format!("cannot use Claude Code's folder: {error}"))
+    Stop::backend_failed(format!("cannot use Claude Code's folder: {error}"))
 }

@@ -17,12 +17,12 @@ const DETAIL_BYTES: usize = limits::EVENT_BYTES.max / 2;
 pub enum Row {
     /// This session has begun or been resumed.
     Began(String),
-    Asked(Permission),
+    Asked(PermissionRequest),
     Other,
 }
 
 /// A tool waits to be allowed.
-pub struct Permission {
+pub struct PermissionRequest {
     pub request_id: String,
     request: Value,
 }
@@ -35,14 +35,17 @@ impl Row {
         if row["type"] == "system" && row["subtype"] == "init" {
             Row::Began(text(&row["session_id"]))
         } else if row["type"] == "control_request" && row["request"]["subtype"] == "can_use_tool" {
-            Row::Asked(Permission { request_id: text(&row["request_id"]), request: row["request"].take() })
+            Row::Asked(PermissionRequest {
+                request_id: text(&row["request_id"]),
+                request: row["request"].take(),
+            })
         } else {
             Row::Other
         }
     }
 }
 
-impl Permission {
+impl PermissionRequest {
     pub fn to_event(&self, run_id: &str) -> Event {
         let (tool, input) = (text(&self.request["tool_name"]), &self.request["input"]);
         let target = ["command", "file_path", "url"].iter().find_map(|field| input[field].as_str());

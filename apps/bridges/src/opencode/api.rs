@@ -25,11 +25,11 @@ pub struct Api<'a> {
 }
 
 /// The data of the bus's events.
-pub type Bus = BoxStream<'static, Result<String, Trouble>>;
+pub type Bus = BoxStream<'static, Result<String, ApiError>>;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Trouble {
-    /// It may pass, and the call may have taken effect.
+pub enum ApiError {
+    /// A transient failure. The call may have taken effect.
     #[error("{0}")]
     Unreachable(String),
     #[error("opencode answered HTTP {0}: {1}")]
@@ -44,53 +44,53 @@ struct Identified {
 }
 
 impl<'a> Api<'a> {
-    pub fn new(options: &'a Opencode) -> Result<Api<'a>, Trouble> {
+    pub fn new(options: &'a Opencode) -> Result<Api<'a>, ApiError> {
         let http = reqwest::Client::builder().connect_timeout(SILENCE).read_timeout(SILENCE).build()?;
         Ok(Api { http, options })
     }
 
     /// Opens the bus, which from then on misses nothing.
-    pub async fn subscribe(&self) -> Result<Bus, Trouble> {
+    pub async fn subscribe(&self) -> Result<Bus, ApiError> {
         Ok(self.connect().await?.1)
     }
 
     /// An id for a user message. opencode orders messages by the time in their ids, so it is taken from
     /// opencode's own clock, which the first event on a bus shows.
-    pub async fn new_message_id(&self) -> Result<String, Trouble> {
+    pub async fn new_message_id(&self) -> Result<String, ApiError> {
         let Identified { id } = parse(&self.connect().await?.0)?;
         let time: String = id.trim_start_matches("evt_").chars().take(12).collect();
         let random: String = uuid::Uuid::new_v4().simple().to_string().chars().take(14).collect();
         Ok(format!("msg_{time}{random}"))
     }
 
-    pub async fn create_session(&self) -> Result<String, Trouble> {
+    pub async fn create_session(&self) -> Result<String, ApiError> {
         Ok(parse::<Identified>(&self.post(&["session"], &json!({})).await?)?.id)
     }
 
-    pub async fn has_session(&self, session_id: &str) -> Result<bool, Trouble> {
+    pub async fn has_session(&self, session_id: &str) -> Result<bool, ApiError> {
         unless_gone(self.get(&["session", session_id]).await).map(|found| found.is_some())
     }
 
-    pub async fn prompt(&self, session_id: &str, body: &Value) -> Result<(), Trouble> {
+    pub async fn prompt(&self, session_id: &str, body: &Value) -> Result<(), ApiError> {
         self.post(&["session", session_id, "prompt_async"], body).await.map(drop)
     }
 
-    pub async fn abort(&self, session_id: &str) -> Result<(), Trouble> {
+    pub async fn abort(&self, session_id: &str) -> Result<(), ApiError> {
         self.post(&["session", session_id, "abort"], &json!({})).await.map(drop)
     }
 
     /// Answers a permission or a question. One that is gone has been answered before.
-    pub async fn reply(&self, path: &[&str], body: &Value) -> Result<(), Trouble> {
+    pub async fn reply(&self, path: &[&str], body: &Value) -> Result<(), ApiError> {
         unless_gone(self.post(path, body).await).map(drop)
     }
 
     /// The sessions that are busy, or waiting to retry.
-    pub async fn busy_sessions(&self) -> Result<BTreeSet<String>, Trouble> {
+    pub async fn busy_sessions(&self) -> Result<BTreeSet<String>, ApiError> {
         let statuses: BTreeMap<String, Value> = parse(&self.get(&["session", "status"]).await?)?;
         Ok(statuses.into_iter().filter(|(_, status)| status["type"] != "idle").map(|(id, _)| id).collect())
     }
 
-    pub async fn snapshot(&self, session_id: &str) -> Result<OpencodeSnapshot, Trouble> {
+    pub async fn snapshot(&self, session_id: &str) -> Result<OpencodeSnapshot, ApiError> {
         let mut snapshot = OpencodeSnapshot { busy: self.busy_sessions().await?, ..Default::default() };
 
         let mut unread = vec![session_id.to_owned()];
@@ -105,21 +105,21 @@ impl<'a> Api<'a> {
     }
 
     /// The bus's first event, which says that it is connected, and the rest.
-    async fn connect(&self) -> Result<(String, Bus), Trouble> {
+    async fn connect(&self) -> Result<(String, Bus), ApiError> {
         let response = send(self.request(Method::GET, &["event"])).await?;
         let mut bus = SseStream::from_bytes_stream(response.bytes_stream())
             .map(|event| event.map(|event| event.data.unwrap_or_default()))
-            .map_err(|error| Trouble::Unreachable(format!("the bus broke: {error}")))
+            .map_err(|error| ApiError::Unreachable(format!("the bus broke: {error}")))
             .chain(futures::stream::iter([Err(closed())]))
             .boxed();
         Ok((bus.try_next().await?.ok_or_else(closed)?, bus))
     }
 
-    async fn get(&self, path: &[&str]) -> Result<String, Trouble> {
+    async fn get(&self, path: &[&str]) -> Result<String, ApiError> {
         Ok(send(self.request(Method::GET, path)).await?.text().await?)
     }
 
-    async fn post(&self, path: &[&str], body: &Value) -> Result<String, Trouble> {
+    async fn post(&self, path: &[&str], body: &Value) -> Result<String, ApiError> {
         Ok(send(self.request(Method::POST, path).json(body)).await?.text().await?)
     }
 
@@ -140,7 +140,7 @@ impl<'a> Api<'a> {
     }
 }
 
-async fn send(request: RequestBuilder) -> Result<Response, Trouble> {
+async fn send(request: RequestBuilder) -> Result<Response, ApiError> {
     let response = request.send().await?;
     let status = response.status();
     if status.is_success() {
@@ -149,39 +149,39 @@ async fn send(request: RequestBuilder) -> Result<Response, Trouble> {
 
     let mut body = response.text().await?;
     body.truncate(body.floor_char_boundary(QUOTED_BYTES));
-    let refusal = Trouble::Refused(status, body);
+    let refusal = ApiError::Refused(status, body);
     Err(if matches!(status.as_u16(), 502..=504) {
-        Trouble::Unreachable(refusal.to_string())
+        ApiError::Unreachable(refusal.to_string())
     } else {
         refusal
     })
 }
 
-fn parse<T: DeserializeOwned>(body: &str) -> Result<T, Trouble> {
-    let foreign = |error| Stop::failed("backend_failed", format!("the answer is not opencode's: {error}"));
+fn parse<T: DeserializeOwned>(body: &str) -> Result<T, ApiError> {
+    let foreign = |error| Stop::backend_failed(format!("the answer is not opencode's: {error}"));
     Ok(serde_json::from_str(body).map_err(foreign)?)
 }
 
-fn unless_gone<T>(result: Result<T, Trouble>) -> Result<Option<T>, Trouble> {
+fn unless_gone<T>(result: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
     match result {
-        Err(Trouble::Refused(StatusCode::NOT_FOUND, _)) => Ok(None),
+        Err(ApiError::Refused(StatusCode::NOT_FOUND, _)) => Ok(None),
         other => other.map(Some),
     }
 }
 
-fn closed() -> Trouble {
-    Trouble::Unreachable("opencode closed its bus".into())
+fn closed() -> ApiError {
+    ApiError::Unreachable("opencode closed its bus".into())
 }
 
-impl From<reqwest::Error> for Trouble {
-    fn from(error: reqwest::Error) -> Trouble {
+impl From<reqwest::Error> for ApiError {
+    fn from(error: reqwest::Error) -> ApiError {
         // The address may hold a password, and the text goes into the log.
-        Trouble::Unreachable(anyhow::Error::from(error.without_url()).root_cause().to_string())
+        ApiError::Unreachable(anyhow::Error::from(error.without_url()).root_cause().to_string())
     }
 }
 
-impl From<turnlog_client::Error> for Trouble {
-    fn from(error: turnlog_client::Error) -> Trouble {
-        Trouble::Stop(error.into())
+impl From<turnlog_client::Error> for ApiError {
+    fn from(error: turnlog_client::Error) -> ApiError {
+        ApiError::Stop(error.into())
     }
 }

@@ -13,10 +13,10 @@ use turnlog_client::v1::InteractionResolved;
 use turnlog_command_line::output;
 use turnlog_sources::OpencodeFollower;
 
-use super::api::{Api, Trouble};
+use super::api::{Api, ApiError};
 use super::request;
-use crate::prompt::{self, Settings};
-use crate::turn::Request;
+use crate::prompt::{self, AgentSettings};
+use crate::turn::UserAction;
 use crate::{BridgedRun, Stop, continuation};
 
 const PAUSE: Duration = Duration::from_millis(250);
@@ -25,20 +25,20 @@ const STATUS_PERIOD: Duration = Duration::from_secs(5);
 /// How many of the bus's events go into one append, at most.
 const BATCH_RECORDS: usize = 256;
 
-pub struct Conversation<'a> {
+pub struct OpencodeRun<'a> {
     api: &'a Api<'a>,
     turn: &'a mut BridgedRun,
-    settings: Settings,
+    settings: AgentSettings,
     patience: Duration,
     /// The answers that opencode has not yet been given.
     answers: VecDeque<InteractionResolved>,
     unreachable_since: Option<Instant>,
 }
 
-impl<'a> Conversation<'a> {
-    pub fn new(api: &'a Api, turn: &'a mut BridgedRun, patience: Duration) -> Result<Conversation<'a>, Stop> {
-        let settings = Settings::of(turn.job.claimed())?;
-        Ok(Conversation { api, turn, settings, patience, answers: VecDeque::new(), unreachable_since: None })
+impl<'a> OpencodeRun<'a> {
+    pub fn new(api: &'a Api, turn: &'a mut BridgedRun, patience: Duration) -> Result<OpencodeRun<'a>, Stop> {
+        let settings = AgentSettings::of(turn.job.claimed())?;
+        Ok(OpencodeRun { api, turn, settings, patience, answers: VecDeque::new(), unreachable_since: None })
     }
 
     pub async fn run(mut self) -> Result<(), Stop> {
@@ -61,9 +61,9 @@ impl<'a> Conversation<'a> {
         loop {
             let cause = match self.follow().await {
                 Ok(()) => return Ok(()),
-                Err(Trouble::Unreachable(cause)) => cause,
-                Err(Trouble::Stop(stop)) => return Err(stop),
-                Err(refusal) => return Err(Stop::failed("backend_failed", refusal.to_string())),
+                Err(ApiError::Unreachable(cause)) => cause,
+                Err(ApiError::Stop(stop)) => return Err(stop),
+                Err(refusal) => return Err(Stop::backend_failed(refusal.to_string())),
             };
             if self.unreachable_since.get_or_insert_with(Instant::now).elapsed() >= self.patience {
                 return Err(Stop::failed(
@@ -79,7 +79,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Follows the run for as long as one connection lasts.
-    async fn follow(&mut self) -> Result<(), Trouble> {
+    async fn follow(&mut self) -> Result<(), ApiError> {
         let mut bus = self.api.subscribe().await?.ready_chunks(BATCH_RECORDS);
         let (session_id, mut follower) = self.catch_up().await?;
         let mut sent_count = 0;
@@ -108,7 +108,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Finds the native session, and writes what the log lacks of this run's part in it.
-    async fn catch_up(&mut self) -> Result<(String, OpencodeFollower), Trouble> {
+    async fn catch_up(&mut self) -> Result<(String, OpencodeFollower), ApiError> {
         let Some(session_id) = self.session_id() else {
             let session_id = self.session_at_rest().await?;
             let follower = OpencodeFollower::new(&session_id);
@@ -121,28 +121,28 @@ impl<'a> Conversation<'a> {
             follower.expect(&self.intent(index, &session_id).await?);
         }
 
-        let outputs = follower.restore(&self.api.snapshot(&session_id).await?).map_err(|fault| {
-            Stop::failed("backend_failed", format!("opencode's history is unreadable: {fault}"))
-        })?;
+        let outputs = follower
+            .restore(&self.api.snapshot(&session_id).await?)
+            .map_err(|fault| Stop::backend_failed(format!("opencode's history is unreadable: {fault}")))?;
         self.turn.relay(outputs).await?;
         Ok((session_id, follower))
     }
 
     /// The session to go on in. It may still be at work on a run that ended while no bridge was there.
-    async fn session_at_rest(&self) -> Result<String, Trouble> {
+    async fn session_at_rest(&self) -> Result<String, ApiError> {
         let Some(session_id) = continuation::earlier_session(&self.turn.job, self.turn.backend).await? else {
             return self.api.create_session().await;
         };
         if !self.api.has_session(&session_id).await? {
             let message =
                 format!("opencode has no session {session_id}: clear the context to start a new one");
-            return Err(Stop::failed("backend_failed", message).into());
+            return Err(Stop::backend_failed(message).into());
         }
 
         let since = Instant::now();
         while self.api.busy_sessions().await?.contains(&session_id) {
             if since.elapsed() >= self.patience {
-                return Err(Stop::failed("backend_failed", "opencode does not stop its last turn").into());
+                return Err(Stop::backend_failed("opencode does not stop its last turn").into());
             }
             self.api.abort(&session_id).await?;
             sleep(PAUSE).await;
@@ -151,7 +151,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// The native id of an input's message, which is in the log before opencode hears of it.
-    async fn intent(&mut self, index: usize, session_id: &str) -> Result<String, Trouble> {
+    async fn intent(&mut self, index: usize, session_id: &str) -> Result<String, ApiError> {
         let input_id = self.turn.inputs[index].0.clone();
         let known = self.turn.references.iter().find(|reference| reference.input_id == input_id);
         if let Some(message_id) = known.and_then(|reference| reference.native_message_id.clone()) {
@@ -168,7 +168,7 @@ impl<'a> Conversation<'a> {
         index: usize,
         session_id: &str,
         follower: &mut OpencodeFollower,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), ApiError> {
         let message_id = self.intent(index, session_id).await?;
         follower.expect(&message_id);
         if follower.has_seen(&message_id) {
@@ -179,7 +179,7 @@ impl<'a> Conversation<'a> {
         self.api.prompt(session_id, &request::prompt(&message_id, pieces, &self.settings)).await
     }
 
-    async fn send_answers(&mut self) -> Result<(), Trouble> {
+    async fn send_answers(&mut self) -> Result<(), ApiError> {
         while let Some(answer) = self.answers.front() {
             if let Some((path, body)) = request::reply(answer) {
                 self.api.reply(&path, &body).await?;
@@ -189,10 +189,10 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
-    async fn accept(&mut self, request: Request) -> Result<(), Stop> {
+    async fn accept(&mut self, request: UserAction) -> Result<(), Stop> {
         match request {
-            Request::Answer(answer) => self.answers.push_back(answer),
-            Request::Steer(input) => {
+            UserAction::Answer(answer) => self.answers.push_back(answer),
+            UserAction::Steer(input) => {
                 let is_known = self.turn.inputs.iter().any(|(input_id, _)| *input_id == input.input_id);
                 if !is_known && self.turn.job.take_steering(&input.input_id).await? {
                     self.turn.inputs.push((input.input_id, input.parts));
@@ -204,9 +204,9 @@ impl<'a> Conversation<'a> {
 
     async fn relay(
         &mut self,
-        records: Vec<Result<String, Trouble>>,
+        records: Vec<Result<String, ApiError>>,
         follower: &mut OpencodeFollower,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), ApiError> {
         let whole = records.iter().map_while(|record| record.as_ref().ok());
         self.turn.relay(whole.flat_map(|record| follower.read(record)).collect()).await?;
 
@@ -214,13 +214,13 @@ impl<'a> Conversation<'a> {
         breakage.map_or(Ok(()), Err)
     }
 
-    /// A turn that opencode is busy with lives, however silent. One that it has dropped would never end.
+    /// Resets the idle timeout while opencode is busy, and fails a turn that it has dropped, which would never end.
     async fn check_life(
         &self,
         session_id: &str,
         busy_at: &mut Instant,
         follower: &mut OpencodeFollower,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), ApiError> {
         if self.api.busy_sessions().await?.contains(session_id) {
             self.turn.job.keep_alive().await?;
             *busy_at = Instant::now();

@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use api::Api;
 use clap::Args;
-use conversation::Conversation;
+use conversation::OpencodeRun;
 use reqwest::Url;
 
 use crate::{BridgedRun, Claims, Stop};
@@ -53,7 +53,7 @@ impl Opencode {
     }
 
     pub(super) async fn answer(&self, turn: &mut BridgedRun) -> Result<(), Stop> {
-        let api = Api::new(self).map_err(|error| Stop::failed("backend_failed", error.to_string()))?;
-        Conversation::new(&api, turn, Duration::from_millis(self.stall_timeout_ms))?.run().await
+        let api = Api::new(self).map_err(|error| Stop::backend_failed(error.to_string()))?;
+        OpencodeRun::new(&api, turn, Duration::from_millis(self.stall_timeout_ms))?.run().await
     }
 }

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use turnlog_client::v1::{Decision, InteractionKind, InteractionResolved};
 
-use crate::prompt::{Piece, Settings};
+use crate::prompt::{AgentSettings, Piece};
 
 /// The ids of the parts follow from the message's, so a prompt that arrives twice is stored once.
-pub fn prompt(message_id: &str, pieces: Vec<Piece>, settings: &Settings) -> Value {
+pub fn prompt(message_id: &str, pieces: Vec<Piece>, settings: &AgentSettings) -> Value {
     let part = |(index, piece): (usize, Piece)| {
         let id = format!("prt_{}{index:04}", message_id.trim_start_matches("msg_"));
         match piece {

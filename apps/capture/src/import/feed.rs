@@ -1,8 +1,5 @@
 //! One open import of one input, with its problems traced back to their files.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use anyhow::Result;
 use tokio::io::{AsyncWriteExt, BufWriter, DuplexStream};
 use tokio::sync::watch;
@@ -12,11 +9,12 @@ use turnlog_client::v1::{ImportProblem, ImportSummary};
 use turnlog_core::Reason;
 
 use super::importer::Importer;
-use super::input::{Input, InputLine, Loners, is_of_sub_agent};
+use super::input::{Input, Loners, is_of_sub_agent};
+use super::origins::Origins;
 
 const BUFFER_BYTES: usize = 256 * 1_024;
 
-pub struct Upload {
+pub struct OpenImport {
     importer: Importer,
     pub input: Box<dyn Input>,
     pipe: BufWriter<DuplexStream>,
@@ -26,8 +24,8 @@ pub struct Upload {
     listener: AbortOnDropHandle<Result<ImportSummary>>,
 }
 
-impl Upload {
-    pub fn open(importer: &Importer, input: Box<dyn Input>, loners: &Loners) -> Upload {
+impl OpenImport {
+    pub fn open(importer: &Importer, input: Box<dyn Input>, loners: &Loners) -> OpenImport {
         let (pipe, far_end) = tokio::io::duplex(BUFFER_BYTES);
         let (origins, known_origins) = watch::channel(Origins::default());
 
@@ -48,7 +46,7 @@ impl Upload {
             Some(format!("{}:{number}", path.display()))
         };
 
-        Upload {
+        OpenImport {
             importer: importer.clone(),
             input,
             pipe: BufWriter::with_capacity(BUFFER_BYTES, pipe),
@@ -58,7 +56,7 @@ impl Upload {
         }
     }
 
-    /// Sends all that the input has. If the import has failed it stops early, and [`Upload::close`] tells why.
+    /// Sends all that the input has. If the import has failed it stops early, and [`OpenImport::close`] tells why.
     pub async fn pump(&mut self) -> Result<()> {
         while let Some(mut line) = self.input.next()? {
             if let Some(problem) = &line.problem {
@@ -75,7 +73,7 @@ impl Upload {
         Ok(())
     }
 
-    /// Whether it is no use to go on with this import.
+    /// Whether this import has ended, or must be restarted.
     pub fn is_spent(&self) -> bool {
         self.listener.is_finished() || self.found_late.is_cancelled()
     }
@@ -84,44 +82,5 @@ impl Upload {
     pub async fn close(self) -> Result<(ImportSummary, bool)> {
         drop(self.pipe);
         Ok((self.listener.await??, self.found_late.is_cancelled()))
-    }
-}
-
-/// Which line of which file each line of the stream is.
-#[derive(Default)]
-struct Origins {
-    stretches: Vec<Stretch>,
-    ended_count: u64,
-    is_in_line: bool,
-}
-
-/// InputLines that follow each other both in the stream and in their file.
-struct Stretch {
-    first_in_stream: u64,
-    first_in_file: u64,
-    path: Arc<Path>,
-}
-
-impl Origins {
-    /// Notes the stream's next line, and sets it apart from another file's that has no ending.
-    fn add(&mut self, line: &mut InputLine) {
-        let is_in_sequence = self.find(self.ended_count + 1) == Some((&line.path, line.number));
-        if !is_in_sequence {
-            if self.is_in_line {
-                line.bytes.insert(0, b'\n');
-                self.ended_count += 1;
-            }
-            let (first_in_stream, first_in_file) = (self.ended_count + 1, line.number);
-            self.stretches.push(Stretch { first_in_stream, first_in_file, path: line.path.clone() });
-        }
-
-        self.is_in_line = !line.bytes.ends_with(b"\n");
-        self.ended_count += u64::from(!self.is_in_line);
-    }
-
-    fn find(&self, in_stream: u64) -> Option<(&Arc<Path>, u64)> {
-        let begun_count = self.stretches.partition_point(|stretch| stretch.first_in_stream <= in_stream);
-        let stretch = self.stretches[..begun_count].last()?;
-        Some((&stretch.path, stretch.first_in_file + (in_stream - stretch.first_in_stream)))
     }
 }

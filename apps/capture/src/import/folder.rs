@@ -8,12 +8,12 @@ use turnlog_client::v1::ImportSummary;
 use turnlog_command_line::display::text::{counted, joined};
 use turnlog_command_line::output;
 
-use super::feed::Upload;
+use super::feed::OpenImport;
 use super::importer::{Importer, concerns_every_file, summarise};
 use super::input::{self, Loners, Unit, Unread};
 
 /// Opens and closes the imports of units, and adds up what they did.
-pub struct Folder {
+pub struct FolderImport {
     importer: Importer,
     /// The only source to take, if one is named.
     source: Option<String>,
@@ -31,9 +31,9 @@ struct Totals {
     skipped_count: u64,
 }
 
-impl Folder {
-    pub fn new(importer: Importer, source: Option<String>, is_followed: bool) -> Folder {
-        Folder { importer, source, is_followed, loners: Loners::default(), totals: Totals::default() }
+impl FolderImport {
+    pub fn new(importer: Importer, source: Option<String>, is_followed: bool) -> FolderImport {
+        FolderImport { importer, source, is_followed, loners: Loners::default(), totals: Totals::default() }
     }
 
     /// The units under `root`. A folder that cannot be read is a problem, and the rest is still found.
@@ -77,7 +77,7 @@ impl Folder {
     }
 
     /// Begins to import a unit, unless it is of no source that is wanted.
-    pub async fn open(&self, unit: &Unit) -> Result<Option<Upload>> {
+    pub async fn open(&self, unit: &Unit) -> Result<Option<OpenImport>> {
         let is_wanted = |source| self.source.as_deref().is_none_or(|wanted| wanted == source);
         let source = match unit.source(self.is_followed) {
             // It is not of the one source that is wanted.
@@ -96,11 +96,11 @@ impl Folder {
         }
 
         let input = unit.open(self.is_followed, &self.loners)?;
-        Ok(Some(Upload::open(&self.importer, input, &self.loners)))
+        Ok(Some(OpenImport::open(&self.importer, input, &self.loners)))
     }
 
     /// Ends an import, and says whether its unit is done with or must be sent again.
-    pub async fn close(&mut self, feed: Upload) -> Result<bool> {
+    pub async fn close(&mut self, feed: OpenImport) -> Result<bool> {
         let (summary, must_repeat) = feed.close().await?;
         let Totals { counts, sources, session_ids, .. } = &mut self.totals;
 

@@ -1,6 +1,6 @@
 //! Keeping up with files as they grow, appear and are replaced.
 //!
-//! It looks at the files rather than ask to be told, which works on any file system and for any number of
+//! It polls rather than use file notifications, which works on any file system and for any number of
 //! folders. Only a file that has changed lately has an open import. One that wakes is sent from its beginning,
 //! since a source needs that, and the server stores only what is new.
 
@@ -12,36 +12,36 @@ use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 use turnlog_command_line::output;
 
-use super::feed::Upload;
-use super::folder::Folder;
+use super::feed::OpenImport;
+use super::folder::FolderImport;
 use super::importer::concerns_every_file;
 use super::input::{Stamps, Unit};
 
 const PAUSE: Duration = Duration::from_millis(500);
-/// The pause is this many times as long as a look, if that is longer, so a huge folder costs little.
+/// The pause is this many times as long as a scan, if that is longer, so a huge folder costs little.
 const PAUSE_PER_LOOK: u32 = 10;
 const OPEN_IMPORTS: usize = 32;
 /// Closing an import interrupts its open runs, so this outlasts most of an agent's silences.
 const QUIET: Duration = Duration::from_secs(300);
-/// Failures that are closer together than this are told of once.
+/// Failures that are closer together than this are reported once.
 const SAME_OUTAGE: Duration = Duration::from_secs(60);
-/// How long a server that does not answer can keep the command from ending.
+/// The timeout for closing the open imports at exit.
 const FAREWELL: Duration = Duration::from_secs(10);
 
-pub struct Follower {
-    folder: Folder,
+pub struct FileWatcher {
+    folder: FolderImport,
     roots: Vec<PathBuf>,
     /// How each unit stood just before it was last sent.
     sent: HashMap<Unit, Stamps>,
     /// The open imports, and when each last had something to send.
-    open: HashMap<Unit, (Upload, Instant)>,
+    open: HashMap<Unit, (OpenImport, Instant)>,
     /// When the server was last found to be away.
     last_outage: Option<Instant>,
 }
 
-impl Follower {
-    pub fn new(folder: Folder, roots: Vec<PathBuf>) -> Follower {
-        Follower { folder, roots, sent: HashMap::new(), open: HashMap::new(), last_outage: None }
+impl FileWatcher {
+    pub fn new(folder: FolderImport, roots: Vec<PathBuf>) -> FileWatcher {
+        FileWatcher { folder, roots, sent: HashMap::new(), open: HashMap::new(), last_outage: None }
     }
 
     /// Imports what is there, and then what comes, until Ctrl-C or SIGTERM.
@@ -118,7 +118,7 @@ impl Follower {
     }
 
     /// Of the open imports that are chosen, the one that has been quiet for longest.
-    fn quietest(&self, is_chosen: impl Fn(&Upload, Instant) -> bool) -> Option<Unit> {
+    fn quietest(&self, is_chosen: impl Fn(&OpenImport, Instant) -> bool) -> Option<Unit> {
         let chosen = self.open.iter().filter(|(_, (feed, since))| is_chosen(feed, *since));
         chosen.min_by_key(|(_, (_, since))| *since).map(|(unit, _)| unit.clone())
     }
@@ -140,7 +140,7 @@ impl Follower {
         Ok(())
     }
 
-    /// Outlasts a server's absence. What was not stored counts as changed, and so is sent again.
+    /// Tolerates a server outage. What was not stored counts as changed, and so is sent again.
     fn weather(&mut self, outcome: Result<()>) -> Result<()> {
         let Err(error) = outcome else { return Ok(()) };
         if !error.downcast_ref().is_some_and(turnlog_client::Error::is_unavailable) {

@@ -28,7 +28,7 @@ pub struct Importer {
 struct Told {
     session_ids: HashSet<String>,
     outdated_ids: HashSet<String>,
-    /// A followed file is read again when it wakes, and its problems are no news then.
+    /// A followed file is read again when it wakes, and its problems are not reported twice.
     problems: HashSet<String>,
 }
 

@@ -5,6 +5,7 @@ mod folder;
 mod follow;
 mod importer;
 mod input;
+mod origins;
 
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
@@ -21,8 +22,8 @@ use turnlog_command_line::display::text::counted;
 use turnlog_command_line::output;
 use turnlog_sources::Reader;
 
-use self::folder::Folder;
-use self::follow::Follower;
+use self::folder::FolderImport;
+use self::follow::FileWatcher;
 use self::importer::{Importer, concerns_every_file, summarise};
 use self::input::Unit;
 
@@ -81,7 +82,7 @@ impl Import {
         let importer = Importer::new(self.connection.client()?, options, self.session.clone(), self.json);
 
         if self.follow {
-            Follower::new(self.folder(&importer, &self.paths)?, self.paths).run().await?;
+            FileWatcher::new(self.folder(&importer, &self.paths)?, self.paths).run().await?;
         } else {
             self.import_each(&importer).await?;
         }
@@ -145,7 +146,7 @@ impl Import {
     }
 
     /// Checks what would otherwise pass in silence, as files that were skipped or sessions that ran together.
-    fn folder(&self, importer: &Importer, roots: &[PathBuf]) -> Result<Folder> {
+    fn folder(&self, importer: &Importer, roots: &[PathBuf]) -> Result<FolderImport> {
         let source = self.source.clone().filter(|source| !source.is_empty());
         Reader::new(source.as_deref())?;
 
@@ -157,7 +158,7 @@ impl Import {
                 "{name} may hold many sessions: with --session, name the files"
             );
         }
-        Ok(Folder::new(importer.clone(), source, self.follow))
+        Ok(FolderImport::new(importer.clone(), source, self.follow))
     }
 }
 

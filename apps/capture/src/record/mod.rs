@@ -21,7 +21,7 @@ use turnlog_command_line::display::text::counted;
 use turnlog_command_line::output;
 use turnlog_views::recording::Action;
 
-use self::send::{Effort, Setback};
+use self::send::{Effort, SendError};
 use self::spool::Spool;
 
 const EXAMPLES: &str = "\
@@ -154,7 +154,7 @@ impl Recorder {
         match self.add_outcome(command, &outcome) {
             Ok(true) => match self.send(Effort::Brief).await {
                 // Standard error is the command's, and an absent server needs nobody's attention.
-                Ok(()) | Err(Setback::Away(_)) => {}
+                Ok(()) | Err(SendError::Away(_)) => {}
                 Err(setback) => mention(setback),
             },
             Ok(false) => {
@@ -204,19 +204,19 @@ impl Recorder {
         fail_if_refused(sent)
     }
 
-    async fn send(&self, effort: Effort) -> Result<(), Setback> {
+    async fn send(&self, effort: Effort) -> Result<(), SendError> {
         send::all(&self.spool, &self.connection, effort).await
     }
 }
 
 /// The action is safe in the spool, and an agent that was told of a failure would record it again.
-fn mention(setback: Setback) {
+fn mention(setback: SendError) {
     output::note(setback.to_string());
 }
 
-fn fail_if_refused(sent: Result<(), Setback>) -> Result<()> {
+fn fail_if_refused(sent: Result<(), SendError>) -> Result<()> {
     match sent {
-        Err(away @ Setback::Away(_)) => mention(away),
+        Err(away @ SendError::Away(_)) => mention(away),
         other => other?,
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Bringing the server up to date with the spool.
 //!
 //! Senders take no lock. Each begins where the server is known to be and goes on in order, so all that two of
-//! them can do is repeat each other, which the server sees through.
+//! them can do is repeat each other, which the server deduplicates.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom};
@@ -15,14 +15,14 @@ use turnlog_command_line::connection::Connection;
 use turnlog_command_line::output;
 use turnlog_sources::{Output, Reader};
 
-use super::spool::{Mark, Recording, Spool};
+use super::spool::{Recording, Spool, SpoolPosition};
 use crate::recording::Layout;
 
 const BATCH_ACTIONS: u64 = 500;
 const BATCH_BYTES: usize = 1 << 20;
 /// For a server that has just answered. A batch may hold a large screenshot.
 const BATCH_PATIENCE: Duration = Duration::from_secs(30);
-/// For how long after a stall brief attempts are not made at all.
+/// The cooldown after a timeout, during which brief attempts are skipped.
 const REST_SECONDS: i64 = 15;
 
 /// How hard to try. Nothing is ever retried, since the next command does that.
@@ -36,7 +36,7 @@ pub enum Effort {
 
 /// Why the server does not have everything.
 #[derive(Debug, thiserror::Error)]
-pub enum Setback {
+pub enum SendError {
     #[error("{0}; the recording is kept here, and `turnlog record status` sends it")]
     Away(String),
     /// It will do no better until somebody mends the cause, such as the key.
@@ -47,33 +47,33 @@ pub enum Setback {
     Lost(anyhow::Error),
 }
 
-impl From<anyhow::Error> for Setback {
-    fn from(error: anyhow::Error) -> Setback {
-        Setback::Refused(error)
+impl From<anyhow::Error> for SendError {
+    fn from(error: anyhow::Error) -> SendError {
+        SendError::Refused(error)
     }
 }
 
-impl From<turnlog_client::Error> for Setback {
-    fn from(error: turnlog_client::Error) -> Setback {
+impl From<turnlog_client::Error> for SendError {
+    fn from(error: turnlog_client::Error) -> SendError {
         match error.code() {
-            Code::Unavailable => Setback::Away(error.to_string()),
-            Code::NotFound | Code::FailedPrecondition | Code::AlreadyExists => Setback::Lost(error.into()),
-            _ => Setback::Refused(error.into()),
+            Code::Unavailable => SendError::Away(error.to_string()),
+            Code::NotFound | Code::FailedPrecondition | Code::AlreadyExists => SendError::Lost(error.into()),
+            _ => SendError::Refused(error.into()),
         }
     }
 }
 
 /// Sends what waits of each recording, oldest first.
-pub async fn all(spool: &Spool, connection: &Connection, effort: Effort) -> Result<(), Setback> {
+pub async fn all(spool: &Spool, connection: &Connection, effort: Effort) -> Result<(), SendError> {
     let state = spool.read()?;
     let is_resting = state.stalled_at.is_some_and(|then| (0..REST_SECONDS).contains(&(now_seconds() - then)));
     if state.recordings.is_empty() {
         return Ok(());
     } else if is_resting && effort == Effort::Brief {
-        return Err(Setback::Away("the server did not answer a moment ago".to_owned()));
+        return Err(SendError::Away("the server did not answer a moment ago".to_owned()));
     }
 
-    let client = connection.client().map_err(|error| Setback::Away(format!("{error:#}")))?;
+    let client = connection.client().map_err(|error| SendError::Away(format!("{error:#}")))?;
     let mut outcome = Ok(());
     for recording in state.recordings {
         let reader = Reader::new(Some("recording")).map_err(anyhow::Error::from)?;
@@ -81,7 +81,7 @@ pub async fn all(spool: &Spool, connection: &Connection, effort: Effort) -> Resu
             Sender { spool, client: &client, layout: spool.layout(&recording), recording, reader };
 
         match sender.send(effort).await {
-            Err(lost @ Setback::Lost(_)) => outcome = Err(lost),
+            Err(lost @ SendError::Lost(_)) => outcome = Err(lost),
             other => other?,
         }
         sender.forget_if_stopped()?;
@@ -100,11 +100,11 @@ struct Sender<'a> {
 }
 
 impl Sender<'_> {
-    async fn send(&mut self, effort: Effort) -> Result<(), Setback> {
+    async fn send(&mut self, effort: Effort) -> Result<(), SendError> {
         self.greet(effort).await?;
 
         while self.recording.sent.count < self.recording.written.count {
-            let (records, end) = self.next_batch().map_err(Setback::Lost)?;
+            let (records, end) = self.next_batch().map_err(SendError::Lost)?;
             self.recording.head_seq = self.append(&records, BATCH_PATIENCE).await?;
             self.recording.sent = end;
             self.note_progress(|stored| stored.count < end.count)?;
@@ -118,7 +118,7 @@ impl Sender<'_> {
     }
 
     /// Sends the run's start, which is small, and so tells quickly whether the server is there.
-    async fn greet(&mut self, effort: Effort) -> Result<(), Setback> {
+    async fn greet(&mut self, effort: Effort) -> Result<(), SendError> {
         let Recording { session_id, dates, .. } = &self.recording;
         let start = format!("{}\n", json!({ "session_id": session_id, "started_at": dates.started_at }));
         let patience = Duration::from_secs(if effort == Effort::Brief { 1 } else { 3 });
@@ -126,14 +126,14 @@ impl Sender<'_> {
 
         // A shorter log than before is another server's, or one that was restored.
         if head_seq < self.recording.head_seq {
-            (self.recording.sent, self.recording.head_seq) = (Mark::default(), head_seq);
+            (self.recording.sent, self.recording.head_seq) = (SpoolPosition::default(), head_seq);
             self.note_progress(|_| true)?;
         }
         Ok(())
     }
 
     /// The records of the next actions, and where they end.
-    fn next_batch(&self) -> anyhow::Result<(Vec<u8>, Mark)> {
+    fn next_batch(&self) -> anyhow::Result<(Vec<u8>, SpoolPosition)> {
         let Recording { sent, written, .. } = self.recording;
         let path = self.layout.actions_path();
         let unreadable = |error| anyhow!("cannot read {}: {error}", path.display());
@@ -156,14 +156,14 @@ impl Sender<'_> {
     }
 
     /// Appends the events of `records`, and gives the length of the session's log.
-    async fn append(&mut self, records: &[u8], patience: Duration) -> Result<u64, Setback> {
+    async fn append(&mut self, records: &[u8], patience: Duration) -> Result<u64, SendError> {
         let events = self.events(records)?;
         let session_id = self.recording.session_id.clone();
         let request = AppendRequest { session_id, events, recorded: true, ..AppendRequest::default() };
 
         let Ok(response) = tokio::time::timeout(patience, self.client.ingest().append(request)).await else {
             self.spool.change(|state| Ok(state.stalled_at.replace(now_seconds())))?;
-            return Err(Setback::Away(format!("the server did not answer in {} s", patience.as_secs())));
+            return Err(SendError::Away(format!("the server did not answer in {} s", patience.as_secs())));
         };
         Ok(response.map_err(turnlog_client::Error::from)?.into_inner().head_seq)
     }
@@ -182,8 +182,8 @@ impl Sender<'_> {
         Ok(events)
     }
 
-    /// Stores how far the server is, if that is news beside what another sender has stored meanwhile.
-    fn note_progress(&self, is_news: impl Fn(Mark) -> bool) -> anyhow::Result<()> {
+    /// Stores how far the server is, unless another sender has stored later progress meanwhile.
+    fn note_progress(&self, is_news: impl Fn(SpoolPosition) -> bool) -> anyhow::Result<()> {
         self.spool.change(|state| {
             state.stalled_at = None;
             let stored =

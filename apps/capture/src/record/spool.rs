@@ -27,7 +27,7 @@ pub struct Spool {
 pub struct State {
     /// The active recording, and those that were stopped before the server had all of them.
     pub recordings: Vec<Recording>,
-    /// When the server last kept a command waiting in vain, in seconds since 1970.
+    /// When a request to the server last timed out, in seconds since 1970.
     pub stalled_at: Option<i64>,
 }
 
@@ -35,15 +35,15 @@ pub struct State {
 pub struct Recording {
     pub session_id: String,
     pub dates: Dates,
-    pub written: Mark,
-    pub sent: Mark,
+    pub written: SpoolPosition,
+    pub sent: SpoolPosition,
     /// How long the session's log was when `sent` had been sent.
     pub head_seq: u64,
 }
 
 /// A place in `actions.jsonl`.
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
-pub struct Mark {
+pub struct SpoolPosition {
     pub count: u64,
     pub offset_bytes: u64,
 }
@@ -126,7 +126,7 @@ impl Spool {
             }
             let offset_bytes = write_end(&layout, recording.written, &(action.to_line() + "\n"))?;
 
-            recording.written = Mark { count, offset_bytes };
+            recording.written = SpoolPosition { count, offset_bytes };
             Ok(true)
         })
     }
@@ -171,7 +171,7 @@ impl Recording {
 }
 
 /// Makes `text` all that follows `mark` in `actions.jsonl`, and gives the file's new size.
-fn write_end(layout: &Layout, mark: Mark, text: &str) -> Result<u64> {
+fn write_end(layout: &Layout, mark: SpoolPosition, text: &str) -> Result<u64> {
     let (path, size_bytes) = (layout.actions_path(), mark.offset_bytes + text.len() as u64);
     let write = || {
         let file = File::options().write(true).open(&path)?;

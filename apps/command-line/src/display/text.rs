@@ -33,6 +33,11 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A number with so many decimal places, or nothing.
+pub fn decimal(number: Option<f64>, places: usize) -> String {
+    number.map(|number| format!("{number:.places$}")).unwrap_or_default()
+}
+
 /// Those of `pieces` that are not empty, with `separator` between them.
 pub fn joined<T: AsRef<str>>(separator: &str, pieces: impl IntoIterator<Item = T>) -> String {
     let pieces: Vec<T> = pieces.into_iter().collect();

@@ -15,7 +15,7 @@ use turnlog_model::{Conversation, EntryBody, ModelHistory};
 use uuid::Uuid;
 
 use super::Talk;
-use crate::turn::insist;
+use crate::turn::with_retries;
 
 impl Talk {
     pub(super) async fn clear(&self) -> Result<()> {
@@ -31,7 +31,7 @@ impl Talk {
         let session_id = self.conversation.session_id.clone();
         let request = ClearContextRequest { session_id, idempotency_key: Uuid::new_v4().to_string() };
         let clear = || async { self.conversation.client.control().clear_context(request.clone()).await };
-        Ok(Some(insist(clear).await?.seq))
+        Ok(Some(with_retries(clear).await?.seq))
     }
 
     pub(super) async fn tell_what_went(&self, cleared_seq: Option<u64>) -> Result<()> {
@@ -120,7 +120,7 @@ fn turn_count(conversation: &Conversation) -> u64 {
     turns.count() as u64
 }
 
-/// A title that was made from the first message tells of that, and not of the session. Release 0.1.0 stored such titles
+/// A title made from the first message describes that message, so a clear drops it. Release 0.1.0 stored such titles
 /// under this event id.
 fn describes_session(event: &Event) -> bool {
     matches!(&event.body, Some(Body::SessionUpdated(update)) if update.suggested_title.is_empty())

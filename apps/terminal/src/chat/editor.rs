@@ -16,7 +16,7 @@ use turnlog_redact::Redactor;
 use unicode_width::UnicodeWidthStr;
 
 use super::paste::{self, Entered, Keys};
-use crate::turn::{Interrupted, Signals, Stop};
+use crate::turn::{Interrupted, Signals, StopSignal};
 
 const HISTORY_ENTRIES: usize = 1_000;
 const BRACKETED_PASTE_OFF: &str = "\u{1b}[?2004l";
@@ -61,7 +61,7 @@ impl Editor {
         let watcher = tokio::spawn(leave_on_signal(Signals::listen()?, tcgetattr(io::stdin())?));
         let typed = self.edit(prompt);
         watcher.abort();
-        ensure!(signals.take() != Some(Stop::Leave), Interrupted);
+        ensure!(signals.take() != Some(StopSignal::Leave), Interrupted);
 
         if let Ok(Typed::Text(text)) = &typed
             && !text.trim().is_empty()
@@ -118,7 +118,7 @@ impl Editor {
         rows(&entered.text) - rows(&entered.text[..entered.cursor])
     }
 
-    /// A history that cannot be kept is told of once, and stops nothing.
+    /// A history file that cannot be used is reported once, and is not fatal.
     fn with_history_file(&mut self, act: impl FnOnce(&mut DefaultEditor, &PathBuf) -> rustyline::Result<()>) {
         let Some(path) = &self.history_path else { return };
         if let Err(error) = act(&mut self.editor, path) {
@@ -148,9 +148,9 @@ fn discard_rest_of_paste() {
     }
 }
 
-/// Nothing can call the editor off, so this gives the terminal back its modes and ends the process.
+/// A read in the editor cannot be canceled, so this restores the terminal's modes and exits.
 async fn leave_on_signal(mut signals: Signals, modes: Termios) {
-    while signals.next().await != Stop::Leave {}
+    while signals.next().await != StopSignal::Leave {}
 
     let _ = tcsetattr(io::stdin(), OptionalActions::Now, &modes);
     output::progress(format!("{BRACKETED_PASTE_OFF}\n"));

@@ -21,7 +21,7 @@ use self::command::{Command, TypedLine};
 use self::editor::Typed;
 use self::input::Input;
 use crate::run;
-use crate::turn::{Conversation, Interrupted, Options, Outcome, Signals, Stop};
+use crate::turn::{Conversation, Interrupted, Options, Outcome, Signals, StopSignal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -154,7 +154,7 @@ impl Talk {
 
     /// Tells how a message or a command went wrong, if it did. An error ends the chat.
     fn report(&mut self, done: Result<()>, signals: &mut Signals) -> Result<()> {
-        ensure!(signals.take() != Some(Stop::Leave), Interrupted);
+        ensure!(signals.take() != Some(StopSignal::Leave), Interrupted);
 
         match done {
             Ok(()) => {}
@@ -202,8 +202,8 @@ async fn unless_stopped<T>(signals: &mut Signals, work: impl Future<Output = Res
     tokio::select! {
         done = work => done,
         stop = signals.next() => match stop {
-            Stop::Interrupt => Err(Interrupted.into()),
-            Stop::Leave => Err(anyhow::Error::from(Interrupted).context(Left)),
+            StopSignal::Interrupt => Err(Interrupted.into()),
+            StopSignal::Leave => Err(anyhow::Error::from(Interrupted).context(Left)),
         },
     }
 }

@@ -32,15 +32,15 @@ pub struct Record {
     pub report: Report,
 }
 
-pub struct Folder {
+pub struct TaskFolder {
     path: PathBuf,
     records: BTreeMap<String, Record>,
     _lock: File,
 }
 
-impl Folder {
+impl TaskFolder {
     /// Takes the folder for this process alone, and reads every task, so that a bad one stops nothing halfway.
-    pub fn open(path: &Path) -> Result<(Folder, Vec<Task>)> {
+    pub fn open(path: &Path) -> Result<(TaskFolder, Vec<Task>)> {
         let tasks = read_tasks(path)?;
         ensure!(!tasks.is_empty(), "there are no tasks in {}: it has no *.md file", path.display());
 
@@ -51,7 +51,7 @@ impl Folder {
         }
 
         let records = read_records(&path.join(VERDICTS_FILE))?;
-        Ok((Folder { path: path.to_owned(), records, _lock: lock }, tasks))
+        Ok((TaskFolder { path: path.to_owned(), records, _lock: lock }, tasks))
     }
 
     /// The task's report, if it is DONE, had none of its calls denied unasked, and has not changed since.

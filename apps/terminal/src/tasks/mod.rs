@@ -13,7 +13,7 @@ use turnlog_command_line::display::text::{LINE_COLUMNS, clip, counted};
 use turnlog_command_line::output;
 
 use self::attempt::attempt;
-use self::folder::{Folder, Record, Task};
+use self::folder::{Record, Task, TaskFolder};
 use self::report::Report;
 use crate::turn::{Conversation, Interrupted, Options};
 use crate::verdict::Verdict;
@@ -51,7 +51,7 @@ enum Progress {
 impl Tasks {
     /// Runs the command.
     pub async fn run(self) -> Result<()> {
-        let (mut folder, tasks) = Folder::open(&self.dir)?;
+        let (mut folder, tasks) = TaskFolder::open(&self.dir)?;
         let earlier =
             |task| folder.done(task).filter(|_| !self.rerun).map_or(Progress::NotRun, Progress::Skipped);
         let mut rows: Vec<(&Task, Progress)> = tasks.iter().map(|task| (task, earlier(task))).collect();
@@ -74,7 +74,7 @@ impl Tasks {
 
 async fn work_through(
     conversation: &mut Conversation,
-    folder: &mut Folder,
+    folder: &mut TaskFolder,
     rows: &mut [(&Task, Progress)],
 ) -> Result<()> {
     // What was only rehearsed is still to do.

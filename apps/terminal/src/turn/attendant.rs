@@ -16,25 +16,25 @@ use turnlog_redact::Redactor;
 use turnlog_tools::{Decision as Ruling, Output};
 use uuid::Uuid;
 
-use super::insist;
 use super::live_output::LiveOutput;
 use super::tools::{Tools, change_list};
+use super::with_retries;
 
-/// Somebody else got there first, and the log will tell what came of that.
+/// Errors that mean a lost race with another client. The log has the outcome.
 const OVERTAKEN: [Reason; 2] = [Reason::InteractionAlreadyResolved, Reason::RunAlreadyTerminal];
 
 /// A pending interaction.
 #[derive(Clone)]
-pub struct Request {
+pub struct PendingRequest {
     run_id: String,
     scope_id: String,
     asked: InteractionRequested,
 }
 
-impl Request {
-    pub fn of(event: Event) -> Option<Request> {
+impl PendingRequest {
+    pub fn of(event: Event) -> Option<PendingRequest> {
         let Some(Body::InteractionRequested(asked)) = event.body else { return None };
-        Some(Request { run_id: event.run_id, scope_id: event.scope_id, asked })
+        Some(PendingRequest { run_id: event.run_id, scope_id: event.scope_id, asked })
     }
 
     pub fn is_resolved_by(&self, event: &Event) -> bool {
@@ -79,7 +79,7 @@ impl Attendant {
 
     /// Whether to attend to a request of a run that another client began, and may still be serving. A call is
     /// meant for one folder, and with nobody to ask, it is not for this client to say no.
-    pub fn stands_in_for(&self, request: &Request, may_work_here: bool) -> bool {
+    pub fn stands_in_for(&self, request: &PendingRequest, may_work_here: bool) -> bool {
         let has_a_say = self.terminal.is_some();
         match request.asked.kind() {
             InteractionKind::ClientTool => {
@@ -102,7 +102,7 @@ impl Attendant {
     }
 
     /// Resolves an interaction. Dropping the future kills the command that it runs.
-    pub async fn attend(&self, request: Request) -> Result<()> {
+    pub async fn attend(&self, request: PendingRequest) -> Result<()> {
         match self.resolve(&request).await {
             Err(error) if OVERTAKEN.iter().any(|reason| error.reason() == Some(reason.name())) => Ok(()),
             Err(error) if error.reason() == Some(Reason::CallAlreadyClaimed.name()) => {
@@ -113,7 +113,7 @@ impl Attendant {
         }
     }
 
-    async fn resolve(&self, request: &Request) -> Result<(), Error> {
+    async fn resolve(&self, request: &PendingRequest) -> Result<(), Error> {
         let (decision, text) = match request.asked.kind() {
             InteractionKind::Approval => self.approve(&request.asked).await,
             InteractionKind::Question => self.reply(&request.asked).await,
@@ -134,7 +134,7 @@ impl Attendant {
             idempotency_key: Uuid::new_v4().to_string(),
             ..Default::default()
         };
-        insist(|| async { self.client.control().answer(answer.clone()).await }).await.map(drop)
+        with_retries(|| async { self.client.control().answer(answer.clone()).await }).await.map(drop)
     }
 
     async fn approve(&self, asked: &InteractionRequested) -> (Decision, String) {
@@ -156,7 +156,7 @@ impl Attendant {
             .map_or((Decision::Rejected, String::new()), |text| (Decision::Answered, text))
     }
 
-    async fn call(&self, request: &Request) -> Result<Output, Error> {
+    async fn call(&self, request: &PendingRequest) -> Result<Output, Error> {
         let InteractionRequested { interaction_id, call_id, subject, detail, .. } = &request.asked;
         let is_for_this_call = |approval: InteractionRequested| {
             (&approval.call_id, &approval.subject, &approval.detail) == (call_id, subject, detail)
@@ -187,7 +187,7 @@ impl Attendant {
             idempotency_key: Uuid::new_v4().to_string(),
             timeout_ms: self.tools.claim_timeout_ms,
         };
-        insist(|| async { self.client.control().claim_call(claim.clone()).await }).await?;
+        with_retries(|| async { self.client.control().claim_call(claim.clone()).await }).await?;
 
         let workspace = self.tools.workspace.listing_changes(&change_list(&self.session_id, &request.run_id));
         let mut live = LiveOutput::new(&self.redactor);

@@ -8,16 +8,16 @@ use turnlog_command_line::connection::default_dev_dir;
 
 use super::fingerprint;
 
-pub struct Folder {
+pub struct WorkspaceState {
     /// What its notes and backups are kept under. A path may be too long for an id, or not be text.
     pub name: String,
     pub backups: PathBuf,
 }
 
-impl Folder {
-    pub fn at(path: &Path) -> Result<Folder> {
+impl WorkspaceState {
+    pub fn at(path: &Path) -> Result<WorkspaceState> {
         let name = format!("folder-{}", fingerprint(path.as_os_str().as_encoded_bytes()));
-        Ok(Folder { backups: default_dev_dir()?.with_file_name("backups").join(&name), name })
+        Ok(WorkspaceState { backups: default_dev_dir()?.with_file_name("backups").join(&name), name })
     }
 
     /// The session that last had a turn here. The server's list would lag behind a command that has just ended.

@@ -14,10 +14,10 @@ use turnlog_command_line::output;
 use turnlog_core::Reason;
 use turnlog_model::{Conversation, ModelHistory};
 
-use super::attendant::{Attendant, Request};
+use super::attendant::{Attendant, PendingRequest};
 use super::opening::{Opening, RunEvents};
 use super::screen::RunDisplay;
-use super::{Interrupted, Outcome, answer, insist, unclaimed};
+use super::{Interrupted, Outcome, answer, unclaimed, with_retries};
 
 const LEFT_OUT: &str = "the message is left out of the model's history";
 
@@ -59,7 +59,7 @@ impl<'a> FollowedRun<'a> {
     /// Requests are attended to in order, while the log is still read. So a command is killed, and a question is
     /// dropped, as soon as the run is canceled or somebody else answers.
     pub async fn follow(&mut self, attendant: Option<&Attendant>) -> Result<Ending> {
-        let mut requests: VecDeque<Request> = VecDeque::new();
+        let mut requests: VecDeque<PendingRequest> = VecDeque::new();
         let mut work: Fuse<LocalBoxFuture<Result<()>>> = Fuse::terminated();
         let client = self.client;
         let RunEvents { session_id, run_id, .. } = self.feed().await?;
@@ -112,7 +112,7 @@ impl<'a> FollowedRun<'a> {
                 work = Fuse::terminated();
             }
             requests.retain(|request| !request.is_resolved_by(&event));
-            requests.extend(Request::of(event));
+            requests.extend(PendingRequest::of(event));
         }
     }
 
@@ -121,14 +121,15 @@ impl<'a> FollowedRun<'a> {
         if self.is_refused {
             return Ok(());
         }
-        // Only the answer to the same message again tells whether the first one arrived.
+        // Resending with the same idempotency key is the only way to learn whether the message arrived.
         let client = self.client;
         let feed = self.feed().await?;
         let (session_id, run_id) = (feed.session_id.clone(), feed.run_id.clone());
 
         if let Some(input_id) = feed.input_id.clone() {
             let withdrawal = WithdrawMessageRequest { session_id: session_id.clone(), input_id };
-            match insist(|| async { client.control().withdraw_message(withdrawal.clone()).await }).await {
+            match with_retries(|| async { client.control().withdraw_message(withdrawal.clone()).await }).await
+            {
                 Err(error) if error.reason() == Some(Reason::InputNotQueued.name()) => {}
                 withdrawn => return Ok(withdrawn.map(drop)?),
             }
@@ -136,7 +137,7 @@ impl<'a> FollowedRun<'a> {
 
         let reason = turnlog_core::cut(&reason, 1_024);
         let cancel = CancelRequest { session_id, run_id, reason, discard: false };
-        insist(|| async { client.control().cancel(cancel.clone()).await }).await?;
+        with_retries(|| async { client.control().cancel(cancel.clone()).await }).await?;
 
         // The run has stopped, whether or not its last words can be read.
         let _ = self.follow(None).await;
@@ -167,7 +168,11 @@ impl<'a> FollowedRun<'a> {
         Ok(self.feed.insert(feed))
     }
 
-    fn attend<'b>(&self, attendant: &'b Attendant, request: Request) -> LocalBoxFuture<'b, Result<()>> {
+    fn attend<'b>(
+        &self,
+        attendant: &'b Attendant,
+        request: PendingRequest,
+    ) -> LocalBoxFuture<'b, Result<()>> {
         if let Opening::Running(run) = &self.opening
             && !attendant.stands_in_for(&request, run.may_work_here)
         {

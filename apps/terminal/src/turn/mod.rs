@@ -10,6 +10,7 @@ mod follow;
 mod live_output;
 mod opening;
 mod options;
+mod retry;
 mod screen;
 mod server;
 mod signals;
@@ -22,13 +23,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use backon::{ExponentialBuilder, Retryable};
 use sha2::{Digest, Sha256};
-use tonic::{Response, Status};
+use turnlog_client::Client;
 use turnlog_client::v1::{
     Agent, AgentMode, CompactRequest, Part, RunCompleted, RunOptions, SendMessageRequest, TaskStatus,
 };
-use turnlog_client::{Client, Error};
 use turnlog_command_line::output;
 use turnlog_core::printable;
 use turnlog_redact::Redactor;
@@ -38,8 +37,9 @@ use self::attendant::Attendant;
 use self::follow::FollowedRun;
 use self::opening::{Opening, Running};
 pub use self::options::Options;
+pub use self::retry::with_retries;
 pub use self::server::ServerChange;
-pub use self::signals::{Signals, Stop};
+pub use self::signals::{Signals, StopSignal};
 use self::tools::{INSTRUCTIONS_FILE, Tools};
 
 /// How long a turn that is being stopped waits to hear that its run has.
@@ -212,7 +212,7 @@ impl Conversation {
 
         let (followed, is_ctrl_c) = tokio::select! {
             followed = turn.follow(Some(&self.attendant)) => (followed, false),
-            stop = self.signals.next() => (Err(Interrupted.into()), stop == Stop::Interrupt),
+            stop = self.signals.next() => (Err(Interrupted.into()), stop == StopSignal::Interrupt),
         };
         let error = match followed {
             Ok(ending) => return turn.finish(ending),
@@ -249,32 +249,7 @@ impl Conversation {
     }
 }
 
-/// Makes a call that is safe to repeat, for as long as the server is unavailable: a run outlasts a restart of
-/// the services, and so must its client.
-pub async fn insist<T, Call>(call: impl Fn() -> Call) -> Result<T, Error>
-where
-    Call: Future<Output = Result<Response<T>, Status>>,
-{
-    let attempt = || async { Ok(call().await?.into_inner()) };
-    let pauses = ExponentialBuilder::new()
-        .with_min_delay(Duration::from_millis(100))
-        .with_max_delay(Duration::from_secs(2))
-        .without_max_times();
-
-    let mut has_told = false;
-    let tell = |error: &Error, _| {
-        if !std::mem::replace(&mut has_told, true) {
-            output::note(format!("Waiting for the server: {error}"));
-        }
-    };
-    attempt
-        .retry(pauses)
-        .when(|error: &Error| error.is_unavailable() || error.is_rate_limited())
-        .notify(tell)
-        .await
-}
-
-/// A few characters that tell `content` from any other.
+/// A short hash of `content`.
 fn fingerprint(content: impl AsRef<[u8]>) -> String {
     hex::encode(&Sha256::digest(content)[..6])
 }

@@ -1,4 +1,4 @@
-//! How a turn comes by its run, and the events of that run.
+//! How a turn starts or joins its run, and the events of that run.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use turnlog_client::v1::{
 use turnlog_client::{Client, Stream};
 use turnlog_command_line::output;
 
-use super::insist;
+use super::with_retries;
 
 const RECONNECT_PAUSE: Duration = Duration::from_millis(500);
 
@@ -51,14 +51,15 @@ impl Opening {
         match self {
             Opening::Message(message) => {
                 let sent =
-                    insist(|| async { client.control().send_message((**message).clone()).await }).await?;
+                    with_retries(|| async { client.control().send_message((**message).clone()).await })
+                        .await?;
                 if sent.queued {
                     output::note("The session is busy, so the message waits for its turn.");
                 }
                 Ok(RunEvents::new(client, &message.session_id, sent.run_id, Some(sent.input_id), sent.seq))
             }
             Opening::Compaction(request) => {
-                let sent = insist(|| async { client.control().compact(request.clone()).await }).await?;
+                let sent = with_retries(|| async { client.control().compact(request.clone()).await }).await?;
                 Ok(RunEvents::new(client, &request.session_id, sent.run_id, Some(sent.input_id), sent.seq))
             }
             Opening::Running(run) => {

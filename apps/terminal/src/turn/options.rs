@@ -11,7 +11,7 @@ use turnlog_client::v1::{AgentMode, AgentSpec, ClientTool, RunOptions, ToolCalli
 use turnlog_command_line::connection::Connection;
 
 use super::agent::{AgentChoice, is_dummy};
-use super::folder::Folder;
+use super::folder::WorkspaceState;
 
 #[derive(Args)]
 pub struct Options {
@@ -73,7 +73,7 @@ impl Options {
             return Ok(self.session.clone());
         }
 
-        let last = Folder::at(folder)?.last_session();
+        let last = WorkspaceState::at(folder)?.last_session();
         let last =
             last.with_context(|| format!("there is no session to continue in {}", folder.display()))?;
         ensure!(
@@ -83,7 +83,7 @@ impl Options {
         Ok(Some(last))
     }
 
-    /// The workspace, by its one true name.
+    /// The workspace's canonical path.
     pub(super) fn folder(&self) -> Result<PathBuf> {
         let named = self.workspace.as_deref().unwrap_or(Path::new("."));
         let folder =
@@ -109,7 +109,7 @@ impl Options {
     pub(super) fn for_run(
         &self,
         spec: &AgentSpec,
-        folder: &Folder,
+        folder: &WorkspaceState,
         client_tools: Vec<ClientTool>,
     ) -> RunOptions {
         let tool_calling = match self.tool_calling {

@@ -13,7 +13,7 @@ pub struct Signals {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stop {
+pub enum StopSignal {
     /// Ctrl-C, which is about what is going on.
     Interrupt,
     /// SIGTERM or SIGHUP, which are about the process.
@@ -29,17 +29,17 @@ impl Signals {
         })
     }
 
-    pub async fn next(&mut self) -> Stop {
+    pub async fn next(&mut self) -> StopSignal {
         tokio::select! {
             biased;
-            _ = self.terminate.recv() => Stop::Leave,
-            _ = self.hangup.recv() => Stop::Leave,
-            _ = self.interrupt.recv() => Stop::Interrupt,
+            _ = self.terminate.recv() => StopSignal::Leave,
+            _ = self.hangup.recv() => StopSignal::Leave,
+            _ = self.interrupt.recv() => StopSignal::Interrupt,
         }
     }
 
-    /// Takes all that have come, and gives the gravest.
-    pub fn take(&mut self) -> Option<Stop> {
+    /// Drains the pending signals, and returns the most severe.
+    pub fn take(&mut self) -> Option<StopSignal> {
         std::iter::from_fn(|| self.next().now_or_never()).reduce(|gravest, _| gravest)
     }
 }

@@ -12,7 +12,7 @@ use turnlog_tools::{
 };
 
 use super::fingerprint;
-use super::folder::Folder;
+use super::folder::WorkspaceState;
 use super::options::Options;
 
 /// The time for a result to reach the server, through an outage, after its tool has ended.
@@ -27,7 +27,7 @@ pub fn change_list(session_id: &str, run_id: &str) -> String {
 }
 
 pub struct Tools {
-    pub folder: Folder,
+    pub folder: WorkspaceState,
     pub workspace: Workspace,
     /// How long the run is to wait for a call that has been claimed.
     pub claim_timeout_ms: u32,
@@ -50,7 +50,7 @@ impl Tools {
         let is_moved = run_here && spec.tool_place() != ToolPlace::Client;
 
         let limits = Limits::with_timeout_ms(spec.limits.unwrap_or_default().tool_timeout_ms);
-        let folder = Folder::at(path)?;
+        let folder = WorkspaceState::at(path)?;
         // The tenant's secrets are not known here. Ingest masks them in the result.
         let cutter = Cutter { redactor: Redactor::new(options.keys()), keeps_words_whole: true };
         let workspace = Workspace::open(path, &folder.backups, Commands::Direct, limits)?.with_cutter(cutter);

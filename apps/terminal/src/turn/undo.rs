@@ -11,7 +11,7 @@ use turnlog_command_line::output;
 use uuid::Uuid;
 
 use super::tools::change_list;
-use super::{Conversation, insist};
+use super::{Conversation, with_retries};
 
 impl Conversation {
     /// The turn goes first, since the server may refuse that, and then the files must stay as the model knows them.
@@ -45,7 +45,7 @@ impl Conversation {
             idempotency_key: Uuid::new_v4().to_string(),
             items: Vec::new(),
         };
-        insist(|| async { self.client.control().rewind(request.clone()).await }).await?;
+        with_retries(|| async { self.client.control().rewind(request.clone()).await }).await?;
         output::note(if is_compaction {
             "The compaction is taken back."
         } else {

@@ -7,9 +7,8 @@ use turnlog_client::Client;
 use turnlog_client::v1::{ListSessionsRequest, Session, SessionFilter, SessionOrder};
 use turnlog_command_line::display::text::{clip, word};
 use turnlog_command_line::display::time;
-use turnlog_command_line::output;
-
 use turnlog_command_line::filter::Filter;
+use turnlog_command_line::output;
 
 const EXAMPLES: &str = "\
 Examples:

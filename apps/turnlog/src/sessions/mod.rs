@@ -3,6 +3,7 @@
 mod answer;
 mod cancel;
 mod checkpoints;
+mod delete;
 mod fork;
 mod list;
 mod rewind;
@@ -44,7 +45,7 @@ enum Action {
     Checkpoints(checkpoints::Checkpoints),
     Answer(answer::Answer),
     Cancel(cancel::Cancel),
-    Delete(crate::delete::DeleteSession),
+    Delete(delete::DeleteSession),
 }
 
 impl Sessions {

@@ -4,9 +4,8 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use turnlog_client::Client;
 use turnlog_client::v1::UpdateSessionRequest;
-use turnlog_command_line::output;
-
 use turnlog_command_line::filter::label;
+use turnlog_command_line::output;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -1,6 +1,7 @@
 //! All that the next request depends on in a log, and checkpoints from which that can be had without the whole log.
 
 mod estimate;
+mod refusal;
 mod requests;
 mod scope;
 
@@ -11,7 +12,8 @@ use turnlog_proto::v1::Event;
 use turnlog_proto::v1::event::Body;
 
 pub use self::estimate::{Calibration, Expectation, rough_tokens};
-pub use self::requests::{Cut, Refusal, Requests, Retry, Sent, Unexplained};
+pub use self::refusal::{Cut, Refusal, Retry, Unexplained};
+pub use self::requests::{Requests, Sent};
 pub use self::scope::Scope;
 use crate::fold::Origin;
 use crate::{Conversation, ModelHistory};
@@ -51,7 +53,7 @@ pub struct Context {
     fresh_bytes: usize,
     has_new_cut: bool,
     max_bytes: Option<usize>,
-    /// It has let go of its history for its size.
+    /// Its history exceeded `max_bytes`, and was dropped.
     has_overflowed: bool,
 }
 

@@ -1,13 +1,12 @@
 //! The model requests of a session: what was last sent, what it taught, and what has gone wrong since.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Error, Event, ModelRequested, UsageReported};
 
 use super::estimate::{Calibration, MIN_CUT_WINDOW_TOKENS};
+use super::refusal::{Cut, Refusal, Retry, Unexplained, is_server_fault};
 use crate::fold::QUESTIONS_WITHHELD;
 use crate::quirks::{Lesson, Quirks};
 use crate::request::{Preamble, Recipe};
@@ -24,81 +23,6 @@ pub struct Sent {
     pub recipe: Recipe,
 }
 
-/// A request that failed.
-#[derive(Clone, Debug)]
-pub struct Refusal {
-    /// The request.
-    pub sent: Sent,
-    /// Why it failed.
-    pub error: Error,
-    /// When the same request is worth sending again, if it ever is.
-    pub retry_at_us: Option<i64>,
-    /// It has told of a quirk that the request did not allow for.
-    pub has_taught: bool,
-    /// Nothing is known of its cause, so a plainer request may pass.
-    pub is_unexplained: bool,
-}
-
-/// The `detail` of an error whose cause may be anything that the request held.
-#[derive(Serialize, Deserialize)]
-pub struct Unexplained {
-    /// It is always true.
-    pub unexplained: bool,
-}
-
-/// The `detail` of the error which notes that a server has cut a prompt.
-#[derive(Serialize, Deserialize)]
-pub struct Cut {
-    /// About how many tokens the server takes.
-    pub window_tokens: u64,
-}
-
-impl Cut {
-    /// That error's code.
-    pub const CODE: &str = "prompt_cut";
-}
-
-/// The `detail` of an error that may pass. The wait is in the log, so that a takeover keeps to it.
-#[derive(Serialize, Deserialize)]
-pub struct Retry {
-    /// How long after the error the request may be sent again.
-    pub retry_in_ms: u32,
-}
-
-impl From<Duration> for Retry {
-    fn from(delay: Duration) -> Retry {
-        Retry { retry_in_ms: delay.as_millis().try_into().unwrap_or(u32::MAX) }
-    }
-}
-
-impl Refusal {
-    /// The code of the error that notes a summary which was empty, or did not reach its end.
-    pub const UNUSABLE_SUMMARY: &str = "unusable_summary";
-
-    /// Whether it is of this class.
-    pub fn is(&self, kind: ErrorKind) -> bool {
-        self.error.code == kind.code()
-    }
-
-    /// Whether the server took the fault for its own. Some say so of content that they can never take.
-    pub fn is_server_fault(&self) -> bool {
-        is_server_fault(&self.error)
-    }
-
-    /// Whether a smaller request may succeed.
-    pub fn is_for_size(&self) -> bool {
-        self.is(ErrorKind::Overflow) || self.is(ErrorKind::TooLarge)
-    }
-}
-
-/// An HTTP 500, or an error within a stream. Any other status, like an overload, is plainly not about the request.
-fn is_server_fault(error: &Error) -> bool {
-    let says = |words: &str| error.message.to_lowercase().contains(words);
-    error.code == ErrorKind::Retryable.code()
-        && (says("(http 500)") || !says("(http "))
-        && !says("overloaded")
-}
-
 /// A session's requests. A checkpoint holds all of this but what concerns the run that is being worked on.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Requests {
@@ -111,7 +35,7 @@ pub struct Requests {
     pub accepted_step: Option<Sent>,
     /// Since then, a turn has been taken back for a refusal.
     pub has_taken_back: bool,
-    /// Since then, a run has failed for a fault that the server took for its own.
+    /// Since then, a run has failed for an internal error of the model's server.
     pub has_had_server_fault: bool,
     /// The last step's preamble, and the seq of the request that holds it.
     pub preamble: (u64, Preamble),

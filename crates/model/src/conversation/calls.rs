@@ -13,15 +13,15 @@ use super::{Call, is_blank};
 /// Gives each call of a request an id that is valid and unique.
 ///
 /// An id depends only on the calls before it, so it stays the same as the conversation grows.
-pub(crate) struct CallIds {
+pub(crate) struct RequestCallIds {
     is_valid: fn(&str) -> bool,
     used: BTreeSet<String>,
     replacement_counts: BTreeMap<String, u64>,
 }
 
-impl CallIds {
-    pub fn new(is_valid: fn(&str) -> bool) -> CallIds {
-        CallIds { is_valid, used: BTreeSet::new(), replacement_counts: BTreeMap::new() }
+impl RequestCallIds {
+    pub fn new(is_valid: fn(&str) -> bool) -> RequestCallIds {
+        RequestCallIds { is_valid, used: BTreeSet::new(), replacement_counts: BTreeMap::new() }
     }
 
     pub fn assign(&mut self, call: &Call) -> String {

@@ -61,6 +61,15 @@ impl Image<'_> {
     }
 }
 
+impl Piece {
+    /// Replaces a file with its name. Text stays as it is.
+    pub(crate) fn elide_file(&mut self) {
+        if let Piece::File(file) = self {
+            *self = Piece::Text(reference(file));
+        }
+    }
+}
+
 impl CallResult {
     /// Its text as one string, and its images. An error has text alone, and never none, as Anthropic demands.
     pub(crate) fn shown(&self) -> (String, Vec<Image<'_>>) {

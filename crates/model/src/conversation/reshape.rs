@@ -49,11 +49,7 @@ impl Conversation {
             let count = if entry.seq < seq { usize::MAX } else { count };
             let files = entry.pieces_mut().into_iter().filter(|piece| matches!(piece, Piece::File(_)));
 
-            for piece in files.take(count) {
-                if let Piece::File(file) = piece {
-                    *piece = Piece::Text(reference(file));
-                }
-            }
+            files.take(count).for_each(Piece::elide_file);
         }
     }
 
@@ -71,10 +67,8 @@ impl Conversation {
 
     fn name_files(&mut self, is_such: impl Fn(&Artifact) -> bool) {
         for piece in self.entries.iter_mut().flat_map(Entry::pieces_mut) {
-            if let Piece::File(file) = piece
-                && is_such(file)
-            {
-                *piece = Piece::Text(reference(file));
+            if matches!(&*piece, Piece::File(file) if is_such(file)) {
+                piece.elide_file();
             }
         }
     }

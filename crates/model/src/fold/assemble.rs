@@ -17,7 +17,7 @@ use crate::providers::openai_responses;
 
 /// Also tells whether a result or an approval names a call id that no call has had.
 pub(super) fn entries(history: &ModelHistory, selection: &Selection<'_>) -> (Vec<Entry>, bool) {
-    let mut assembly = Assembly {
+    let mut builder = EntryBuilder {
         history,
         breaks: selection.compactions.keys().copied().collect(),
         cuts: selection.compactions.values().copied().collect(),
@@ -29,15 +29,15 @@ pub(super) fn entries(history: &ModelHistory, selection: &Selection<'_>) -> (Vec
         answered_seq: None,
         has_unknown_call: false,
     };
-    selection.items.iter().for_each(|item| assembly.add(item));
+    selection.items.iter().for_each(|item| builder.add(item));
 
-    let mut entries = assembly.entries;
+    let mut entries = builder.entries;
     entries.retain_mut(|entry| {
         let EntryBody::Assistant(outputs) = &mut entry.body else { return true };
         outputs.truncate(outputs.iter().rposition(Output::is_said).map_or(0, |last| last + 1));
         !outputs.is_empty()
     });
-    (entries, assembly.has_unknown_call)
+    (entries, builder.has_unknown_call)
 }
 
 /// The run and the call id of each result in an item.
@@ -56,7 +56,7 @@ fn made_calls(item: &Message) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-struct Assembly<'a> {
+struct EntryBuilder<'a> {
     history: &'a ModelHistory,
     /// The seqs at which summaries were ready, which no response spans.
     breaks: BTreeSet<u64>,
@@ -74,7 +74,7 @@ struct Assembly<'a> {
     has_unknown_call: bool,
 }
 
-impl<'a> Assembly<'a> {
+impl<'a> EntryBuilder<'a> {
     fn add(&mut self, item: &'a Message) {
         match (item.kind(), item.role()) {
             (MessageKind::Message | MessageKind::Artifact, Role::User) => {
@@ -183,7 +183,7 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    /// It takes the place of the earlier result, unless the model has gone on from that. Then it is news.
+    /// A further result replaces the earlier one, unless the conversation has moved on. Then it is added as a user's message.
     fn add_later_result(&mut self, item: &Message, place: CallPosition, result: CallResult) {
         let told = self.late_results.get(&place).cloned();
         let Some(call) =

@@ -3,7 +3,9 @@
 mod assemble;
 mod outcome;
 mod restart;
+mod retries;
 mod select;
+mod side_effects;
 mod unanswered;
 
 use std::collections::{BTreeMap, BTreeSet};

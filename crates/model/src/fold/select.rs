@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use turnlog_history::pairing::verdict;
 use turnlog_proto::v1::part::Content;
-use turnlog_proto::v1::{CompactionCompleted, ItemRef, Message, MessageKind, MessageStatus, Part, Role};
+use turnlog_proto::v1::{CompactionCompleted, ItemRef, Message, MessageKind, Part, Role};
 
 use super::ModelHistory;
+use super::retries::drop_retried_attempts;
 use crate::conversation::{Entry, EntryBody, is_blank};
 
 /// What the agent itself has seen since its context was last cleared.
@@ -43,9 +44,9 @@ pub(super) fn selection(history: &ModelHistory) -> Selection<'_> {
     for message in messages.with_rewound_since(cleared_seq).filter(|message| message.scope_id.is_empty()) {
         match (message.kind(), message.role()) {
             _ if message.rewind_seq > 0 => rewind_seq = rewind_seq.max(message.rewind_seq),
-            // It may tell of something that has been taken back since.
+            // The summary may include content that a later rewind removed.
             (MessageKind::Compaction, _) if rewind_seq > message.seq => {}
-            // Its summaries go too, since they may tell of it.
+            // A forgotten run's summaries are dropped too, since they may include its content.
             _ if history.is_forgotten(&message.run_id) => {}
             (MessageKind::Compaction, _) => selection.take_summary(history, message),
             _ if message.item_id.is_empty() && verdict(message).is_none() => {}
@@ -114,86 +115,6 @@ pub(super) fn text(part: &Part) -> Option<&str> {
         Some(Content::Text(text) | Content::Json(text)) => Some(text),
         _ => None,
     }
-}
-
-/// Drops a response that broke off and was asked for again, or the model would find its words there twice.
-///
-/// Where the log has the requests, all that came of the broken one goes. Elsewhere the failed words do.
-fn drop_retried_attempts(history: &ModelHistory, items: &mut Vec<&Message>) {
-    let mut acted = BTreeSet::new();
-    let mut broken = BTreeSet::new();
-    let mut last_outputs = BTreeMap::new();
-
-    for &item in items.iter() {
-        if item.parts.iter().any(|part| shows_a_tool_ran(history, item, part)) {
-            acted.extend(finished_request(history, item));
-        } else if item.role() == Role::Assistant && item.status() == MessageStatus::Failed {
-            broken.extend(finished_request(history, item));
-        }
-        if item.role() == Role::Assistant {
-            last_outputs.insert(&item.run_id, item.seq);
-        }
-    }
-
-    items.retain(|item| {
-        let request = finished_request(history, item);
-        let was_retried = request.is_some_and(|seq| broken.contains(&seq) && !acted.contains(&seq));
-        let was_replaced = item.status() == MessageStatus::Failed
-            && item.parts.iter().all(|part| text(part).is_some())
-            && last_outputs.get(&item.run_id).is_some_and(|&seq| seq > item.last_seq);
-
-        item.role() != Role::Assistant || !(was_retried || was_replaced)
-    });
-}
-
-/// The seq of the request that an item came of, if its run has made another since.
-fn finished_request(history: &ModelHistory, item: &Message) -> Option<u64> {
-    let requests = &history.runs.get(&item.run_id)?.requests;
-    requests.range(item.seq..).next()?;
-    requests.range(..item.seq).next_back().copied()
-}
-
-fn shows_a_tool_ran(history: &ModelHistory, message: &Message, part: &Part) -> bool {
-    match &part.content {
-        Some(Content::ToolResult(_)) => true,
-        Some(Content::ToolCall(call)) => history.has_started(&message.run_id, &call.call_id),
-        _ => false,
-    }
-}
-
-/// The runs for which a tool or a sub-agent ran.
-pub(super) fn runs_that_acted(history: &ModelHistory, entries: &[Entry]) -> BTreeSet<String> {
-    let has_acted = |message: &&Message| {
-        message.kind() == MessageKind::SubAgent
-            || message.parts.iter().any(|part| shows_a_tool_ran(history, message, part))
-    };
-    let messages = history.transcript.history.messages();
-    let mut acted: BTreeSet<String> =
-        messages.filter(has_acted).map(|message| message.run_id.clone()).collect();
-    acted.extend(runs_whose_calls_ran(history, entries).cloned());
-    acted
-}
-
-/// The runs with a call that has a result, or whose tool started, though that may have been in a later run.
-fn runs_whose_calls_ran<'a>(
-    history: &'a ModelHistory,
-    entries: &'a [Entry],
-) -> impl Iterator<Item = &'a String> {
-    let mut callers: BTreeMap<&String, Vec<&Entry>> = BTreeMap::new();
-    for entry in entries {
-        entry.calls().for_each(|call| callers.entry(&call.id).or_default().push(entry));
-    }
-
-    let starts =
-        history.runs.iter().flat_map(|(run_id, run)| run.started_calls.iter().map(move |id| (run_id, id)));
-    let started = starts.filter_map(move |(run_id, call_id)| {
-        let first_seq = history.transcript.runs.get(run_id)?.first_seq;
-        let is_candidate = |entry: &&Entry| entry.run_id == *run_id || entry.seq < first_seq;
-        callers.get(call_id)?.iter().copied().rfind(is_candidate)
-    });
-
-    let answered = entries.iter().filter(|entry| entry.calls().any(|call| !call.result.is_stand_in));
-    answered.chain(started).map(|entry| &entry.run_id)
 }
 
 /// Moves the notes that nothing comes before, now that failed turns are gone, into the system prompt.

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use turnlog_proto::v1::{Error, RunStatus};
 
 use super::ModelHistory;
-use super::select::runs_that_acted;
+use super::side_effects::runs_that_acted;
 use crate::conversation::{Entry, EntryBody};
 
 /// The codes of failures that no message causes: the model, a tool's server or a worker is away, or is set up wrongly.

@@ -80,7 +80,10 @@ mod tests {
 
     #[test]
     fn branches_become_one_object_that_requires_only_what_all_of_them_do() {
-        let action = |name: &str, more: &str| json!({"properties": {"action": {"const": name}, more: {"type": "string"}}, "required": ["action", more]});
+        let action = |name: &str, more: &str| {
+            let properties = json!({"action": {"const": name}, more: {"type": "string"}});
+            json!({"properties": properties, "required": ["action", more]})
+        };
         let definitions = json!({"move": action("move", "to"), "loop": {"$ref": "#/$defs/loop"}});
         let schema = json!({
             "$defs": definitions,

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::conversation::files::reference;
 use crate::conversation::{Conversation, Entry, EntryBody, Output, Piece};
 
 const RESULT: &str =
@@ -57,7 +56,7 @@ impl Withheld {
     pub(super) fn apply(&self, conversation: &mut Conversation) {
         let entries = conversation.entries.iter_mut().filter(|entry| self.covers(entry));
         match self.content {
-            Content::Files => entries.flat_map(Entry::pieces_mut).for_each(name_file),
+            Content::Files => entries.flat_map(Entry::pieces_mut).for_each(Piece::elide_file),
             Content::Results => entries.for_each(withhold_results),
             Content::Messages => {
                 entries.for_each(|entry| entry.body = EntryBody::Note(MESSAGES.to_owned()));
@@ -72,12 +71,6 @@ impl Withheld {
 
     fn covers(&self, entry: &Entry) -> bool {
         entry.last_seq > self.after_seq && entry.last_seq <= self.through_seq
-    }
-}
-
-fn name_file(piece: &mut Piece) {
-    if let Piece::File(file) = piece {
-        *piece = Piece::Text(reference(file));
     }
 }
 

@@ -141,7 +141,7 @@ pub struct Error {
     pub kind: ErrorKind,
     /// The particulars, mostly in the server's words.
     pub detail: String,
-    /// How long the server asked to be left alone.
+    /// How long the server asked the client to wait before a retry.
     pub retry_after: Option<Duration>,
     /// A rate limit is the cause.
     pub is_rate_limit: bool,

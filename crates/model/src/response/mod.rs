@@ -6,8 +6,9 @@ mod call_ids;
 pub(crate) mod decode;
 pub(crate) mod decoder;
 mod error;
+mod framing;
 
 pub use self::answer::{Answer, Block, Event, Finish, Kind};
 pub use self::call_ids::CallIds;
-pub use self::decode::frames;
 pub use self::error::{Error, ErrorKind};
+pub use self::framing::frames;

@@ -18,7 +18,7 @@ use turnlog_proto::v1::{Decision, Error, InteractionKind, InteractionRequested, 
 
 use crate::adapter::{Adapter, Edition};
 use crate::record::{self, Tag, parse, required};
-use crate::run::{Ending, ROOT, Response, Run, Writer};
+use crate::run::{Ending, ROOT, Run, UsageOrigin, Writer};
 use crate::sink::Sink;
 use crate::{content, fit};
 use turn::{AgUiRun, Prompt};
@@ -36,7 +36,7 @@ const KINDS: &[&str] = &[
     "SUBAGENT_STARTED", "SUBAGENT_FINISHED", "SUBAGENT_ERROR", "CUSTOM",
 ];
 
-/// Any event that is read will do, since the first may be lost. But `CUSTOM` could be anybody's word.
+/// Any event that is read will do, since the first may be lost. `CUSTOM` is too generic a type to identify AG-UI.
 pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
     let Tag { kind } = parse(record).ok()?;
     (KINDS.contains(&kind.as_str()) && kind != "CUSTOM").then(|| Box::new(AgUi::default()) as _)
@@ -183,7 +183,7 @@ impl AgUi {
 
         for (index, usage) in event.usage.iter().flatten().enumerate() {
             let model = usage.model.as_deref().unwrap_or_default();
-            writer.report_usage(&format!("{name}:{index}"), model, Response::default(), usage.disjoint());
+            writer.report_usage(&format!("{name}:{index}"), model, UsageOrigin::default(), usage.disjoint());
         }
         if let Some(result) = event.result {
             writer.add_item(content::data_item("result", ItemKind::Data, result.get()));

@@ -17,14 +17,14 @@ use crate::sink::{Sink, Titles};
 /// A speaker, while one of its rows is read.
 pub struct Agent<'a> {
     pub speaker: Speaker,
-    pub memory: &'a mut Memory,
+    pub state: &'a mut SpeakerState,
     pub runs: &'a mut Runs,
     pub spending: &'a mut Spending,
 }
 
 /// What is remembered of a speaker.
 #[derive(Default)]
-pub struct Memory {
+pub struct SpeakerState {
     /// The kind of its model's last item in the open run.
     last: Option<ItemKind>,
     /// The open run is of a command that the model does not answer.
@@ -46,23 +46,23 @@ impl Agent<'_> {
     pub fn user(&mut self, row_id: &str, row: &Row, sink: &mut Sink) -> Result<(), Fault> {
         let user = UserRow::of(row)?;
         if row.is_compact_summary {
-            let kept = mem::take(&mut self.memory.kept);
+            let kept = mem::take(&mut self.state.kept);
             self.writer(row_id, sink).complete_compaction(row_id, user.text(), kept);
             return Ok(());
         }
 
-        self.memory.queue.deliver(&user);
+        self.state.queue.deliver(&user);
         if user.is_prompt() && user.results.is_empty() {
             let prompt_id = row.prompt_id.as_deref().unwrap_or(row_id);
-            let is_new = self.memory.prompt_id.as_deref() != Some(prompt_id) || self.memory.last.is_some();
+            let is_new = self.state.prompt_id.as_deref() != Some(prompt_id) || self.state.last.is_some();
 
             self.begin_prompt(prompt_id, sink);
             if is_new && self.speaker.scope_id == ROOT {
                 self.branch(row_id, sink);
-                self.memory.prompt_id = Some(prompt_id.to_owned());
+                self.state.prompt_id = Some(prompt_id.to_owned());
                 // Later rows need not descend from a command, so it is no prompt to be taken back for that.
                 if !user.is_command() {
-                    self.memory.lineage.add_prompt(sink.trail.position());
+                    self.state.lineage.add_prompt(sink.trail.position());
                 }
             }
         }
@@ -75,7 +75,7 @@ impl Agent<'_> {
         self.add(row_id, user, sink);
         if is_interruption {
             self.end(Ending::Canceled("interrupted by the user".into()), sink);
-        } else if is_command_output && self.memory.last.is_none() {
+        } else if is_command_output && self.state.last.is_none() {
             self.end(Ending::Completed, sink);
         }
         Ok(())
@@ -83,24 +83,24 @@ impl Agent<'_> {
 
     /// A command that is carried out without the model, or its output. In mid-turn it joins that turn.
     pub fn local_command(&mut self, row_id: &str, user: UserRow, sink: &mut Sink) {
-        if user.is_prompt() && self.memory.last != Some(ItemKind::ToolCall) {
+        if user.is_prompt() && self.state.last != Some(ItemKind::ToolCall) {
             self.branch(row_id, sink);
         }
-        if self.memory.last == Some(ItemKind::Message) || (self.memory.is_local && user.is_prompt()) {
+        if self.state.last == Some(ItemKind::Message) || (self.state.is_local && user.is_prompt()) {
             self.end(Ending::Completed, sink);
         }
-        self.memory.is_local |= !self.runs.has_run(&self.speaker);
+        self.state.is_local |= !self.runs.has_run(&self.speaker);
 
-        let is_over = user.is_command_output() && self.memory.last.is_none();
+        let is_over = user.is_command_output() && self.state.last.is_none();
         self.add(row_id, user, sink);
-        if is_over && (self.memory.is_local || self.memory.awaits_output) {
+        if is_over && (self.state.is_local || self.state.awaits_output) {
             self.end(Ending::Completed, sink);
         }
     }
 
     /// Takes back the turns that this row does not follow from.
     pub fn branch(&mut self, row_id: &str, sink: &mut Sink) {
-        if let Some(position) = self.memory.lineage.branch() {
+        if let Some(position) = self.state.lineage.branch() {
             // A run that is open would go with them.
             self.end(Ending::Completed, sink);
             sink.rewind(&self.speaker.session_id, row_id, position);
@@ -109,26 +109,26 @@ impl Agent<'_> {
 
     /// Ends the turn before, unless this is one more row of a prompt that has no answer yet.
     fn begin_prompt(&mut self, prompt_id: &str, sink: &mut Sink) {
-        let is_another = self.memory.prompt_id.as_ref().is_some_and(|earlier| earlier != prompt_id);
-        match self.memory.last {
-            None if self.memory.is_local => self.end(Ending::Completed, sink),
+        let is_another = self.state.prompt_id.as_ref().is_some_and(|earlier| earlier != prompt_id);
+        match self.state.last {
+            None if self.state.is_local => self.end(Ending::Completed, sink),
             Some(ItemKind::Message) => self.end(Ending::Completed, sink),
             None if !is_another || self.speaker.scope_id != ROOT => {}
             _ => self.end(Ending::Canceled("the next prompt came before an answer".into()), sink),
         }
-        self.memory.prompt_id = Some(prompt_id.to_owned());
+        self.state.prompt_id = Some(prompt_id.to_owned());
     }
 
     pub fn title(&mut self, title: &str, is_custom: bool, sink: &mut Sink) {
-        self.memory.has_custom_title |= is_custom;
-        if is_custom == self.memory.has_custom_title {
-            sink.title(&self.speaker.session_id, &mut self.memory.titles, title);
+        self.state.has_custom_title |= is_custom;
+        if is_custom == self.state.has_custom_title {
+            sink.title(&self.speaker.session_id, &mut self.state.titles, title);
         }
     }
 
     pub fn add(&mut self, row_id: &str, user: UserRow, sink: &mut Sink) {
         if user.is_prompt() {
-            self.memory.awaits_output = user.is_command();
+            self.state.awaits_output = user.is_command();
         }
         for item in user.items(row_id) {
             self.writer(row_id, sink).add_item_of(row_id, item);
@@ -137,7 +137,7 @@ impl Agent<'_> {
 
     /// Writes the prompts that have joined the turn from the queue, and have no row.
     fn add_joined(&mut self, by_ms: Option<i64>, sink: &mut Sink) {
-        for (id, user) in self.memory.queue.take_joined(by_ms) {
+        for (id, user) in self.state.queue.take_joined(by_ms) {
             self.add(&id, user, sink);
         }
     }
@@ -152,10 +152,10 @@ impl Agent<'_> {
         }
 
         for item in block::of_assistant(row_id, row)? {
-            self.memory.last = Some(item.kind());
+            self.state.last = Some(item.kind());
             // The item may be the first of its run.
             self.writer(row_id, sink);
-            self.runs.hear(&self.speaker, &item);
+            self.runs.note_item(&self.speaker, &item);
 
             let mut writer = self.writer(row_id, sink);
             if row.aborted {
@@ -172,7 +172,7 @@ impl Agent<'_> {
         // Every row of a message has its stop reason, the thinking before the words too.
         let is_last =
             matches!(row.message.stop_reason.as_deref(), Some("end_turn" | "stop_sequence" | "refusal"));
-        Ok(is_last && !row.aborted && self.memory.last == Some(ItemKind::Message))
+        Ok(is_last && !row.aborted && self.state.last == Some(ItemKind::Message))
     }
 
     pub fn writer<'a>(&'a mut self, row_id: &str, sink: &'a mut Sink) -> Writer<'a> {
@@ -183,7 +183,7 @@ impl Agent<'_> {
         if self.runs.has_run(&self.speaker) {
             self.add_joined(None, sink);
         }
-        (self.memory.last, self.memory.prompt_id, self.memory.is_local) = (None, None, false);
+        (self.state.last, self.state.prompt_id, self.state.is_local) = (None, None, false);
         self.runs.end(&self.speaker, ending, sink);
     }
 }

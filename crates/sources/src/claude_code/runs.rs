@@ -1,7 +1,7 @@
 //! The open runs of a transcript, and which agent writes to which.
 //!
-//! An agent has a run of its own, unless it is a sub-agent that was introduced at its call: then it is a guest
-//! in its caller's run. An ended run takes nothing more, so a run's ending waits for the guests still at work.
+//! An agent has a run of its own, unless it is a sub-agent that was introduced at its call: then it is a scope
+//! of its caller's run. An ended run takes no more events, so a run's ending waits for the sub-agents still at work.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -37,13 +37,13 @@ pub struct Runs {
     open: LruCache<u64, OpenRun>,
     started_count: u64,
     /// The run that each speaker writes to, if it is still open.
-    seats: LruCache<Speaker, u64>,
+    run_numbers: LruCache<Speaker, u64>,
 }
 
 struct OpenRun {
     run: Run,
     /// By scope.
-    guests: BTreeMap<String, Guest>,
+    sub_agents: BTreeMap<String, SubAgent>,
     /// Who made each call.
     callers: BTreeMap<String, Speaker>,
     /// The calls whose sub-agents work in the background.
@@ -52,15 +52,15 @@ struct OpenRun {
     ending: Option<Ending>,
 }
 
-struct Guest {
+struct SubAgent {
     introduction: Introduction,
     caller_scope_id: String,
     /// Its last item is a message. Not every version marks a sub-agent's last words as such.
     has_answered: bool,
 }
 
-impl Guest {
-    fn holds_back(&self, ending: &Ending, launches: &BTreeSet<String>) -> bool {
+impl SubAgent {
+    fn delays_ending(&self, ending: &Ending, launches: &BTreeSet<String>) -> bool {
         let is_in_background = self.introduction.request_shape.as_deref() == Some("background")
             || launches.contains(&self.introduction.tool_use_id);
         is_in_background || (!self.has_answered && matches!(ending, Ending::Completed))
@@ -72,32 +72,32 @@ impl Runs {
         Runs {
             open: LruCache::new(limits::STREAM_SESSIONS.max),
             started_count: 0,
-            seats: LruCache::new(limits::STREAM_SESSIONS.max),
+            run_numbers: LruCache::new(limits::STREAM_SESSIONS.max),
         }
     }
 
     pub fn has_run(&mut self, speaker: &Speaker) -> bool {
-        self.seat(speaker).is_some()
+        self.run_number(speaker).is_some()
     }
 
     /// A writer for the speaker's run, or for a new one that is named after this row.
     pub fn writer<'a>(&'a mut self, speaker: &Speaker, row_id: &str, sink: &'a mut Sink) -> Writer<'a> {
-        let number = self.seat(speaker).unwrap_or_else(|| {
+        let number = self.run_number(speaker).unwrap_or_else(|| {
             self.started_count += 1;
-            self.seats.insert(speaker.clone(), self.started_count);
+            self.run_numbers.insert(speaker.clone(), self.started_count);
             self.started_count
         });
-        let OpenRun { run, guests, .. } = self.open.entry(number).or_insert_with(|| OpenRun {
+        let OpenRun { run, sub_agents, .. } = self.open.entry(number).or_insert_with(|| OpenRun {
             run: Run::start(&speaker.session_id, row_id, sink),
-            guests: BTreeMap::new(),
+            sub_agents: BTreeMap::new(),
             callers: BTreeMap::new(),
             launches: BTreeSet::new(),
             ending: None,
         });
 
         let mut writer = run.writer(&speaker.scope_id, sink);
-        match guests.get(&speaker.scope_id) {
-            Some(Guest { introduction, caller_scope_id, .. }) => {
+        match sub_agents.get(&speaker.scope_id) {
+            Some(SubAgent { introduction, caller_scope_id, .. }) => {
                 let name = introduction.agent_type.as_deref().unwrap_or(&speaker.scope_id);
                 writer.start_scope(caller_scope_id, name, &introduction.tool_use_id)
             }
@@ -107,13 +107,13 @@ impl Runs {
     }
 
     /// Notes an item of the speaker's model.
-    pub fn hear(&mut self, speaker: &Speaker, item: &ItemStarted) {
+    pub fn note_item(&mut self, speaker: &Speaker, item: &ItemStarted) {
         let Some(run) = self.run_of(speaker) else { return };
         if item.kind() == ItemKind::ToolCall {
             run.callers.insert(item.item_id.clone(), speaker.clone());
         }
-        if let Some(guest) = run.guests.get_mut(&speaker.scope_id) {
-            guest.has_answered = item.kind() == ItemKind::Message;
+        if let Some(sub_agent) = run.sub_agents.get_mut(&speaker.scope_id) {
+            sub_agent.has_answered = item.kind() == ItemKind::Message;
         }
     }
 
@@ -124,12 +124,12 @@ impl Runs {
         }
     }
 
-    /// The call that began the speaker, if it is a guest.
+    /// The call that began the speaker, if it is a sub-agent in its caller's run.
     pub fn call_of(&mut self, speaker: &Speaker) -> Option<&str> {
-        Some(&self.run_of(speaker)?.guests.get(&speaker.scope_id)?.introduction.tool_use_id)
+        Some(&self.run_of(speaker)?.sub_agents.get(&speaker.scope_id)?.introduction.tool_use_id)
     }
 
-    /// Makes a sub-agent a guest of the open run that has its call. One that has begun stays where it is.
+    /// Makes a sub-agent a scope of the open run that has its call. One that has begun stays where it is.
     pub fn introduce(&mut self, introduction: Introduction) {
         let mut runs = self.open.iter().rev();
         let called = runs
@@ -140,18 +140,18 @@ impl Runs {
         if !self.has_run(&speaker)
             && let Some(run) = self.open.get_mut(&number)
         {
-            let guest = Guest { introduction, caller_scope_id: caller.scope_id, has_answered: false };
-            run.guests.insert(speaker.scope_id.clone(), guest);
-            self.seats.insert(speaker, number);
+            let sub_agent = SubAgent { introduction, caller_scope_id: caller.scope_id, has_answered: false };
+            run.sub_agents.insert(speaker.scope_id.clone(), sub_agent);
+            self.run_numbers.insert(speaker, number);
         }
     }
 
     /// Ends the speaker's part in its run, and the run if nobody else has more to say.
     pub fn end(&mut self, speaker: &Speaker, ending: Ending, sink: &mut Sink) {
-        let Some(number) = self.seats.remove(speaker) else { return };
+        let Some(number) = self.run_numbers.remove(speaker) else { return };
         let Some(mut open) = self.open.remove(&number) else { return };
 
-        match open.guests.remove(&speaker.scope_id) {
+        match open.sub_agents.remove(&speaker.scope_id) {
             Some(_) => open.run.writer(&speaker.scope_id, sink).end_scope(match ending {
                 Ending::Completed => None,
                 Ending::Failed(error) => Some(error),
@@ -160,8 +160,9 @@ impl Runs {
             None => open.ending = Some(ending),
         }
 
-        let is_due =
-            |ending: &mut Ending| !open.guests.values().any(|guest| guest.holds_back(ending, &open.launches));
+        let is_due = |ending: &mut Ending| {
+            !open.sub_agents.values().any(|sub_agent| sub_agent.delays_ending(ending, &open.launches))
+        };
         match open.ending.take_if(is_due) {
             Some(ending) => open.run.end(ending, sink),
             None => drop(self.open.insert(number, open)),
@@ -169,11 +170,11 @@ impl Runs {
     }
 
     fn run_of(&mut self, speaker: &Speaker) -> Option<&mut OpenRun> {
-        self.seat(speaker).and_then(|number| self.open.get_mut(&number))
+        self.run_number(speaker).and_then(|number| self.open.get_mut(&number))
     }
 
-    fn seat(&mut self, speaker: &Speaker) -> Option<u64> {
-        self.seats.get(speaker).copied().filter(|number| self.open.contains_key(number))
+    fn run_number(&mut self, speaker: &Speaker) -> Option<u64> {
+        self.run_numbers.get(speaker).copied().filter(|number| self.open.contains_key(number))
     }
 }
 

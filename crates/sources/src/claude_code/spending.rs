@@ -5,7 +5,7 @@ use turnlog_core::catalog;
 use turnlog_proto::v1::Usage;
 
 use super::wire::Row;
-use crate::run::{Response, Writer};
+use crate::run::{UsageOrigin, Writer};
 
 /// How many responses back a further row is known to be of the same one.
 const RECENT_RESPONSES: usize = 4_096;
@@ -46,7 +46,7 @@ impl Spending {
             0 => increment,
             tokens => catalog::priced_with_long_cache(model, None, increment, tokens, time_ms * 1_000),
         };
-        let response = Response { request_id: message_id, identity: Some(&counted.identity), count: 0 };
+        let response = UsageOrigin { request_id: message_id, identity: Some(&counted.identity), count: 0 };
         writer.report_usage(row_id, model, response, increment);
     }
 }

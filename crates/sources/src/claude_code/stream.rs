@@ -18,7 +18,7 @@ use super::task::Tasks;
 use super::wire::{self, Boundary, Head, Row, Usage};
 use crate::adapter::Adapter;
 use crate::record::{self, parse, required};
-use crate::run::{Ending, ROOT, Response, Run};
+use crate::run::{Ending, ROOT, Run, UsageOrigin};
 use crate::sink::Sink;
 use crate::{content, fit};
 
@@ -236,8 +236,10 @@ impl StreamedRun {
         for (model, usage) in outcome.model_usage_since_last_result.unwrap_or_else(of_main_agent) {
             // The totals may name a model with its options, as in `claude-opus-4-6[1m]`.
             let ids = self.responses.remove(model.split('[').next().unwrap_or_default()).unwrap_or_default();
-            let response =
-                Response { count: if ids.len() > 1 { ids.len() as u32 } else { 0 }, ..Response::default() };
+            let response = UsageOrigin {
+                count: if ids.len() > 1 { ids.len() as u32 } else { 0 },
+                ..UsageOrigin::default()
+            };
             writer.report_usage(&format!("{row_id}:{model}"), &model, response, usage.disjoint());
         }
 

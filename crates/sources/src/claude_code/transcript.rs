@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use turnlog_core::{Fault, limits};
 
-use super::agent::{Agent, Memory};
+use super::agent::{Agent, SpeakerState};
 use super::block::UserRow;
 use super::lineage::{RowPlace, Rows};
 use super::runs::{Runs, Speaker, scope_of};
@@ -54,7 +54,7 @@ struct Attachment<'a> {
 }
 
 pub struct Transcript {
-    memories: LruCache<Speaker, Memory>,
+    states: LruCache<Speaker, SpeakerState>,
     runs: Runs,
     rows: Rows,
     spending: Spending,
@@ -66,7 +66,7 @@ pub struct Transcript {
 impl Transcript {
     pub fn new() -> Transcript {
         Transcript {
-            memories: LruCache::new(limits::STREAM_SESSIONS.max),
+            states: LruCache::new(limits::STREAM_SESSIONS.max),
             runs: Runs::new(),
             rows: Rows::new(),
             spending: Spending::new(),
@@ -82,8 +82,8 @@ impl Transcript {
     }
 
     fn agent_of(&mut self, speaker: Speaker) -> Agent<'_> {
-        let memory = self.memories.entry(speaker.clone()).or_insert_with(Memory::default);
-        Agent { speaker, memory, runs: &mut self.runs, spending: &mut self.spending }
+        let state = self.states.entry(speaker.clone()).or_insert_with(SpeakerState::default);
+        Agent { speaker, state, runs: &mut self.runs, spending: &mut self.spending }
     }
 
     fn read_row(&mut self, head: &Head, record: &str, sink: &mut Sink) -> Result<(), Fault> {
@@ -96,12 +96,12 @@ impl Transcript {
                 // This is how a message is stored that the user sent while the agent was working.
                 Attachment { kind, prompt } if kind == "queued_command" => {
                     let (mut agent, user) = (self.agent(head)?, UserRow::read(prompt, false)?);
-                    agent.memory.queue.deliver(&user);
+                    agent.state.queue.deliver(&user);
                     agent.add(row_id()?, user, sink);
                 }
                 _ => sink.skip("attachment"),
             },
-            "queue-operation" => self.agent(head)?.memory.queue.read(record, sink.time_ms())?,
+            "queue-operation" => self.agent(head)?.state.queue.read(record, sink.time_ms())?,
             "system/local_command" => {
                 let user = UserRow::read(record::field(record, "content"), false)?;
                 self.agent(head)?.local_command(row_id()?, user, sink);
@@ -143,10 +143,10 @@ impl Transcript {
 
         let mut agent = self.agent(head)?;
         if let Some(parent) = parent {
-            agent.memory.lineage.current = parent.prompt;
+            agent.state.lineage.current = parent.prompt;
             agent.branch(row_id, sink);
         }
-        agent.memory.kept =
+        agent.state.kept =
             segment.map(|kept| sink.trail.items(&agent.speaker.session_id, kept)).unwrap_or_default();
         agent.writer(row_id, sink).start_compaction(row_id, &trigger);
         Ok(())
@@ -159,7 +159,7 @@ impl Transcript {
             return Ok(());
         }
 
-        // Nothing follows in the file of a sub-agent, so only a guest can wait, for its caller's rows.
+        // Nothing follows in the file of a sub-agent, so its ending can wait for a later row only in its caller's run.
         let speaker = agent.speaker.clone();
         if !has_closing_rows || (speaker.scope_id != ROOT && agent.runs.call_of(&speaker).is_none()) {
             agent.end(Ending::Completed, sink);
@@ -218,12 +218,12 @@ impl Adapter for Transcript {
         if head.uuid.is_some()
             && let Ok(agent) = self.agent(&head)
         {
-            agent.memory.lineage.enter(&head, parent);
+            agent.state.lineage.enter(&head, parent);
         }
 
         let start = sink.trail.position();
         let outcome = self.read_row(&head, record, sink);
-        let prompt = self.agent(&head).ok().and_then(|agent| agent.memory.lineage.current);
+        let prompt = self.agent(&head).ok().and_then(|agent| agent.state.lineage.current);
         self.rows.insert(&head, RowPlace { start, end: sink.trail.position(), prompt });
         outcome
     }

@@ -99,7 +99,7 @@ impl Adapter for Exec {
 }
 
 impl Exec {
-    /// What follows a broken start is still its thread's.
+    /// Recovers the thread's id from a malformed `thread.started`, so that the records after it keep their session.
     fn salvage(&mut self, record: &str, sink: &mut Sink) {
         if record::claims_kind(record, "thread.started")
             && let Some(thread_id) = record::salvage(record, "thread_id")

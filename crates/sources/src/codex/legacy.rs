@@ -29,7 +29,7 @@ pub struct Legacy {
     item_count: u64,
 }
 
-/// An id and a time could be anybody's, so a header must have more of its own fields, and no others.
+/// Many formats have an id and a timestamp, so a header must have more of its own fields, and no others.
 pub fn is_header(record: &str) -> bool {
     let fields: BTreeMap<String, IgnoredAny> = parse(record).unwrap_or_default();
     let has = |name: &str| fields.contains_key(name);

@@ -13,7 +13,7 @@ use super::{Failure, Usage, compaction, error, response};
 use crate::adapter::{Adapter, Edition};
 use crate::fit;
 use crate::record::{self, Tag, parse, required};
-use crate::run::{Ending, ROOT, Response, Run, Writer};
+use crate::run::{Ending, ROOT, Run, UsageOrigin, Writer};
 use crate::sink::Sink;
 
 /// The types of record that are read.
@@ -125,7 +125,7 @@ impl Adapter for Rollout {
 }
 
 impl Rollout {
-    /// What follows a broken start is still its thread's.
+    /// Recovers the thread's id from a malformed `session_meta`, so that the rows after it keep their session.
     fn salvage(&mut self, record: &str) {
         if record::claims_kind(record, "session_meta")
             && let Some(id) = record::salvage(record, "id")
@@ -216,7 +216,7 @@ impl Rollout {
         self.writer(row_id, sink).report_usage(
             row_id,
             &model,
-            Response { request_id, identity, count: 0 },
+            UsageOrigin { request_id, identity, count: 0 },
             usage,
         );
         if is_after_turn {

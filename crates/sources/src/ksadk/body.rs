@@ -9,7 +9,7 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::tool_result::Output;
 use turnlog_proto::v1::{self, ContinuationKind, Decision, InteractionKind, ItemKind, Phase};
 
-use super::Run;
+use super::KsadkRun;
 use super::wire::{self, ContentType, Envelope, Operation, UsageMode};
 use crate::record::{self, parse, required};
 use crate::usage;
@@ -19,7 +19,7 @@ pub fn read(
     event_type: &str,
     record: &str,
     envelope: &Envelope,
-    run: &mut Run,
+    run: &mut KsadkRun,
 ) -> Result<Option<Body>, Fault> {
     match event_type.rsplit_once('.').unwrap_or_default() {
         ("run", verb) => of_run(verb, parse(record)?, run),
@@ -33,7 +33,7 @@ pub fn read(
     }
 }
 
-fn of_run(verb: &str, fields: wire::RunFields, run: &Run) -> Result<Option<Body>, Fault> {
+fn of_run(verb: &str, fields: wire::RunFields, run: &KsadkRun) -> Result<Option<Body>, Fault> {
     let reason = fields.reason.unwrap_or_default();
     let output_ref = |native: wire::OutputRef| v1::OutputRef {
         scope_id: run.scope(&native.scope_id),
@@ -215,7 +215,7 @@ fn of_compaction(verb: &str, wire::CompactionFields { trigger }: wire::Compactio
     }
 }
 
-fn of_usage(fields: wire::UsageFields, envelope: &Envelope, run: &mut Run) -> Body {
+fn of_usage(fields: wire::UsageFields, envelope: &Envelope, run: &mut KsadkRun) -> Body {
     let reported = usage::disjoint(v1::Usage {
         input_tokens: fields.input_tokens,
         cache_read_tokens: fields.cached_tokens.unwrap_or_default(),

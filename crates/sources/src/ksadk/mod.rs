@@ -49,10 +49,10 @@ pub fn recognise(record: &str) -> Option<Box<dyn Adapter>> {
 
 struct Ksadk {
     session_id: Option<Arc<str>>,
-    runs: LruCache<String, Run>,
+    runs: LruCache<String, KsadkRun>,
 }
 
-struct Run {
+struct KsadkRun {
     root: String,
     /// The scopes that are known, each with the usage that it has reported.
     scopes: BTreeMap<String, Usage>,
@@ -78,7 +78,8 @@ impl Adapter for Ksadk {
         }
 
         let envelope: Envelope = parse(record)?;
-        let run = self.runs.entry(envelope.run_id.clone()).or_insert_with(|| Run::first_seen_in(&envelope));
+        let run =
+            self.runs.entry(envelope.run_id.clone()).or_insert_with(|| KsadkRun::first_seen_in(&envelope));
         let Some(mut body) = body::read(&event_type, record, &envelope, run)? else {
             sink.skip(&event_type);
             return Ok(());
@@ -101,10 +102,10 @@ impl Adapter for Ksadk {
     }
 }
 
-impl Run {
-    fn first_seen_in(envelope: &Envelope) -> Run {
+impl KsadkRun {
+    fn first_seen_in(envelope: &Envelope) -> KsadkRun {
         let root = envelope.parent_scope_id.as_ref().unwrap_or(&envelope.scope_id).clone();
-        Run { scopes: [(root.clone(), Usage::default())].into(), root, increments: BTreeMap::new() }
+        KsadkRun { scopes: [(root.clone(), Usage::default())].into(), root, increments: BTreeMap::new() }
     }
 
     /// Turnlog's name for one of ksadk's scopes.

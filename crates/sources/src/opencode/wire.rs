@@ -6,7 +6,7 @@ use turnlog_core::catalog;
 use turnlog_proto::v1;
 
 use crate::content;
-use crate::run::{Ending, Response, Writer};
+use crate::run::{Ending, UsageOrigin, Writer};
 
 #[derive(Deserialize)]
 pub struct SessionInfo {
@@ -169,7 +169,7 @@ impl StepFinish {
         writer.report_usage(
             name,
             model,
-            Response { request_id: message_id, identity: identity.as_deref(), count: 0 },
+            UsageOrigin { request_id: message_id, identity: identity.as_deref(), count: 0 },
             usage,
         );
     }

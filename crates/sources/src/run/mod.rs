@@ -18,7 +18,7 @@ use crate::fit;
 use crate::sink::Sink;
 use item::OpenItem;
 pub use names::RunNames;
-pub use writer::{Response, Writer};
+pub use writer::{UsageOrigin, Writer};
 
 /// The scope of the agent itself.
 pub const ROOT: &str = "";

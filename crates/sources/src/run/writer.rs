@@ -19,7 +19,7 @@ pub struct Writer<'a> {
 
 /// What is known of the response that spent some tokens.
 #[derive(Clone, Copy, Default)]
-pub struct Response<'a> {
+pub struct UsageOrigin<'a> {
     pub request_id: &'a str,
     /// What its copies in other sessions have in common with it, and no other response has.
     pub identity: Option<&'a str>,
@@ -111,7 +111,7 @@ impl Writer<'_> {
     }
 
     /// Reports an increment, unless nothing was spent.
-    pub fn report_usage(&mut self, name: &str, model: &str, response: Response, mut usage: Usage) {
+    pub fn report_usage(&mut self, name: &str, model: &str, response: UsageOrigin, mut usage: Usage) {
         usage.cost_usd = usage.cost_usd.filter(|cost| *cost >= 0.0);
         if usage.total_tokens() > 0 || usage.cost_usd() > 0.0 {
             let report = UsageReported {

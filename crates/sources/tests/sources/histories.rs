@@ -257,7 +257,10 @@ fn a_finished_turn_that_the_opencode_bus_removes_is_taken_back() {
     let turn = |id: &str| {
         let part =
             json!({"id": format!("{id}."), "sessionID": "s", "messageID": id, "type": "text", "text": id});
-        let answer = json!({"id": format!("{id}!"), "sessionID": "s", "role": "assistant", "parentID": id, "finish": "stop", "time": {"completed": 2}});
+        let answer = json!({
+            "id": format!("{id}!"), "sessionID": "s", "role": "assistant", "parentID": id,
+            "finish": "stop", "time": {"completed": 2},
+        });
         [
             event("message.updated", json!({"info": {"id": id, "sessionID": "s", "role": "user"}})),
             event("message.part.updated", json!({"part": part})),

@@ -6,7 +6,7 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Error, Part, ToolResult};
 
 use super::{activity_type, failure, result_id, speaker};
-use crate::chat_history::{self, ChatHistory, Dialect, Turn};
+use crate::chat_history::{self, ChatHistory, ChatTurn, Dialect};
 use crate::format::{Format, JSON, Writer};
 use crate::front_end::{Answer, Block, Kind};
 use crate::value::{self, merged, present, stated};
@@ -37,7 +37,7 @@ impl Dialect for AgUi {
         present(json!({ "id": client.id, "role": "user", "content": content, "metadata": metadata }))
     }
 
-    fn turn(turn: &Turn) -> Vec<Value> {
+    fn turn(turn: &ChatTurn) -> Vec<Value> {
         let (mut said, mut messages) = (turn.said().peekable(), Vec::new());
 
         for (index, block) in turn.run.blocks.all.iter().enumerate() {

@@ -60,8 +60,8 @@ impl Protocol for AgUi {
         self.sub_agents.clear();
         let started = json!({
             "threadId": self.thread_id,
-            "runId": run_id(run, run.appearances),
-            "parentRunId": (run.appearances > 1).then(|| run_id(run, run.appearances - 1)),
+            "runId": run_id(run, run.activation_count),
+            "parentRunId": (run.activation_count > 1).then(|| run_id(run, run.activation_count - 1)),
         });
         Events { scope_id: "", frames }.send("RUN_STARTED", started);
     }
@@ -139,8 +139,7 @@ impl Protocol for AgUi {
             Stop::Canceled(_) => json!({ "type": "cancelled" }),
             Stop::Paused => pause(run),
         };
-        let finished =
-            json!({ "threadId": self.thread_id, "runId": run_id(run, run.appearances), "outcome": outcome });
+        let finished = json!({ "threadId": self.thread_id, "runId": run_id(run, run.activation_count), "outcome": outcome });
         events.send("RUN_FINISHED", merged(finished, usage));
     }
 
@@ -257,8 +256,8 @@ impl Events<'_> {
     }
 }
 
-fn run_id(run: &Run, appearance: u32) -> String {
-    if appearance == 1 { run.id.clone() } else { format!("{}~{appearance}", run.id) }
+fn run_id(run: &Run, activation: u32) -> String {
+    if activation == 1 { run.id.clone() } else { format!("{}~{activation}", run.id) }
 }
 
 fn speaker(role: Role, is_reasoning: bool) -> &'static str {
@@ -299,7 +298,7 @@ fn pause(run: &Run) -> Value {
         let reason = if run.interruption.is_some() { "interrupted" } else { "still_running" };
         let message = run.interruption.as_ref().and_then(|interruption| stated(&interruption.reason));
         interrupts.push(present(
-            json!({ "id": run_id(run, run.appearances), "reason": reason, "message": message }),
+            json!({ "id": run_id(run, run.activation_count), "reason": reason, "message": message }),
         ));
     }
     json!({ "type": "interrupt", "interrupts": interrupts })

@@ -7,7 +7,7 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Decision, Error, Part, Role};
 
 use super::{data_part, failure, family, message, metadata, outcome, readable};
-use crate::chat_history::{self, ChatHistory, Dialect, Turn};
+use crate::chat_history::{self, ChatHistory, ChatTurn, Dialect};
 use crate::format::{Format, JSON, Writer};
 use crate::front_end::{Answer, Block, Call, Kind, Run, Stop};
 use crate::value::{self, merged, present, stated};
@@ -43,7 +43,7 @@ impl Dialect for AiSdk {
     }
 
     /// Words that steered a run come before its message, which a resumed stream sends again as one.
-    fn turn(turn: &Turn) -> Vec<Value> {
+    fn turn(turn: &ChatTurn) -> Vec<Value> {
         let (run, mut messages) = (&turn.run, Vec::new());
         let mut said = turn.said().peekable();
 

@@ -1,7 +1,7 @@
 //! The `ai-sdk` format: the UI message stream of Vercel's AI SDK.
 //!
-//! Each run is one assistant message, up to any answer that the user types. The protocol has no place for what others say, so the user's words and
-//! the sub-agents' are data parts.
+//! Each run is one assistant message, up to any answer that the user types. The protocol has no place for what others
+//! say, so the user's words and the sub-agents' are data parts.
 
 pub(crate) mod messages;
 

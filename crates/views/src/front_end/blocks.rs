@@ -1,43 +1,16 @@
 //! A run's blocks, kept in step with its items.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use turnlog_proto::v1::{Event, ItemKind, Role};
 
 use super::block::{Answer, Block, Kind, Shown};
+use super::call_ids::ClientCallIds;
 use crate::items::{self, Item};
 
 const SURFACE_OPERATIONS: &str = "a2ui_operations";
 pub(crate) const SURFACE: &str = "a2ui-surface";
-
-/// The call ids that a stream has used. Producers use one again in another run or scope, and a client would
-/// then take the new call for the old one.
-#[derive(Default)]
-pub(crate) struct CallIds {
-    used: HashSet<String>,
-    /// Some id has come twice or looks as if it could, so a replay must not skip the runs that used them.
-    pub may_repeat: bool,
-}
-
-impl CallIds {
-    fn claim(&mut self, call_id: &str, block_id: &str) -> String {
-        self.may_repeat |= !looks_random(call_id);
-
-        let mut id = call_id.to_owned();
-        while id.is_empty() || !self.used.insert(id.clone()) {
-            self.may_repeat = true;
-            id = format!("{id}~{block_id}");
-        }
-        id
-    }
-}
-
-/// True of a provider's `call_k3Jx9...` and of a UUID, and not of a counter such as `item_0` or `functions.read:0`.
-pub(crate) fn looks_random(id: &str) -> bool {
-    let mut words = id.split(|character: char| !character.is_ascii_alphanumeric());
-    words.any(|word| word.len() >= 12 && word.contains(|character: char| character.is_ascii_digit()))
-}
 
 /// Whether the item that an event is about is a message of the user's, and not one to a sub-agent.
 pub(crate) fn is_prompt(event: &Event, item: &Item) -> bool {
@@ -98,7 +71,7 @@ impl Blocks {
         self.retracted.clear();
     }
 
-    pub(super) fn follow(&mut self, event: &Event, item: &Item, call_ids: &mut CallIds) {
+    pub(super) fn follow(&mut self, event: &Event, item: &Item, call_ids: &mut ClientCallIds) {
         let fresh = ItemBlocks { blocks: Vec::new(), role: item.role, has_words: item.has_words() };
         let mut held = self.open_items.remove(&item.seq).unwrap_or(fresh);
 
@@ -149,7 +122,7 @@ impl Blocks {
     }
 
     /// A call can be shown once it has its id and name, or never will have.
-    fn name_call(&mut self, index: usize, is_final: bool, call_ids: &mut CallIds) {
+    fn name_call(&mut self, index: usize, is_final: bool, call_ids: &mut ClientCallIds) {
         let Block { id, scope_id, kind: Kind::Call(call), .. } = &mut self.all[index] else { return };
         let is_named = !call.call.call_id.is_empty() && !call.call.name.is_empty();
 
@@ -159,7 +132,7 @@ impl Blocks {
         }
     }
 
-    fn close(&mut self, item: &ItemBlocks, call_ids: &mut CallIds) {
+    fn close(&mut self, item: &ItemBlocks, call_ids: &mut ClientCallIds) {
         for &index in &item.blocks {
             self.name_call(index, true, call_ids);
             let block = &mut self.all[index];
@@ -207,7 +180,7 @@ impl Blocks {
     }
 
     /// Closes the items that a run's end left open. A discard hides what it hides in history.
-    pub(super) fn end(&mut self, discard: bool, call_ids: &mut CallIds) {
+    pub(super) fn end(&mut self, discard: bool, call_ids: &mut ClientCallIds) {
         for item in std::mem::take(&mut self.open_items).into_values() {
             if discard && item.role != Role::User {
                 item.blocks.iter().for_each(|&index| self.withdraw(index));

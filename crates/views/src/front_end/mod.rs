@@ -2,11 +2,12 @@
 //! when it needs a person.
 //!
 //! A log promises none of that. So events are folded into blocks, each of which knows how much of it the
-//! client has, and a [`Protocol`] sends the difference. One run has the stage until it ends, waits or falls silent. The
-//! others go on folding, and catch up when their turn comes.
+//! client has, and a [`Protocol`] sends the difference. One run is active until it ends, waits or goes idle. The
+//! others are buffered, and are sent once they become active.
 
 mod block;
 mod blocks;
+mod call_ids;
 mod run;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -18,7 +19,8 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Event, Rewound, Usage};
 
 pub(crate) use self::block::{Answer, Block, Call, Kind, Shown};
-pub(crate) use self::blocks::{CallIds, SURFACE, is_prompt, looks_random};
+pub(crate) use self::blocks::{SURFACE, is_prompt};
+pub(crate) use self::call_ids::{ClientCallIds, looks_random};
 pub(crate) use self::run::{BLOCKED, Run, Stop, describe};
 use crate::hindsight::{Hindsight, Whole};
 use crate::items::Items;
@@ -26,14 +28,14 @@ use crate::value::{present, stated};
 use crate::view::{Bracket, View};
 use crate::watch::Watch;
 
-/// A run that has been silent for this long gives way to one that has something to tell.
+/// An active run that has been idle for this long is paused for one that has output pending.
 const SILENCE_US: i64 = 5_000_000;
 
 /// A front end's wire format. The methods are in the order in which they are called.
 pub(crate) trait Protocol: Send + 'static {
     fn go_live(&mut self, _watch: &Watch) {}
 
-    /// A run comes on stage.
+    /// A run becomes the active one.
     fn begin(&mut self, run: &mut Run, frames: &mut Vec<String>);
 
     /// Takes back the run's retracted blocks, which have been closed.
@@ -45,7 +47,7 @@ pub(crate) trait Protocol: Send + 'static {
     /// Ends a block that the client has open. If it is not closed, it may open again.
     fn close(&mut self, block: &Block, frames: &mut Vec<String>);
 
-    /// A run leaves the stage, with nothing open.
+    /// The active run ends or pauses. Its blocks have been closed.
     fn stop(&mut self, run: &mut Run, stop: &Stop, frames: &mut Vec<String>);
 
     /// Tells of the rewind at `seq`, in the midst of a run or between two.
@@ -57,39 +59,40 @@ pub(crate) trait Protocol: Send + 'static {
 pub(crate) fn view(protocol: impl Protocol) -> Box<dyn View> {
     let (items, call_ids, runs, queue) = Default::default();
     Hindsight::over(
-        Stage { protocol, items, call_ids, runs, queue, is_taken: false, watch: None },
+        Multiplexer { protocol, items, call_ids, runs, queue, has_active_run: false, watch: None },
         Whole::Always,
     )
 }
 
-struct Stage<P> {
+/// Serializes concurrent runs into a stream that has one active run at a time.
+struct Multiplexer<P> {
     protocol: P,
     items: Items,
-    call_ids: CallIds,
+    call_ids: ClientCallIds,
     runs: BTreeMap<String, Run>,
-    /// The runs that have something to tell.
+    /// The runs that have output pending.
     queue: VecDeque<String>,
-    /// The first of them has begun.
-    is_taken: bool,
+    /// The first run of the queue has been announced to the client.
+    has_active_run: bool,
     /// Set if the view is live.
     watch: Option<Watch>,
 }
 
-impl<P: Protocol> Stage<P> {
-    /// Tells what can be told. At the end of the log no run may keep the stage from another.
-    fn play(&mut self, is_last_chance: bool, frames: &mut Vec<String>) {
+impl<P: Protocol> Multiplexer<P> {
+    /// Sends the pending output that can be sent. At the end of the log, an active run is paused for any that is queued.
+    fn flush(&mut self, is_end_of_log: bool, frames: &mut Vec<String>) {
         let omits_prompts = self.watch.as_ref().is_some_and(|watch| watch.omits_prompts);
 
         loop {
             let gives_way = self.watch.is_some() && self.is_holding_back();
             let Some(run) = self.queue.front().and_then(|run_id| self.runs.get_mut(run_id)) else { return };
-            if !mem::replace(&mut self.is_taken, true) {
-                run.come_on_stage();
+            if !mem::replace(&mut self.has_active_run, true) {
+                run.activate();
                 self.protocol.begin(run, frames);
             }
             catch_up(&mut self.protocol, run, omits_prompts, frames);
 
-            let pauses = match is_last_chance {
+            let pauses = match is_end_of_log {
                 true => run.is_waiting() || self.queue.len() > 1,
                 false => gives_way || (run.is_waiting() && !run.is_streaming),
             };
@@ -100,7 +103,7 @@ impl<P: Protocol> Stage<P> {
             }
             self.protocol.stop(run, &stop, frames);
 
-            self.is_taken = false;
+            self.has_active_run = false;
             if let Some(run_id) = self.queue.pop_front().filter(|_| stop != Stop::Paused) {
                 self.runs.remove(&run_id);
             }
@@ -159,11 +162,11 @@ fn close(protocol: &mut impl Protocol, block: &mut Block, frames: &mut Vec<Strin
     }
 }
 
-impl<P: Protocol> View for Stage<P> {
+impl<P: Protocol> View for Multiplexer<P> {
     fn push(&mut self, event: &Event, frames: &mut Vec<String>) {
         let Some(body) = &event.body else { return };
         if let Body::Rewound(rewound) = body {
-            return self.protocol.rewind(event.seq, notice(rewound), self.is_taken, frames);
+            return self.protocol.rewind(event.seq, notice(rewound), self.has_active_run, frames);
         }
         if let Body::RunStarted(_) = body {
             self.runs.entry(event.run_id.clone()).or_insert_with(|| Run::new(event));
@@ -174,11 +177,11 @@ impl<P: Protocol> View for Stage<P> {
         if has_news && !self.queue.contains(&event.run_id) {
             self.queue.push_back(event.run_id.clone());
         }
-        self.play(false, frames);
+        self.flush(false, frames);
     }
 
     fn finish(&mut self, frames: &mut Vec<String>) {
-        self.play(true, frames);
+        self.flush(true, frames);
     }
 
     fn go_live(&mut self, watch: &Watch) {

@@ -10,7 +10,8 @@ use turnlog_proto::v1::{
 };
 
 use super::block::{Answer, Kind};
-use super::blocks::{Blocks, CallIds};
+use super::blocks::Blocks;
+use super::call_ids::ClientCallIds;
 use crate::items::Item;
 use crate::value::{self, present, stated};
 
@@ -21,8 +22,8 @@ pub(crate) const BLOCKED: &str = "run_blocked";
 pub(crate) struct Run {
     pub id: String,
     pub blocks: Blocks,
-    /// How many times it has come on stage.
-    pub appearances: u32,
+    /// How many times it has become the active run.
+    pub activation_count: u32,
     /// By model.
     pub usage: BTreeMap<String, Usage>,
     pub interruption: Option<RunInterrupted>,
@@ -45,10 +46,10 @@ pub(crate) struct Run {
     sub_agents: BTreeMap<String, usize>,
 }
 
-/// Why a run leaves the stage.
+/// Why a run stops being the active one.
 #[derive(Clone, PartialEq)]
 pub(crate) enum Stop {
-    /// It may come back.
+    /// It may become active again.
     Paused,
     Completed,
     Failed(Error),
@@ -73,13 +74,19 @@ impl Run {
     }
 
     /// Sub-agents are suspended by a pause, and start again after it.
-    pub(super) fn come_on_stage(&mut self) {
-        self.appearances += 1;
+    pub(super) fn activate(&mut self) {
+        self.activation_count += 1;
         self.blocks.changed.extend(self.sub_agents.values());
     }
 
-    /// Applies an event, and says whether there is now something to tell.
-    pub fn apply(&mut self, event: &Event, body: &Body, item: Option<&Item>, ids: &mut CallIds) -> bool {
+    /// Applies an event, and says whether there is now output pending.
+    pub fn apply(
+        &mut self,
+        event: &Event,
+        body: &Body,
+        item: Option<&Item>,
+        ids: &mut ClientCallIds,
+    ) -> bool {
         let resumes = |stop: &mut RunInterrupted| body.resumes_run(stop.input_ended);
         let has_resumed = self.interruption.take_if(resumes).is_some() && !self.is_waiting();
 
@@ -188,7 +195,7 @@ impl Run {
         }
     }
 
-    fn end(&mut self, ending: Stop, discard: bool, ids: &mut CallIds) {
+    fn end(&mut self, ending: Stop, discard: bool, ids: &mut ClientCallIds) {
         self.blocks.end(discard, ids);
         for scope_id in self.sub_agents.keys().cloned().collect::<Vec<_>>() {
             self.end_sub_agent(&scope_id, ending.error().as_ref());

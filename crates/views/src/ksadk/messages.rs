@@ -1,6 +1,6 @@
 //! The `ksadk-messages` format: the history as ksadk's chat clients load it.
 //!
-//! Only words make a message there. Reasoning, tools and surfaces ride on the agent's next message.
+//! Only words make a message there. Reasoning, tools and surfaces are attached to the agent's next message.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -95,9 +95,9 @@ fn thoughts(message: &Message, text: &str, deltas: Vec<Value>) -> Vec<Value> {
     if streamed == text { deltas } else { vec![json!({ "text": text, "SeqId": message.seq })] }
 }
 
-/// What waits for a message to ride on.
+/// The reasoning, tool events and surfaces to attach to the agent's next message.
 #[derive(Default)]
-struct Riders {
+struct PendingExtras {
     reasoning: Vec<Value>,
     tools: Vec<Value>,
     activities: Vec<Value>,
@@ -105,7 +105,7 @@ struct Riders {
     last_reasoning: Vec<Value>,
 }
 
-impl Riders {
+impl PendingExtras {
     fn is_empty(&self) -> bool {
         self.reasoning.is_empty() && self.tools.is_empty() && self.activities.is_empty()
     }
@@ -190,31 +190,31 @@ fn outcomes(transcript: &Transcript) -> Outcomes<'_> {
 }
 
 fn rows(messages: &[&Message], outcomes: &Outcomes<'_>, steps: &mut BTreeMap<u64, Vec<Value>>) -> Vec<Value> {
-    let (mut rows, mut riders) = (Vec::new(), Riders::default());
+    let (mut rows, mut extras) = (Vec::new(), PendingExtras::default());
     for message in messages {
         let text = items::text(&message.parts);
         for (part_id, call) in calls(&message.parts) {
             let outcome = outcomes.get(&(message.seq, part_id)).copied().unwrap_or(Outcome::Abandoned);
-            riders.tools.push(tool_event(message, call, outcome));
+            extras.tools.push(tool_event(message, call, outcome));
         }
         let steps = steps.remove(&message.seq).unwrap_or_default();
 
         match (message.kind(), message.role()) {
             (MessageKind::Interaction, _) => rows.extend(approval(message)),
-            (MessageKind::Data, _) => riders.activities.extend(steps),
+            (MessageKind::Data, _) => extras.activities.extend(steps),
             _ if text.is_empty() => {}
-            (MessageKind::Reasoning, _) => riders.reasoning.extend(thoughts(message, &text, steps)),
+            (MessageKind::Reasoning, _) => extras.reasoning.extend(thoughts(message, &text, steps)),
             (MessageKind::Message, Role::User) => rows.push(row(message, message.last_seq, "user", &text)),
             (MessageKind::Message, Role::Assistant) => {
-                rows.push(merged(row(message, message.last_seq, "assistant", &text), riders.take()));
+                rows.push(merged(row(message, message.last_seq, "assistant", &text), extras.take()));
             }
             _ => {}
         }
     }
 
-    if let Some(last) = messages.last().filter(|_| !riders.is_empty()) {
+    if let Some(last) = messages.last().filter(|_| !extras.is_empty()) {
         let id = json!({ "MessageId": format!("{}_rest", row_id(last.seq)) });
-        rows.push(merged(merged(row(last, last.last_seq, "assistant", ""), id), riders.take()));
+        rows.push(merged(merged(row(last, last.last_seq, "assistant", ""), id), extras.take()));
     }
     rows
 }

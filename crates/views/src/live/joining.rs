@@ -8,10 +8,10 @@ use crate::front_end::looks_random;
 use crate::items::calls;
 
 /// A format, and which events it remembers once their run has ended.
-type Memory = (&'static str, fn(&Event) -> bool);
+type RetentionRule = (&'static str, fn(&Event) -> bool);
 
 /// A format that is not named here is replayed from the start of the log.
-const MEMORIES: &[Memory] = &[
+const RETENTION_RULES: &[RetentionRule] = &[
     ("ag-ui", has_counted_call_id),
     ("ai-sdk", has_counted_call_id),
     ("a2ui", |event| event.source.as_ref().is_some_and(|source| source.protocol == "a2ui")),
@@ -25,13 +25,13 @@ const MEMORIES: &[Memory] = &[
 
 /// The names of the formats whose later frames may depend on this event for good.
 pub fn formats_remembering(event: &Event) -> impl Iterator<Item = &'static str> {
-    MEMORIES.iter().filter(|(_, remembers)| remembers(event)).map(|(name, _)| *name)
+    RETENTION_RULES.iter().filter(|(_, remembers)| remembers(event)).map(|(name, _)| *name)
 }
 
 impl Format {
     /// Whether its view may start wherever no run is open, as long as it has had nothing to remember.
     pub fn may_skip_ended_runs(&self) -> bool {
-        MEMORIES.iter().any(|(name, _)| *name == self.name)
+        RETENTION_RULES.iter().any(|(name, _)| *name == self.name)
     }
 }
 

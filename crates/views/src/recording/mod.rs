@@ -154,7 +154,7 @@ impl Recording {
     }
 }
 
-/// An interruption tells when silence was noticed, and a new title when somebody looked.
+/// Interruptions, progress notes and session updates are not the agent's activity, so they do not move the end date.
 fn is_activity(event: &Event) -> bool {
     !event.run_id.is_empty() && !matches!(event.body, Some(Body::RunInterrupted(_) | Body::RunProgress(_)))
 }

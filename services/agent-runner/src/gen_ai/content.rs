@@ -84,7 +84,7 @@ fn call(redactor: &Redactor, id: &str, name: &str, arguments: String) -> Value {
     json!({"type": "tool_call", "id": id, "name": redactor.redact(name), "arguments": arguments})
 }
 
-/// The end of a list. What comes before it is never made.
+/// The last values that fit. The earlier ones are never computed.
 fn latest(values: impl DoubleEndedIterator<Item = Value>) -> Value {
     let mut size_bytes = 0;
     let fits = |value: &Value| {

@@ -16,7 +16,7 @@ use turnlog_tools::Output;
 
 use crate::agent::Agent;
 use crate::client::ModelClient;
-use crate::next::{Execution, Question, Step};
+use crate::next::{Execution, PreparedRequest, Step};
 use crate::offer::Means;
 use crate::turn::Turn;
 
@@ -90,7 +90,7 @@ pub fn step(step: &Step, turn: &Turn, claim: &Claim, agent: &Agent, model: &Mode
     }
 }
 
-fn chat(question: &Question, turn: &Turn, claim: &Claim, agent: &Agent, model: &ModelClient) -> Span {
+fn chat(question: &PreparedRequest, turn: &Turn, claim: &Claim, agent: &Agent, model: &ModelClient) -> Span {
     let span = operation!(
         "chat",
         agent.model,

@@ -23,10 +23,10 @@ use turnlog_tools::{Effect, Output, parse_arguments};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::client::{Client, KEY_FIELD};
-pub(crate) use self::reach::RETRY_DELAYS;
-pub use self::reach::{Trouble, reach};
+pub use self::reach::{ConnectError, reach};
 pub use crate::credentials::Headers;
 use crate::quote::quote;
+use crate::retry::TOOL_RETRY_DELAYS;
 
 const MAX_LIST_PAGES: usize = 64;
 /// The errors that a server gives before it runs a tool.
@@ -161,7 +161,7 @@ impl Connection {
         self.client.expect(key, &headers.map);
 
         let calling = async {
-            let mut delays = RETRY_DELAYS.into_iter().filter(|_| safe_to_repeat);
+            let mut delays = TOOL_RETRY_DELAYS.into_iter().filter(|_| safe_to_repeat);
             loop {
                 match self.service.call_tool(request.clone()).await {
                     Err(ServiceError::McpError(error)) if REFUSAL_CODES.contains(&error.code) => {
@@ -205,7 +205,7 @@ async fn within<T, E: ToString>(
         }
         Err(_) => format!("no answer in {timeout:?}"),
     };
-    Err(Error { server: server.to_owned(), cause })
+    Err(Error::new(server, cause))
 }
 
 fn describe(server: &str, tool: Tool) -> McpTool {

@@ -9,16 +9,15 @@ use tokio::time::{Instant, sleep};
 
 use super::{Connection, Error, McpTool, Server};
 use crate::quote::quote;
+use crate::retry::TOOL_RETRY_DELAYS;
 
-/// The wait before each further attempt.
-pub(crate) const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
 /// A server that took this long to fail is not tried again, since a person is waiting.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// These say that the address or the token is wrong.
 const SETUP_STATUSES: [u16; 4] = [401, 403, 404, 405];
 
 /// Why a server's tools cannot be had.
-pub enum Trouble {
+pub enum ConnectError {
     /// It may be back for the next run.
     Down(Error),
     /// The agent has to be changed.
@@ -26,8 +25,8 @@ pub enum Trouble {
 }
 
 /// Connects, and lists the server's tools.
-pub async fn reach(http: &Client, server: Server<'_>) -> Result<(Connection, Vec<McpTool>), Trouble> {
-    let (start, mut delays) = (Instant::now(), RETRY_DELAYS.into_iter());
+pub async fn reach(http: &Client, server: Server<'_>) -> Result<(Connection, Vec<McpTool>), ConnectError> {
+    let (start, mut delays) = (Instant::now(), TOOL_RETRY_DELAYS.into_iter());
 
     loop {
         let error = match list(http, server).await {
@@ -40,10 +39,11 @@ pub async fn reach(http: &Client, server: Server<'_>) -> Result<(Connection, Vec
                 return Err(redirected(server, &response));
             }
             Some(response) if SETUP_STATUSES.contains(&response.status().as_u16()) => {
-                return Err(Trouble::Setup(error));
+                return Err(ConnectError::Setup(error));
             }
             _ => {
-                sleep(delays.next().filter(|_| start.elapsed() < PATIENCE).ok_or(Trouble::Down(error))?).await
+                sleep(delays.next().filter(|_| start.elapsed() < PATIENCE).ok_or(ConnectError::Down(error))?)
+                    .await
             }
         }
     }
@@ -63,7 +63,7 @@ async fn ping(http: &Client, server: Server<'_>) -> Option<Response> {
     request.header(ACCEPT, "application/json, text/event-stream").json(&ping).send().await.ok()
 }
 
-fn redirected(server: Server<'_>, response: &Response) -> Trouble {
+fn redirected(server: Server<'_>, response: &Response) -> ConnectError {
     let target =
         response.headers().get(LOCATION).and_then(|target| target.to_str().ok()).unwrap_or("nowhere");
     let cause = format!(
@@ -71,5 +71,5 @@ fn redirected(server: Server<'_>, response: &Response) -> Trouble {
         quote(target, server.redactor),
         response.status().as_u16()
     );
-    Trouble::Setup(Error { server: server.name.to_owned(), cause })
+    ConnectError::Setup(Error::new(server.name, cause))
 }

@@ -5,13 +5,13 @@ use std::time::Duration;
 use turnlog_model::context::Scope;
 use turnlog_proto::v1::Usage;
 
-use crate::agent::{Agent, Caller};
+use crate::agent::{Agent, ParentAgent};
 use crate::limits::Limits;
 use crate::turn::Turn;
 
 pub(super) fn time_left(turn: &Turn, agent: &Agent, now_us: i64) -> Duration {
     let of_caller =
-        |caller: &Caller| Duration::from_micros((caller.deadline_us - now_us).try_into().unwrap_or(0));
+        |caller: &ParentAgent| Duration::from_micros((caller.deadline_us - now_us).try_into().unwrap_or(0));
     agent
         .callers
         .iter()
@@ -29,8 +29,9 @@ pub(super) fn bars_calls(turn: &Turn, agent: &Agent, now_us: i64) -> Option<Stri
 
     // Priced here, so that tokens which the server did not report cost something too.
     let own = overspent(turn, &turn.scope, agent.priced(turn.usage), &agent.limits);
-    let of_caller =
-        |caller: &Caller| overspent(turn, &caller.scope, turn.spending.of(&caller.scope), &caller.limits);
+    let of_caller = |caller: &ParentAgent| {
+        overspent(turn, &caller.scope, turn.spending.of(&caller.scope), &caller.limits)
+    };
     let out_of_time = || {
         let late = agent.callers.iter().find(|caller| caller.deadline_us <= now_us);
         let max_ms = late.map_or(agent.limits.time, |caller| caller.limits.time).as_millis();

@@ -26,15 +26,15 @@ use turnlog_proto::v1::{QueuedMessage, ToolCalling};
 
 pub use self::call::Execution;
 use self::draft::Drafting;
-pub use self::request::Question;
+pub use self::request::PreparedRequest;
 use crate::agent::Agent;
 use crate::failure::Failure;
 use crate::title::Naming;
 use crate::turn::Turn;
 
-/// Each refusal halves the request, so this many reach a thirty-second of the first.
+/// Each refusal halves the request, so this many refusals reach a thirty-second of the first.
 const MAX_SIZE_REFUSALS: usize = 5;
-/// A server could teach a lesson and its opposite for ever.
+/// The most quirks to learn from refusals in a row. A server's errors could turn one on and off for ever.
 const MAX_LESSONS: usize = 6;
 /// A server that asks for a longer wait is out of quota, and its user should hear of it.
 const MAX_RETRY_DELAY: Duration = Duration::from_mins(10);
@@ -50,7 +50,7 @@ pub enum Step {
     /// Load what a request needs, and take the step that [`draft`] gives.
     Draft,
     /// Send a request to the model.
-    Ask(Box<Question>),
+    Ask(Box<PreparedRequest>),
     /// Ask the model for a title, and end the run.
     Name(Box<Naming>),
     /// Carry out these calls, side by side.

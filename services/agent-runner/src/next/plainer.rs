@@ -1,6 +1,6 @@
 //! What a request does without, after a server has refused it for a reason that is not known.
 //!
-//! The server took an earlier request, so the cause is most likely in what has come since. The attempts leave out one
+//! The server accepted an earlier request, so the cause is most likely in what has come since. The attempts leave out one
 //! kind of content at a time, and then all of them. What the first that passes left out stays out of later requests.
 
 use turnlog_model::context::Refusal;
@@ -72,7 +72,7 @@ pub(super) fn attempts(turn: &Turn, agent: &Agent, conversation: &Conversation) 
         vec![since(0, Content::Files)],
         vec![since(accepted_seq, Content::Results)],
     ];
-    // In what may be an outage, nobody's words are given up.
+    // Messages are not withheld for server errors alone, which may be an outage.
     let is_refused = refusals.iter().any(|refusal| refusal.is_unexplained);
     if is_refused {
         attempts.extend([unseen.clone(), [all_kinds.clone(), unseen].concat()]);

@@ -14,7 +14,7 @@ use turnlog_proto::v1::{ModelRequested, ToolCalling};
 
 use super::draft::{Draft, Drafting};
 use super::plainer;
-use super::summary::{self, Scope};
+use super::summary::{self, SummaryCoverage};
 use crate::failure::Failure;
 
 /// What stays of the tool output of earlier runs, when a message asks for it to be elided.
@@ -25,12 +25,12 @@ const RESULT_BYTES: [usize; 5] = [16_384, 4_096, 1_024, 256, 0];
 const MAX_FILE_NOTICES: usize = 200;
 
 /// A request that is ready to send.
-pub struct Question {
+pub struct PreparedRequest {
     /// What must be in the log first.
     pub requested: ModelRequested,
     pub body: Body,
     /// Set if it asks for a summary.
-    pub summary: Option<Scope>,
+    pub summary: Option<SummaryCoverage>,
     /// Set if the server may cut it in silence.
     pub expectation: Option<Expectation>,
     /// What people are to be told if it is answered, each with the id of its item.
@@ -43,7 +43,7 @@ pub struct Question {
     pub time_left: Duration,
 }
 
-pub(super) fn for_step(drafting: &Drafting, time_left: Duration) -> Result<Question, Failure> {
+pub(super) fn for_step(drafting: &Drafting, time_left: Duration) -> Result<PreparedRequest, Failure> {
     let (edits, room_tokens) = drafting.edits_and_room();
 
     let mut draft = drafting.draft_step(edits)?;
@@ -57,7 +57,10 @@ pub(super) fn for_step(drafting: &Drafting, time_left: Duration) -> Result<Quest
 }
 
 /// The request for a summary of all that none covers yet, if there is any such thing.
-pub(super) fn for_compaction(drafting: &Drafting, time_left: Duration) -> Result<Option<Question>, Failure> {
+pub(super) fn for_compaction(
+    drafting: &Drafting,
+    time_left: Duration,
+) -> Result<Option<PreparedRequest>, Failure> {
     summary::draft(drafting, 0)?.map(|draft| drafting.question(draft, time_left)).transpose()
 }
 
@@ -150,7 +153,7 @@ impl Drafting<'_> {
         Ok(Some(Expectation::new(&plain.body.json, earlier)))
     }
 
-    /// The least elision that fits. If none does, the estimate may be wrong, so the server has the last word.
+    /// The least elision that fits. If none does, the estimate may be wrong, so the shortest is sent for the server to judge.
     fn elide(&self, edits: Edits, room_tokens: u64) -> Result<Draft, Failure> {
         let all_seq = self.turn.head_seq() + 1;
         let shortened =
@@ -186,7 +189,7 @@ impl Drafting<'_> {
         &self,
         Draft { recipe, body, tokens }: Draft,
         time_left: Duration,
-    ) -> Result<Question, Failure> {
+    ) -> Result<PreparedRequest, Failure> {
         let (turn, agent) = (self.turn, self.agent);
         let refused = self.too_large(recipe.summary.is_some());
         if let Some(refusal) = refused.filter(|refusal| refusal.sent.recipe.digest == recipe.digest) {
@@ -204,7 +207,7 @@ impl Drafting<'_> {
             .map(|text| (format!("{request_id}-notice"), text));
         let notices = withheld.into_iter().chain(self.unshown_files(&recipe)).collect();
 
-        Ok(Question {
+        Ok(PreparedRequest {
             call_ids: CallIds::new(&request_id, earlier_ids.chain(turn.calls.ids.iter().cloned())),
             requested: ModelRequested {
                 request_id,
@@ -217,7 +220,7 @@ impl Drafting<'_> {
             expectation: self.expectation(&recipe)?,
             notices,
             prompt_tokens: tokens,
-            summary: recipe.summary.map(|summary| Scope::new(turn, summary.covers_seq)),
+            summary: recipe.summary.map(|summary| SummaryCoverage::new(turn, summary.covers_seq)),
             retry_count: turn.context.requests.retry_count(),
             time_left,
         })

@@ -34,17 +34,17 @@ const MAX_SUMMARY_BYTES: usize = 256 * 1_024;
 const MAX_QUOTE_BYTES: usize = 512 * 1_024;
 
 /// What a summary will replace.
-pub struct Scope {
+pub struct SummaryCoverage {
     pub covers_seq: u64,
     /// What it covers of the user's words to this run.
     request: String,
 }
 
-impl Scope {
-    pub(super) fn new(turn: &Turn, covers_seq: u64) -> Scope {
+impl SummaryCoverage {
+    pub(super) fn new(turn: &Turn, covers_seq: u64) -> SummaryCoverage {
         let covered = turn.user_texts.iter().filter(|(seq, _)| *seq <= covers_seq);
         let request = covered.map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n\n");
-        Scope { covers_seq, request }
+        SummaryCoverage { covers_seq, request }
     }
 
     /// What is stored for the summary that the model wrote.

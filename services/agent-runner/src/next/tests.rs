@@ -7,7 +7,7 @@ use turnlog_proto::v1::event::Body;
 use turnlog_proto::v1::{Assignment, Event, UsageReported};
 use turnlog_tools::Output;
 
-use super::{Question, Step, draft, step};
+use super::{PreparedRequest, Step, draft, step};
 use crate::agent::{Agent, Provisions};
 use crate::recorder::Recorder;
 use crate::turn::Turn;
@@ -70,8 +70,8 @@ impl World {
     }
 
     /// The model makes two calls, and answers once it has their results.
-    fn ask(&mut self, agent: &Agent, question: Question) -> Vec<Vec<Body>> {
-        let Question { requested, body, mut call_ids, .. } = question;
+    fn ask(&mut self, agent: &Agent, question: PreparedRequest) -> Vec<Vec<Body>> {
+        let PreparedRequest { requested, body, mut call_ids, .. } = question;
         let block = |kind, text: &str| Block {
             kind,
             text: text.into(),

@@ -1,4 +1,4 @@
-//! Holding a tool to the room that its workspace has left.
+//! Enforcing a workspace's disk limit on a tool.
 //!
 //! The kernel stops one file at that size. For many files, the workspace is measured while a command runs. One that
 //! has written too much is stopped, and what it wrote past the limit is cut off.
@@ -12,7 +12,7 @@ use turnlog_core::{Fault, SessionKey};
 use turnlog_store::{SessionRef, Store};
 use turnlog_tools::{DiskRoom, Output};
 
-use super::usage::Usage;
+use super::usage::DiskUsage;
 use super::{BACKUPS, Workspaces, volume};
 
 const MIN_CHECK_INTERVAL: Duration = Duration::from_millis(20);
@@ -32,13 +32,13 @@ pub struct DiskGuard<'a> {
     store: &'a Store,
     key: &'a SessionKey,
     session: SessionRef,
-    before: Arc<Usage>,
-    limit: Limit,
+    before: Arc<DiskUsage>,
+    limit: DiskLimit,
 }
 
 /// The most that a workspace may take, and the words for what sets that.
 #[derive(Clone, Copy)]
-struct Limit {
+struct DiskLimit {
     max_bytes: u64,
     cause: &'static str,
 }
@@ -50,12 +50,12 @@ impl<'a> DiskGuard<'a> {
         key: &'a SessionKey,
         session: SessionRef,
     ) -> io::Result<DiskGuard<'a>> {
-        let (before, limit) = (Arc::default(), Limit { max_bytes: 0, cause: "" });
+        let (before, limit) = (Arc::default(), DiskLimit { max_bytes: 0, cause: "" });
         let mut guard = DiskGuard { workspaces, store, key, session, before, limit };
 
         let max_backup_bytes = workspaces.max_bytes / BACKUP_SHARE;
         guard.in_folder(move |folder| drop_old_backups(&folder.join(BACKUPS), max_backup_bytes)).await?;
-        guard.before = Arc::new(guard.in_folder(Usage::of).await?);
+        guard.before = Arc::new(guard.in_folder(DiskUsage::of).await?);
         let (_, free_bytes) = guard.in_folder(volume).await?;
         guard.limit = guard.report(guard.before.size_bytes, free_bytes).await.map_err(io::Error::other)?;
         Ok(guard)
@@ -78,7 +78,7 @@ impl<'a> DiskGuard<'a> {
             tokio::time::sleep(STOP_TIME).await;
         }
 
-        let Limit { max_bytes, cause } = self.limit;
+        let DiskLimit { max_bytes, cause } = self.limit;
         let full = format!(
             "the workspace is full: {cause} lets it hold {max_bytes} bytes. Delete files to make room"
         );
@@ -110,7 +110,8 @@ impl<'a> DiskGuard<'a> {
         loop {
             tokio::time::sleep(interval).await;
             let check_start = Instant::now();
-            let measuring = self.in_folder(|folder| Ok((Usage::of(folder)?.size_bytes, volume(folder)?.1)));
+            let measuring =
+                self.in_folder(|folder| Ok((DiskUsage::of(folder)?.size_bytes, volume(folder)?.1)));
             let Ok((size_bytes, free_bytes)) = measuring.await else { return };
 
             // The tenant's other commands, on any runner, draw on the same room.
@@ -133,12 +134,12 @@ impl<'a> DiskGuard<'a> {
     async fn settle(&self) -> io::Result<u64> {
         let (before, ceiling) = (Arc::clone(&self.before), self.ceiling());
         let settling = self.in_folder(move |folder| {
-            let usage = Usage::of(folder)?;
+            let usage = DiskUsage::of(folder)?;
             if usage.size_bytes <= ceiling {
                 return Ok((usage.size_bytes, usage.size_bytes));
             }
             usage.trim(folder, &before, usage.size_bytes - ceiling)?;
-            Ok((usage.size_bytes, Usage::of(folder)?.size_bytes))
+            Ok((usage.size_bytes, DiskUsage::of(folder)?.size_bytes))
         });
 
         let (left_bytes, size_bytes) = settling.await?;
@@ -148,7 +149,7 @@ impl<'a> DiskGuard<'a> {
     }
 
     /// Notes the workspace's size, and gives the tightest of its limits.
-    async fn report(&self, size_bytes: u64, free_bytes: u64) -> Result<Limit, Fault> {
+    async fn report(&self, size_bytes: u64, free_bytes: u64) -> Result<DiskLimit, Fault> {
         let tenant = self.session.tenant;
         self.store.set_workspace_size(self.key, self.session, size_bytes).await?;
 
@@ -160,12 +161,12 @@ impl<'a> DiskGuard<'a> {
         });
 
         let after =
-            |left_bytes, cause| Limit { max_bytes: size_bytes.saturating_add_signed(left_bytes), cause };
+            |left_bytes, cause| DiskLimit { max_bytes: size_bytes.saturating_add_signed(left_bytes), cause };
         let others = [
             Some(after(share_left, "the tenant's share of the volume")),
             quota_left.map(|left_bytes| after(left_bytes, "the tenant's stored_bytes")),
         ];
-        let own = Limit { max_bytes: self.workspaces.max_bytes, cause: "TURNLOG_WORKSPACE_MIB" };
+        let own = DiskLimit { max_bytes: self.workspaces.max_bytes, cause: "TURNLOG_WORKSPACE_MIB" };
         Ok(others
             .into_iter()
             .flatten()
@@ -190,7 +191,7 @@ fn with_note(output: Option<Output>, note: &str) -> Output {
 
 /// The names of backups sort by time.
 fn drop_old_backups(folder: &Path, max_bytes: u64) -> io::Result<()> {
-    let mut size_bytes = Usage::of(folder)?.size_bytes;
+    let mut size_bytes = DiskUsage::of(folder)?.size_bytes;
     if size_bytes <= max_bytes {
         return Ok(());
     }
@@ -199,7 +200,7 @@ fn drop_old_backups(folder: &Path, max_bytes: u64) -> io::Result<()> {
     backups.sort();
     for backup in backups {
         if size_bytes > max_bytes {
-            size_bytes = size_bytes.saturating_sub(Usage::of(&backup)?.size_bytes);
+            size_bytes = size_bytes.saturating_sub(DiskUsage::of(&backup)?.size_bytes);
             fs::remove_dir_all(backup)?;
         }
     }

@@ -15,7 +15,7 @@ const BLOCK_BYTES: u64 = 512;
 const MAX_DEPTH: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Usage {
+pub(super) struct DiskUsage {
     pub size_bytes: u64,
     /// By inode, so that a file with two names counts once.
     files: HashMap<u64, File>,
@@ -28,10 +28,10 @@ struct File {
     size_bytes: u64,
 }
 
-impl Usage {
+impl DiskUsage {
     /// Measures a folder, which need not exist.
-    pub fn of(folder: &Path) -> io::Result<Usage> {
-        let mut usage = Usage::default();
+    pub fn of(folder: &Path) -> io::Result<DiskUsage> {
+        let mut usage = DiskUsage::default();
         ignore_missing(open(folder).and_then(|dir| usage.add_folder(&dir, Path::new(""), 0)))?;
         Ok(usage)
     }
@@ -43,7 +43,7 @@ impl Usage {
 
     /// Cuts `excess_bytes` off the files that have grown since `before`, from the one that has grown most, and of
     /// equals the newest. No file gets shorter than it was.
-    pub fn trim(&self, folder: &Path, before: &Usage, mut excess_bytes: u64) -> io::Result<()> {
+    pub fn trim(&self, folder: &Path, before: &DiskUsage, mut excess_bytes: u64) -> io::Result<()> {
         let dir = open(folder)?;
         let mut grown: Vec<_> =
             self.files.iter().map(|(inode, file)| (file, before.files.get(inode))).collect();

@@ -6,7 +6,7 @@ use turnlog_core::chat::Said;
 use turnlog_core::{Fault, Reason};
 use turnlog_proto::v1::{ClientMessage, ClientTool, Part, RunOptions};
 
-use super::replies::{Reply, Target, Verdict};
+use super::replies::{Reply, ReplyTarget, ReplyValue};
 use super::turn::{ChatTurn, Intent, split_off_said};
 use super::{Request, content};
 
@@ -81,7 +81,7 @@ impl Request for RunAgentInput {
     const FORMAT: &'static str = "ag-ui";
 
     fn into_turn(self) -> Result<ChatTurn, Fault> {
-        // Apps put instructions of their own anywhere, and those say nothing of whose turn it is.
+        // Apps put instructions of their own anywhere, so only user, assistant and tool messages are kept.
         let mut messages = self.messages;
         messages.retain(|message| ["user", "assistant", "tool"].contains(&message.role.as_str()));
 
@@ -138,17 +138,17 @@ fn part(part: ContentPart) -> Result<Part, Fault> {
 }
 
 fn result(message: Message) -> Option<Reply> {
-    let verdict = message.error.map_or(Verdict::Given(message.content), Verdict::Failed);
-    Some(Reply { target: Target::Call(message.tool_call_id?), verdict })
+    let verdict = message.error.map_or(ReplyValue::Given(message.content), ReplyValue::Failed);
+    Some(Reply { target: ReplyTarget::Call(message.tool_call_id?), verdict })
 }
 
 impl From<Resume> for Reply {
     fn from(resume: Resume) -> Reply {
         let verdict = match resume.status {
-            Status::Resolved => Verdict::Given(resume.payload),
-            Status::Cancelled => Verdict::Dropped,
+            Status::Resolved => ReplyValue::Given(resume.payload),
+            Status::Cancelled => ReplyValue::Dropped,
         };
-        Reply { target: Target::Interaction(resume.interrupt_id), verdict }
+        Reply { target: ReplyTarget::Interaction(resume.interrupt_id), verdict }
     }
 }
 

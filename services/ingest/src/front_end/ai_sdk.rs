@@ -8,7 +8,7 @@ use turnlog_core::chat::Said;
 use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{ClientMessage, Part, RunOptions};
 
-use super::replies::{Reply, Target, Verdict};
+use super::replies::{Reply, ReplyTarget, ReplyValue};
 use super::turn::{ChatTurn, Intent, split_off_said};
 use super::{Request, content};
 
@@ -97,18 +97,19 @@ fn read(message: Message) -> Result<Said, Fault> {
 
 fn earlier_approvals(Message { id: message_id, parts, .. }: Message) -> impl Iterator<Item = Reply> {
     parts.into_iter().filter_map(reply).filter_map(move |Reply { target, verdict }| {
-        let Target::Interaction(id) = target else { return None };
-        Some(Reply { target: Target::EarlierApproval { message_id: message_id.clone(), id }, verdict })
+        let ReplyTarget::Interaction(id) = target else { return None };
+        Some(Reply { target: ReplyTarget::EarlierApproval { message_id: message_id.clone(), id }, verdict })
     })
 }
 
 fn reply(part: UiPart) -> Option<Reply> {
     let (target, verdict) = match part.state.as_str() {
-        "approval-responded" => {
-            (Target::Interaction(part.approval["id"].as_str()?.to_owned()), Verdict::Given(part.approval))
-        }
-        "output-available" => (Target::Call(part.tool_call_id), Verdict::Given(part.output)),
-        "output-error" => (Target::Call(part.tool_call_id), Verdict::Failed(part.error_text)),
+        "approval-responded" => (
+            ReplyTarget::Interaction(part.approval["id"].as_str()?.to_owned()),
+            ReplyValue::Given(part.approval),
+        ),
+        "output-available" => (ReplyTarget::Call(part.tool_call_id), ReplyValue::Given(part.output)),
+        "output-error" => (ReplyTarget::Call(part.tool_call_id), ReplyValue::Failed(part.error_text)),
         _ => return None,
     };
     Some(Reply { target, verdict })

@@ -14,11 +14,11 @@ use super::turn::NewMessage;
 use crate::Ingest;
 
 pub(super) struct Reply {
-    pub target: Target,
-    pub verdict: Verdict,
+    pub target: ReplyTarget,
+    pub verdict: ReplyValue,
 }
 
-pub(super) enum Target {
+pub(super) enum ReplyTarget {
     Interaction(String),
     Call(String),
     /// An approval in an earlier message than the last. Ids repeat between runs, so it comes with its message's.
@@ -28,7 +28,7 @@ pub(super) enum Target {
     },
 }
 
-pub(super) enum Verdict {
+pub(super) enum ReplyValue {
     Given(Value),
     Failed(String),
     Dropped,
@@ -48,7 +48,7 @@ impl Ingest {
             match replies.iter().find(|reply| reply.is_for(run, pending)) {
                 None => {}
                 // AG-UI's client sends no message until it has said something of each interrupt.
-                Some(Reply { verdict: Verdict::Dropped, .. }) if pending.staff_only => {}
+                Some(Reply { verdict: ReplyValue::Dropped, .. }) if pending.staff_only => {}
                 // Even with a key, the request may be a customer's that a server has passed on.
                 Some(_) if pending.staff_only => {
                     return Err(Reason::InsufficientRights
@@ -88,8 +88,8 @@ impl Ingest {
         let Some(Content::Text(words)) = &part.content else { return Ok(None) };
 
         let reply = Reply {
-            target: Target::Interaction(question.interaction_id.clone()),
-            verdict: Verdict::Given(words.as_str().into()),
+            target: ReplyTarget::Interaction(question.interaction_id.clone()),
+            verdict: ReplyValue::Given(words.as_str().into()),
         };
         let (idempotency_key, client_messages) = (message.key.clone(), vec![said.client.clone()]);
         let answer = AnswerRequest { idempotency_key, client_messages, ..reply.answer(run, question)? };
@@ -118,7 +118,7 @@ pub(super) fn pending(running: &[Run]) -> impl Iterator<Item = (&Run, &PendingIn
 impl Reply {
     fn call_id(&self) -> Option<String> {
         match &self.target {
-            Target::Call(id) => Some(id.clone()),
+            ReplyTarget::Call(id) => Some(id.clone()),
             _ => None,
         }
     }
@@ -128,8 +128,8 @@ impl Reply {
         let [Said { parts, .. }] = said else { return false };
         let [Part { content: Some(Content::Text(words)), .. }] = &parts[..] else { return false };
 
-        let says_no_more = matches!(&self.verdict, Verdict::Dropped)
-            || matches!(&self.verdict, Verdict::Given(value) if value == words);
+        let says_no_more = matches!(&self.verdict, ReplyValue::Dropped)
+            || matches!(&self.verdict, ReplyValue::Given(value) if value == words);
         says_no_more
             && pending(running)
                 .any(|(run, asked)| asked.kind() == InteractionKind::Question && self.is_for(run, asked))
@@ -137,21 +137,21 @@ impl Reply {
 
     fn is_for(&self, run: &Run, pending: &PendingInteraction) -> bool {
         match &self.target {
-            Target::EarlierApproval { message_id, id } => {
+            ReplyTarget::EarlierApproval { message_id, id } => {
                 *id == pending.interaction_id && is_named(message_id, &run.run_id)
             }
-            Target::Interaction(id) => *id == pending.interaction_id,
-            Target::Call(_) if pending.kind() == InteractionKind::Approval => false,
-            Target::Call(id) => is_named(id, &pending.call_id),
+            ReplyTarget::Interaction(id) => *id == pending.interaction_id,
+            ReplyTarget::Call(_) if pending.kind() == InteractionKind::Approval => false,
+            ReplyTarget::Call(id) => is_named(id, &pending.call_id),
         }
     }
 
     fn answer(&self, run: &Run, pending: &PendingInteraction) -> Result<AnswerRequest, Fault> {
         let (decision, data) = match &self.verdict {
-            Verdict::Given(value) if pending.kind() == InteractionKind::Approval => approval(value)?,
-            Verdict::Given(value) => (Decision::Answered, value.to_string()),
-            Verdict::Failed(error) => (Decision::Rejected, Value::from(error.as_str()).to_string()),
-            Verdict::Dropped => (Decision::Canceled, String::new()),
+            ReplyValue::Given(value) if pending.kind() == InteractionKind::Approval => approval(value)?,
+            ReplyValue::Given(value) => (Decision::Answered, value.to_string()),
+            ReplyValue::Failed(error) => (Decision::Rejected, Value::from(error.as_str()).to_string()),
+            ReplyValue::Dropped => (Decision::Canceled, String::new()),
         };
 
         Ok(AnswerRequest {
@@ -165,12 +165,12 @@ impl Reply {
     }
 }
 
-/// The views tell an id that is used again by a suffix.
+/// Whether a view's id names the log's. Views add a `~` suffix to an id that is reused.
 fn is_named(in_view: &str, in_log: &str) -> bool {
     in_view.strip_prefix(in_log).is_some_and(|rest| rest.is_empty() || rest.starts_with('~'))
 }
 
-/// Nothing runs on an answer that does not plainly say yes.
+/// Only an explicit `true` approves.
 fn approval(value: &Value) -> Result<(Decision, String), Fault> {
     let reason = value.get("reason").filter(|reason| reason.is_string()).map(Value::to_string);
 

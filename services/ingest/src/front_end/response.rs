@@ -85,7 +85,7 @@ impl Ingest {
         mut viewer: Viewer,
         mut start: Start,
     ) -> impl Stream<Item = Result<Frame, Fault>> {
-        let (mut waits, mut is_paused) = (Waits::default(), false);
+        let (mut waits, mut is_paused) = (PendingInteractions::default(), false);
 
         async_stream::try_stream! {
             if let Some(frame) = viewer.feed.placeholder().filter(|_| start.is_queued) {
@@ -108,7 +108,7 @@ impl Ingest {
 
                 if viewer.feed.is_over() {
                     let Some(next) = self.next_start(&reader.key, &start).await? else { break };
-                    (viewer, waits) = (self.viewer(&reader, format, &next).await?, Waits::default());
+                    (viewer, waits) = (self.viewer(&reader, format, &next).await?, PendingInteractions::default());
                     (start, is_paused) = (next, false);
                 // A pause that the log has already gone past is no reason to stop.
                 } else if is_paused && seq >= viewer.follower.head_seq() && !(start.listens && waits.are_for_others()) {
@@ -153,9 +153,9 @@ fn check_not_withdrawn(event: &Event, input_id: Option<&str>) -> Result<(), Faul
 
 /// A run's unresolved interactions, by scope and id, each with whether the caller can answer it.
 #[derive(Default)]
-struct Waits(BTreeMap<(String, String), bool>);
+struct PendingInteractions(BTreeMap<(String, String), bool>);
 
-impl Waits {
+impl PendingInteractions {
     fn note(&mut self, caller: &Caller, event: &Event) {
         let key = |id: &String| (event.scope_id.clone(), id.clone());
         match &event.body {

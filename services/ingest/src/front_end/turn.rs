@@ -119,7 +119,7 @@ impl Ingest {
     }
 }
 
-/// A person who is asked something and writes a message instead has moved on. One who waits for somebody else has not.
+/// Whether a new message cancels the pending interactions. It does if the caller may answer and cancel, and none is for staff.
 fn has_moved_on(caller: &Caller, running: &[Run]) -> bool {
     let may_decline =
         [TokenRight::Answer, TokenRight::Cancel].into_iter().all(|right| caller.require_right(right).is_ok());

@@ -1,4 +1,4 @@
-//! Telling a new message from a retry, an edit and a wish for another answer.
+//! Telling a new message from a retry, an edit and a request to regenerate.
 
 use turnlog_core::chat::{self, Said};
 use turnlog_core::keyed::{self, Purpose};
@@ -120,7 +120,7 @@ impl Ingest {
         })
     }
 
-    /// Refuses to take back more than a page can mean.
+    /// Refuses to replace an answer given in mid-turn, or a turn that has been rewound since the page loaded.
     async fn check_replaceable(&self, stored: &StoredSession, version: &Version) -> Result<(), Fault> {
         if matches!(version.event.body, Some(Body::InteractionResolved(_))) {
             return Err(Reason::InvalidRequest.because(
@@ -213,13 +213,13 @@ impl Ingest {
         }
         let Some(known) = known.and_then(|known| known.run) else { return Ok(()) };
 
-        // A page that lacks a turn which is still going on is more likely behind than done with it.
+        // A page that lacks a running turn is more likely stale than to have deleted it.
         let later = self.runs_after(stored, known.first_seq).await?;
         if later.iter().any(|run| !run.status().is_terminal()) {
             return Ok(());
         }
 
-        // Nor can it have dropped what came from elsewhere, since it may never have had that.
+        // Only turns that a page sent are replaced, since it may never have seen the others.
         for run in later {
             let start = self.host.store.read_event(stored.session, run.first_seq).await?;
             if matches!(start.body, Some(Body::RunStarted(started)) if started.input_id.starts_with(KEY_PREFIX))

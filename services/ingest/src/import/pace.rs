@@ -6,7 +6,7 @@ use tokio::time::Instant;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::Event;
 
-/// Nobody wants to sit through the night between two turns.
+/// Longer gaps between events are shortened to this.
 const MAX_GAP: Duration = Duration::from_secs(2);
 
 #[derive(Default)]

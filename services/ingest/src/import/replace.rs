@@ -11,7 +11,7 @@ use turnlog_store::StoredSession;
 /// The method under which the audit log has the deletion.
 const DELETE_METHOD: &str = "ControlService/DeleteSession";
 
-/// An import's wish to replace its sessions.
+/// An import's request to replace its sessions.
 #[derive(Clone)]
 pub(super) struct Replacement {
     pub caller: Caller,

@@ -106,7 +106,7 @@ impl Target {
         let mut queued = std::mem::take(&mut self.queued);
         let mut expected_seq = None;
 
-        // More than a second's worth would put the tenant in debt, and shut its live sessions out meanwhile.
+        // A batch larger than a second's rate limit would overdraw it, and throttle the tenant's live sessions meanwhile.
         let per_second = journal.quotas().limits(self.key.tenant()).await?.events_per_second;
         let batch_events = per_second.map_or(BATCH_EVENTS, |limit| BATCH_EVENTS.min(limit as usize));
 

@@ -12,29 +12,25 @@ use turnlog_core::keyed::{self, Purpose};
 use turnlog_core::{Fault, Reason, SessionKey, agent};
 use turnlog_journal::unexpected_reply;
 use turnlog_proto::internal::SendInput;
-use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{
     AgentSpec, AppendRequest, Assignment, BusyPolicy, Event, InputQueued, Labels, Role, RunOptions,
     SessionUpdated, event,
 };
 use turnlog_responses::input::{self, Foreign};
 use turnlog_responses::{Request, ids};
-use turnlog_store::SeqPage;
 
-use super::follow::Found;
+use super::follow::FoundResponse;
 use super::items::Order;
-use super::placement::{Context, NewSession};
+use super::placement::{NewSession, Predecessor};
 use super::{Attempt, Call, Error, read_body};
 use crate::Ingest;
 use crate::message::check_schemas;
 
 /// How often a response is placed anew because its session has changed meanwhile.
 const MAX_PLACEMENTS: usize = 8;
-/// The SDKs wait up to 8 seconds before a retry.
-const RETRY_WINDOW_US: i64 = 10_000_000;
 
 /// A run that is ready to start.
-struct Turn {
+struct PreparedRun {
     spec: AgentSpec,
     input: InputQueued,
     given: Vec<Event>,
@@ -80,7 +76,7 @@ impl Ingest {
         caller: &Caller,
         attempt: &Attempt,
         mut request: Request,
-    ) -> Result<Found, Error> {
+    ) -> Result<FoundResponse, Error> {
         let own_key = caller.session(&ids::conversation(&attempt.key))?;
         let context = self.context(caller, &mut request).await?;
         let new = NewSession::of(caller, attempt, &request, own_key)?;
@@ -96,82 +92,15 @@ impl Ingest {
         found.ok_or_else(|| uncertain(unexpected_reply()))
     }
 
-    /// The response that an earlier try of this request started.
-    async fn earlier_attempt(
-        &self,
-        caller: &Caller,
-        attempt: &Attempt,
-        request: &Request,
-        context: &Context,
-        new: &NewSession,
-    ) -> Result<Option<Found>, Fault> {
-        let is_same = |found: &Found| found.response.record.digest == request.record.digest;
-
-        if attempt.has_own_key {
-            for key in context.session().map(|(key, _)| key).into_iter().chain([&new.key]) {
-                match self.response_by_key(caller, key, &attempt.key).await? {
-                    Some(found) if is_same(&found) => return Ok(Some(found)),
-                    Some(_) => {
-                        return Err(Reason::ConflictingEventId
-                            .because("the Idempotency-Key was used for another request"));
-                    }
-                    None => {}
-                }
-            }
-        }
-
-        // With no key, a retry is known by its body.
-        let Some((key, _)) = context.session().filter(|_| attempt.is_retry) else { return Ok(None) };
-        let is_conversation = matches!(context, Context::Conversation(..));
-        let fork = if is_conversation { None } else { self.last_fork(new).await? };
-
-        for key in fork.into_iter().chain([key]) {
-            if let Some(found) = self.newest_response(caller, key, is_conversation).await?.filter(is_same) {
-                return Ok(Some(found));
-            }
-        }
-        Ok(None)
-    }
-
-    /// In a conversation a person may well say the same thing twice, so there it must also be recent.
-    async fn newest_response(
-        &self,
-        caller: &Caller,
-        key: &SessionKey,
-        is_conversation: bool,
-    ) -> Result<Option<Found>, Fault> {
-        let (store, newest) = (&self.host.store, SeqPage { beyond_seq: None, descending: true, max_rows: 1 });
-        let run = store.list_runs(self.journal.session(key).await?.session, newest).await?.rows.pop();
-        let Some(run) = run.and_then(|record| record.run) else { return Ok(None) };
-
-        if let Some(end_time) = run.end_time.filter(|_| is_conversation)
-            && store.now_us().await? - to_micros(end_time) > RETRY_WINDOW_US
-        {
-            return Ok(None);
-        }
-        self.response_at(caller, key, self.journal.session(key).await?, run.first_seq).await
-    }
-
-    async fn response_by_key(
-        &self,
-        caller: &Caller,
-        key: &SessionKey,
-        retry_key: &str,
-    ) -> Result<Option<Found>, Fault> {
-        let Some(stored) = self.host.store.session(key).await? else { return Ok(None) };
-        let Some(run) = self.find_run(&stored, &keyed::run_id(retry_key)).await? else { return Ok(None) };
-        self.response_at(caller, key, stored, run.first_seq).await
-    }
-
     /// Checks all that can be checked before anything is stored.
     async fn prepare(
         &self,
         caller: &Caller,
         attempt: &Attempt,
         request: Request,
-        context: &Context,
+        context: &Predecessor,
         own_key: &SessionKey,
-    ) -> Result<Turn, Fault> {
+    ) -> Result<PreparedRun, Fault> {
         let Request { agent, input, end_user, options, mut record, .. } = request;
         agent::check_options(&options)?;
         check_schemas(&options)?;
@@ -194,7 +123,7 @@ impl Ingest {
 
         let labels = Some(Labels { values: record.metadata }).filter(|labels| !labels.values.is_empty());
         let description = SessionUpdated { end_user, labels, ..SessionUpdated::default() };
-        Ok(Turn { spec, input: InputQueued { parts, ..input }, given, description })
+        Ok(PreparedRun { spec, input: InputQueued { parts, ..input }, given, description })
     }
 
     /// The input as events, with the item that each reference stands for.
@@ -232,7 +161,12 @@ impl Ingest {
     }
 
     /// No model would be sent a result that has no call.
-    async fn check_results(&self, caller: &Caller, given: &[Event], context: &Context) -> Result<(), Fault> {
+    async fn check_results(
+        &self,
+        caller: &Caller,
+        given: &[Event],
+        context: &Predecessor,
+    ) -> Result<(), Fault> {
         let mut call_ids = input::answered_calls(given);
         if let Some((key, stored)) = context.session().filter(|_| !call_ids.is_empty()) {
             call_ids =
@@ -250,9 +184,9 @@ impl Ingest {
     async fn send_turn(
         &self,
         caller: &Caller,
-        context: &Context,
+        context: &Predecessor,
         new: &NewSession,
-        turn: Turn,
+        turn: PreparedRun,
     ) -> Result<SessionKey, Fault> {
         if let Some((key, stored)) = context.session() {
             self.claim(key, &stored.header.end_user, turn.description.end_user()).await?;

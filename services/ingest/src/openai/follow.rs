@@ -26,7 +26,7 @@ const LAST_WAIT: Duration = Duration::from_secs(8);
 const TEXT_COPIES: usize = 4;
 
 /// A response, and how much of its log has been read.
-pub(super) struct Found {
+pub(super) struct FoundResponse {
     pub key: SessionKey,
     pub stored: StoredSession,
     pub response: Response,
@@ -42,7 +42,7 @@ pub(super) fn deletion_key(first_seq: u64) -> String {
 }
 
 impl Ingest {
-    pub(super) async fn find_response(&self, caller: &Caller, id: &str) -> Result<Found, Fault> {
+    pub(super) async fn find_response(&self, caller: &Caller, id: &str) -> Result<FoundResponse, Fault> {
         let missing = || Reason::NotFound.because(format!("there is no response {id:.300?}"));
         let position = ids::read_response(id).ok_or_else(missing)?;
         let key = caller.session(&position.session_id).map_err(|_| missing())?;
@@ -72,11 +72,11 @@ impl Ingest {
         key: &SessionKey,
         stored: StoredSession,
         seq: u64,
-    ) -> Result<Option<Found>, Fault> {
+    ) -> Result<Option<FoundResponse>, Fault> {
         let event = self.host.store.read_event(stored.session, seq).await?;
         let size_bytes = TEXT_COPIES * held_bytes(&event);
 
-        Ok(Response::start(key.id(), &event).map(|response| Found {
+        Ok(Response::start(key.id(), &event).map(|response| FoundResponse {
             key: key.clone(),
             read_seq: response.input_end_seq().min(stored.head_seq),
             stored,
@@ -88,7 +88,7 @@ impl Ingest {
     }
 
     /// Reads as much of a response as was stored when it was found.
-    pub(super) async fn catch_up(&self, found: &mut Found) -> Result<(), Fault> {
+    pub(super) async fn catch_up(&self, found: &mut FoundResponse) -> Result<(), Fault> {
         let StoredSession { session, head_seq, .. } = found.stored;
         let mut replay = self.journal.replay(found.memory.work(), session, found.read_seq, head_seq);
 
@@ -101,7 +101,7 @@ impl Ingest {
     }
 
     /// Reads a response to its end.
-    pub(super) async fn wait_for(&self, found: &mut Found) -> Result<(), Fault> {
+    pub(super) async fn wait_for(&self, found: &mut FoundResponse) -> Result<(), Fault> {
         let mut follower = self.journal.follow(found.memory.work(), &found.key, found.read_seq).await?;
         let waiting = async {
             while !found.response.is_over() {
@@ -123,14 +123,18 @@ impl Ingest {
     /// Streams the events whose numbers lie past `after`.
     pub(super) fn stream(
         self,
-        found: Found,
+        found: FoundResponse,
         after: Option<u64>,
         slot: StreamSlot,
     ) -> axum::response::Response {
         event_stream(slot.held_by(self.events(found, after)))
     }
 
-    fn events(self, mut found: Found, after: Option<u64>) -> impl Stream<Item = Result<sse::Event, Fault>> {
+    fn events(
+        self,
+        mut found: FoundResponse,
+        after: Option<u64>,
+    ) -> impl Stream<Item = Result<sse::Event, Fault>> {
         async_stream::stream! {
             let (mut frames, mut last_number, mut follower) = (found.response.take_frames(), after, None);
 
@@ -160,7 +164,7 @@ impl Ingest {
 
     async fn next_frames(
         &self,
-        found: &mut Found,
+        found: &mut FoundResponse,
         follower: &mut Option<Follower>,
     ) -> Result<Vec<Frame>, Fault> {
         let follower = match follower {
@@ -174,7 +178,7 @@ impl Ingest {
         self.advance(found, event).await
     }
 
-    async fn advance(&self, found: &mut Found, mut event: Event) -> Result<Vec<Frame>, Fault> {
+    async fn advance(&self, found: &mut FoundResponse, mut event: Event) -> Result<Vec<Frame>, Fault> {
         found.read_seq = event.seq;
         if found.response.wants(&event) {
             let _payloads =

@@ -7,6 +7,7 @@ mod items;
 mod models;
 mod placement;
 mod responses;
+mod retries;
 
 use axum::body::Body;
 use axum::extract::{FromRequestParts, Path, Query};
@@ -120,7 +121,7 @@ impl From<Fault> for Error {
     fn from(fault: Fault) -> Error {
         let (reason, inner) = (fault.reason, HttpError::from(fault));
         match reason {
-            // The SDKs try again after a conflict, which is right only if it will pass.
+            // The SDKs retry a 409, which is right only for a transient conflict.
             Reason::SessionBusy => Error { inner: inner.with_status(StatusCode::CONFLICT), is_final: false },
             _ => Error {
                 inner,

@@ -9,22 +9,22 @@ use turnlog_responses::{Request, ids, input};
 use turnlog_store::StoredSession;
 
 use super::Attempt;
-use super::follow::Found;
+use super::follow::FoundResponse;
 use crate::Ingest;
 
 /// This many forks by equal requests with no key can be found again.
 const FINDABLE_FORKS: usize = 16;
 
 /// What a response is to follow.
-pub(super) enum Context {
+pub(super) enum Predecessor {
     Nothing,
     Conversation(SessionKey, Box<StoredSession>),
     /// A response that has been read to its end.
-    Response(Box<Found>),
+    Response(Box<FoundResponse>),
 }
 
 /// Where its run starts.
-pub(super) struct Place {
+pub(super) struct Placement {
     pub key: SessionKey,
     /// What the session's head must still be.
     pub expected_seq: Option<u64>,
@@ -53,29 +53,29 @@ impl NewSession {
     }
 }
 
-impl Context {
+impl Predecessor {
     pub fn session(&self) -> Option<(&SessionKey, &StoredSession)> {
         match self {
-            Context::Nothing => None,
-            Context::Conversation(key, stored) => Some((key, stored)),
-            Context::Response(found) => Some((&found.key, &found.stored)),
+            Predecessor::Nothing => None,
+            Predecessor::Conversation(key, stored) => Some((key, stored)),
+            Predecessor::Response(found) => Some((&found.key, &found.stored)),
         }
     }
 }
 
 impl Ingest {
     /// Takes off the request's input whatever its context already has.
-    pub(super) async fn context(&self, caller: &Caller, request: &mut Request) -> Result<Context, Fault> {
+    pub(super) async fn context(&self, caller: &Caller, request: &mut Request) -> Result<Predecessor, Fault> {
         if let Some(id) = &request.record.conversation {
             let key = caller.session(id)?;
-            return Ok(Context::Conversation(key.clone(), self.journal.session(&key).await?.into()));
+            return Ok(Predecessor::Conversation(key.clone(), self.journal.session(&key).await?.into()));
         }
         let Some(id) = &request.previous_response_id else {
             let Some((found, known_count)) = self.continued(caller, request).await? else {
-                return Ok(Context::Nothing);
+                return Ok(Predecessor::Nothing);
             };
             request.input.drain(..known_count);
-            return Ok(Context::Response(found.into()));
+            return Ok(Predecessor::Response(found.into()));
         };
 
         let mut found = self.find_response(caller, id).await?;
@@ -84,13 +84,17 @@ impl Ingest {
             return Err(Reason::SessionBusy
                 .because("`previous_response_id` names a response that is still in progress"));
         }
-        Ok(Context::Response(found.into()))
+        Ok(Predecessor::Response(found.into()))
     }
 
     /// The response whose input and output are the beginning of this input, and how many items that is.
     ///
     /// Most clients send their whole conversation each time. It is then one session, and is stored once.
-    async fn continued(&self, caller: &Caller, request: &Request) -> Result<Option<(Found, usize)>, Fault> {
+    async fn continued(
+        &self,
+        caller: &Caller,
+        request: &Request,
+    ) -> Result<Option<(FoundResponse, usize)>, Fault> {
         let own_id = |item: &Value| ids::read_item(item["id"].as_str()?);
         let Some(position) = request.input.iter().rev().find_map(own_id) else { return Ok(None) };
         let Ok(key) = caller.session(&position.session_id) else { return Ok(None) };
@@ -132,17 +136,17 @@ impl Ingest {
     pub(super) async fn place(
         &self,
         caller: &Caller,
-        context: &Context,
+        context: &Predecessor,
         new: &NewSession,
-    ) -> Result<Place, Fault> {
-        let in_own = Place { key: new.key.clone(), expected_seq: None, interrupts: false };
+    ) -> Result<Placement, Fault> {
+        let in_own = Placement { key: new.key.clone(), expected_seq: None, interrupts: false };
         let Some((key, _)) = context.session() else { return Ok(in_own) };
         let stored = self.journal.session(key).await?;
 
-        if let Context::Response(previous) = context
+        if let Predecessor::Response(previous) = context
             && let Some(at_seq) = self.branch_seq(caller, previous, &stored).await?
         {
-            return Ok(Place { key: self.branch(key, &stored, at_seq, new).await?, ..in_own });
+            return Ok(Placement { key: self.branch(key, &stored, at_seq, new).await?, ..in_own });
         }
 
         let running = self.running_runs(key).await?;
@@ -152,15 +156,15 @@ impl Ingest {
                 .any(|pending| pending.kind() == InteractionKind::ClientTool && pending.scope_id.is_empty())
         };
         let interrupts = !running.is_empty() && running.iter().all(waits_for_client);
-        let is_exact = interrupts || matches!(context, Context::Response(_));
-        Ok(Place { key: key.clone(), expected_seq: is_exact.then_some(stored.head_seq), interrupts })
+        let is_exact = interrupts || matches!(context, Predecessor::Response(_));
+        Ok(Placement { key: key.clone(), expected_seq: is_exact.then_some(stored.head_seq), interrupts })
     }
 
-    /// Where to fork, if the session has gone on since a response. What follows by its id never joins a conversation.
+    /// Where to fork, if the session has gone on since a response. Following a conversation's response by its id always forks.
     async fn branch_seq(
         &self,
         caller: &Caller,
-        previous: &Found,
+        previous: &FoundResponse,
         stored: &StoredSession,
     ) -> Result<Option<u64>, Fault> {
         let mut replay =

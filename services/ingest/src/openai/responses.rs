@@ -11,13 +11,13 @@ use turnlog_proto::v1::{CancelRequest, ItemRef, RewindRequest};
 use turnlog_quotas::Work;
 use turnlog_store::SeqPage;
 
-use super::follow::{Found, deletion_key};
+use super::follow::{FoundResponse, deletion_key};
 use super::items::Paging;
 use super::{Call, Error};
 use crate::Ingest;
 
 #[derive(Deserialize)]
-pub(super) struct Reading {
+pub(super) struct RetrieveOptions {
     #[serde(default)]
     stream: bool,
     starting_after: Option<i64>,
@@ -25,7 +25,7 @@ pub(super) struct Reading {
 
 pub(super) async fn retrieve(
     State(ingest): State<Ingest>,
-    call: Call<String, Reading>,
+    call: Call<String, RetrieveOptions>,
 ) -> Result<Response, Error> {
     let mut found = ingest.find_response(&call.caller, &call.ids).await?;
     if call.options.stream {
@@ -52,7 +52,7 @@ pub(super) async fn input_items(
     State(ingest): State<Ingest>,
     call: Call<String, Paging>,
 ) -> Result<Json<Value>, Error> {
-    let Found { key, stored, response, .. } = &ingest.find_response(&call.caller, &call.ids).await?;
+    let FoundResponse { key, stored, response, .. } = &ingest.find_response(&call.caller, &call.ids).await?;
     let mut items = ingest.items(&call.caller.work, key, stored, call.options.order).await?;
 
     let message_seq = response.input_end_seq() + 1;
@@ -91,7 +91,7 @@ pub(super) async fn delete(State(ingest): State<Ingest>, call: Call) -> Result<J
 }
 
 impl Ingest {
-    async fn is_all_that_is_left(&self, found: &Found) -> Result<bool, Fault> {
+    async fn is_all_that_is_left(&self, found: &FoundResponse) -> Result<bool, Fault> {
         let mut page = SeqPage { beyond_seq: None, descending: false, max_rows: 1_000 };
 
         while found.response.record.conversation.is_none() {
@@ -109,7 +109,7 @@ impl Ingest {
         Ok(false)
     }
 
-    async fn take_back(&self, work: &Work, found: &Found) -> Result<(), Fault> {
+    async fn take_back(&self, work: &Work, found: &FoundResponse) -> Result<(), Fault> {
         let (run_id, mut refs) = (found.response.run_id(), Vec::new());
         let run = self.find_run(&found.stored, run_id).await?.unwrap_or_default();
         let mut replay = self.journal.replay(

@@ -14,7 +14,7 @@ use turnlog_quotas::Work;
 use super::Call;
 use crate::Projector;
 
-/// A blob is anybody's bytes, so a browser is told in every way not to show or run it.
+/// A blob is untrusted, so these headers keep a browser from rendering or running it.
 const INERT: [(header::HeaderName, &str); 5] = [
     // With a token in its URL and no header, a shared cache would otherwise be free to keep it.
     (header::CACHE_CONTROL, "private"),

@@ -21,7 +21,7 @@ const MEDIA_TYPES: [(&str, &str); 5] = [
     (".txt", "text/plain; charset=utf-8"),
 ];
 
-/// The page holds a key and shows anybody's text. So only its own files run, no string can become markup, and
+/// The page holds a key and shows untrusted text. So only its own files run, no string can become markup, and
 /// nothing is sent to another host.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
@@ -31,7 +31,7 @@ const HEADERS: [(header::HeaderName, &str); 4] = [
     (header::CONTENT_SECURITY_POLICY, POLICY),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "no-referrer"),
-    // A browser asks each time whether its copy still holds, so an upgrade shows at the next load.
+    // A browser revalidates its copy each time, so an upgrade shows at the next load.
     (header::CACHE_CONTROL, "no-cache"),
 ];
 

@@ -37,7 +37,7 @@ impl Projector {
             Reason::InvalidCursor.because("the cursor is not one that this tenant's feed gave out")
         })?;
 
-        // A full disk leaves what is published readable.
+        // With the disk full, the changes that are already published can still be read.
         let is_behind = match store.publish_changes(tenant).await.map_err(Fault::from) {
             Err(fault) if fault.reason == Reason::StorageFull => false,
             published => published?,

@@ -13,6 +13,7 @@ mod search;
 mod sessions;
 mod tenants;
 mod usage;
+mod window;
 
 use jiff::Span;
 use jiff::civil::date;

@@ -1,4 +1,4 @@
-//! Files that are stored without their company, and must stay so, or they would be stored twice.
+//! Files that were imported apart from their related files. They must stay apart, or they would be stored twice.
 //!
 //! A sub-agent that is read alone is a run of its own, and actions that are read without their `session.json` are
 //! a session of their own. Only the server knows whether that has happened.
@@ -19,7 +19,7 @@ const OPENING_LINES: usize = 200;
 pub struct Loners(Arc<Mutex<BTreeSet<PathBuf>>>);
 
 impl Loners {
-    /// Says whether that is news.
+    /// Returns whether the path was new to the set.
     pub fn add(&self, path: &Path) -> bool {
         self.0.lock().is_ok_and(|mut paths| paths.insert(path.to_owned()))
     }

@@ -89,7 +89,7 @@ fn whole(path: &Path) -> PathBuf {
     recording.map(Path::to_owned).or_else(|| transcript::parent_of(&path)).unwrap_or(path)
 }
 
-/// What an agent's tools printed may well look like some agent's stream.
+/// Folders to skip. Saved tool output could be mistaken for an agent's stream.
 fn is_beside_the_point(folder: &DirEntry) -> bool {
     folder.file_name() == ".git" || folder.file_name() == "tool-results"
 }

@@ -96,7 +96,7 @@ impl TranscriptInput {
 }
 
 impl Child {
-    /// The call's word on the type of agent wins, so that it is the same with or without a `.meta.json`.
+    /// The agent type in the call takes precedence, so that it is the same with or without a `.meta.json`.
     fn introduce(&mut self, path: &Path, call: Call) -> Result<InputLine> {
         self.has_joined = true;
         self.meta.tool_use_id = Some(call.id);

@@ -6,7 +6,7 @@ use turnlog_core::tool_name::is_plain;
 use turnlog_proto::v1::ProviderData;
 
 use super::PROVIDER;
-use crate::conversation::calls::CallIds;
+use crate::conversation::calls::RequestCallIds;
 use crate::conversation::files::{Image, Input, PDF_TYPE};
 use crate::conversation::{Conversation, Output, Speech, is_space};
 use crate::providers::data::{fields_for, text_field};
@@ -83,7 +83,7 @@ pub enum Source {
 /// The conversation as the `system` and `messages` of a request.
 pub fn history(conversation: &Conversation) -> History {
     let mut history = History { system: conversation.system(), messages: Vec::new() };
-    let mut ids = CallIds::new(|id| id.len() <= MAX_CALL_ID_LENGTH && id.chars().all(is_plain));
+    let mut ids = RequestCallIds::new(|id| id.len() <= MAX_CALL_ID_LENGTH && id.chars().all(is_plain));
 
     for speech in conversation.speeches() {
         match speech {
@@ -104,7 +104,7 @@ impl History {
         }
     }
 
-    fn add_response(&mut self, outputs: &[Output], ids: &mut CallIds) {
+    fn add_response(&mut self, outputs: &[Output], ids: &mut RequestCallIds) {
         let mut content = Vec::new();
         let mut results = Vec::new();
 

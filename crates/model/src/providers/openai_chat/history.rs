@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::PROVIDER;
-use crate::conversation::calls::CallIds;
+use crate::conversation::calls::RequestCallIds;
 use crate::conversation::files::{Input, PDF_TYPE};
 use crate::conversation::{Call, Conversation, Output, Speech};
 use crate::providers::data::fields_for;
@@ -14,7 +14,7 @@ const OWN_FIELDS: [&str; 6] = ["role", "content", "tool_calls", "id", "type", "f
 
 /// The conversation as the `messages` of a request.
 pub fn messages(conversation: &Conversation) -> Vec<Value> {
-    let mut ids = CallIds::new(|id| id.len() <= MAX_CALL_ID_LENGTH);
+    let mut ids = RequestCallIds::new(|id| id.len() <= MAX_CALL_ID_LENGTH);
     let mut messages = Vec::new();
 
     let system = conversation.system();

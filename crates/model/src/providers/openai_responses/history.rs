@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use turnlog_proto::v1::ProviderData;
 
 use super::PROVIDER;
-use crate::conversation::calls::CallIds;
+use crate::conversation::calls::RequestCallIds;
 use crate::conversation::files::{Input, PDF_TYPE};
 use crate::conversation::{Call, Conversation, Output, Speech};
 use crate::providers::data::{fields_for, text_field};
@@ -18,7 +18,7 @@ const MAX_CALL_ID_LENGTH: usize = 64;
 pub fn input(conversation: &Conversation) -> Vec<Value> {
     let mut writer = Writer {
         items: Vec::new(),
-        call_ids: CallIds::new(|id| id.len() <= MAX_CALL_ID_LENGTH),
+        call_ids: RequestCallIds::new(|id| id.len() <= MAX_CALL_ID_LENGTH),
         item_ids: BTreeSet::new(),
         reasoning: Vec::new(),
         is_paired: false,
@@ -39,7 +39,7 @@ pub fn input(conversation: &Conversation) -> Vec<Value> {
 
 struct Writer {
     items: Vec<Value>,
-    call_ids: CallIds,
+    call_ids: RequestCallIds,
     /// The API refuses an item's id that comes twice.
     item_ids: BTreeSet<String>,
     /// The reasoning items that wait for what follows them, which decides how they are sent.

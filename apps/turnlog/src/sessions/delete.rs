@@ -1,9 +1,8 @@
-//! `turnlog sessions delete` and `turnlog tenants delete`.
+//! `turnlog sessions delete`.
 
 use anyhow::Result;
 use clap::Args;
 use turnlog_client::Client;
-use turnlog_client::v1::DeleteTenantRequest;
 use turnlog_command_line::consent::Consent;
 use turnlog_command_line::output;
 
@@ -30,26 +29,5 @@ impl DeleteSession {
             false => format!("Deleted the session {session}."),
         });
         if json { output::json(&deleted) } else { Ok(()) }
-    }
-}
-
-/// Delete a tenant with all that it has, for good
-#[derive(Args)]
-pub struct DeleteTenant {
-    /// The tenant
-    name: String,
-
-    #[command(flatten)]
-    consent: Consent,
-}
-
-impl DeleteTenant {
-    pub async fn run(self, client: &Client, json: bool) -> Result<()> {
-        let name = self.name;
-        self.consent.require(&format!("delete the tenant {name} and all its sessions for good")).await?;
-        let deleted = client.admin().delete_tenant(DeleteTenantRequest { name: name.clone() }).await?;
-
-        output::note(format!("Deleted the tenant {name}."));
-        if json { output::json(deleted.get_ref()) } else { Ok(()) }
     }
 }
