@@ -64,6 +64,10 @@ impl AgentSettings {
             (matches!(mode, AgentMode::ReadOnly | AgentMode::DryRun), "enforce a mode"),
             (spec.policy.values().chain(options.policy.values()).any(restrains), "enforce a tool policy"),
             (has_budget, "enforce a budget of steps, tokens, cost or time"),
+            (
+                !(spec.output_schema.is_empty() && options.output_schema.is_empty()),
+                "enforce an output schema",
+            ),
         ];
         if let Some((_, what)) = unsupported.iter().find(|(is_asked, _)| *is_asked) {
             return Err(Stop::failed(
@@ -73,8 +77,9 @@ impl AgentSettings {
         }
 
         let given = |text: String| (!text.is_empty()).then_some(text);
-        let system_prompt = given(options.system_prompt.unwrap_or(spec.system_prompt));
-        Ok(AgentSettings { model: given(spec.model), system_prompt })
+        let prompt = [options.system_prompt.unwrap_or(spec.system_prompt), options.instructions];
+        let system_prompt = given(prompt.into_iter().filter_map(given).collect::<Vec<_>>().join("\n\n"));
+        Ok(AgentSettings { model: given(options.model).or(given(spec.model)), system_prompt })
     }
 }
 
@@ -92,5 +97,20 @@ mod tests {
         };
         assert_eq!(["maxSteps", "maxTokens", "maxCostUsd", "maxTimeMs"].map(is_taken), [false; 4]);
         assert!(is_taken("idleTimeoutMs"));
+    }
+
+    #[test]
+    fn a_message_changes_the_model_and_adds_instructions_and_its_schema_is_refused() {
+        let settings = |options| {
+            let agent = json!({"spec": {"model": "own", "systemPrompt": "Help."}});
+            let claimed = serde_json::from_value(json!({"agent": agent, "assignment": {"options": options}}));
+            AgentSettings::of(&claimed.unwrap()).ok().and_then(|given| given.model.zip(given.system_prompt))
+        };
+        assert_eq!(settings(json!({})), Some(("own".into(), "Help.".into())));
+        assert_eq!(
+            settings(json!({"model": "other", "instructions": "Be brief."})),
+            Some(("other".into(), "Help.\n\nBe brief.".into()))
+        );
+        assert_eq!(settings(json!({"outputSchema": "{}"})), None);
     }
 }

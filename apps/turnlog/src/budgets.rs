@@ -109,7 +109,7 @@ impl Budgets {
                 let removed = client.admin().set_budget(request).await?.into_inner();
                 ensure!(removed.existed, "there is no such budget; `turnlog budgets list` shows them");
                 output::note("Deleted the budget.");
-                Ok(())
+                if json { output::json(&removed) } else { Ok(()) }
             }
         }
     }

@@ -120,9 +120,9 @@ impl Webhooks {
             Action::Redeliver { webhook, delivery } => {
                 let request =
                     RedeliverRequest { webhook_id: webhook, delivery_id: delivery.unwrap_or_default() };
-                let count = admin.redeliver(request).await?.into_inner().delivery_count;
-                output::note(format!("Queued {} again.", counted(count, "change")));
-                Ok(())
+                let queued = admin.redeliver(request).await?.into_inner();
+                output::note(format!("Queued {} again.", counted(queued.delivery_count, "change")));
+                if json { output::json(&queued) } else { Ok(()) }
             }
             Action::Rotate { webhook, revoke_old } => {
                 let request = RotateWebhookSecretRequest { webhook_id: webhook, revoke_old };
@@ -134,7 +134,7 @@ impl Webhooks {
                     admin.delete_webhook(DeleteWebhookRequest { webhook_id: webhook }).await?.into_inner();
                 ensure!(removed.existed, "there is no such webhook; `turnlog webhooks list` shows them");
                 output::note("Deleted the webhook.");
-                Ok(())
+                if json { output::json(&removed) } else { Ok(()) }
             }
         }
     }

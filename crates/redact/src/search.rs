@@ -41,6 +41,11 @@ impl Search {
         &self.spellings
     }
 
+    /// The most lines in a secret that is also found with something before each. Zero if there is none.
+    pub fn max_line_count(&self) -> usize {
+        self.multiline.iter().map(Vec::len).max().unwrap_or(0)
+    }
+
     /// Every occurrence, in order. Those that overlap make one range.
     pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = Vec::new();

@@ -7,11 +7,14 @@ use crate::{MASK, Redactor};
 
 /// The longest word that a pause shows.
 const MAX_PAUSED_BYTES: usize = 8;
+/// What is allowed for before each line of a secret, such as its indentation, its number, or a comment's mark.
+const PREFIX_SEPARATORS: usize = 2;
+const PREFIX_BYTES: usize = 64;
 
 /// One text that comes in deltas.
 pub struct RedactedStream {
     redactor: Redactor,
-    /// The most separators in a secret.
+    /// The most separators in a secret, with the prefixes of its lines.
     max_separators: usize,
     /// More than the length of any secret. It is rounded up, since a long word shows it.
     max_held_bytes: usize,
@@ -25,12 +28,14 @@ pub struct RedactedStream {
 
 impl RedactedStream {
     pub(crate) fn new(redactor: Redactor) -> Self {
-        let spellings = redactor.search.spellings();
-        let separators = spellings.iter().map(|spelling| spelling.matches(is_separator).count());
+        let (spellings, line_count) = (redactor.search.spellings(), redactor.search.max_line_count());
+        let separator_counts = spellings.iter().map(|spelling| separator_ends(spelling).count());
 
         Self {
-            max_separators: separators.max().unwrap_or(0),
-            max_held_bytes: spellings.last().map_or(0, |longest| longest.len().next_power_of_two()),
+            max_separators: separator_counts.max().unwrap_or(0) + line_count * PREFIX_SEPARATORS,
+            max_held_bytes: spellings
+                .last()
+                .map_or(0, |longest| (longest.len() + line_count * PREFIX_BYTES).next_power_of_two()),
             max_paused_bytes: spellings
                 .first()
                 .map_or(0, |shortest| shortest.len() / 2)
@@ -47,8 +52,8 @@ impl RedactedStream {
         self.window += delta;
 
         let by_length = self.window.ceil_char_boundary(self.window.len().saturating_sub(self.max_held_bytes));
-        let separator = self.window[by_length..].rmatch_indices(is_separator).nth(self.max_separators);
-        let settled = by_length + separator.map_or(0, |(start, separator)| start + separator.len());
+        let settled =
+            by_length + separator_ends(&self.window[by_length..]).nth(self.max_separators).unwrap_or(0);
 
         let shown = self.show_until(settled);
         self.window.drain(..settled);
@@ -93,6 +98,17 @@ impl RedactedStream {
         }
         shown
     }
+}
+
+/// Where each separator ends, from the last to the first. Spaces and tabs after white space are part of that one.
+fn separator_ends(text: &str) -> impl Iterator<Item = usize> {
+    let is_indentation = |start: usize, separator: &str| {
+        matches!(separator, " " | "\t") && text[..start].ends_with([' ', '\t', '\n'])
+    };
+    let separators = text.rmatch_indices(is_separator);
+    separators
+        .filter(move |(start, separator)| !is_indentation(*start, separator))
+        .map(|(start, separator)| start + separator.len())
 }
 
 /// Keys are printable ASCII. So a script that writes no spaces is held back no longer than any other.

@@ -102,6 +102,19 @@ fn a_stream_holds_back_its_last_word_and_shows_a_short_plain_one_in_a_pause() {
     assert_eq!(Redactor::default().stream().push("Hel"), "Hel");
 }
 
+#[test]
+fn a_stream_masks_a_secret_whose_lines_are_indented_numbered_or_commented() {
+    let lines = ["-----BEGIN KEY-----", "AAAAAAAA", "BBBBBBBB", "CCCCCCCC", "-----END KEY-----"];
+    let redactor = Redactor::new([lines.join("\n")]);
+
+    for prefix in ["    ", "\t\t", "    17\t", "  12 | ", "> ", "        # "] {
+        let whole = format!("The key:\n{}Done.", lines.map(|line| format!("{prefix}{line}\n")).concat());
+        let mut stream = redactor.stream();
+        let shown: String = whole.chars().map(|letter| stream.push(&letter.to_string())).collect();
+        assert_eq!(shown + &stream.finish(), format!("The key:\n{prefix}[redacted]\nDone."));
+    }
+}
+
 fn text(random: &mut StdRng, piece_count: usize) -> String {
     (0..piece_count).map(|_| *["aaaa", "aab", "a", "éa", " a"].choose(random).unwrap_or(&"")).collect()
 }

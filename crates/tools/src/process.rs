@@ -47,7 +47,7 @@ pub(crate) async fn run(
     let limits = workspace.limits;
     let time_limit = invocation.timeout_seconds.map_or(limits.default_timeout, Duration::from_secs);
     if time_limit.is_zero() || time_limit > limits.max_timeout {
-        let max = limits.max_timeout.as_secs();
+        let max = limits.max_timeout.as_secs_f64();
         return Err(format!(
             "Invalid arguments: timeout_seconds must be from 1 to max_timeout, which is {max}."
         ));

@@ -75,7 +75,10 @@ impl View for Training {
         }
         let Preamble { system, tools, .. } = &self.preamble;
         if !system.is_empty() {
-            messages.insert(0, json!({"role": "system", "content": system}));
+            // As in a request, the history's own system message joins the prompt.
+            let own = messages[0]["content"].as_str().filter(|_| messages[0]["role"] == "system");
+            let content = [system.as_str()].into_iter().chain(own).collect::<Vec<_>>().join("\n\n");
+            messages.splice(..usize::from(own.is_some()), [json!({"role": "system", "content": content})]);
         }
 
         let mut example = json!({"messages": messages});

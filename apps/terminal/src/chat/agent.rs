@@ -28,7 +28,7 @@ impl Talk {
             let found =
                 self.conversation.client.admin().get_agent(GetAgentRequest { name, version: 0 }).await?;
             let agent = found.into_inner().agent.context("the server gave no agent")?;
-            self.conversation = self.conversation.with_agent(&self.options, agent)?;
+            self.conversation = self.conversation.with_agent(&self.options, agent).await?;
         }
 
         let system_prompt = change.system_prompt.filter(|prompt| !prompt.is_empty());
@@ -60,7 +60,7 @@ impl Talk {
             output::note("That is the server and the model already, so the history is kept.");
             return Ok(());
         };
-        let changed = self.conversation.with_agent(&self.options, agent)?;
+        let changed = self.conversation.with_agent(&self.options, agent).await?;
         let cleared_seq = self.clear_context().await?;
 
         let system_prompt = self.conversation.run_options.system_prompt.take();

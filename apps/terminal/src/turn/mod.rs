@@ -113,9 +113,11 @@ impl Conversation {
     }
 
     /// The same session with another agent, which becomes the session's with the next message.
-    pub fn with_agent(&self, options: &Options, agent: Agent) -> Result<Conversation> {
+    pub async fn with_agent(&self, options: &Options, agent: Agent) -> Result<Conversation> {
         let (client, session_id) = (self.client.clone(), self.session_id.clone());
-        let changed = Conversation::new(options, &options.folder()?, client, session_id, agent, &[])?;
+        let of_sub_agents = agent::client_tools_below(&client, &agent).await?;
+        let changed =
+            Conversation::new(options, &options.folder()?, client, session_id, agent, &of_sub_agents)?;
         changed.attendant.always_allowed.replace(self.attendant.always_allowed.borrow().clone());
         Ok(changed)
     }

@@ -127,6 +127,14 @@ pub(crate) fn is_sent(file: &Artifact) -> bool {
     image_link(file).is_some() || inline_bytes(file).is_some_and(|bytes| is_shown(file, &bytes, bytes.len()))
 }
 
+/// Whether a file is sent as an image, or says that it is one while its bytes are not at hand.
+pub(crate) fn is_image(file: &Artifact) -> bool {
+    match inline_bytes(file) {
+        Some(bytes) => signed_image_type(file, &bytes).is_some(),
+        None => file.media_type.starts_with("image/"),
+    }
+}
+
 /// Whether a file is sent as a PDF, going by its first bytes and its size.
 pub(crate) fn is_document(head: &[u8], size_bytes: usize) -> bool {
     head.starts_with(b"%PDF-") && size_bytes <= MAX_DOCUMENT_BYTES
@@ -149,11 +157,7 @@ fn inline<'a>(file: &'a Artifact, bytes: &[u8]) -> Option<Input<'a>> {
         return Some(Input::Document { name, base64: STANDARD.encode(bytes) });
     }
 
-    // Some signatures are plain letters, with which a text can begin too.
-    let is_prose =
-        || !file.media_type.starts_with("image/") && !bytes.contains(&0) && str::from_utf8(bytes).is_ok();
-
-    if let Some(media_type) = image_type(bytes).filter(|_| !is_prose()) {
+    if let Some(media_type) = signed_image_type(file, bytes) {
         let image = || Input::Image(Image::Inline { media_type, base64: STANDARD.encode(bytes) });
         return (bytes.len() <= MAX_IMAGE_BYTES).then(image);
     }
@@ -161,6 +165,13 @@ fn inline<'a>(file: &'a Artifact, bytes: &[u8]) -> Option<Input<'a>> {
     is_text(file).then(|| {
         Input::Text(format!("[File: {}]\n{}", describe(file), String::from_utf8_lossy(bytes)).into())
     })
+}
+
+/// Some signatures are plain letters, with which a text can begin too.
+fn signed_image_type(file: &Artifact, bytes: &[u8]) -> Option<&'static str> {
+    let is_prose =
+        || !file.media_type.starts_with("image/") && !bytes.contains(&0) && str::from_utf8(bytes).is_ok();
+    image_type(bytes).filter(|_| !is_prose())
 }
 
 fn is_text(file: &Artifact) -> bool {
@@ -187,5 +198,21 @@ fn image_type(bytes: &[u8]) -> Option<&'static str> {
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_image_is_known_by_its_bytes_whatever_its_stated_type() {
+        let file = |media_type: &str, bytes: &'static [u8]| Artifact {
+            media_type: media_type.into(),
+            location: Some(Location::Content(bytes.into())),
+            ..Artifact::default()
+        };
+        assert!(is_image(&file("application/octet-stream", b"\x89PNG\r\n")));
+        assert!(!is_image(&file("text/plain", b"GIF89a is a format")));
     }
 }

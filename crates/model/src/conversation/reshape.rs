@@ -4,9 +4,8 @@ use std::mem;
 
 use serde_json::json;
 use turnlog_proto::v1::Artifact;
-use turnlog_proto::v1::artifact::Location;
 
-use super::files::{reference, sent_image_type};
+use super::files::{is_image, reference};
 use super::{Call, Conversation, Entry, EntryBody, Output, Piece};
 
 impl Conversation {
@@ -107,13 +106,6 @@ impl Conversation {
 
     fn entries_before(&mut self, seq: u64) -> impl Iterator<Item = &mut Entry> {
         self.entries.iter_mut().take_while(move |entry| entry.seq < seq)
-    }
-}
-
-fn is_image(file: &Artifact) -> bool {
-    match &file.location {
-        Some(Location::Content(bytes)) => sent_image_type(file, bytes, bytes.len()).is_some(),
-        _ => file.media_type.starts_with("image/"),
     }
 }
 

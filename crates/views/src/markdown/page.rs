@@ -93,7 +93,7 @@ fn is_self_contained(text: &str) -> bool {
                 open_fence = None
             }
             Some(_) => {}
-            None if content.starts_with('<') || content.trim_matches(['#', '*', ' ']) == "User" => {
+            None if content.starts_with('<') || names_speaker(content) => {
                 return false;
             }
             None if fence.is_empty() => {}
@@ -102,6 +102,13 @@ fn is_self_contained(text: &str) -> bool {
         }
     }
     open_fence.is_none()
+}
+
+/// Whether a line looks like the heading of a speaker's words.
+fn names_speaker(line: &str) -> bool {
+    let name = line.trim_matches(['#', '*', ' ']);
+    let is_named_assistant = name.starts_with("Assistant (") && name.ends_with(')');
+    matches!(name, "User" | "System" | "Assistant") || is_named_assistant || line.trim_end() == "### Task"
 }
 
 fn leading_fence(line: &str) -> &str {
