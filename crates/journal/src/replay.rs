@@ -16,7 +16,7 @@ use turnlog_core::{Fault, Reason};
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Event, Part};
 use turnlog_quotas::{Reservation, Work};
-use turnlog_store::{SessionRef, Store};
+use turnlog_store::{SessionRef, ShortLog, Store, Stretch};
 
 use crate::Journal;
 
@@ -29,13 +29,13 @@ type Batches = mpsc::Receiver<Result<Batch, Fault>>;
 
 /// A stretch of one session's log.
 pub struct Replay {
-    unread: Stretch,
+    unread: Unread,
     batch: Option<Batch>,
     reading: Option<(Batches, AbortOnDropHandle<()>)>,
 }
 
 #[derive(Clone)]
-struct Stretch {
+struct Unread {
     store: Store,
     work: Work,
     session: SessionRef,
@@ -56,16 +56,20 @@ impl Journal {
     /// The events after `after_seq`, up to `through_seq`, which must not lie past the head.
     pub fn replay(&self, work: &Work, session: SessionRef, after_seq: u64, through_seq: u64) -> Replay {
         let (store, work) = (self.store.clone(), work.clone());
-        let unread = Stretch {
-            store,
-            work,
-            session,
-            after_seq,
-            through_seq,
-            anchor_time_us: None,
-            is_anchored: false,
-        };
+        let unread =
+            Unread { store, work, session, after_seq, through_seq, anchor_time_us: None, is_anchored: false };
         Replay { unread, batch: None, reading: None }
+    }
+
+    /// Short stretches of many logs of the work's tenant, in one read. Keep the reservation until each has been unpacked.
+    #[allow(clippy::disallowed_methods, reason = "this is the one reader")]
+    pub async fn replay_short(
+        &self,
+        work: &Work,
+        stretches: &[Stretch],
+    ) -> Result<(Vec<ShortLog>, Reservation), Fault> {
+        let memory = work.reserve(READ_BYTES + stretches.len() * ShortLog::MAX_BYTES).await?;
+        Ok((self.store.read_short_logs(work.tenant(), stretches).await?, memory))
     }
 }
 
@@ -109,7 +113,7 @@ impl Replay {
     }
 }
 
-impl Stretch {
+impl Unread {
     async fn send(self, batches: mpsc::Sender<Result<Batch, Fault>>) {
         match self.read().await {
             Ok(read) => {

@@ -68,12 +68,13 @@ pub use identity_providers::ProviderStanding;
 pub use inspection::Inspection;
 pub use keys::{KeyRef, KeyStanding, token_signer};
 pub use ledger::{UsageKey, UsageRow};
+pub use log::{ShortLog, Stretch};
 pub use notes::{NoteContext, NotePosition};
 pub use page::{Page, SeqPage, page_size};
 pub use quotas::Standing;
 pub use read_models::{
-    Candidate, Digest, MessagePosition, MessageRow, Projection, Rebuild, RunPosition, RunSummary, Search,
-    SessionPosition, StatisticKey, Step, Unindexed,
+    Candidate, Cursor, Digest, MessagePosition, MessageRow, Projection, Rebuild, RunPosition, RunSummary,
+    Search, SessionPosition, StatisticKey, Step, Unindexed,
 };
 pub use seal::Unsealed;
 pub use segment::StoredRow;

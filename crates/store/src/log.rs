@@ -1,9 +1,11 @@
 //! Reading the log. A stretch of it is read only by the journal's `Replay`, which has the memory for it.
 
+use turnlog_core::TenantId;
 use turnlog_proto::v1::{Event, Feedback};
+use uuid::Uuid;
 
 use crate::segment::{Columns, StoredRow};
-use crate::{Error, Result, SessionRef, Store, to_sql};
+use crate::{Error, Result, SessionRef, Store, column, to_sql};
 
 /// A read takes no further row once it has this much. With the largest row, and the seq and time that each
 /// event gains, the result stays under the 4 MiB that a gRPC client takes by default.
@@ -12,6 +14,62 @@ const READ_ROWS: i64 = 1_024;
 /// Nor a row that begins this many events on. Postgres reads the rows before it adds up their sizes, so this keeps it
 /// from reading many more than fit.
 const READ_EVENTS: u64 = 2_048;
+
+/// The events of a session after one seq, up to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch {
+    /// The session.
+    pub session_uuid: Uuid,
+    /// The seq before the first.
+    pub after_seq: u64,
+    /// The seq of the last, which must not lie past the head.
+    pub through_seq: u64,
+}
+
+/// What was read of one stretch among many. It stays encoded until it is asked for.
+#[derive(Debug)]
+pub struct ShortLog {
+    stretch: Stretch,
+    rows: Vec<StoredRow>,
+}
+
+impl ShortLog {
+    /// The most that one holds.
+    pub const MAX_BYTES: usize = 256 * 1_024;
+
+    /// The whole stretch, unless it is too long or is damaged. A read of it alone then tells which.
+    pub fn events(self) -> Option<Vec<Event>> {
+        let Stretch { after_seq, through_seq, .. } = self.stretch;
+        let events = unpack(self.rows, after_seq, through_seq).ok()?;
+        let is_whole =
+            after_seq + events.len() as u64 >= through_seq && first_missing(&events, after_seq).is_none();
+        is_whole.then_some(events)
+    }
+}
+
+/// The events of these rows that lie in a stretch, until there are enough for one read.
+fn unpack(stored: Vec<StoredRow>, after_seq: u64, through_seq: u64) -> Result<Vec<Event>> {
+    let mut events = Vec::with_capacity(through_seq.saturating_sub(after_seq).min(READ_EVENTS) as usize);
+    let mut read_bytes = 0;
+
+    for stored in stored {
+        if read_bytes >= READ_BYTES {
+            break;
+        }
+        for row in stored.open()? {
+            if after_seq < row.last_seq && row.first_seq <= through_seq && read_bytes < READ_BYTES {
+                read_bytes += row.events.len();
+                row.unpack_onto(&mut events)?;
+            }
+        }
+    }
+    events.retain(|event| after_seq < event.seq && event.seq <= through_seq);
+    Ok(events)
+}
+
+fn first_missing(events: &[Event], after_seq: u64) -> Option<u64> {
+    (after_seq + 1..).zip(events).find(|(seq, event)| event.seq != *seq).map(|(seq, _)| seq)
+}
 
 impl Store {
     /// The next events after `after_seq`, up to `through_seq`, which must not lie past the head.
@@ -28,28 +86,21 @@ impl Store {
         }
 
         let stored = self.stored_rows(session, after_seq + 1, through_seq, READ_BYTES).await?;
-        let mut events = Vec::with_capacity((through_seq - after_seq).min(READ_EVENTS) as usize);
-        let mut read_bytes = 0;
+        let events = unpack(stored, after_seq, through_seq)?;
 
-        for stored in stored {
-            if read_bytes >= READ_BYTES {
-                break;
-            }
-            for row in stored.open()? {
-                if after_seq < row.last_seq && row.first_seq <= through_seq && read_bytes < READ_BYTES {
-                    read_bytes += row.events.len();
-                    row.unpack_onto(&mut events)?;
-                }
-            }
-        }
-        events.retain(|event| after_seq < event.seq && event.seq <= through_seq);
-
-        let first_missing = (after_seq + 1..).zip(&events).find(|(seq, event)| event.seq != *seq);
-        match first_missing {
-            Some((seq, _)) => Err(self.explain_hole(session, seq).await),
+        match first_missing(&events, after_seq) {
+            Some(seq) => Err(self.explain_hole(session, seq).await),
             None if events.is_empty() => Err(self.explain_hole(session, after_seq + 1).await),
             None => Ok(events),
         }
+    }
+
+    /// Reads stretches of many logs of a tenant in one statement, and at most [`ShortLog::MAX_BYTES`] of each.
+    pub async fn read_short_logs(&self, tenant: TenantId, stretches: &[Stretch]) -> Result<Vec<ShortLog>> {
+        let max_row_bytes = ShortLog::MAX_BYTES / 4;
+        let rows =
+            self.read_rows(tenant, stretches, ShortLog::MAX_BYTES - max_row_bytes, max_row_bytes).await?;
+        Ok(stretches.iter().zip(rows).map(|(&stretch, rows)| ShortLog { stretch, rows }).collect())
     }
 
     /// The rows from the one that holds `first_seq`, until they reach `through_seq` or about `enough_bytes`.
@@ -62,36 +113,50 @@ impl Store {
         through_seq: u64,
         enough_bytes: usize,
     ) -> Result<Vec<StoredRow>> {
-        // The first row is not found by `max`, for which the planner may scan all of a session's rows, as it
-        // underestimates them. A segment counts for about what it opens to.
-        let rows = sqlx::query_as::<_, Columns>(
-            "SELECT first_seq, last_seq, commit_time_us, format, events
-             FROM (
-                 SELECT *, sum(size) OVER (ORDER BY first_seq ROWS UNBOUNDED PRECEDING) - size AS bytes_before
-                 FROM log, LATERAL (
-                     SELECT octet_length(events) * CASE WHEN format = 1 THEN 1 ELSE 4 END AS size
-                 ) AS opened
-                 WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $4
-                   AND first_seq >= (
-                       SELECT first_seq FROM log
-                       WHERE tenant_id = $1 AND session_uuid = $2 AND first_seq <= $3
-                       ORDER BY first_seq DESC
-                       LIMIT 1
-                   )
-                 ORDER BY first_seq
-                 LIMIT $5
-             ) AS stretch
-             WHERE bytes_before < $6
-             ORDER BY first_seq",
-        )
-        .bind(session.tenant.0)
-        .bind(session.uuid)
-        .bind(to_sql(first_seq))
-        .bind(to_sql(through_seq.min(first_seq.saturating_add(READ_EVENTS - 1))))
-        .bind(READ_ROWS)
-        .bind(to_sql(enough_bytes as u64));
+        let stretch =
+            Stretch { session_uuid: session.uuid, after_seq: first_seq.saturating_sub(1), through_seq };
+        Ok(self
+            .read_rows(session.tenant, &[stretch], enough_bytes, usize::MAX)
+            .await?
+            .pop()
+            .unwrap_or_default())
+    }
 
-        Ok(rows.fetch_all(&self.pool).await?.into_iter().map(StoredRow::from).collect())
+    /// The rows of each stretch, less those that are larger than `max_row_bytes`.
+    async fn read_rows(
+        &self,
+        tenant: TenantId,
+        stretches: &[Stretch],
+        enough_bytes: usize,
+        max_row_bytes: usize,
+    ) -> Result<Vec<Vec<StoredRow>>> {
+        type Arrays = (i64, Vec<i64>, Vec<i64>, Vec<i64>, Vec<i16>, Vec<Vec<u8>>);
+        let last_seq =
+            |stretch: &Stretch| stretch.through_seq.min(stretch.after_seq.saturating_add(READ_EVENTS));
+
+        let query = sqlx::query_as::<_, Arrays>(include_str!("log.sql"))
+            .bind(tenant.0)
+            .bind(column(stretches, |stretch| stretch.session_uuid))
+            .bind(column(stretches, |stretch| to_sql(stretch.after_seq + 1)))
+            .bind(column(stretches, |stretch| to_sql(last_seq(stretch))))
+            .bind(READ_ROWS)
+            .bind(to_sql(enough_bytes as u64))
+            .bind(to_sql(max_row_bytes as u64));
+
+        let mut rows = vec![Vec::new(); stretches.len()];
+        for (place, first_seqs, last_seqs, times_us, formats, events) in query.fetch_all(&self.pool).await? {
+            let row = |(index, events)| {
+                StoredRow::from((
+                    first_seqs[index],
+                    last_seqs[index],
+                    times_us[index],
+                    formats[index],
+                    events,
+                ))
+            };
+            rows[place as usize - 1] = events.into_iter().enumerate().map(row).collect();
+        }
+        Ok(rows)
     }
 
     /// The event at `seq`, which must be in the log.

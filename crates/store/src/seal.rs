@@ -70,17 +70,22 @@ impl Store {
 
     /// Seals the session's log through the last of these runs.
     pub async fn seal(&self, runs: &Unsealed) -> Result<()> {
-        let mut through_seq = 0;
+        let (mut first_seq, mut through_seq) = (u64::MAX, 0);
         for record in &runs.records {
-            through_seq = through_seq.max(RunRecord::decode(&record[..])?.run.map_or(0, |run| run.last_seq));
+            let run = RunRecord::decode(&record[..])?.run.unwrap_or_default();
+            (first_seq, through_seq) = (first_seq.min(run.first_seq), through_seq.max(run.last_seq));
         }
 
-        let mut sealed_seq = self.sealed_seq(runs.session, through_seq).await?;
+        // The segments nearly always end where the runs begin, and a search from there reads none of the runs' rows.
+        let mut sealed_seq = self.sealed_seq(runs.session, first_seq).await?;
         while sealed_seq < through_seq {
             let rows = self.rows_to_seal(runs.session, sealed_seq, through_seq).await?;
             if rows.is_empty() {
-                // A rival has sealed them.
-                return Ok(());
+                let further_seq = self.sealed_seq(runs.session, through_seq).await?;
+                if further_seq <= std::mem::replace(&mut sealed_seq, further_seq) {
+                    return Ok(());
+                }
+                continue;
             }
 
             let segment = StoredRow::seal(&rows)?;
@@ -169,11 +174,13 @@ impl Store {
         Ok(swapped.fetch_one(&self.pool).await?)
     }
 
-    /// A run that has been written since it was claimed has more to seal, and stays due.
+    /// A run that has been written since it was claimed has more to seal, and stays due. So does one whose mark is lost
+    /// in a crash.
     async fn mark_sealed(&self, runs: &Unsealed) -> Result<()> {
         sqlx::query(
             "UPDATE runs
              SET unsealed_since_us = NULL
+             FROM set_config('synchronous_commit', 'off', true)
              WHERE ctid = ANY (array(
                  SELECT locked.ctid
                  FROM unnest((SELECT $3::text[])) AS claimed (run_id), LATERAL (

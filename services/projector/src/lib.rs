@@ -2,6 +2,7 @@
 
 mod activity;
 mod backlog;
+mod batch;
 mod browser;
 mod checkpoints;
 mod compute;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem;
 
 use turnlog_core::Fault;
-use turnlog_history::{History, held_bytes, is_discardable};
+use turnlog_history::{History, held_bytes, is_discardable, is_placeholder};
 use turnlog_model::context::is_cut;
 use turnlog_proto::internal::HistoryCheckpoint;
 use turnlog_proto::v1::event::Body;
@@ -20,6 +20,8 @@ pub(crate) const VERSION: u32 = 4;
 
 /// A checkpoint is kept at the first moment after this many events at which no run is open.
 const KEPT_EVERY_EVENTS: u64 = 2_048;
+/// A tail of deltas is saved once it is this long, so that polling a long answer does not grow dearer.
+const TAIL_EVENTS: u64 = 4_096;
 /// A long stretch is taken in steps of at least this size, which bounds memory.
 const STEP_BYTES: usize = 512 * 1_024;
 /// A step clones and encodes what the history holds.
@@ -72,6 +74,9 @@ pub(crate) struct Projected {
     pub has_saved: bool,
     /// It has passed a compaction or a clear.
     pub has_cut: bool,
+    /// What they lack is more than deltas that a reader can lay over them.
+    lacks_notable: bool,
+    unsaved_count: u64,
     /// A fork's log is a copy up to here.
     inherited_seq: u64,
     is_recreated: bool,
@@ -102,6 +107,8 @@ impl Projected {
             history,
             has_saved: false,
             has_cut: false,
+            lacks_notable: false,
+            unsaved_count: 0,
             inherited_seq: stored.header.forked_from.as_ref().map_or(0, |origin| origin.seq),
             is_recreated: stored.header.recreate_time_us > 0,
             activity,
@@ -116,6 +123,10 @@ impl Projected {
 
     pub async fn apply(&mut self, event: &Event) -> Result<(), Fault> {
         self.steps.add(event).await?;
+        // A reader lays deltas only over the messages that are stored.
+        self.lacks_notable |= !event.is_delta() || self.history.open_item(event).is_some_and(is_placeholder);
+        self.unsaved_count += 1;
+
         match event.seq > self.inherited_seq {
             true => self.activity.apply(&mut self.history, event),
             false => self.history.apply(event),
@@ -131,12 +142,16 @@ impl Projected {
         Ok(())
     }
 
+    pub fn is_worth_saving(&self) -> bool {
+        self.lacks_notable || self.unsaved_count >= TAIL_EVENTS
+    }
+
     /// What the read models lack, which they are from now on taken to have.
     pub fn take_projection(&mut self) -> Projection {
         let changes = self.history.take_changes();
         let summary = self.history.session();
         self.steps.begin_next(&self.history);
-        self.has_saved = true;
+        (self.has_saved, self.lacks_notable, self.unsaved_count) = (true, false, 0);
 
         let (runs, steps) = self.activity.take_changes();
 

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use turnlog_core::{Fault, Reason, SessionKey};
-use turnlog_history::is_placeholder;
 use turnlog_journal::Artifacts;
 use turnlog_quotas::Work;
 use turnlog_store::{Rebuild, SessionRef, StoredSession};
@@ -16,8 +15,6 @@ use crate::Projector;
 use crate::fetch::fetch;
 use crate::projected::{Projected, VERSION, beginning};
 
-/// A tail of deltas is saved once it is this long, so that polling a long answer does not grow dearer.
-const TAIL_EVENTS: u64 = 4_096;
 /// How long a query waits for read models of an older version to be remade, before it takes them as they are.
 const REMAKE_PATIENCE: Duration = Duration::from_secs(10);
 const REMAKE_POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -114,22 +111,18 @@ impl Projector {
     ) -> Result<Progress, Fault> {
         let &StoredSession { session, head_seq, .. } = stored;
         let mut replay = self.journal.replay(work, session, projected.saved.head_seq, head_seq);
-        let mut is_notable = false;
 
         while let Some(mut event) = replay.next().await? {
             if event.body.is_none() {
                 return Ok(Progress::Newer);
             }
             let _payloads = self.journal.resolve(work, &mut event, Artifacts::Referenced).await?;
-            // A reader lays deltas only over the messages that are stored.
-            is_notable |= projected.history.open_item(&event).is_some_and(is_placeholder);
             projected.apply(&event).await?;
 
-            // A rebuild must not leave the cursor short of where it found it.
-            is_notable |= !event.is_delta() || rebuild.is_some();
             let (seq, is_last) = (event.seq, event.seq == head_seq);
             drop(event);
-            let is_worth_saving = is_notable || seq - projected.saved.head_seq >= TAIL_EVENTS;
+            // A rebuild must not leave the cursor short of where it found it.
+            let is_worth_saving = projected.is_worth_saving() || rebuild.is_some();
             if !is_worth_saving || !(is_last || projected.steps.is_due()) {
                 continue;
             }
@@ -137,13 +130,17 @@ impl Projector {
             let projection = projected.take_projection();
             let has_moved = match &mut rebuild {
                 Some(rebuild) => rebuild.save_projection(session, &projection).await?,
-                None => self.host.store.save_projection(session, &projection).await?,
+                None => !self
+                    .host
+                    .store
+                    .save_projections(session.tenant, &[(session.uuid, projection)])
+                    .await?
+                    .is_empty(),
             };
             if !has_moved {
                 return Ok(Progress::Overtaken);
             }
 
-            is_notable = false;
             if rebuild.is_none() && std::mem::take(&mut projected.has_cut) {
                 self.cut_sessions.add(session, seq);
             }

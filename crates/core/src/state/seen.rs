@@ -6,8 +6,11 @@
 use std::collections::BTreeMap;
 
 use prost::Message;
-use turnlog_proto::v1::Event;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use turnlog_proto::v1::event::Body;
+use turnlog_proto::v1::item_updated::Change;
+use turnlog_proto::v1::part::Content;
+use turnlog_proto::v1::{Event, ItemUpdated, Part};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
 /// What one event costs here, with its share of the tree.
 const ENTRY_BYTES: usize = 72;
@@ -78,6 +81,16 @@ fn key(event_id: &str) -> u128 {
 
 /// A hash of all that a retry must repeat, which leaves out the times and the seq.
 fn fingerprint(event: &Event) -> u64 {
+    // Most events are a piece of text, whose few fields are hashed as they lie.
+    if let (None, Some(Body::ItemUpdated(ItemUpdated { item_id, kind, change: Some(Change::Append(part)) }))) =
+        (&event.source, &event.body)
+        && let Part { part_id, content: Some(Content::Text(text)), provider_data: None, overflow: None } =
+            part
+    {
+        let hash = |seed, field: &String| xxh3_64_with_seed(field.as_bytes(), seed);
+        return [item_id, part_id, &event.scope_id, text].into_iter().fold(*kind as u64, hash);
+    }
+
     let mut bytes = Vec::with_capacity(256);
     if let Some(body) = &event.body {
         crate::settle::unsettled(body).as_ref().unwrap_or(body).encode(&mut bytes);

@@ -43,8 +43,19 @@ impl GrpcMessages {
     /// The body of a call that streams. A message's memory is held until the next is asked for.
     pub fn into_body(self) -> Body {
         Body::from_stream(stream::try_unfold(self, |mut messages| async move {
-            Ok::<_, Status>(messages.next().await?.map(|message| (message, messages)))
+            Ok::<_, Status>(messages.next_few().await?.map(|few| (few, messages)))
         }))
+    }
+
+    /// The small messages that are at hand, or else the next one.
+    async fn next_few(&mut self) -> Result<Option<Bytes>, Status> {
+        let mut end = 0;
+        while let Some(size_bytes) = self.unread.get(end..).and_then(prefixed_bytes)
+            && end + PREFIX_BYTES + size_bytes <= self.unread.len().min(SMALL_BYTES)
+        {
+            end += PREFIX_BYTES + size_bytes;
+        }
+        if end > 0 { Ok(Some(self.unread.split_to(end).freeze())) } else { self.next().await }
     }
 
     /// The next message with its prefix. One that is cut short is given as it is, for tonic to refuse.
@@ -74,10 +85,7 @@ impl GrpcMessages {
     }
 
     fn announced_bytes(&self) -> Result<Option<usize>, Status> {
-        let Some(&[_compressed, ref length @ ..]) = self.unread.first_chunk::<PREFIX_BYTES>() else {
-            return Ok(None);
-        };
-        let size_bytes = u32::from_be_bytes(*length) as usize;
+        let Some(size_bytes) = prefixed_bytes(&self.unread) else { return Ok(None) };
         self.limit.check("the message's size", size_bytes)?;
         Ok(Some(PREFIX_BYTES + size_bytes))
     }
@@ -90,6 +98,12 @@ impl GrpcMessages {
         let decoded_bytes = Upload::COPIES * size_bytes + weighing.await?;
         Ok(self.upload.memory.admit(self.largest_bytes.max(decoded_bytes)).await?)
     }
+}
+
+/// The size that a message's prefix announces.
+fn prefixed_bytes(bytes: &[u8]) -> Option<usize> {
+    let [_compressed, length @ ..] = bytes.first_chunk::<PREFIX_BYTES>()?;
+    Some(u32::from_be_bytes(*length) as usize)
 }
 
 /// About what the fields of a message take once decoded, beyond their content. An empty event is two bytes on the

@@ -1,6 +1,7 @@
 //! What is kept of runs and their steps, to search and count them across sessions.
 
-use crate::{Connection, Projection, Result, SessionRef, column};
+use super::batch::Batch;
+use crate::{Connection, Result, column};
 
 /// A row of `run_summaries`.
 #[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
@@ -63,47 +64,46 @@ impl Step {
     }
 }
 
-pub(super) async fn write_activity(
-    connection: &mut Connection,
-    session: SessionRef,
-    projection: &Projection,
-) -> Result<()> {
-    let Projection { runs, steps, .. } = projection;
-    let keyed = |statement| sqlx::query(statement).bind(session.tenant.0).bind(session.uuid);
-
-    if projection.disowns_usage {
+pub(super) async fn write_activity(connection: &mut Connection, batch: &Batch<'_>) -> Result<()> {
+    for (session, _) in batch.each().filter(|(_, projection)| projection.disowns_usage) {
         let disown = "
             WITH runs AS (DELETE FROM run_summaries WHERE tenant_id = $1 AND session_uuid = $2)
             DELETE FROM steps WHERE tenant_id = $1 AND session_uuid = $2";
-        keyed(disown).execute(&mut *connection).await?;
+        batch.query(disown).bind(session.uuid).execute(&mut *connection).await?;
     }
+
+    let (run_uuids, runs) = batch.rows(|projection| &projection.runs);
+    let (step_uuids, steps) = batch.rows(|projection| &projection.steps);
     if runs.is_empty() && steps.is_empty() {
         return Ok(());
     }
 
-    keyed(include_str!("activity.sql"))
-        .bind(column(runs, |run| run.first_seq))
-        .bind(column(runs, |run| run.start_us))
-        .bind(column(runs, |run| run.duration_us))
-        .bind(column(runs, |run| run.token_count))
-        .bind(column(runs, |run| run.cost_usd))
-        .bind(column(runs, |run| run.status))
-        .bind(column(runs, |run| run.awaits_person))
-        .bind(column(runs, |run| run.run_id.as_str()))
-        .bind(column(runs, |run| run.agent.as_str()))
-        .bind(column(runs, |run| run.error_code.as_str()))
-        .bind(column(steps, |step| step.run_seq))
-        .bind(column(steps, |step| step.seq))
-        .bind(column(steps, |step| step.ordinal))
-        .bind(column(steps, |step| step.start_us))
-        .bind(column(steps, |step| step.duration_us))
-        .bind(column(steps, |step| step.first_token_us))
-        .bind(column(steps, |step| step.output_tokens))
-        .bind(column(steps, |step| step.count))
-        .bind(column(steps, |step| step.is_tool))
-        .bind(column(steps, |step| step.failed))
-        .bind(column(steps, |step| step.name.as_str()))
-        .bind(column(steps, |step| step.agent.as_str()))
+    batch
+        .query(include_str!("activity.sql"))
+        .bind(run_uuids)
+        .bind(column(&runs, |run| run.first_seq))
+        .bind(column(&runs, |run| run.start_us))
+        .bind(column(&runs, |run| run.duration_us))
+        .bind(column(&runs, |run| run.token_count))
+        .bind(column(&runs, |run| run.cost_usd))
+        .bind(column(&runs, |run| run.status))
+        .bind(column(&runs, |run| run.awaits_person))
+        .bind(column(&runs, |run| run.run_id.as_str()))
+        .bind(column(&runs, |run| run.agent.as_str()))
+        .bind(column(&runs, |run| run.error_code.as_str()))
+        .bind(column(&steps, |step| step.run_seq))
+        .bind(column(&steps, |step| step.seq))
+        .bind(column(&steps, |step| step.ordinal))
+        .bind(column(&steps, |step| step.start_us))
+        .bind(column(&steps, |step| step.duration_us))
+        .bind(column(&steps, |step| step.first_token_us))
+        .bind(column(&steps, |step| step.output_tokens))
+        .bind(column(&steps, |step| step.count))
+        .bind(column(&steps, |step| step.is_tool))
+        .bind(column(&steps, |step| step.failed))
+        .bind(column(&steps, |step| step.name.as_str()))
+        .bind(column(&steps, |step| step.agent.as_str()))
+        .bind(step_uuids)
         .execute(connection)
         .await?;
     Ok(())

@@ -119,7 +119,7 @@ impl Digest {
         Ok(digest)
     }
 
-    /// Does what [`crate::Store::save_projection`] does to the tables, and then the indexer with `terms_of`.
+    /// Does what [`crate::Store::save_projections`] does to the tables, and then the indexer with `terms_of`.
     pub fn apply(&mut self, projection: &Projection, terms_of: impl Fn(&Message) -> Vec<i32>) {
         let indexed = |entry: &Message| (entry.role, hash_terms(&terms_of(entry)));
         let Projection { summary, checkpoint, .. } = projection;

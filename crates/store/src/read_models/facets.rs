@@ -10,7 +10,8 @@ use turnlog_core::TenantId;
 use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Session, SessionFilter, SessionStatus, TimeRange};
 
-use crate::{Connection, Projection, Result, SessionRef, Store};
+use super::batch::Batch;
+use crate::{Connection, Projection, Result, Store};
 
 pub(crate) type Facet = [u8; 16];
 
@@ -96,32 +97,40 @@ pub(crate) fn bounds_us(range: Option<TimeRange>) -> (i64, i64) {
     (start_time.map_or(i64::MIN, to_micros), end_time.map_or(i64::MAX, to_micros))
 }
 
-pub(super) async fn write_facets(
-    connection: &mut Connection,
-    session: SessionRef,
-    projection: &Projection,
-) -> Result<()> {
-    let Projection { before, summary, .. } = projection;
-    let facts = facts_of(summary);
-    if before.create_time == summary.create_time && facts_of(before) == facts {
+pub(super) async fn write_facets(connection: &mut Connection, batch: &Batch<'_>) -> Result<()> {
+    let (changed_uuids, changed) = batch.rows(|Projection { before, summary, .. }| {
+        let facts = facts_of(summary);
+        let has_changed = before.create_time != summary.create_time || facts_of(before) != facts;
+        has_changed.then(|| (summary.create_time.map_or(0, to_micros), facets(&facts)))
+    });
+    if changed.is_empty() {
         return Ok(());
     }
 
-    sqlx::query(
-        "WITH gone AS (
-             DELETE FROM session_facets WHERE tenant_id = $1 AND session_uuid = $2 AND facet <> ALL ($4)
+    let rows = changed_uuids.iter().zip(changed);
+    let rows = rows
+        .flat_map(|(uuid, (time_us, facets))| facets.into_iter().map(move |facet| (*uuid, time_us, facet)));
+    let (uuids, times_us, facets): (Vec<_>, Vec<_>, Vec<_>) = rows.collect();
+
+    let query = batch.query(
+        "WITH given AS (
+             SELECT * FROM unnest($3::uuid[], $4::bigint[], $5::bytea[]) AS given (uuid, create_time_us, facet)
+         ),
+         gone AS (
+             DELETE FROM session_facets
+             WHERE ctid = ANY (array(
+                 SELECT held.ctid FROM unnest($2::uuid[]) AS changed (uuid), LATERAL (
+                     SELECT ctid, facet FROM session_facets WHERE tenant_id = $1 AND session_uuid = changed.uuid OFFSET 0
+                 ) AS held
+                 WHERE (changed.uuid, held.facet) NOT IN (SELECT uuid, facet FROM given)
+             ))
          )
          INSERT INTO session_facets AS held (tenant_id, session_uuid, create_time_us, facet)
-         SELECT $1, $2, $3, unnest($4::bytea[])
+         SELECT $1, * FROM given
          ON CONFLICT (tenant_id, session_uuid, facet)
-             DO UPDATE SET create_time_us = $3 WHERE held.create_time_us <> $3",
-    )
-    .bind(session.tenant.0)
-    .bind(session.uuid)
-    .bind(summary.create_time.map_or(0, to_micros))
-    .bind(facets(&facts))
-    .execute(connection)
-    .await?;
+             DO UPDATE SET create_time_us = excluded.create_time_us WHERE held.create_time_us <> excluded.create_time_us",
+    );
+    query.bind(changed_uuids).bind(uuids).bind(times_us).bind(facets).execute(connection).await?;
     Ok(())
 }
 

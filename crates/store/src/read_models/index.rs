@@ -6,8 +6,9 @@ use turnlog_proto::v1::{Message, MessageStatus, Part, Session, TitleSource};
 use uuid::Uuid;
 
 use super::MessageRow;
+use super::batch::Batch;
 use crate::page::check_first;
-use crate::{Connection, Page, Projection, Result, SessionRef, Store, column, to_sql};
+use crate::{Connection, Page, Projection, Result, Store, column, to_sql};
 
 /// Where the index has a session's title.
 pub(super) const TITLE_SEQ: i64 = 0;
@@ -117,24 +118,21 @@ impl Store {
     }
 }
 
-pub(super) async fn write_unindexed(
-    connection: &mut Connection,
-    session: SessionRef,
-    projection: &Projection,
-) -> Result<()> {
-    let Projection { before, summary, upserted, .. } = projection;
-    let messages = upserted.iter().filter(|row| is_searched(row)).map(|row| to_sql(row.message.seq));
-    let seqs: Vec<i64> =
-        messages.chain((searched_title(before) != searched_title(summary)).then_some(TITLE_SEQ)).collect();
+pub(super) async fn write_unindexed(connection: &mut Connection, batch: &Batch<'_>) -> Result<()> {
+    let (uuids, rows) = batch.rows(|Projection { before, summary, upserted, .. }| {
+        let messages = upserted.iter().filter(|row| is_searched(row)).map(|row| to_sql(row.message.seq));
+        let title = (searched_title(before) != searched_title(summary)).then_some(TITLE_SEQ);
+        messages.chain(title).map(|seq| (seq, to_sql(summary.head_seq)))
+    });
+    let (seqs, cursor_seqs): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
 
     if !seqs.is_empty() {
-        let query = sqlx::query(
+        let query = batch.query(
             "INSERT INTO unindexed (tenant_id, session_uuid, seq, cursor_seq)
-             SELECT $1, $2, unnest($3::bigint[]), $4
+             SELECT $1, * FROM unnest($2::uuid[], $3::bigint[], $4::bigint[])
              ON CONFLICT DO NOTHING",
         );
-        let query = query.bind(session.tenant.0).bind(session.uuid).bind(seqs).bind(to_sql(summary.head_seq));
-        query.execute(connection).await?;
+        query.bind(uuids).bind(seqs).bind(cursor_seqs).execute(connection).await?;
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! The read models. Only the projector uses them, and it can make them again from the log.
 
 mod activity;
+mod batch;
+mod cursors;
 mod digest;
 pub(crate) mod facets;
 mod feedback;
@@ -15,6 +17,7 @@ mod statistics;
 mod summaries;
 
 pub use activity::{RunSummary, Step};
+pub use cursors::Cursor;
 pub use digest::Digest;
 pub use index::Unindexed;
 pub use projection::{MessageRow, Projection};

@@ -1,27 +1,35 @@
-//! Moving a session's read models forward.
+//! Moving sessions' read models forward.
 
 use std::time::Duration;
 
 use prost::Message as _;
+use turnlog_core::TenantId;
 use turnlog_proto::internal::HistoryCheckpoint;
-use turnlog_proto::time::to_micros;
 use turnlog_proto::v1::{Feedback, Message, Rewound, Session};
+use uuid::Uuid;
 
 use super::activity::{RunSummary, Step, write_activity};
-use super::facets::{labels, write_facets};
+use super::batch::Batch;
+use super::cursors::{mark_projected, move_cursors};
+use super::facets::write_facets;
 use super::feedback::write_feedback;
 use super::index::write_unindexed;
 use super::rewinds::write_rewinds;
 use crate::checkpoints::write_history_checkpoints;
 use crate::column;
-use crate::deletion::hold_session;
 use crate::ledger::{UsageRow, write_usage};
-use crate::page::decode_sized;
 use crate::{Connection, Result, SessionRef, Store, to_sql};
 
 /// A crash may undo a projection, but then it also undoes the deletion from `unprojected`. The wait for a lock is
-/// short, so that the readers of a session whose projector has frozen wait without holding a connection.
-const BEGIN_PROJECTION: &str = "BEGIN; SET LOCAL synchronous_commit = off; SET LOCAL lock_timeout = '50ms'";
+/// short, so that the readers of a session whose projector has frozen wait without holding a connection. Planning
+/// the statements each time would cost more than running them.
+const BEGIN_PROJECTION: &str = "
+    BEGIN;
+    SET LOCAL synchronous_commit = off;
+    SET LOCAL lock_timeout = '50ms';
+    SET LOCAL plan_cache_mode = force_generic_plan;
+    SET LOCAL enable_seqscan = off;
+    SET LOCAL jit = off";
 const LOCKED_PAUSE: Duration = Duration::from_millis(200);
 
 /// What a stretch of a session's log did to its read models.
@@ -69,134 +77,93 @@ pub struct MessageRow {
 }
 
 impl Store {
-    /// Where the session's read models stand, if it has any. Past `max_bytes`, it fails as [`crate::Error::Oversize`].
-    pub async fn checkpoint(
+    /// Stores the projections of some of a tenant's sessions in one transaction, and gives the sessions that it moved on.
+    /// It leaves out any whose cursor another projector has moved first, and all if another is doing so now.
+    pub async fn save_projections(
         &self,
-        session: SessionRef,
-        max_bytes: usize,
-    ) -> Result<Option<HistoryCheckpoint>> {
-        let query = sqlx::query_as(
-            "SELECT octet_length(checkpoint), CASE WHEN octet_length(checkpoint) <= $3 THEN checkpoint END
-             FROM session_summaries
-             WHERE tenant_id = $1 AND session_uuid = $2",
-        );
-        let query = query.bind(session.tenant.0).bind(session.uuid).bind(to_sql(max_bytes as u64));
-        decode_sized(query.fetch_optional(&self.pool).await?)
-    }
-
-    /// Stores a projection, unless another projector has moved the cursor first or is doing so. Tells whether it did.
-    pub async fn save_projection(&self, session: SessionRef, projection: &Projection) -> Result<bool> {
+        tenant: TenantId,
+        projections: &[(Uuid, Projection)],
+    ) -> Result<Vec<Uuid>> {
+        let batch =
+            Batch { tenant, projections: column(projections, |(uuid, projection)| (*uuid, projection)) };
         let mut transaction = self.pool.begin_with(BEGIN_PROJECTION).await?;
 
-        match save(&mut transaction, session, projection).await {
+        match save(&mut transaction, batch).await {
             Err(error) if error.is_lock_timeout() => {
                 transaction.rollback().await?;
                 tokio::time::sleep(LOCKED_PAUSE).await;
-                Ok(false)
+                Ok(Vec::new())
             }
             saved => {
-                let has_moved = saved?;
+                let moved = saved?;
                 transaction.commit().await?;
-                Ok(has_moved)
+                Ok(moved)
             }
         }
     }
-
-    /// Notes that the read models already reflect the log through `seq`.
-    pub async fn mark_projected(&self, session: SessionRef, seq: u64) -> Result<()> {
-        mark_projected(&mut *self.pool.acquire().await?, session, seq).await
-    }
 }
 
-/// Writes nothing unless the cursor is still where the projection began. Tells whether it was.
-pub(super) async fn save(
-    connection: &mut Connection,
-    session: SessionRef,
-    projection: &Projection,
-) -> Result<bool> {
-    if !move_cursor(connection, session, projection).await? {
-        return Ok(false);
+/// Writes nothing for a session unless its cursor is still where its projection began. Gives those for which it was.
+pub(super) async fn save(connection: &mut Connection, mut batch: Batch<'_>) -> Result<Vec<Uuid>> {
+    let moved = move_cursors(connection, &batch).await?;
+    batch.projections.retain(|(uuid, _)| moved.contains(uuid));
+    if moved.is_empty() {
+        return Ok(moved);
     }
 
-    write_facets(connection, session, projection).await?;
-    write_messages(connection, session, projection).await?;
-    write_unindexed(connection, session, projection).await?;
-    write_activity(connection, session, projection).await?;
-    write_rewinds(connection, session, &projection.rewinds).await?;
-    write_feedback(connection, session, &projection.feedback).await?;
-    write_usage(connection, session, projection).await?;
-    write_history_checkpoints(connection, session, &projection.kept).await?;
-    mark_projected(connection, session, projection.summary.head_seq).await?;
-    Ok(true)
-}
+    write_facets(connection, &batch).await?;
+    write_messages(connection, &batch).await?;
+    write_unindexed(connection, &batch).await?;
+    write_activity(connection, &batch).await?;
 
-async fn move_cursor(
-    connection: &mut Connection,
-    session: SessionRef,
-    projection: &Projection,
-) -> Result<bool> {
-    // A deletion takes the summary, which stops every later projection. Only the first needs the session itself.
-    let is_first = projection.before.head_seq == 0;
-    if is_first && !hold_session(connection, session, &projection.summary.session_id).await? {
-        return Ok(false);
+    // Few stretches have any of these, so each session has statements of its own.
+    for (session, projection) in batch.each() {
+        remove_messages(connection, session, projection).await?;
+        write_rewinds(connection, session, &projection.rewinds).await?;
+        write_feedback(connection, session, &projection.feedback).await?;
+        write_usage(connection, session, projection).await?;
+        write_history_checkpoints(connection, session, &projection.kept).await?;
     }
 
-    let query = if is_first {
-        "INSERT INTO session_summaries
-             (tenant_id, session_uuid, cursor_seq, create_time_us, summary, checkpoint, session_id, update_time_us,
-              end_user, labels)
-         SELECT $1, $2, $4, $5, $6, $7, $8, $9, $10, $11 WHERE $3 = 0
-         ON CONFLICT DO NOTHING"
-    } else {
-        "UPDATE session_summaries
-         SET cursor_seq = $4, create_time_us = $5, summary = $6, checkpoint = $7, session_id = $8, update_time_us = $9,
-             end_user = $10, labels = $11
-         WHERE tenant_id = $1 AND session_uuid = $2 AND cursor_seq = $3"
-    };
-
-    let moved = sqlx::query(query)
-        .bind(session.tenant.0)
-        .bind(session.uuid)
-        .bind(to_sql(projection.before.head_seq))
-        .bind(to_sql(projection.summary.head_seq))
-        .bind(projection.summary.create_time.map_or(0, to_micros))
-        .bind(projection.summary.encode_to_vec())
-        .bind(projection.checkpoint.encode_to_vec())
-        .bind(&projection.summary.session_id)
-        .bind(projection.summary.update_time.map_or(0, to_micros))
-        .bind(&projection.summary.end_user)
-        .bind(labels(&projection.summary))
-        .execute(connection)
-        .await?;
-    Ok(moved.rows_affected() == 1)
+    let seqs = column(&batch.projections, |(uuid, projection)| (*uuid, projection.summary.head_seq));
+    mark_projected(connection, batch.tenant, &seqs).await?;
+    Ok(moved)
 }
 
-async fn write_messages(
-    connection: &mut Connection,
-    session: SessionRef,
-    projection: &Projection,
-) -> Result<()> {
-    let Projection { upserted, removed, discarded_runs, .. } = projection;
+async fn write_messages(connection: &mut Connection, batch: &Batch<'_>) -> Result<()> {
+    let (uuids, rows) = batch.rows(|projection| &projection.upserted);
+    if rows.is_empty() {
+        return Ok(());
+    }
 
-    if !upserted.is_empty() {
-        sqlx::query(
+    batch
+        .query(
             "INSERT INTO messages (tenant_id, session_uuid, seq, run_id, discardable, message, run_seq, rewind_seq)
-             SELECT $1, $2, * FROM unnest($3::bigint[], $4::text[], $5::bool[], $6::bytea[], $7::bigint[], $8::bigint[])
+             SELECT $1, * FROM unnest(
+                 $2::uuid[], $3::bigint[], $4::text[], $5::bool[], $6::bytea[], $7::bigint[], $8::bigint[]
+             )
              ON CONFLICT (tenant_id, session_uuid, seq)
                  DO UPDATE SET discardable = excluded.discardable, message = excluded.message,
                                rewind_seq = excluded.rewind_seq",
         )
-        .bind(session.tenant.0)
-        .bind(session.uuid)
-        .bind(column(upserted, |row| to_sql(row.message.seq)))
-        .bind(column(upserted, |row| row.message.run_id.as_str()))
-        .bind(column(upserted, |row| row.discardable))
-        .bind(column(upserted, |row| row.message.encode_to_vec()))
-        .bind(column(upserted, |row| to_sql(row.message.run_seq)))
-        .bind(column(upserted, |row| to_sql(row.rewind_seq)))
-        .execute(&mut *connection)
+        .bind(uuids)
+        .bind(column(&rows, |row| to_sql(row.message.seq)))
+        .bind(column(&rows, |row| row.message.run_id.as_str()))
+        .bind(column(&rows, |row| row.discardable))
+        .bind(column(&rows, |row| row.message.encode_to_vec()))
+        .bind(column(&rows, |row| to_sql(row.message.run_seq)))
+        .bind(column(&rows, |row| to_sql(row.rewind_seq)))
+        .execute(connection)
         .await?;
-    }
+    Ok(())
+}
+
+async fn remove_messages(
+    connection: &mut Connection,
+    session: SessionRef,
+    projection: &Projection,
+) -> Result<()> {
+    let Projection { removed, discarded_runs, .. } = projection;
 
     if !removed.is_empty() {
         sqlx::query("DELETE FROM messages WHERE tenant_id = $1 AND session_uuid = $2 AND seq = ANY($3)")
@@ -218,15 +185,5 @@ async fn write_messages(
         .execute(connection)
         .await?;
     }
-    Ok(())
-}
-
-async fn mark_projected(connection: &mut Connection, session: SessionRef, seq: u64) -> Result<()> {
-    sqlx::query("DELETE FROM unprojected WHERE tenant_id = $1 AND session_uuid = $2 AND seq <= $3")
-        .bind(session.tenant.0)
-        .bind(session.uuid)
-        .bind(to_sql(seq))
-        .execute(connection)
-        .await?;
     Ok(())
 }

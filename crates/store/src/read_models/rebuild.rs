@@ -3,6 +3,7 @@
 use turnlog_core::SessionKey;
 use uuid::Uuid;
 
+use super::batch::Batch;
 use super::projection::save;
 use crate::deletion::hold_session;
 use crate::sessions::stored_key;
@@ -80,9 +81,10 @@ impl Rebuild {
         Ok(())
     }
 
-    /// Like [`Store::save_projection`], but nobody sees it until [`Rebuild::finish`].
+    /// Like [`Store::save_projections`], but nobody sees it until [`Rebuild::finish`].
     pub async fn save_projection(&mut self, session: SessionRef, projection: &Projection) -> Result<bool> {
-        save(&mut self.transaction, session, projection).await
+        let batch = Batch { tenant: session.tenant, projections: vec![(session.uuid, projection)] };
+        Ok(!save(&mut self.transaction, batch).await?.is_empty())
     }
 
     /// Has the session no longer be set aside, once its whole log has been read.
