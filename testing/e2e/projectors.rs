@@ -50,6 +50,37 @@ async fn two_projectors_share_a_backlog_out() {
 }
 
 #[tokio::test]
+async fn sessions_that_are_projected_together_each_get_their_own_and_an_odd_one_holds_up_none() {
+    let (mut cluster, Tenant { client, .. }) = start().await;
+    let long = |round| {
+        (0..2_100).map(move |id| parse(json!({"eventId": format!("{round}.{id}"), "sessionUpdated": {}})))
+    };
+
+    for round in ["first", "second"] {
+        cluster.replica(Service::Projector, 0).kill().await;
+        for number in 0..12 {
+            let labels = json!({"round": round, format!("label-{}", number % 3): number.to_string()});
+            let mut events = vec![parse(json!({"eventId": round, "sessionUpdated": {"labels": labels}}))];
+            let answer = format!("{round} {number} ").repeat(if number == 5 { 200_000 } else { 1 });
+            events.extend(Producer::new(round).turn("Which?", &answer));
+            events.extend(long(round).filter(|_| number == 7));
+            client.append(&number.to_string(), events).await.unwrap();
+        }
+        cluster.restart(Service::Projector, 0).await.unwrap();
+        until_none(&cluster, "unprojected").await;
+        until_none(&cluster, "unindexed").await;
+        assert_sound(&cluster).await;
+    }
+
+    assert_eq!(count(&cluster, "messages").await, 12 * 4);
+    assert_eq!(
+        count(&cluster, "session_summaries WHERE labels = ARRAY['label-1=4', 'round=second']::bytea[]").await,
+        1
+    );
+    assert!(history(&client, "4").await.iter().map(text).eq(["Which?", "first 4 ", "Which?", "second 4 "]));
+}
+
+#[tokio::test]
 async fn read_models_of_an_older_version_are_remade_when_they_are_next_read() {
     let (cluster, Tenant { client, .. }) = start().await;
     client.append("s", Producer::new("r").turn("When?", "In May.")).await.unwrap();

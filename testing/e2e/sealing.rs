@@ -81,6 +81,19 @@ async fn a_sealed_log_reads_retries_and_forks_as_before() {
 }
 
 #[tokio::test]
+async fn a_run_whose_segments_are_there_but_whose_mark_was_lost_is_marked_again() {
+    let (cluster, tenant) = start().await;
+    append_in_threes(&tenant.client, &answer("long", 200, 4_000)).await;
+    seal(&cluster).await;
+
+    append_in_threes(&tenant.client, &answer("next", 2, 1)).await;
+    let before = log(&tenant.client, "s").await;
+    seal(&cluster).await;
+    assert_eq!(ask(&cluster, "SELECT count(*) FROM log WHERE format = 1").await, 0);
+    assert_eq!(log(&tenant.client, "s").await, before);
+}
+
+#[tokio::test]
 async fn two_reducers_seal_under_a_writer_and_readers() {
     let (cluster, tenant) = start_with(cluster().reducers(2).env("TURNLOG_SEAL_AFTER_MS", "0")).await;
     let client = &tenant.client;

@@ -5,7 +5,8 @@ use turnlog_core::{Fault, SessionKey};
 use turnlog_proto::internal::Append;
 use turnlog_proto::v1::{AppendRequest, AppendResponse, Event, Receipt};
 
-use crate::Journal;
+use crate::sender::encode;
+use crate::{Command, Journal};
 
 /// A larger batch goes as several commands, so that no one of them holds up a commit for long.
 const COMMAND_BYTES: usize = 2 * 1_024 * 1_024;
@@ -42,7 +43,8 @@ impl Journal {
                 request: Some(AppendRequest { events, ..request.clone() }),
                 dialect: dialect.into(),
             };
-            let done = self.send(key, append).await?;
+            let command = encode(append.into_kind());
+            let done = self.send_encoded::<Append>(key, command).await?;
 
             // The next batch expects the log as this one left it.
             let last_seq = done.receipts.last().map_or(0, |receipt| receipt.seq);

@@ -45,14 +45,16 @@ impl Journal {
         for artifact in event.parts_mut().iter_mut().filter_map(artifact) {
             match &artifact.location {
                 Some(Location::Content(content)) => {
-                    match self.store.put_event_file(tenant, content).await {
+                    match Box::pin(self.store.put_event_file(tenant, content)).await {
                         Ok(blob_id) => artifact.location = Some(Location::BlobId(blob_id)),
                         // Only this event is refused, so a stream goes on with its other sessions.
                         Err(error @ Error::BlobStore(_)) => return Ok(Err(error.into())),
                         Err(error) => return Err(error.into()),
                     }
                 }
-                Some(Location::BlobId(blob_id)) if !self.store.hold_blob(tenant, blob_id).await? => {
+                Some(Location::BlobId(blob_id))
+                    if !Box::pin(self.store.hold_blob(tenant, blob_id)).await? =>
+                {
                     return Ok(Err(
                         Reason::NotFound.because(format!("there is no blob {blob_id:.64}; upload it first"))
                     ));

@@ -1,7 +1,8 @@
 -- The rows of some stretches of log. Those of a stretch come as arrays, since a row of a result costs the server and
--- the client more than the delta in it.
+-- the client more than the delta in it. The subqueries hide the arguments from the planner, so that it keeps one plan.
 SELECT place, found.*
-FROM unnest($2::uuid[], $3::bigint[], $4::bigint[]) WITH ORDINALITY AS wanted (uuid, from_seq, through_seq, place),
+FROM unnest((SELECT $2::uuid[]), (SELECT $3::bigint[]), (SELECT $4::bigint[]))
+    WITH ORDINALITY AS wanted (uuid, from_seq, through_seq, place),
 LATERAL (
     SELECT array_agg(first_seq), array_agg(last_seq), array_agg(commit_time_us), array_agg(format), array_agg(events)
     FROM (
@@ -18,7 +19,7 @@ LATERAL (
                 LIMIT 1
             )
         ORDER BY first_seq
-        LIMIT $5
+        LIMIT (SELECT $5)
     ) AS stretch
     WHERE bytes_before < $6 AND size <= $7
     HAVING count(*) > 0

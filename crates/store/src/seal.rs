@@ -11,7 +11,7 @@ use turnlog_proto::internal::{LogRow, RunRecord};
 use uuid::Uuid;
 
 use crate::segment::StoredRow;
-use crate::{FORMAT, Result, SessionRef, Store, to_sql};
+use crate::{FORMAT, Pool, Result, SessionRef, Store, Workload, to_sql};
 
 /// A segment is opened whole to read any of it, so it takes no further row once it has this much.
 const SEGMENT_BYTES: usize = 256 * 1_024;
@@ -29,6 +29,11 @@ pub struct Unsealed {
 }
 
 impl Store {
+    /// A handle with connections of its own, which plan each of these statements once.
+    pub fn for_sealing(&self, max_connections: u32) -> Store {
+        Store { pool: Pool::new(&self.server, Workload::Seals, max_connections), ..self.clone() }
+    }
+
     /// Claims runs of any tenant that ended at least `age` ago. Unless they are sealed, they are due again after
     /// as long.
     pub async fn claim_unsealed(&self, age: Duration, max_runs: i64) -> Result<Vec<Unsealed>> {

@@ -11,7 +11,7 @@ const RUNS_PER_CLAIM: i64 = 256;
 const SESSIONS_AT_ONCE: u32 = 2;
 
 pub(crate) async fn sweep(store: Store, age: Duration) {
-    let store = &store.apart(SESSIONS_AT_ONCE);
+    let store = &store.for_sealing(SESSIONS_AT_ONCE);
 
     loop {
         // The host reports an outage, and the next sweep tries again.

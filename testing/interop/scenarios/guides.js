@@ -1,4 +1,4 @@
-// The guides' shell commands, run as they are written, each guide on a server of its own. Only ports and the model change.
+// The guides' shell commands, run as they are written, each guide on a server of its own. Only addresses and the model change.
 
 import assert from "node:assert/strict";
 import { cp, mkdir, readFile, readdir, symlink, writeFile } from "node:fs/promises";
@@ -7,6 +7,7 @@ import { after, test } from "node:test";
 
 import { eventually } from "../support/conversation.js";
 import { examples, freePort } from "../support/examples.js";
+import { Issuer } from "../support/issuer.js";
 import { Program } from "../support/program.js";
 import { program, scratchFolder, startServer } from "../support/server.js";
 
@@ -29,9 +30,11 @@ const SHOWN = {
   "openai.md": [/helper is now at version 1/],
   "changes.md": [/"type": ?"run\.completed"/, /127\.0\.0\.1:\d+\/hooks/],
   "statistics.md": [/\bbash\b/],
+  "sign-in.md": [/groups=ops/, /\bshop\b/],
 };
-/** The guides that other tests cover. Of `sign-in`, they run the same commands with a provider of their own. */
-const ELSEWHERE = ["install", "openai-agents", "langgraph", "claude-agent-sdk", "sign-in"];
+/** The guides that other tests cover. */
+const ELSEWHERE = ["install", "openai-agents", "langgraph", "claude-agent-sdk"];
+const ISSUER = "https://id.example.com";
 /** Installing, and the servers that the `example-` scenarios start. */
 const SKIPPED = /^(\.\/scripts\/dev|python3 -m venv|pip install|python examples\/webhooks|\(?cd examples\/chat).*$/gm;
 
@@ -48,7 +51,8 @@ for (const [name, shown] of Object.entries(SHOWN)) {
     if (name !== "erase-a-person.md") await fillWithSample(server);
 
     const blocks = [...(await readFile(join(guides, name), "utf8")).matchAll(/^```sh\n(.*?)^```$/gms)];
-    const script = local(blocks.map(([, block]) => block).join("\n")).replace(SKIPPED, "");
+    let script = local(blocks.map(([, block]) => block).join("\n")).replace(SKIPPED, "");
+    if (script.includes(ISSUER)) script = script.replaceAll(ISSUER, (await new Issuer([server.url]).start()).url);
 
     const PATH = [join(folder, "bin"), dirname(python), process.env.PATH].join(":");
     const env = { ...server.env, PATH, HOME: folder, PORT: port, ANTHROPIC_API_KEY: "not-a-key" };

@@ -3,7 +3,12 @@
 //! The hashes live only in memory and are rebuilt by replay, so the log needs no index entry per event.
 //! Two ids must agree in 128 bits to be confused, and only within one run.
 
-use std::collections::BTreeMap;
+#![allow(
+    clippy::disallowed_types,
+    reason = "the map is never iterated, and a tree costs each event more cache misses"
+)]
+
+use std::collections::HashMap;
 
 use prost::Message;
 use turnlog_proto::v1::event::Body;
@@ -12,11 +17,11 @@ use turnlog_proto::v1::part::Content;
 use turnlog_proto::v1::{Event, ItemUpdated, Part};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
-/// What one event costs here, with its share of the tree.
-const ENTRY_BYTES: usize = 72;
+/// What the map takes for each event that it has room for.
+const ENTRY_BYTES: usize = 56;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Seen(BTreeMap<u128, Entry>);
+pub(crate) struct Seen(HashMap<u128, Entry>);
 
 #[derive(Clone, Debug, PartialEq)]
 struct Entry {
@@ -63,7 +68,7 @@ impl Seen {
     }
 
     pub fn size_bytes(&self) -> usize {
-        super::node_bytes(&self.0) + self.0.len() * ENTRY_BYTES
+        self.0.capacity() * ENTRY_BYTES
     }
 
     fn insert(&mut self, event: &Event, seq: u64, violated: bool) {

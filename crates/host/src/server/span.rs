@@ -46,6 +46,10 @@ pub(super) async fn trace(route: MatchedPath, request: Request, next: Next) -> R
         call.span.set_attribute("http.response.status_code", i64::from(response.status().as_u16()));
         call.note_status(response.status(), response.status().as_str());
     }
+    // A body that is whole already has no work left in it.
+    if !by_grpc && response.body().size_hint().exact().is_some() {
+        return response;
+    }
     response.map(|body| Body::new(Traced { body, call }))
 }
 

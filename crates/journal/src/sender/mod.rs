@@ -10,11 +10,11 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
 use prost::Message;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 use turnlog_core::{Fault, Reason, SessionKey};
 use turnlog_host::Host;
 use turnlog_host::telemetry::instruments::{Histogram, latency};
-use turnlog_proto::internal::{Reply, reply};
+use turnlog_proto::internal::{Reply, command, reply};
 use turnlog_proto::v1::Receipt;
 use turnlog_quotas::FairSemaphore;
 
@@ -95,8 +95,17 @@ impl Journal {
         let kind = command.into_kind();
         self.quotas.admit_command(key, &kind).await?;
 
+        self.send_encoded::<C>(key, encode(kind)).await
+    }
+
+    /// Like [`Journal::send`], for a command that has been admitted. It holds little while it waits.
+    pub(crate) async fn send_encoded<C: Command>(
+        &self,
+        key: &SessionKey,
+        command: Bytes,
+    ) -> Result<C::Reply, Fault> {
         let began = Instant::now();
-        let reply = self.send_until(key, trace::traced(kind).encode_to_vec().into(), began + PATIENCE).await;
+        let reply = self.send_until(key, command, began + PATIENCE).await;
         DURATION.record(began.elapsed().as_secs_f64(), &[]);
         C::reply(reply?).ok_or_else(unexpected_reply)
     }
@@ -117,25 +126,29 @@ impl Journal {
                 None
             });
 
-            match (reply.map(|reply| reply.kind), unanswered_until) {
+            let wake_time = match (reply.map(|reply| reply.kind), unanswered_until) {
                 // A refusal must be final, and a paused reducer could yet accept an earlier attempt.
-                (Some(Some(kind)), Some(until)) if began < until && refuses(&kind) => {
-                    sleep_until(until).await
-                }
+                (Some(Some(kind)), Some(until)) if began < until && refuses(&kind) => until,
                 (Some(Some(reply::Kind::Refusal(no))), _) => {
                     return Err(Fault::from_wire(&no.reason, &no.message));
                 }
                 (Some(kind), _) => return Ok(kind),
                 (None, _) if Instant::now() >= give_up_at => break,
                 (None, _) => {
-                    sleep(delays.get_or_insert_with(|| BACKOFF.build()).next().unwrap_or_default()).await
+                    Instant::now() + delays.get_or_insert_with(|| BACKOFF.build()).next().unwrap_or_default()
                 }
-            }
+            };
+            sleep_until(wake_time).await;
         }
         Err(Reason::Unavailable.because(format!(
             "no reducer committed the command within {PATIENCE:?}: NATS, Postgres or every reducer is out of reach"
         )))
     }
+}
+
+/// A command as the bus carries it, in the trace of the current span.
+pub(crate) fn encode(kind: command::Kind) -> Bytes {
+    trace::traced(kind).encode_to_vec().into()
 }
 
 fn refuses(reply: &reply::Kind) -> bool {

@@ -27,6 +27,8 @@ pub(crate) enum Workload {
     Queries,
     /// The group commit.
     Commits,
+    /// Sealing.
+    Seals,
     /// A tenant's archive, which goes at its caller's pace and locks nothing that others write.
     Archive,
     /// Migrations, whose lock is the session's and not a transaction's.
@@ -37,7 +39,7 @@ impl Workload {
     /// The longest that one statement may take, however hard the server works on it.
     pub(super) fn statement_timeout(self) -> Duration {
         match self {
-            Workload::Queries | Workload::Commits => Duration::from_mins(5),
+            Workload::Queries | Workload::Commits | Workload::Seals => Duration::from_mins(5),
             Workload::Archive | Workload::Migration => Duration::from_hours(24),
         }
     }
@@ -46,9 +48,9 @@ impl Workload {
         let statement_ms = self.statement_timeout().as_millis();
         let (idle, own) = match self {
             Workload::Queries => ("10s", ""),
-            // The statement is the same each time and must use indexes, however small the tables were when it was
+            // The statements are the same each time and must use indexes, however small the tables were when they were
             // planned.
-            Workload::Commits => {
+            Workload::Commits | Workload::Seals => {
                 ("10s", "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off")
             }
             Workload::Archive => ("10min", ""),

@@ -9,7 +9,7 @@ use turnlog_proto::v1::{Message, Rewound};
 use super::activity::{RunSummary, Step};
 use super::facets::{facets, facts_of, labels};
 use super::feedback::identity;
-use super::index::{TITLE_SEQ, array_literal, is_searched, title_entry};
+use super::index::{TITLE_SEQ, is_searched, title_entry};
 use crate::{Connection, Projection, Result, SessionRef, to_sql};
 
 type Hash = [u8; 32];
@@ -231,7 +231,8 @@ fn hash(message: &impl prost::Message) -> Hash {
 }
 
 fn hash_terms(terms: &[i32]) -> Hash {
-    Sha256::digest(array_literal(terms)).into()
+    let words: Vec<String> = terms.iter().map(i32::to_string).collect();
+    Sha256::digest(format!("{{{}}}", words.join(","))).into()
 }
 
 /// Postgres keeps 15 digits of a cost, and no sign on a zero.

@@ -81,10 +81,17 @@ impl Store {
 
     /// Stores the terms of those entries that no other indexer has stored, and no deletion has taken, meanwhile.
     pub async fn index(&self, tenant: TenantId, entries: &[Unindexed]) -> Result<()> {
+        // Postgres has no array of arrays of unequal lengths, so each entry's terms are a slice of one array.
+        let (mut terms, mut slices) = (Vec::<i32>::new(), Vec::new());
+        for entry in entries {
+            slices.push((terms.len() as i32 + 1, (terms.len() + entry.terms.len()) as i32));
+            terms.extend_from_slice(&entry.terms);
+        }
+
         let query = sqlx::query(
             "WITH given AS (
-                 SELECT * FROM unnest($2::uuid[], $3::bigint[], $4::bigint[], $5::integer[], $6::text[])
-                     AS given (session_uuid, seq, cursor_seq, role, terms)
+                 SELECT * FROM unnest($2::uuid[], $3::bigint[], $4::bigint[], $5::integer[], $6::integer[], $7::integer[])
+                     AS given (session_uuid, seq, cursor_seq, role, first_term, last_term)
              ),
              done AS (
                  DELETE FROM unindexed
@@ -99,7 +106,7 @@ impl Store {
                  RETURNING session_uuid, seq
              )
              INSERT INTO search_terms (tenant_id, session_uuid, seq, role, terms)
-             SELECT $1, session_uuid, seq, role, terms::integer[]
+             SELECT $1, session_uuid, seq, role, ((SELECT $8::integer[]))[first_term:last_term]
              FROM given
              WHERE ((session_uuid, seq) IN (TABLE done)) IS TRUE
              ON CONFLICT (tenant_id, session_uuid, seq) DO UPDATE SET role = excluded.role, terms = excluded.terms
@@ -111,7 +118,9 @@ impl Store {
             .bind(column(entries, |entry| entry.seq))
             .bind(column(entries, |entry| entry.cursor_seq))
             .bind(column(entries, |entry| entry.message.role))
-            .bind(column(entries, |entry| array_literal(&entry.terms)))
+            .bind(column(&slices, |(first, _)| *first))
+            .bind(column(&slices, |(_, last)| *last))
+            .bind(terms)
             .execute(&self.pool)
             .await?;
         Ok(())
@@ -162,9 +171,4 @@ pub(super) fn decode_entry(seq: i64, body: &[u8]) -> Option<Message> {
     } else {
         Message::decode(body).ok()
     }
-}
-
-/// Postgres has no array of arrays of unequal lengths, so each travels as text.
-pub(super) fn array_literal(numbers: &[i32]) -> String {
-    format!("{{{}}}", column(numbers, i32::to_string).join(","))
 }

@@ -74,11 +74,20 @@ impl Ingest {
     pub(crate) async fn append_redacted(
         &self,
         key: &SessionKey,
+        request: AppendRequest,
+    ) -> Result<AppendResponse, Fault> {
+        match request.events.iter().any(is_from_outside) {
+            // Boxed, so that a call for each token does not hold the memory for this.
+            true => Box::pin(self.append_from_outside(key, request)).await,
+            false => self.journal.append(key, request, "").await,
+        }
+    }
+
+    async fn append_from_outside(
+        &self,
+        key: &SessionKey,
         mut request: AppendRequest,
     ) -> Result<AppendResponse, Fault> {
-        if !request.events.iter().any(is_from_outside) {
-            return self.journal.append(key, request, "").await;
-        }
         let mut retry = request.clone();
         of_append(&self.host, key, &mut request.events).await?;
 

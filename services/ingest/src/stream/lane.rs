@@ -3,169 +3,96 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
-use tracing::{Instrument, Span, field};
+use tracing::{Instrument, field};
 use turnlog_core::{Fault, Reason, SessionKey, check_id};
-use turnlog_journal::Topic;
 use turnlog_proto::v1::append_stream_response::News;
 use turnlog_proto::v1::{
-    Acknowledgement, AppendRequest, AppendResponse, AppendStreamRequest, AppendStreamResponse, Event, Receipt,
+    Acknowledgement, AppendRequest, AppendResponse, AppendStreamResponse, Event, Receipt,
 };
-use turnlog_quotas::{Reservation, Work};
 
-use super::Responses;
+use super::Shared;
+use super::intake::Queued;
 use super::notices::Notices;
-use crate::append::{QuotableIds, check_batch};
-use crate::{Ingest, redaction};
+use crate::append::check_batch;
+use crate::redaction;
 
 /// No further request joins a batch that has this many events.
 const GATHERED_EVENTS: usize = 1_024;
 
-/// Keeps a lane from being closed for as long as a clone of it is held.
-pub(super) type KeepOpen = Arc<()>;
-
-/// A request that has been read.
-pub(super) struct Queued {
-    request_id: u64,
-    resume: bool,
-    append: AppendRequest,
-    event_ids: QuotableIds,
-    keep_open: KeepOpen,
-    _room: (OwnedSemaphorePermit, Reservation),
-}
-
-impl Queued {
-    pub fn new(
-        request: AppendStreamRequest,
-        keep_open: KeepOpen,
-        room: (OwnedSemaphorePermit, Reservation),
-    ) -> Queued {
-        let append = request.append.unwrap_or_default();
-        let event_ids = QuotableIds::of(&append.events);
-        Queued {
-            request_id: request.request_id,
-            resume: request.resume,
-            append,
-            event_ids,
-            keep_open,
-            _room: room,
-        }
-    }
-
-    /// Whether it means the same when its events are added to those of `batch`.
-    fn can_join(&self, batch: &AppendRequest) -> bool {
-        let terms = |append: &AppendRequest| (append.lease_token, append.refuse_violations, append.recorded);
-
-        !self.resume
-            && self.append.expected_seq.or(batch.expected_seq).is_none()
-            && terms(&self.append) == terms(batch)
-            && batch.events.len() + self.event_ids.count() <= GATHERED_EVENTS
-    }
-}
-
-/// What a lane is asked to do.
-pub(super) enum Order {
-    Append(Box<Queued>),
-    /// It is about to be closed, and the producer must first hear of what others did up to this seq.
-    NotifyThrough(u64),
-}
-
 pub(super) struct Lane {
-    ingest: Ingest,
-    work: Work,
-    key: SessionKey,
-    responses: Responses,
-    stream_span: Span,
-    head_seq: u64,
+    shared: Arc<Shared>,
+    pub key: SessionKey,
+    pub head_seq: u64,
+    notices: Notices,
     /// The event that failed. Nothing more is applied until the producer resumes, as it would be out of order.
-    stopped_at: Option<(String, KeepOpen)>,
+    stopped_at: Option<String>,
+    /// The requests of the next batch. The first has the events of all.
+    gathered: VecDeque<Queued>,
 }
 
 impl Lane {
-    pub fn new(ingest: Ingest, work: Work, key: SessionKey, responses: Responses, stream_span: Span) -> Lane {
-        Lane { ingest, work, key, responses, stream_span, head_seq: 0, stopped_at: None }
+    pub fn new(shared: Arc<Shared>, key: SessionKey, notices_after_seq: Option<u64>) -> Box<Lane> {
+        let notices = Notices::after(notices_after_seq);
+        Box::new(Lane {
+            shared,
+            key,
+            head_seq: 0,
+            notices,
+            stopped_at: None,
+            gathered: VecDeque::with_capacity(1),
+        })
     }
 
-    pub async fn run(mut self, queue: mpsc::UnboundedReceiver<Order>, notices_after_seq: Option<u64>) {
-        if let Err(fault) = self.serve(queue, Notices::after(notices_after_seq)).await {
-            self.responses.send(Err(fault.into())).await.ok();
-        }
+    pub fn is_stopped(&self) -> bool {
+        self.stopped_at.is_some()
     }
 
-    async fn serve(
-        &mut self,
-        mut queue: mpsc::UnboundedReceiver<Order>,
-        mut notices: Notices,
-    ) -> Result<(), Fault> {
-        let mut watch = self.ingest.journal.watch(Topic::Notable, &self.key).await?;
-        let mut waiting = VecDeque::new();
+    pub fn has_work(&self) -> bool {
+        !self.gathered.is_empty() || self.notices.is_behind(self.head_seq)
+    }
 
-        loop {
-            while let Ok(order) = queue.try_recv() {
-                self.take(order, &mut waiting);
+    /// Adds a request to the next batch, or gives it back if it would not mean the same there.
+    pub fn gather(&mut self, mut request: Queued) -> Option<Queued> {
+        if let Some(Queued { append: batch, .. }) = self.gathered.front_mut() {
+            let terms =
+                |append: &AppendRequest| (append.lease_token, append.refuse_violations, append.recorded);
+            let can_join = !request.resume
+                && request.append.expected_seq.or(batch.expected_seq).is_none()
+                && terms(&request.append) == terms(batch)
+                && batch.events.len() + request.append.events.len() <= GATHERED_EVENTS;
+            if !can_join {
+                return Some(request);
             }
-
-            if let Some(first) = waiting.pop_front() {
-                self.append_gathered(first, &mut waiting, &mut notices).await?;
-            } else if !notices.is_behind(self.head_seq) {
-                tokio::select! {
-                    biased;
-                    order = queue.recv() => match order {
-                        Some(order) => self.take(order, &mut waiting),
-                        None => return Ok(()),
-                    },
-                    news = watch.next() => self.head_seq = self.head_seq.max(news.head_seq),
-                }
-            }
-
-            if notices.is_behind(self.head_seq) {
-                Box::pin(self.tell_notices(&mut notices)).await?;
-            }
+            batch.events.extend(std::mem::take(&mut request.append.events));
         }
+        self.gathered.push_back(request);
+        None
     }
 
-    async fn tell_notices(&self, notices: &mut Notices) -> Result<(), Fault> {
-        let journal = &self.ingest.journal;
-        let session = journal.session(&self.key).await?.session;
-        let mut replay = journal.replay(&self.work, session, notices.settled_seq(), self.head_seq);
-
-        while let Some(event) = replay.next().await? {
-            if notices.settle(&event) {
-                self.tell(News::Notice(event)).await?;
-            }
+    /// Appends and acknowledges its batch, and tells of what others did. After an outage it ends the stream, and is gone.
+    pub async fn step(mut self: Box<Self>) -> Option<Box<Lane>> {
+        let mut outcome = self.append_gathered().await;
+        if outcome.is_ok() && self.notices.is_behind(self.head_seq) {
+            outcome = Box::pin(self.tell_notices()).await;
         }
-        Ok(())
+
+        let Err(fault) = outcome else { return Some(self) };
+        Box::pin(self.shared.responses.send(Err(fault.into()))).await.ok();
+        None
     }
 
-    fn take(&mut self, order: Order, waiting: &mut VecDeque<Queued>) {
-        match order {
-            Order::Append(queued) => waiting.push_back(*queued),
-            Order::NotifyThrough(seq) => self.head_seq = self.head_seq.max(seq),
-        }
-    }
-
-    async fn append_gathered(
-        &mut self,
-        mut first: Queued,
-        waiting: &mut VecDeque<Queued>,
-        notices: &mut Notices,
-    ) -> Result<(), Fault> {
+    async fn append_gathered(&mut self) -> Result<(), Fault> {
+        let Some(first) = self.gathered.front_mut() else { return Ok(()) };
+        let batch = std::mem::take(&mut first.append);
         if first.resume {
             self.stopped_at = None;
-        }
-
-        let mut batch = std::mem::take(&mut first.append);
-        let mut gathered = vec![first];
-        while let Some(mut next) = waiting.pop_front_if(|next| next.can_join(&batch)) {
-            batch.events.append(&mut next.append.events);
-            gathered.push(next);
         }
 
         let receipts = match self.stopped_at {
             Some(_) => Vec::new(),
             None => match self.append(batch).await {
                 Ok(response) => {
-                    notices.note_own(&response);
+                    self.notices.note_own(&response);
                     self.head_seq = self.head_seq.max(response.head_seq);
                     response.receipts
                 }
@@ -176,53 +103,67 @@ impl Lane {
         };
 
         let mut receipts = receipts.into_iter().chain(std::iter::repeat_with(Receipt::not_attempted));
-        for request in gathered {
+        while let Some(request) = self.gathered.pop_front() {
             let receipts = receipts.by_ref().take(request.event_ids.count()).collect();
-            self.acknowledge(request, receipts).await?;
+            let acknowledgement = self.acknowledgement(&request, receipts);
+            self.tell(|| News::Acknowledgement(acknowledgement)).await?;
         }
+        self.gathered.shrink_to(1);
         Ok(())
     }
 
     async fn append(&self, mut batch: AppendRequest) -> Result<AppendResponse, Fault> {
         check_batch(&batch)?;
-        redaction::of_append(&self.ingest.host, &self.key, &mut batch.events).await?;
+        let ingest = &self.shared.ingest;
 
-        // Deltas are not traced, so that there is no span per token.
-        let span = if batch.events.iter().all(Event::is_delta) {
-            Span::none()
-        } else {
+        // Deltas hold nothing to redact. They are not traced, so that there is no span per token.
+        if batch.events.iter().all(Event::is_delta) {
+            return ingest.journal.append(&self.key, batch, "").await;
+        }
+        Box::pin(async {
+            redaction::of_append(&ingest.host, &self.key, &mut batch.events).await?;
+
             let (tenant, session) = (field::display(self.key.tenant()), self.key.id());
             let run =
                 batch.events.first().map(|event| &event.run_id).filter(|id| check_id("run", id).is_ok());
-            let events = batch.events.len() as i64;
-            tracing::info_span!(parent: &self.stream_span, "append", tenant, session, run, events)
-        };
-        self.ingest.journal.append(&self.key, batch, "").instrument(span).await
-    }
-
-    async fn acknowledge(&mut self, request: Queued, receipts: Vec<Receipt>) -> Result<(), Fault> {
-        if let Some(index) = receipts.iter().position(Receipt::is_failure) {
-            self.stopped_at = Some((request.event_ids.get(index).to_owned(), Arc::clone(&request.keep_open)));
-        }
-
-        self.tell(News::Acknowledgement(Acknowledgement {
-            request_id: request.request_id,
-            receipts,
-            head_seq: self.head_seq,
-            resend_from_event_id: self
-                .stopped_at
-                .as_ref()
-                .map(|(event_id, _)| event_id.clone())
-                .unwrap_or_default(),
-        }))
+            let span =
+                tracing::info_span!("append", tenant, session, run, events = batch.events.len() as i64);
+            ingest.journal.append(&self.key, batch, "").instrument(span).await
+        })
         .await
     }
 
-    async fn tell(&self, news: News) -> Result<(), Fault> {
-        let response = AppendStreamResponse { session_id: self.key.id().to_owned(), news: Some(news) };
-        self.responses
-            .send(Ok(response))
-            .await
-            .map_err(|_| Reason::Unavailable.because("the caller has gone"))
+    fn acknowledgement(&mut self, request: &Queued, receipts: Vec<Receipt>) -> Acknowledgement {
+        if let Some(index) = receipts.iter().position(Receipt::is_failure) {
+            self.stopped_at = Some(request.event_ids.get(index).to_owned());
+        }
+        Acknowledgement {
+            request_id: request.request_id,
+            receipts,
+            head_seq: self.head_seq,
+            resend_from_event_id: self.stopped_at.clone().unwrap_or_default(),
+        }
+    }
+
+    async fn tell_notices(&mut self) -> Result<(), Fault> {
+        let journal = &self.shared.ingest.journal;
+        let session = journal.session(&self.key).await?.session;
+        let mut replay =
+            journal.replay(&self.shared.work, session, self.notices.settled_seq(), self.head_seq);
+
+        while let Some(event) = replay.next().await? {
+            if self.notices.settle(&event) {
+                self.tell(|| News::Notice(event)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The news is made only once it has its place. It is as large as an event, and every step would hold room for it.
+    async fn tell(&self, news: impl FnOnce() -> News) -> Result<(), Fault> {
+        let place = self.shared.responses.reserve().await;
+        let place = place.map_err(|_| Reason::Unavailable.because("the caller has gone"))?;
+        place.send(Ok(AppendStreamResponse { session_id: self.key.id().to_owned(), news: Some(news()) }));
+        Ok(())
     }
 }
