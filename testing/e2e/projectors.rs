@@ -60,7 +60,7 @@ async fn sessions_that_are_projected_together_each_get_their_own_and_an_odd_one_
         cluster.replica(Service::Projector, 0).kill().await;
         for number in 0..12 {
             let labels = json!({"round": round, format!("label-{}", number % 3): number.to_string()});
-            let mut events = vec![parse(json!({"eventId": round, "sessionUpdated": {"labels": labels}}))];
+            let mut events = vec![parse(json!({"eventId": round, "sessionUpdated": {"setLabels": labels}}))];
             let answer = format!("{round} {number} ").repeat(if number == 5 { 200_000 } else { 1 });
             events.extend(Producer::new(round).turn("Which?", &answer));
             events.extend(long(round).filter(|_| number == 7));
