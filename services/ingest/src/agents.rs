@@ -89,7 +89,9 @@ impl Ingest {
                 None if spec.api_key_secret == name => "api_key_secret".to_owned(),
                 None => "a header's secret".to_owned(),
             };
-            Err(Reason::InvalidRequest.because(format!("{field} is {name:?}, and there is no secret of that name; set it first with `turnlog secrets set`")))
+            Err(Reason::InvalidRequest.because(format!(
+                "{field} is {name:?}, and there is no secret of that name; set it first with `turnlog secrets set`"
+            )))
         })
     }
 

@@ -124,7 +124,7 @@ pub fn bare_command(arguments: &[&str]) -> Command {
 
 fn isolated(program: &str) -> Command {
     let mut command = Command::new(program);
-    command.env_clear().env("XDG_DATA_HOME", env!("CARGO_MANIFEST_DIR")).kill_on_drop(true);
+    command.env_clear().env("XDG_DATA_HOME", env!("CARGO_TARGET_TMPDIR")).kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

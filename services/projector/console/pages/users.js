@@ -127,7 +127,8 @@ function notesSection(endUser, signal) {
 /** @param {string} endUser */
 function openErasure(endUser) {
   const effect =
-    "Their sessions, the forks of those, and their notes, secrets, feedback and budgets are erased for good. What they spent stays in the totals, without their name.";
+    "Their sessions, the forks of those, and their notes, secrets, feedback and budgets are erased for good. " +
+    "What they spent stays in the totals, without their name.";
 
   confirmThen({ title: "Erase this end user?", effect, label: "Erase for good", name: endUser }, async () => {
     const { sessionCount = 0, erased } = await call("AdminService/DeleteEndUser", { endUser });
