@@ -6,9 +6,11 @@ use turnlog_client::Client;
 use turnlog_client::v1::append_stream_response::News;
 use turnlog_client::v1::event::Body;
 use turnlog_client::v1::*;
+use turnlog_testbed::Service;
 
+use crate::data::fork;
 use crate::harness::events::{Producer, batch};
-use crate::harness::{history, log, soon, start, text};
+use crate::harness::{cluster, history, log, soon, start, start_with, text};
 use crate::workers::worker::cancel;
 
 pub struct Appender {
@@ -167,4 +169,45 @@ async fn an_expected_seq_binds_only_its_own_request_when_all_is_sent_again() {
     for expected in [ReceiptStatus::Duplicate, ReceiptStatus::Duplicate, ReceiptStatus::Stored] {
         assert_eq!(statuses(&stream.acknowledgement().await.1), [expected]);
     }
+}
+
+#[tokio::test]
+async fn a_session_that_is_deleted_before_its_notices_are_read_ends_no_stream() {
+    let (cluster, tenant) = start_with(cluster().replicas(Service::Ingest, 2)).await;
+    let [own, other] = [0, 1].map(|index| {
+        Client::builder(cluster.replica(Service::Ingest, index).url(), &tenant.api_key).build().unwrap()
+    });
+    let mut stream = Appender::open(&own).await;
+    let mut agent = Producer::new("r");
+    stream.send("gone", vec![agent.start()]);
+    stream.acknowledgement().await;
+
+    cluster.replica(Service::Ingest, 0).pause();
+    cancel(&other, "gone").await;
+    other.delete_session("gone").await.unwrap();
+    cluster.replica(Service::Ingest, 0).resume();
+
+    stream.send("kept", Producer::new("r").turn("a", "b"));
+    assert_eq!(stream.acknowledgement().await.1.head_seq, 7);
+    stream.send("gone", vec![agent.open("m")]);
+    assert_eq!(stream.acknowledgement().await.1.receipts[0].reason, "session_deleted");
+}
+
+#[tokio::test]
+async fn a_stream_follows_the_session_that_takes_a_deleted_ones_name() {
+    let (_cluster, tenant) = start().await;
+    let client = &tenant.client;
+    let mut stream = Appender::open(client).await;
+    stream.send("s", ["1", "2", "3", "4"].map(|run_id| Producer::new(run_id).turn("a", "b")).concat());
+    assert_eq!(stream.acknowledgement().await.1.head_seq, 28);
+
+    client.append("short", Producer::new("1").turn("a", "b")).await.unwrap();
+    client.delete_session("s").await.unwrap();
+    fork(client, "short", "s").await.unwrap();
+
+    stream.send("s", vec![Producer::new("new").start()]);
+    let (_, ack) = stream.acknowledgement().await;
+    assert_eq!(ack.head_seq, ack.receipts[0].seq);
+    cancel(client, "s").await;
+    assert!(matches!(stream.notice().await, Body::RunCanceled(_)));
 }

@@ -93,7 +93,9 @@ fn fingerprint(event: &Event) -> u64 {
             part
     {
         let hash = |seed, field: &String| xxh3_64_with_seed(field.as_bytes(), seed);
-        return [item_id, part_id, &event.scope_id, text].into_iter().fold(*kind as u64, hash);
+        return [item_id, part_id, &event.scope_id, text]
+            .into_iter()
+            .fold(xxh3_64(&kind.to_le_bytes()), hash);
     }
 
     let mut bytes = Vec::with_capacity(256);
@@ -108,4 +110,26 @@ fn fingerprint(event: &Event) -> u64 {
         bytes.extend(source.encode_to_vec());
     }
     xxh3_64(&bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn deltas_that_differ_in_any_field_have_other_fingerprints() {
+        let ids = ["", "a", "m_0", "m_1", "m_7"];
+        let mut fingerprints = BTreeSet::new();
+
+        for number in 0..5_usize.pow(5) {
+            let digit = |place| number / 5_usize.pow(place) % 5;
+            let change = Some(Change::Append(Part::text(ids[digit(0)], ids[digit(1)])));
+            let update = ItemUpdated { item_id: ids[digit(2)].into(), kind: digit(3) as i32, change };
+            let event =
+                Event { scope_id: ids[digit(4)].into(), ..Event::new("e", "r", Body::ItemUpdated(update)) };
+            assert!(fingerprints.insert(fingerprint(&event)), "{event:?}");
+        }
+    }
 }

@@ -7,8 +7,9 @@ use tracing::{Instrument, field};
 use turnlog_core::{Fault, Reason, SessionKey, check_id};
 use turnlog_proto::v1::append_stream_response::News;
 use turnlog_proto::v1::{
-    Acknowledgement, AppendRequest, AppendResponse, AppendStreamResponse, Event, Receipt,
+    Acknowledgement, AppendRequest, AppendResponse, AppendStreamResponse, Event, Receipt, ReceiptStatus,
 };
+use turnlog_store::StoredSession;
 
 use super::Shared;
 use super::intake::Queued;
@@ -92,6 +93,9 @@ impl Lane {
             Some(_) => Vec::new(),
             None => match self.append(batch).await {
                 Ok(response) => {
+                    if is_of_another_log(&response, self.head_seq) {
+                        self.forget_log();
+                    }
                     self.notices.note_own(&response);
                     self.head_seq = self.head_seq.max(response.head_seq);
                     response.receipts
@@ -146,8 +150,29 @@ impl Lane {
     }
 
     async fn tell_notices(&mut self) -> Result<(), Fault> {
+        match self.replay_notices().await {
+            Err(fault) if fault.is_outage() => return Err(fault),
+            // The session is gone or cannot be read, which its next append will be told. The others go on.
+            Err(_) => self.forget_log(),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    fn forget_log(&mut self) {
+        (self.head_seq, self.notices) = (0, Notices::after(None));
+    }
+
+    async fn replay_notices(&mut self) -> Result<(), Fault> {
         let journal = &self.shared.ingest.journal;
-        let session = journal.session(&self.key).await?.session;
+        let StoredSession { session, head_seq, .. } = journal.session(&self.key).await?;
+        // Late news may be of a deleted session that had the name.
+        self.head_seq = self.head_seq.min(head_seq);
+        if head_seq < self.notices.settled_seq() {
+            self.forget_log();
+            return Ok(());
+        }
+
         let mut replay =
             journal.replay(&self.shared.work, session, self.notices.settled_seq(), self.head_seq);
 
@@ -166,4 +191,11 @@ impl Lane {
         place.send(Ok(AppendStreamResponse { session_id: self.key.id().to_owned(), news: Some(news()) }));
         Ok(())
     }
+}
+
+/// Whether an append found its log short of a head that was known before, as when another session has taken a deleted
+/// one's name.
+fn is_of_another_log(response: &AppendResponse, known_seq: u64) -> bool {
+    let first_stored = response.receipts.iter().find(|receipt| receipt.status() == ReceiptStatus::Stored);
+    first_stored.map_or(response.head_seq, |first| first.seq - 1) < known_seq
 }

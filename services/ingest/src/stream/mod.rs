@@ -56,6 +56,7 @@ struct OpenLane {
     lane: Option<Box<Lane>>,
     /// The stream's window bounds these.
     waiting: VecDeque<Queued>,
+    /// The newest seq that there has been news of since the step began.
     head_seq: u64,
     /// When it was last written to. A producer that has only asked to listen expects no time limit.
     write_time: Option<Instant>,
@@ -148,7 +149,7 @@ impl Lanes {
         change(open);
         let Some(mut lane) = open.lane.take() else { return };
 
-        lane.head_seq = lane.head_seq.max(open.head_seq);
+        lane.head_seq = lane.head_seq.max(std::mem::take(&mut open.head_seq));
         while let Some(request) = open.waiting.pop_front() {
             if let Some(left_out) = lane.gather(request) {
                 open.waiting.push_front(left_out);
@@ -235,7 +236,7 @@ impl Lanes {
         }
     }
 
-    /// Whatever ended the stream, every request that was read is acknowledged first.
+    /// Unless an outage ended the stream, every request that was read is acknowledged first.
     async fn finish(mut self, ending: Result<(), Status>) {
         self.finish_steps().await;
         if let Err(status) = ending {
