@@ -41,7 +41,7 @@ pub async fn all(stage: &Stage, ledger: &Ledger, readers: Readers) -> Result<Vec
     verdicts.extend(of_feed(&sessions, readers).await);
     verdicts.push(stores::files_are_whole(&client, &sessions).await);
     verdicts.extend(stores::bucket_is_exact(stage).await?);
-    verdicts.push(stores::budgets_held(&client, &sessions).await?);
+    verdicts.push(stores::budgets_held(stage, &client, &sessions).await?);
     verdicts.push(logs_replay(stage, &sessions).await?);
     verdicts.push(Verdict {
         promise: "no client saw an error but an outage",

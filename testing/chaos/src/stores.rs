@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use turnlog_client::Client;
 use turnlog_client::v1::event::Body;
-use turnlog_client::v1::{Event, ListBudgetsRequest};
+use turnlog_client::v1::{Event, ListBudgetsRequest, Usage, UsageReported};
 
 use crate::check::{Session, Verdict};
 use crate::stage::Stage;
@@ -58,27 +58,55 @@ pub async fn bucket_is_exact(stage: &Stage) -> Result<Option<Verdict>> {
 }
 
 /// Each spender is an end user of their own, who sent messages until one was refused.
-pub async fn budgets_held(client: &Client, sessions: &[Session<'_>]) -> Result<Verdict> {
-    let (mut count, mut breaches) = (0, Vec::new());
+///
+/// A runner that loses its lease drops the response under way, which then counts by an estimate that is not in the log.
+pub async fn budgets_held(stage: &Stage, client: &Client, sessions: &[Session<'_>]) -> Result<Verdict> {
+    let (mut count, mut dropped_count, mut breaches) = (0, 0, Vec::new());
+    let mut database = stage.primary.connect().await?;
 
     for (account, log) in sessions.iter().filter(|(account, _)| account.is_spender) {
-        count += 1;
-        let request = ListBudgetsRequest { end_user: account.session_id.clone(), ..Default::default() };
+        let name = &account.session_id;
+        let request = ListBudgetsRequest { end_user: name.clone(), ..Default::default() };
         let budgets = client.admin().list_budgets(request).await?.into_inner().budgets;
-        let counted = budgets.iter().filter_map(|budget| budget.spent).map(|spent| spent.input_tokens).max();
+        let counted = budgets.iter().filter_map(|budget| budget.spent).map(tokens).max();
 
-        let logged: u64 = log.iter().filter_map(tokens).sum();
-        if (logged, counted) != (BUDGET_TOKENS, Some(BUDGET_TOKENS)) {
+        let query = sqlx::query_as::<_, (i64, i64)>(
+            "SELECT -seq, input_tokens + output_tokens FROM usage_reports WHERE session_id = $1 AND seq < 0",
+        );
+        let dropped = query.bind(name).fetch_all(&mut database).await?;
+        let twice = dropped.iter().filter(|(history_seq, _)| !is_unreported(log, *history_seq as u64));
+        breaches.extend(
+            twice.map(|(seq, _)| format!("{name}: the request after seq {seq} has a needless estimate")),
+        );
+
+        let logged: u64 = reports(log).filter_map(|report| report.usage).map(tokens).sum();
+        let spent = logged + dropped.iter().map(|(_, tokens)| *tokens as u64).sum::<u64>();
+        if counted != Some(spent) || logged > BUDGET_TOKENS || spent < BUDGET_TOKENS {
             breaches.push(format!(
-                "{}: its log has {logged} tokens, and its budget {counted:?}",
-                account.session_id
+                "{name}: it spent {spent} tokens, {logged} in its log, and its budget has {counted:?}"
             ));
         }
+        (count, dropped_count) = (count + 1, dropped_count + dropped.len());
     }
-    Ok(Verdict::on(count, "end users", "each budget was spent exactly, and counted once", breaches))
+
+    let unit = format!("end users, with {dropped_count} dropped responses");
+    Ok(Verdict::on(count, &unit, "each budget stopped its runs, and counted each response once", breaches))
 }
 
-fn tokens(event: &Event) -> Option<u64> {
-    let Some(Body::UsageReported(report)) = &event.body else { return None };
-    Some(report.usage?.input_tokens)
+fn tokens(usage: Usage) -> u64 {
+    usage.input_tokens + usage.output_tokens
+}
+
+fn reports(log: &[Event]) -> impl Iterator<Item = &UsageReported> {
+    log.iter().filter_map(|event| {
+        if let Some(Body::UsageReported(report)) = &event.body { Some(report) } else { None }
+    })
+}
+
+/// Whether the log has a request on this much history, and no report of its usage.
+fn is_unreported(log: &[Event], history_seq: u64) -> bool {
+    log.iter().any(|event| {
+        matches!(&event.body, Some(Body::ModelRequested(request))
+            if request.history_seq == history_seq && reports(log).all(|report| report.request_id != request.request_id))
+    })
 }
