@@ -59,6 +59,8 @@ pub async fn bucket_is_exact(stage: &Stage) -> Result<Option<Verdict>> {
 
 /// Each spender is an end user of their own, who sent messages until one was refused.
 ///
+/// Their budgets are by the month, so a run must not span the turn of one.
+///
 /// A runner that loses its lease drops the response under way, which then counts by an estimate that is not in the log.
 pub async fn budgets_held(stage: &Stage, client: &Client, sessions: &[Session<'_>]) -> Result<Verdict> {
     let (mut count, mut dropped_count, mut breaches) = (0, 0, Vec::new());

@@ -49,19 +49,21 @@ const BY_ACTIVITY: &str = "
         ) AS summary
         WHERE tenant_id = $1 AND time_us >= $2 AND (time_us, session_uuid) < ($3, $4)
           AND other_time_us >= $8 AND other_time_us < $9
-          AND cardinality($10::bytea[]) = (
-              SELECT count(*) FROM session_facets
-              WHERE tenant_id = $1 AND session_uuid = summary.session_uuid AND facet = ANY($10)
-          )
-          {first_facet}
+          {facets}
         ORDER BY time_us DESC, session_uuid DESC
         LIMIT $5
     ) AS page
     WINDOW so_far AS (ORDER BY time_us DESC, session_uuid DESC ROWS UNBOUNDED PRECEDING)
     ORDER BY time_us DESC, session_uuid DESC";
-/// Outside any `OR`, this can be planned as a join.
-const FIRST_FACET: &str =
-    "AND session_uuid IN (SELECT session_uuid FROM session_facets WHERE tenant_id = $1 AND facet = $11)";
+/// The conditions for one facet, and for more. Outside any `OR`, the first can be planned as a join. The planner takes the
+/// second to pass almost no row, so a list that needs neither must not have them.
+const FACET_CONDITIONS: [&str; 2] = [
+    " AND session_uuid IN (SELECT session_uuid FROM session_facets WHERE tenant_id = $1 AND facet = $11)",
+    " AND cardinality($10::bytea[]) = (
+          SELECT count(*) FROM session_facets
+          WHERE tenant_id = $1 AND session_uuid = summary.session_uuid AND facet = ANY($10)
+      )",
+];
 
 /// A session's place in a list. By creation it never changes, so paging neither skips nor repeats a session.
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +104,7 @@ impl Store {
 
         let has_activity = is_by_activity || filter.updated.is_some();
         let statement = match (has_activity, facets.is_empty()) {
-            (true, has_none) => BY_ACTIVITY.replace("{first_facet}", if has_none { "" } else { FIRST_FACET }),
+            (true, _) => BY_ACTIVITY.replace("{facets}", &FACET_CONDITIONS[..facets.len().min(2)].concat()),
             (false, true) => ALL.to_owned(),
             (false, false) => WITH_FACETS.to_owned(),
         };

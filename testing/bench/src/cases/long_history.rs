@@ -56,6 +56,7 @@ async fn compare(
     let mut database = Database::of(&cluster).await?;
     database.seal().await?;
     database.wait_until("SELECT count(DISTINCT session_uuid) = 2 FROM context_checkpoints").await?;
+    database.wait_until("SELECT NOT EXISTS (TABLE unindexed)").await?;
 
     let (mut times_ms, mut peaks_mib) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
     for index in (0..2 * bench.runs()).map(|run| run % 2) {
