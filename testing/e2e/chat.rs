@@ -146,6 +146,27 @@ async fn a_prompt_holds_for_this_chat_alone_and_another_agent_gets_the_history()
 }
 
 #[tokio::test]
+async fn after_a_change_of_agent_its_sub_agents_have_their_tools_here() {
+    let cluster = start().await;
+    let task = Reply::new().call("c", "scribe", json!({"prompt": "Write."}));
+    let desk = Desk::new(&cluster, [task, writes("note.txt", "Hi"), says("Written."), says("Done.")]).await;
+    desk.store_agent(json!({})).await;
+    for (name, more) in
+        [("scribe", "tools = ['write']\ntool_place = 'client'"), ("lead", "agents = ['scribe']")]
+    {
+        let file = format!("{name}.toml");
+        desk.write(
+            &file,
+            &format!("provider = 'openai-chat'\nmodel = 'm'\nbase_url = '{}'\n{more}", desk.model.base_url()),
+        );
+        finish(&mut desk.bare(&["agents", "apply", &file]), b"").await.success();
+    }
+
+    chat(&desk, &["--yes"], "/agent lead\nGo\n").await.success();
+    assert_eq!(desk.read("note.txt").as_deref(), Some("Hi"));
+}
+
+#[tokio::test]
 async fn srv_clears_the_history_keeps_the_prompt_and_takes_no_key_to_another_server() {
     let cluster = start().await;
     let desk = Desk::new(&cluster, vec![says("Ok."); 4]).await;

@@ -1,6 +1,7 @@
 //! Reading whole what is too large for one response.
 
 use bytes::Bytes;
+use sha2::{Digest, Sha256};
 use tonic::Code;
 
 use crate::v1::{
@@ -9,7 +10,7 @@ use crate::v1::{
 use crate::{Client, Error, Result};
 
 impl Client {
-    /// The bytes of a blob.
+    /// The bytes of a blob, checked against its id, which is their hash.
     pub async fn blob(&self, blob_id: &str) -> Result<Bytes> {
         let mut content = Vec::new();
         loop {
@@ -18,9 +19,15 @@ impl Client {
             content.extend_from_slice(&stretch.content);
 
             if is_whole(content.len(), stretch.content.len(), stretch.size_bytes)? {
-                return Ok(content.into());
+                break;
             }
         }
+
+        if hex::encode(Sha256::digest(&content)) != blob_id {
+            let message = format!("blob {blob_id} is damaged; uploading the same file again repairs it");
+            return Err(Error::new(Code::DataLoss, message));
+        }
+        Ok(content.into())
     }
 
     /// Gives an event the payloads that were left in blobs for their size. Most events need no call.

@@ -67,9 +67,12 @@ pub enum Error {
     /// The bucket was out of reach or refused the request, for this cause.
     #[error("the blob store: {0}")]
     BlobStore(String),
-    /// The bucket lacks the object of this blob, or has other bytes in it.
-    #[error("blob {0} is missing or damaged in the blob store; uploading the same file again repairs it")]
+    /// The bucket lacks the object of this blob, or the end of it.
+    #[error("blob {0} is missing from the blob store; uploading the same file again repairs it")]
     ObjectMissing(String),
+    /// The object of this blob has other bytes than were stored.
+    #[error("blob {0} is damaged in the blob store; uploading the same file again repairs it")]
+    ObjectDamaged(String),
 }
 
 impl From<sqlx::Error> for Error {

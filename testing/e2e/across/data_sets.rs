@@ -1,11 +1,13 @@
 //! Exporting many sessions, and the format for training.
 
+use futures::TryStreamExt;
 use serde_json::{Value, json};
+use turnlog_client::v1::{ItemKind, Part, Role};
 
 use crate::customers::shop::{Shop, run_id};
 use crate::harness::events::Producer;
 use crate::harness::parse;
-use crate::runner::stage::cluster;
+use crate::runner::stage::{Stage, cluster, say};
 
 #[tokio::test]
 async fn the_sessions_that_meet_the_filters_are_a_line_each_with_their_prompt_and_tools() {
@@ -43,4 +45,26 @@ async fn the_sessions_that_meet_the_filters_are_a_line_each_with_their_prompt_an
     assert_eq!(example["tools"], shop.agent.model.requests()[0].json["tools"]);
 
     shop.command(&["export", "liked", "--format", "training", "--tool", "x"]).await.fails_with(&["--all"]);
+}
+
+#[tokio::test]
+async fn an_example_has_one_system_message_as_the_model_was_sent() {
+    let stage = Stage::start().await;
+    let chat = stage.chat(json!({"systemPrompt": "Be kind."}), [say("Hello.")]).await;
+    let mut outside = Producer::new("r");
+    let note = vec![Part::text("text", "The shop is closed.")];
+    let events =
+        [outside.start(), outside.item("note", ItemKind::Message, Role::System, note), outside.finish()];
+    chat.client.append(&chat.id, events).await.unwrap();
+    chat.good_turn("Hi").await;
+
+    let example: Vec<u8> =
+        chat.client.export(&chat.id, "training").map_ok(Vec::from).try_concat().await.unwrap();
+    let expected = json!([
+        {"role": "system", "content": "Be kind.\n\nThe shop is closed."},
+        {"role": "user", "content": "Hi"},
+        {"role": "assistant", "content": "Hello."},
+    ]);
+    assert_eq!(serde_json::from_slice::<Value>(&example).unwrap()["messages"], expected);
+    assert_eq!(chat.last_request().await.json["messages"][0], expected[0]);
 }

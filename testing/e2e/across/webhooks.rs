@@ -11,6 +11,7 @@ use turnlog_client::v1::{
 use turnlog_scripted_model::Gate;
 use turnlog_testbed::Service;
 
+use crate::customers::shop::Shop;
 use crate::data::execute;
 use crate::harness::events::Producer;
 use crate::harness::{eventually, parse, reason, soon};
@@ -63,6 +64,22 @@ async fn a_delivery_is_retried_under_one_id_given_up_after_a_day_and_can_be_sent
 
     let runner = stage.cluster.replica(Service::AgentRunner, 0);
     assert_eq!(value(runner, "turnlog_webhook_attempts_total", &[r#"outcome="retried""#]).await, 2.0);
+}
+
+#[tokio::test]
+async fn the_commands_that_change_a_webhook_answer_in_json() {
+    let (shop, receiver) = tokio::join!(Shop::open(), Backend::start(&[]));
+    let webhook_id = create(&shop.stage.client, &receiver.url).await;
+    begin(&shop.stage, "s").await;
+    let sent =
+        newest(&shop.stage, &webhook_id, |delivery| delivery.status() == DeliveryStatus::Delivered).await;
+
+    let answer = async |words: &[&str]| -> Value {
+        serde_json::from_str(&shop.command(&[&["webhooks"], words, &["--json"]].concat()).await.success())
+            .unwrap()
+    };
+    assert_eq!(answer(&["redeliver", &webhook_id, &sent.delivery_id]).await, json!({"deliveryCount": "1"}));
+    assert_eq!(answer(&["delete", &webhook_id]).await, json!({"existed": true}));
 }
 
 #[tokio::test]

@@ -44,7 +44,8 @@ async fn an_end_users_own_budget_goes_before_the_default_and_the_page_is_told_wh
     let listed = shop.command(&["budgets", "list", "--end-user", "ada", "--json"]).await.success();
     assert_eq!(serde_json::from_str::<Value>(&listed).unwrap()["spent"]["inputTokens"], "100");
     let delete = ["budgets", "delete", "--each-end-user", "--per", "day"];
-    shop.command(&delete).await.success();
+    let deleted = shop.command(&[&delete[..], &["--json"]].concat()).await.success();
+    assert_eq!(serde_json::from_str::<Value>(&deleted).unwrap()["existed"], true);
     shop.command(&delete).await.fails_with(&["no such budget"]);
     assert_eq!(refusal(&ada).await, None);
 }

@@ -3,7 +3,8 @@
 use object_store::ObjectStoreExt;
 use turnlog_client::v1::export_tenant_response::News;
 use turnlog_client::v1::{
-    ExportTenantRequest, GetQuotasRequest, GetRetentionRequest, ImportTenantRequest, PutBlobRequest,
+    ExportTenantRequest, GetBlobRequest, GetQuotasRequest, GetRetentionRequest, ImportTenantRequest,
+    PutBlobRequest,
 };
 use turnlog_testbed::{Database, Seaweed, Service};
 
@@ -159,11 +160,11 @@ async fn a_crash_between_the_stores_loses_no_file_and_leaves_no_object() {
 }
 
 #[tokio::test]
-async fn a_lost_or_damaged_object_is_named_is_not_exported_and_is_repaired_by_an_upload() {
+async fn a_lost_or_damaged_object_is_named_is_not_served_and_is_repaired_by_an_upload() {
     let (bucket, cluster, client, _) = start_with_bucket().await;
     converse(&client, "s", "file").await;
 
-    let missing = "is missing";
+    let (blob_id, missing) = (upload(&client, "file").await.unwrap(), "is missing");
     for (left, trouble) in
         [(Some("fill"), "does not have"), (Some("fi"), missing), (Some(""), missing), (None, missing)]
     {
@@ -175,12 +176,36 @@ async fn a_lost_or_damaged_object_is_named_is_not_exported_and_is_repaired_by_an
         assert!(operate(&cluster, &["admin", "verify"]).await.stdout.contains(trouble), "{left:?}");
         let export = ExportTenantRequest { name: "acme".into(), ..Default::default() };
         let news = cluster.client(cluster.admin_key()).unwrap().export_tenant(export);
-        assert!(news.try_collect::<Vec<_>>().await.unwrap_err().to_string().contains("missing or damaged"));
+        let request = GetBlobRequest { blob_id: blob_id.clone(), offset_bytes: 0 };
+        for refusal in [
+            news.try_collect::<Vec<_>>().await.unwrap_err().to_string(),
+            client.sessions().get_blob(request).await.unwrap_err().to_string(),
+            client.export("s", "events-v1").try_collect::<Vec<_>>().await.unwrap_err().to_string(),
+        ] {
+            assert!(refusal.contains("the blob store; uploading the same file again"), "{left:?}: {refusal}");
+        }
 
         upload(&client, "file").await.unwrap();
         assert_eq!(settled(&cluster, &bucket).await, ["file"]);
     }
     assert_sound(&cluster).await;
+}
+
+#[tokio::test]
+async fn a_damaged_file_of_several_stretches_is_a_broken_download() {
+    let (bucket, cluster, client, api_key) = start_with_bucket().await;
+    let mut content = vec![1; 5_000_000];
+    let blob_id = upload(&client, &content[..]).await.unwrap();
+    let download = async || {
+        let request = harness::http().get(format!("{}/v1/blobs/{blob_id}", cluster.projector_url()));
+        request.bearer_auth(&api_key).send().await?.error_for_status()?.bytes().await
+    };
+    assert!(download().await.unwrap() == content);
+
+    content[0] = 2;
+    bucket.client.put(&bucket.objects().await.unwrap().remove(0).into(), content.into()).await.unwrap();
+    assert!(download().await.is_err());
+    assert!(client.blob(&blob_id).await.unwrap_err().message().contains("is damaged"));
 }
 
 #[tokio::test]

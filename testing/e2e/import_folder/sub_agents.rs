@@ -1,7 +1,9 @@
 //! Claude Code's sub-agents, whose files may arrive in any order.
 
 use std::fs;
+use std::io::Read;
 
+use flate2::read::GzEncoder;
 use tempfile::TempDir;
 use turnlog_client::v1::{MessageKind, RunStatus};
 
@@ -117,4 +119,33 @@ async fn a_sub_agent_that_was_stored_alone_stays_where_it_is() {
         assert_eq!(texts.iter().filter(|text| *text == phrase).count(), 1, "{phrase}");
     }
     assert_eq!(user.client.get_session(&family.session_id).await.unwrap().usage.unwrap().input_tokens, 400);
+}
+
+#[tokio::test]
+async fn a_family_is_the_same_whichever_of_its_files_are_gzipped() {
+    let cluster = cluster().start().await.unwrap();
+
+    for (scenario, gzipped) in [
+        ("subagent", [true, true, true]),
+        ("subagent", [true, false, false]),
+        ("subagent", [false, true, false]),
+        ("subagent-background", [true, true, false]),
+        ("subagent-background", [true, true, true]),
+    ] {
+        let (user, folder) = (User::new(&cluster).await, TempDir::new().unwrap());
+        let family = Family::new(folder.path(), scenario);
+        for ((path, content), is_gzipped) in
+            [&family.parent, &family.child, &family.meta].into_iter().zip(gzipped)
+        {
+            let mut bytes = Vec::new();
+            GzEncoder::new(content.as_bytes(), Default::default()).read_to_end(&mut bytes).unwrap();
+            if is_gzipped { write(&path.with_added_extension("gz"), bytes) } else { write(path, content) }
+        }
+        assert_eq!(import(&user, &folder).await.success().trim(), family.session_id);
+
+        let plain = TempDir::new().unwrap();
+        Family::new(plain.path(), scenario).write_all();
+        let again = import(&user, &plain).await;
+        assert!(again.code == Some(0) && again.stderr.contains(" 0 new events"), "{gzipped:?}: {again:?}");
+    }
 }

@@ -12,6 +12,16 @@ from turnlog import v1
 LARGE = "é" * (3 << 19)
 
 
+def test_a_blob_is_checked_against_its_id(client, monkeypatch):
+    blob_id = client.put_blob(LARGE.encode()).blob_id
+    assert client.blob(blob_id) == LARGE.encode()
+
+    other_id, get_blob = client.put_blob(b"other").blob_id, client.get_blob
+    monkeypatch.setattr(client, "get_blob", lambda _, offset_bytes: get_blob(other_id, offset_bytes=offset_bytes))
+    with pytest.raises(turnlog.TurnlogError, match="is damaged"):
+        client.blob(blob_id)
+
+
 def test_a_run_has_all_that_its_helpers_wrote_with_large_parts_whole(client, session_id, lines):
     with client.run(session_id, end_user="ada", labels={"env": "test"}) as run:
         run.user("Read it.")

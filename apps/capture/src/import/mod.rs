@@ -94,11 +94,11 @@ impl Import {
 
     async fn import_each(&self, importer: &Importer) -> Result<()> {
         for path in &self.paths {
-            let imported = if input::is_compressed(path) && path.is_file() {
-                self.import_compressed(importer, path).await
-            } else if path != "-" && input::has_company(path) {
+            let imported = if path != "-" && input::has_company(path) {
                 let mut folder = self.folder(importer, std::slice::from_ref(path))?;
                 folder.import(&name_of(path), &folder.find(path)).await
+            } else if input::is_compressed(path) && path.is_file() {
+                self.import_compressed(importer, path).await
             } else {
                 self.import_stream(importer, path).await
             };

@@ -1,5 +1,6 @@
 """The client for asyncio. `scripts/generate` makes the one for threads from this file."""
 
+import hashlib
 import json
 import math
 import os
@@ -156,13 +157,17 @@ class AsyncClient(AsyncMethods):
             yield batch
 
     async def blob(self, blob_id: str) -> bytes:
-        """All of a blob."""
+        """All of a blob, checked against its id, which is its hash."""
         content = bytearray()
         while True:
             stretch = await self.get_blob(blob_id, offset_bytes=len(content))
             content += stretch.content
             if len(content) >= stretch.size_bytes:
-                return bytes(content)
+                break
+
+        if hashlib.sha256(content).hexdigest() != blob_id:
+            raise TurnlogError("data_loss", f"blob {blob_id} is damaged; uploading the same file again repairs it")
+        return bytes(content)
 
     async def export(self, session_id: str, format: str) -> str:
         """A session in one of the formats, such as `markdown`."""

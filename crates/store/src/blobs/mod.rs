@@ -46,7 +46,7 @@ impl Store {
     /// Like [`Store::put_event_file`], for text that is too large for its event. It stays in Postgres, so that a
     /// conversation can be written and read while the bucket is out of reach.
     pub async fn put_payload(&self, tenant: TenantId, text: &str) -> Result<String> {
-        let blob = Blob { tenant, id: hex::encode(Sha256::digest(text)), hold: EVENT_HOLD };
+        let blob = Blob { tenant, id: id_of(text.as_bytes()), hold: EVENT_HOLD };
         if !self.hold(&blob).await?.is_some_and(|held| held.is_payload) {
             blob.insert(&mut *self.pool.acquire().await?, text.as_bytes(), true).await?;
         }
@@ -60,7 +60,7 @@ impl Store {
     }
 
     async fn put_file(&self, tenant: TenantId, content: &Bytes, hold: Duration) -> Result<String> {
-        let blob = Blob { tenant, id: hex::encode(Sha256::digest(content)), hold };
+        let blob = Blob { tenant, id: id_of(content), hold };
         let is_stored = match self.hold(&blob).await?.map(|held| held.object_id) {
             // Sending a file again is how one is repaired that the bucket has lost or damaged.
             Some(Some(id)) => {
@@ -204,6 +204,10 @@ pub(crate) async fn release_blobs(connection: &mut Connection, session: SessionR
     .execute(connection)
     .await?;
     Ok(())
+}
+
+fn id_of(content: &[u8]) -> String {
+    hex::encode(Sha256::digest(content))
 }
 
 /// A zero byte in an id would fail the query.

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
-use sha2::{Digest, Sha256};
 use turnlog_core::TenantId;
 use uuid::Uuid;
 
 use super::bucket::Object;
-use super::{HEAD_BYTES, is_well_formed};
+use super::{HEAD_BYTES, id_of, is_well_formed};
 use crate::{Error, Result, Store};
 
 /// How a blob begins, which tells an image, and its size.
@@ -40,7 +39,8 @@ impl Store {
             .collect())
     }
 
-    /// Up to `max_bytes` of a blob from `offset_bytes` on, and the size of the whole.
+    /// Up to `max_bytes` of a blob from `offset_bytes` on, and the size of the whole. A whole object is checked
+    /// against its hash. Whoever reads one in stretches must check their sum.
     pub async fn read_blob(
         &self,
         tenant: TenantId,
@@ -80,6 +80,9 @@ impl Store {
             let range =
                 offset_bytes.min(size_bytes)..offset_bytes.saturating_add(max_bytes as u64).min(size_bytes);
             if let Some(content) = self.bucket()?.get(Object { tenant, id }, range).await? {
+                if content.len() as u64 == size_bytes && id_of(&content) != blob_id {
+                    return Err(Error::ObjectDamaged(blob_id.to_owned()));
+                }
                 return Ok(Some((content, size_bytes)));
             }
         }
@@ -94,15 +97,16 @@ impl Store {
         size_bytes: u64,
     ) -> Result<Bytes> {
         let content = self.bucket()?.get(Object { tenant, id }, 0..size_bytes).await?;
-        let content = content.filter(|content| hex::encode(Sha256::digest(content)) == blob_id);
-        content.ok_or_else(|| Error::ObjectMissing(blob_id.to_owned()))
+        let content = content.ok_or_else(|| Error::ObjectMissing(blob_id.to_owned()))?;
+        if id_of(&content) == blob_id { Ok(content) } else { Err(Error::ObjectDamaged(blob_id.to_owned())) }
     }
 
     /// Whether a blob's content has the hash that names it, if the content is there.
     pub async fn is_blob_sound(&self, tenant: TenantId, blob_id: &str) -> Result<Option<bool>> {
         match self.read_blob(tenant, blob_id, 0, turnlog_core::limits::PART_BYTES.max).await {
             Err(Error::ObjectMissing(_)) => Ok(None),
-            read => Ok(read?.map(|(content, _)| hex::encode(Sha256::digest(content)) == blob_id)),
+            Err(Error::ObjectDamaged(_)) => Ok(Some(false)),
+            read => Ok(read?.map(|(content, _)| id_of(&content) == blob_id)),
         }
     }
 }

@@ -6,10 +6,12 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::Stream;
 use serde::Deserialize;
+use sha2::{Digest, Sha256};
 use turnlog_core::Fault;
 use turnlog_host::server::HttpError;
 use turnlog_proto::v1::GetBlobResponse;
 use turnlog_quotas::Work;
+use turnlog_store::Error;
 
 use super::Call;
 use crate::Projector;
@@ -43,6 +45,7 @@ pub(super) async fn blob(
         .into_response())
 }
 
+/// The last stretch is held back if the sum is not the blob, so that a damaged file is a broken download.
 fn stretches(
     projector: Projector,
     work: Work,
@@ -50,12 +53,16 @@ fn stretches(
     first: GetBlobResponse,
 ) -> impl Stream<Item = Result<Bytes, Fault>> {
     async_stream::try_stream! {
-        let mut sent_bytes = first.content.len() as u64;
+        let (mut sent_bytes, mut hash) = (first.content.len() as u64, Sha256::new_with_prefix(&first.content));
         yield first.content;
 
         while sent_bytes < first.size_bytes {
             let next = projector.blob(&work, &blob_id, sent_bytes).await?;
             sent_bytes += next.content.len() as u64;
+            hash.update(&next.content);
+            if sent_bytes == first.size_bytes && hex::encode(hash.finalize_reset()) != blob_id {
+                Err(Error::ObjectDamaged(blob_id.clone()))?;
+            }
             yield next.content;
         }
     }

@@ -3,14 +3,16 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use flate2::read::MultiGzDecoder;
 use turnlog_core::{json, limits};
 
 /// How many of the last bytes read must still be in place for a file to count as having only grown.
 const WITNESS_BYTES: usize = 1_024;
 const BUFFER_BYTES: usize = 64 * 1_024;
+const COMPRESSIONS: [&str; 2] = ["gz", "zst"];
 
 /// A line with its ending, or a piece of one that is longer than any record may be.
 pub struct InputLine {
@@ -132,7 +134,11 @@ impl InputLines {
     fn open(&self) -> io::Result<Box<dyn BufRead + Send + Sync>> {
         let mut file = File::open(&self.path)?;
         if is_compressed(&self.path) {
-            let mut text = BufReader::with_capacity(BUFFER_BYTES, zstd::Decoder::new(file)?);
+            let decoder: Box<dyn Read + Send + Sync> = match self.path.extension() {
+                Some(extension) if extension == "gz" => Box::new(MultiGzDecoder::new(file)),
+                _ => Box::new(zstd::Decoder::new(file)?),
+            };
+            let mut text = BufReader::with_capacity(BUFFER_BYTES, decoder);
             io::copy(&mut text.by_ref().take(self.offset_bytes), &mut io::sink())?;
             return Ok(Box::new(text));
         }
@@ -151,9 +157,22 @@ impl InputLines {
     }
 }
 
-/// Codex compresses its older rollouts. Any other `.zst`, such as a package, is none of an import's business.
+/// Codex compresses its older rollouts, and people their archives. Any other compressed file, such as a package, is
+/// none of an import's business.
 pub fn is_compressed(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().ends_with(b".jsonl.zst")
+    path.extension().is_some_and(|extension| COMPRESSIONS.iter().any(|known| extension == *known))
+        && path.with_extension("").extension().is_some_and(|extension| extension == "jsonl")
+}
+
+/// The name that a file had before it was compressed.
+pub fn uncompressed(path: &Path) -> PathBuf {
+    if is_compressed(path) { path.with_extension("") } else { path.to_owned() }
+}
+
+/// The file of this name, or else what it has been compressed to, if either is there.
+pub fn present(path: &Path) -> Option<PathBuf> {
+    let compressed = COMPRESSIONS.iter().map(|extension| path.with_added_extension(extension));
+    [path.to_owned()].into_iter().chain(compressed).find(|path| path.is_file())
 }
 
 /// Whether a line with no ending is a whole record, or closes an indented one.

@@ -23,7 +23,7 @@ pub use self::transcript::is_of_sub_agent;
 use crate::recording::Layout;
 
 /// A conversation in any other file is an example, as in a program or its manual.
-const DATA_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "sse", "zst"];
+const DATA_EXTENSIONS: [&str; 6] = ["gz", "json", "jsonl", "ndjson", "sse", "zst"];
 
 /// Files that are imported together.
 #[derive(Clone, PartialEq, Eq, Hash)]

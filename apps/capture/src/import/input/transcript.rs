@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::calls::{Call, Calls};
-use super::lines::{InputLine, InputLines};
+use super::lines::{InputLine, InputLines, present, uncompressed};
 use super::{Input, Loners};
 
 const META: &str = "meta.json";
@@ -103,7 +103,7 @@ impl Child {
         self.meta.agent_type = call.agent_type.or(self.meta.agent_type.take());
 
         let bytes = (serde_json::to_string(&Introduction { meta: &self.meta })? + "\n").into_bytes();
-        Ok(InputLine { path: path.with_extension(META).into(), number: 1, bytes, problem: None })
+        Ok(InputLine { path: meta_of(path).into(), number: 1, bytes, problem: None })
     }
 }
 
@@ -180,7 +180,7 @@ impl Strand {
 /// The transcript that a sub-agent's file belongs to, if it is there.
 pub fn parent_of(path: &Path) -> Option<PathBuf> {
     let session_folder = path.ancestors().nth(2).filter(|_| is_of_sub_agent(path))?;
-    Some(session_folder.with_added_extension(ROWS)).filter(|parent| parent.is_file())
+    present(&session_folder.with_added_extension(ROWS))
 }
 
 pub fn is_of_sub_agent(path: &Path) -> bool {
@@ -189,6 +189,7 @@ pub fn is_of_sub_agent(path: &Path) -> bool {
 
 /// Where the rows of each of a transcript's sub-agents are, or will be.
 pub fn sub_agents(path: &Path) -> BTreeSet<PathBuf> {
+    let path = uncompressed(path);
     if path.extension().is_none_or(|extension| extension != ROWS) {
         return BTreeSet::new();
     }
@@ -198,20 +199,26 @@ pub fn sub_agents(path: &Path) -> BTreeSet<PathBuf> {
 
 /// A transcript, and all files of its sub-agents.
 pub fn files(path: &Path) -> Vec<PathBuf> {
-    let of_children = sub_agents(path).into_iter().flat_map(|rows| [rows.with_extension(META), rows]);
+    let of_children = sub_agents(path).into_iter().flat_map(|rows| [meta_of(&rows), rows]);
     of_children.chain([path.to_owned()]).collect()
 }
 
-/// `agent-ID.jsonl`, for that or for `agent-ID.meta.json`.
+/// `agent-ID.jsonl`, compressed or not, for that or for `agent-ID.meta.json`.
 fn rows_of(path: &Path) -> Option<PathBuf> {
+    let path = uncompressed(path);
     let name = path.file_name()?.to_str().filter(|name| name.starts_with("agent-"))?;
     let stem = [ROWS, META].iter().find_map(|extension| name.strip_suffix(extension)?.strip_suffix('.'))?;
-    Some(path.with_file_name(format!("{stem}.{ROWS}")))
+    let rows = path.with_file_name(format!("{stem}.{ROWS}"));
+    present(&rows).or(Some(rows))
+}
+
+fn meta_of(rows_path: &Path) -> PathBuf {
+    uncompressed(rows_path).with_extension(META)
 }
 
 /// One that is missing or half-written says nothing yet.
 fn read_meta(rows_path: &Path) -> Result<Meta> {
-    let path = rows_path.with_extension(META);
+    let (path, rows_path) = (meta_of(rows_path), uncompressed(rows_path));
     let read = || match fs::read(&path) {
         Err(error) if error.kind() == ErrorKind::NotFound => anyhow::Ok(Meta::default()),
         bytes => match serde_json::from_slice(&bytes?) {
