@@ -53,8 +53,12 @@ async fn an_example_has_one_system_message_as_the_model_was_sent() {
     let chat = stage.chat(json!({"systemPrompt": "Be kind."}), [say("Hello.")]).await;
     let mut outside = Producer::new("r");
     let note = vec![Part::text("text", "The shop is closed.")];
-    let events =
-        [outside.start(), outside.item("note", ItemKind::Message, Role::System, note), outside.finish()];
+    let events = [
+        outside.start(),
+        outside.item("note", ItemKind::Message, Role::System, note),
+        outside.close("note"),
+        outside.finish(),
+    ];
     chat.client.append(&chat.id, events).await.unwrap();
     chat.good_turn("Hi").await;
 

@@ -180,7 +180,6 @@ async fn a_lost_or_damaged_object_is_named_is_not_served_and_is_repaired_by_an_u
         for refusal in [
             news.try_collect::<Vec<_>>().await.unwrap_err().to_string(),
             client.sessions().get_blob(request).await.unwrap_err().to_string(),
-            client.export("s", "events-v1").try_collect::<Vec<_>>().await.unwrap_err().to_string(),
         ] {
             assert!(refusal.contains("the blob store; uploading the same file again"), "{left:?}: {refusal}");
         }

@@ -153,7 +153,7 @@ export type Responses = {
   "ControlService/DeleteSession": object;
   "ControlService/PutFeedback": object;
   "ControlService/WithdrawMessage": object;
-  "ControlService/Cancel": object;
+  "ControlService/Cancel": { runs: Run[] };
   "ControlService/Answer": object;
   "ControlService/Fork": { sessionId: string };
   "AdminService/ListAgents": Paged<{ agents: Agent[] }>;

@@ -34,7 +34,9 @@ export function createComposer({ sessionId = "", agent, signal }) {
   let { unanswered } = draft;
   /** @type {Run[]} */
   let running = [];
-  let [isSending, isRegretted] = [false, false];
+  let isSending = false;
+  /** Whether Stop was pressed while the message was on its way, and found no run to stop. */
+  let isRegretted = Promise.resolve(false);
 
   const attributes = { rows: 1, placeholder: "Write a message", "aria-label": "Message", "data-key": "m" };
   const text = submitOnEnter(h("textarea", { ...attributes, autofocus: !sessionId, oninput: keep }, draft.text));
@@ -70,8 +72,12 @@ export function createComposer({ sessionId = "", agent, signal }) {
   /** @param {boolean} discard */
   async function stop(discard) {
     text.focus();
-    isRegretted = isSending && running.length === 0;
-    await Promise.all(running.map(({ runId }) => call("ControlService/Cancel", { sessionId, runId, discard })));
+    const asked = Promise.all(running.map(({ runId }) => call("ControlService/Cancel", { sessionId, runId, discard })));
+
+    // The page may still show a run that has ended by itself.
+    const wasIdle = asked.then((answers) => answers.every(({ runs }) => runs[0].status !== "RUN_STATUS_CANCELED"));
+    if (isSending) isRegretted = wasIdle.catch(() => false);
+    await wasIdle;
   }
 
   async function submit() {
@@ -95,7 +101,7 @@ export function createComposer({ sessionId = "", agent, signal }) {
     keep();
 
     composer.onSent(sessionId);
-    if (isRegretted) await takeBack(sent, parts);
+    if (await isRegretted) await takeBack(sent, parts);
   }
 
   /** @param {Part[]} parts */
@@ -111,7 +117,7 @@ export function createComposer({ sessionId = "", agent, signal }) {
 
   /** @param {Request} request */
   async function deliver(request) {
-    [unanswered, isSending, isRegretted] = [request, true, false];
+    [unanswered, isSending, isRegretted] = [request, true, Promise.resolve(false)];
     keep();
     showBusy();
 

@@ -91,6 +91,25 @@ consoleTest("while the server hangs there is a notice, and Stop takes effect", a
   await tab.shows(".turn .badge", ["Stopped", "Stopped"]);
 });
 
+consoleTest("Stop is for the message on its way if the run that the page shows has already ended", async (tab) => {
+  const ending = gate();
+  model.on("Brief", ["Soon", ending]);
+  model.on("Rash", ["Well", gate()]);
+  await ask(tab, "behind", "Brief");
+  await tab.shows(ANSWERS, ["Soon"]);
+
+  const [runs, message] = [await tab.hold("ListRuns"), await tab.hold("SendMessage")];
+  ending.open();
+  const described = () => server.call("SessionService/GetSession", { sessionId: "behind" });
+  await eventually(async () => (await described()).session.lastRunStatus, "RUN_STATUS_COMPLETED");
+
+  await tab.box.fill("Rash");
+  await tab.box.press("Enter");
+  await tab.button("Stop").click();
+  for (const { released } of [message, runs]) released.open();
+  await tab.shows(".turn .badge", ["Stopped"]);
+});
+
 consoleTest("what the controls show is what happens", async (tab) => {
   for (const prompt of ["Long", "Instead"]) model.on(prompt, [prompt, gate()]);
   await ask(tab, "honest", "Long");
