@@ -80,8 +80,8 @@ impl Store {
             let range =
                 offset_bytes.min(size_bytes)..offset_bytes.saturating_add(max_bytes as u64).min(size_bytes);
             if let Some(content) = self.bucket()?.get(Object { tenant, id }, range).await? {
-                if content.len() as u64 == size_bytes && id_of(&content) != blob_id {
-                    return Err(Error::ObjectDamaged(blob_id.to_owned()));
+                if content.len() as u64 == size_bytes {
+                    check_object(blob_id, &content)?;
                 }
                 return Ok(Some((content, size_bytes)));
             }
@@ -98,7 +98,8 @@ impl Store {
     ) -> Result<Bytes> {
         let content = self.bucket()?.get(Object { tenant, id }, 0..size_bytes).await?;
         let content = content.ok_or_else(|| Error::ObjectMissing(blob_id.to_owned()))?;
-        if id_of(&content) == blob_id { Ok(content) } else { Err(Error::ObjectDamaged(blob_id.to_owned())) }
+        check_object(blob_id, &content)?;
+        Ok(content)
     }
 
     /// Whether a blob's content has the hash that names it, if the content is there.
@@ -109,4 +110,8 @@ impl Store {
             read => Ok(read?.map(|(content, _)| id_of(&content) == blob_id)),
         }
     }
+}
+
+fn check_object(blob_id: &str, content: &[u8]) -> Result<()> {
+    if id_of(content) == blob_id { Ok(()) } else { Err(Error::ObjectDamaged(blob_id.to_owned())) }
 }
